@@ -1,0 +1,1 @@
+"""Vectors, rotations and transforms, and the checks that arguments pass."""

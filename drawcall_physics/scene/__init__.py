@@ -1,0 +1,1 @@
+"""The scene graph: nodes, meshes and geometries. It knows no physics."""

@@ -1,0 +1,1 @@
+"""The world: its objects, its clock and its steps."""
