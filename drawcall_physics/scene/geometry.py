@@ -1,0 +1,332 @@
+"""Immutable shapes, which meshes draw and colliders and queries share."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math.checks import VectorLike, length
+from drawcall_physics.math.limits import MAX_SIZE, MAX_VERTICES
+from drawcall_physics.math.value import numeric
+from drawcall_physics.scene import tessellation
+from drawcall_physics.scene.tessellation import Surface, immutable
+
+
+class Geometry:
+    """Base of the shapes. They are immutable, so any number of meshes may share one.
+
+    Lengths are metres in the mesh's own frame. The arrays are read-only and C-contiguous.
+    """
+
+    _primitive: tuple[Any, ...] | None = None
+
+    def __init__(self) -> None:
+        raise TypeError("Geometry is only a base class. For your own shape, use MeshGeometry.")
+
+    @property
+    def vertices(self) -> NDArray[np.float32]:
+        """Positions (m), of shape (N, 3)."""
+        return self._surface.vertices
+
+    @property
+    def indices(self) -> NDArray[np.uint32]:
+        """Triangles, of shape (M, 3), counter-clockwise seen from outside."""
+        return self._surface.indices
+
+    @property
+    def normals(self) -> NDArray[np.float32]:
+        """An outward unit normal for each vertex, of shape (N, 3)."""
+        return self._surface.normals
+
+    @property
+    def uvs(self) -> NDArray[np.float32] | None:
+        """Texture coordinates of shape (N, 2), from the image's top left; None if it has none."""
+        return self._surface.uvs
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return self._tessellate()
+
+    def _tessellate(self) -> Surface:
+        raise NotImplementedError
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_surface"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            is_array = isinstance(value, np.ndarray)  # pickle would leave it writable
+            vars(self)[name] = immutable(value, value.dtype.type) if is_array else value
+
+    if not TYPE_CHECKING:  # to a type checker, this method would make every name assignable
+
+        def __setattr__(self, name, value=None):
+            raise AttributeError(
+                f"A {type(self).__name__} is immutable, so {name} cannot change. "
+                "Make a new one and assign it to mesh.geometry."
+            )
+
+        __delattr__ = __setattr__
+
+
+class _Primitive(Geometry):
+    """A shape that the engine knows by name: `_primitive` is that name and the dimensions."""
+
+    _primitive: tuple[Any, ...]
+    _dimensions: ClassVar[tuple[str, ...]]
+
+    def __repr__(self) -> str:
+        pairs = zip(self._dimensions, self._primitive[1:], strict=True)
+        return f"{type(self).__name__}({', '.join(f'{name}={size}' for name, size in pairs)})"
+
+    def _dimension(self, index: int) -> float:
+        return float(self._primitive[1 + index])
+
+
+class BoxGeometry(_Primitive):
+    """A centred box with full extents (m) along X, Y and Z."""
+
+    _dimensions = ("width", "height", "depth")
+
+    def __init__(self, width: float = 1, height: float = 1, depth: float = 1) -> None:
+        self.__dict__["_primitive"] = (
+            "box",
+            length(width, "width"),
+            length(height, "height"),
+            length(depth, "depth"),
+        )
+
+    @property
+    def width(self) -> float:
+        """The full extent along X (m)."""
+        return self._dimension(0)
+
+    @property
+    def height(self) -> float:
+        """The full extent along Y (m)."""
+        return self._dimension(1)
+
+    @property
+    def depth(self) -> float:
+        """The full extent along Z (m)."""
+        return self._dimension(2)
+
+    def _tessellate(self) -> Surface:
+        return tessellation.box(self.width, self.height, self.depth)
+
+
+class SphereGeometry(_Primitive):
+    """A centred sphere."""
+
+    _dimensions = ("radius",)
+
+    def __init__(self, radius: float = 0.5) -> None:
+        self.__dict__["_primitive"] = "sphere", length(radius, "radius")
+
+    @property
+    def radius(self) -> float:
+        """The radius (m)."""
+        return self._dimension(0)
+
+    def _tessellate(self) -> Surface:
+        return tessellation.capsule(self.radius, 0)
+
+
+class _Upright(_Primitive):
+    """A centred shape that is round about Y."""
+
+    _dimensions = ("radius", "height")
+
+    @property
+    def radius(self) -> float:
+        """The greatest distance from the Y axis (m)."""
+        return self._dimension(0)
+
+    @property
+    def height(self) -> float:
+        """The full extent along Y (m), not counting a capsule's caps."""
+        return self._dimension(1)
+
+
+class CapsuleGeometry(_Upright):
+    """A centred capsule along Y. `height` leaves out the two caps, and may be 0."""
+
+    def __init__(self, radius: float = 0.5, height: float = 1) -> None:
+        height = checks.number(height, "height", None, 0, MAX_SIZE)
+        self.__dict__["_primitive"] = "capsule", length(radius, "radius"), height
+
+    def _tessellate(self) -> Surface:
+        return tessellation.capsule(self.radius, self.height)
+
+
+class CylinderGeometry(_Upright):
+    """A centred cylinder along Y."""
+
+    def __init__(self, radius: float = 0.5, height: float = 1) -> None:
+        self.__dict__["_primitive"] = "cylinder", length(radius, "radius"), length(height, "height")
+
+    def _tessellate(self) -> Surface:
+        return tessellation.cylinder(self.radius, self.height)
+
+
+class ConeGeometry(_Upright):
+    """A cone with its tip at y = height / 2 and its base at y = -height / 2."""
+
+    def __init__(self, radius: float = 0.5, height: float = 1) -> None:
+        self.__dict__["_primitive"] = "cone", length(radius, "radius"), length(height, "height")
+
+    def _tessellate(self) -> Surface:
+        return tessellation.cone(self.radius, self.height)
+
+
+class MeshGeometry(Geometry):
+    """Any triangles. The input is copied.
+
+    vertices: positions (m), of shape (N, 3).
+    indices: triangles, of shape (M, 3) or flat, counter-clockwise seen from outside. Without
+        them, each three vertices in a row make a triangle; if N is no multiple of 3, the
+        vertices are a point cloud with no triangles, which can make a hull but draws nothing.
+    normals: one per vertex, of any length but zero. By default they are smoothed over the
+        triangles that share a vertex.
+    uvs: texture coordinates of shape (N, 2), from the image's top left.
+    """
+
+    _vertices: NDArray[np.float32]
+    _indices: NDArray[np.uint32]
+    _uvs: NDArray[np.float32] | None
+
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        indices: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+    ) -> None:
+        points = checks.array(vertices, "vertices", (None, 3))
+        count = len(points)
+        _check_count(count, "vertices")
+        if uvs is not None:
+            uvs = immutable(checks.array(uvs, "uvs", (count, 2)), np.float32)
+        self.__dict__.update(
+            _vertices=immutable(points, np.float32),
+            _indices=immutable(_triangles(indices, count), np.uint32),
+            _uvs=uvs,
+        )
+        if normals is not None:
+            self.__dict__["_normals"] = immutable(_unit_normals(normals, count), np.float32)
+
+    @property
+    def vertices(self) -> NDArray[np.float32]:
+        """Positions (m), of shape (N, 3)."""
+        return self._vertices
+
+    @property
+    def indices(self) -> NDArray[np.uint32]:
+        """Triangles, of shape (M, 3). M is 0 for a point cloud."""
+        return self._indices
+
+    @property
+    def normals(self) -> NDArray[np.float32]:
+        """A unit normal for each vertex, of shape (N, 3); +Y where no triangle gives one."""
+        return self._normals
+
+    @property
+    def uvs(self) -> NDArray[np.float32] | None:
+        """Texture coordinates of shape (N, 2), or None if none were given."""
+        return self._uvs
+
+    @cached_property
+    def _normals(self) -> NDArray[np.float32]:
+        return immutable(tessellation.smooth_normals(self._vertices, self._indices), np.float32)
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        return f"<{name} of {len(self._vertices)} vertices and {len(self._indices)} triangles>"
+
+
+class HeightFieldGeometry(Geometry):
+    """Terrain: a grid of heights (m), centred in X and Z. The input is copied.
+
+    heights: `heights[row, column]`, at least 2×2, with rows along +Z and columns along +X.
+        Each cell is split along its diagonal from (row + 1, column) to (row, column + 1).
+    size: the full extents (m) along X and Z.
+    """
+
+    _heights: NDArray[np.float32]
+    _size: tuple[float, float]
+
+    def __init__(self, heights: ArrayLike, size: VectorLike = (1, 1)) -> None:
+        grid = checks.array(heights, "heights", (None, None), limit=MAX_SIZE)
+        if min(grid.shape) < 2:
+            raise ValidationError(f"heights must be at least 2×2, got shape {grid.shape}.")
+        _check_count(grid.size, "heights")
+        x, z = checks.numbers(size, 2, "size")
+        self.__dict__.update(
+            _heights=immutable(grid, np.float32), _size=(length(x, "size"), length(z, "size"))
+        )
+
+    @property
+    def heights(self) -> NDArray[np.float32]:
+        """The heights (m), of shape (rows, columns)."""
+        return self._heights
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """The full extents along X and Z (m)."""
+        return self._size
+
+    def _tessellate(self) -> Surface:
+        return tessellation.height_field(self._heights, self._size)
+
+    def __repr__(self) -> str:
+        rows, columns = self._heights.shape
+        return f"<{type(self).__name__} of {rows}×{columns} heights, size {self._size}>"
+
+
+def _check_count(count: int, name: str) -> None:
+    if not 0 < count <= MAX_VERTICES:
+        raise ValidationError(f"A geometry needs from 1 to {MAX_VERTICES:,} {name}, got {count:,}.")
+
+
+def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
+    if indices is None:
+        return np.arange(0 if vertex_count % 3 else vertex_count).reshape(-1, 3)
+    given = numeric(indices, "indices")
+    if given.size == 0:
+        raise ValidationError("indices is empty. For a point cloud, leave indices out.")
+    if given.dtype.kind == "f":
+        raise checks.wrong_type(indices, "indices", "integers")
+    if given.shape[1:] != (3,) and (given.ndim != 1 or given.size % 3):
+        raise ValidationError(
+            f"indices must hold three per triangle, flat or of shape (M, 3); got shape "
+            f"{given.shape}. Split larger polygons into triangles."
+        )
+    triangles = given.reshape(-1, 3)
+    _check_count(len(triangles), "triangles")
+    if triangles.min() < 0 or triangles.max() >= vertex_count:
+        row = np.argwhere((triangles < 0) | (triangles >= vertex_count))[0, 0]
+        raise ValidationError(
+            f"indices must be from 0 to {vertex_count - 1}, the last vertex, "
+            f"but triangle {row} is {triangles[row].tolist()}."
+        )
+    return triangles
+
+
+def _unit_normals(normals: ArrayLike, vertex_count: int) -> NDArray[np.float64]:
+    given = checks.array(normals, "normals", (vertex_count, 3))
+    zero = np.flatnonzero(~given.any(axis=1))
+    if zero.size:
+        raise ValidationError(
+            f"normals must not be zero, but row {zero[0]} is. Leave normals out to compute them."
+        )
+    return tessellation.unit_rows(given)
