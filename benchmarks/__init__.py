@@ -1,0 +1,11 @@
+"""Benchmarks of this library beside other rigid-body engines: `python -m benchmarks --help`.
+
+scenes.py        what is simulated, as engine-neutral data
+engines/         one adapter per engine
+measurements.py  what is timed, and the figures that show the work was really done
+suite.py         the named benchmarks, each a scene and a measurement
+targets.py       the ratios to other engines that we aim for
+worker.py        one benchmark on one engine, in a process of its own
+runner.py        starts the workers and merges their repeats
+report.py        Markdown tables
+"""

@@ -1,0 +1,24 @@
+"""The engines under test. To add one, write `<name>.py` with a class `Adapter`, and list it."""
+
+import importlib
+
+from benchmarks.engines.base import Engine
+
+OURS = "drawcall"
+
+# Adapter name: the package that it needs.
+PACKAGES = {
+    OURS: "drawcall_physics",
+    "rapier3d": "rapier3d",
+    "culverin": "culverin",
+    "pybullet": "pybullet",
+    "panda3d": "panda3d",
+    "mujoco": "mujoco",
+    "mujoco_cg": "mujoco",
+}
+
+
+def load(name: str) -> type[Engine]:
+    """Import an adapter, and with it its engine."""
+    adapter: type[Engine] = importlib.import_module(f"{__name__}.{name}").Adapter
+    return adapter

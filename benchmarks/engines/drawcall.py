@@ -1,0 +1,60 @@
+"""This library, through its public API, with every body a node in a scene graph."""
+
+import drawcall_physics as physics
+from benchmarks.engines.base import Array, Engine
+from benchmarks.scenes import DT, FRICTION, Body, Scene, Vector
+from drawcall_rapier import _native, setup_world
+
+
+class Adapter(Engine):
+    def __init__(self, scene: Scene, threads: int) -> None:
+        self.world = setup_world(
+            gravity=scene.gravity,
+            fixed_delta=DT,
+            sleep=scene.sleep,
+            # The default is what users get. The worker's core affinity bounds it.
+            threads=None if threads > 1 else 1,
+        )
+        material = physics.PhysicsMaterial(friction=FRICTION)
+        bodies = [_make_body(body, material) for body in scene.bodies]
+        self.root = physics.Scene().add(*bodies)
+        for parent, child, anchor in scene.joints:
+            joint = physics.SphericalJoint(
+                bodies[parent], bodies[child], position=anchor, collide_connected=True
+            )
+            self.root.add(joint)
+        self.bodies = bodies[: scene.dynamic_count]
+        self.batch = self.world.batch(self.bodies)
+
+    @classmethod
+    def build_profile(cls) -> str:
+        return _native.BUILD_PROFILE
+
+    def step(self) -> None:
+        self.world.update(DT)
+
+    def poses(self) -> tuple[Array, Array]:
+        return self.batch.get_positions(), self.batch.get_quaternions()
+
+    def position(self, index: int) -> object:
+        return self.bodies[index].position
+
+    def apply_force(self, index: int, force: Vector) -> None:
+        self.bodies[index].apply_force(force)
+
+    def raycast(self, origin: Vector, direction: Vector, reach: float) -> object:
+        return self.world.raycast(origin, direction, reach)
+
+    def raycast_many(self, origins: Array, directions: Array, reach: float) -> Array:
+        return self.world.raycast_many(origins, directions, reach).distances
+
+
+def _make_body(body: Body, material: physics.PhysicsMaterial) -> physics.RigidBody:
+    if body.static:
+        node = physics.RigidBody(type="static", position=body.position, material=material)
+    else:
+        node = physics.RigidBody(mass=body.mass, position=body.position, material=material)
+    if body.shape == "sphere":
+        return node.add(physics.SphereCollider(radius=body.radius))
+    x, y, z = body.half_extents
+    return node.add(physics.BoxCollider(size=(2 * x, 2 * y, 2 * z)))

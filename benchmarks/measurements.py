@@ -1,0 +1,207 @@
+"""What is measured. Each measurement takes a `Trial` and returns named figures.
+
+A name that ends in `_ms` or `_us` is a time. The other figures show whether the engine did the
+work properly, since a fast wrong answer is worth nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter, process_time
+
+import numpy as np
+
+from benchmarks import engines
+from benchmarks.engines.base import Array, Engine
+from benchmarks.scenes import DT, Scene
+
+Figures = dict[str, float]
+
+
+def is_time(figure: str) -> bool:
+    """Whether a figure of this name is a time, which noise can only make larger."""
+    return figure.endswith(("_ms", "_us"))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One engine and one scene, with nothing imported or built yet."""
+
+    engine_name: str
+    scene: Scene
+    threads: int
+
+    def start(self) -> Engine:
+        """Build the scene and run its warm-up steps."""
+        engine = engines.load(self.engine_name)(self.scene, self.threads)
+        for _ in range(self.scene.warmup):
+            engine.step()
+        return engine
+
+
+def pile(trial: Trial) -> Figures:
+    """Frame times, the bodies that left the bin, and the mean height (m) of the others."""
+    engine = trial.start()
+    times = _time_frames(engine, trial.scene)
+    x, y, z = engine.poses()[0].T
+    half_x, half_z = trial.scene.bin_half_widths
+    inside = (abs(x) < half_x) & (abs(z) < half_z) & (y > 0)  # NaN counts as escaped
+    return times | {"escaped": int((~inside).sum()), "mean_height": float(y[inside].mean())}
+
+
+def stack(trial: Trial) -> Figures:
+    """Frame times, and how far (m) the top body has moved."""
+    engine, scene = trial.start(), trial.scene
+    times = _time_frames(engine, scene)
+    top = scene.dynamic_count - 1
+    drift = np.linalg.norm(engine.poses()[0][top] - scene.bodies[top].position)
+    return times | {"top_drift": float(drift)}
+
+
+def chains(trial: Trial) -> Figures:
+    """Frame times, the widest gap at any joint, and the depth (m) of the swing: 2.5 at most."""
+    engine, scene = trial.start(), trial.scene
+    positions = np.array([body.position for body in scene.bodies])
+    quaternions = np.tile([0.0, 0.0, 0.0, 1.0], (len(positions), 1))
+    parents, children, anchors = map(np.array, zip(*scene.joints, strict=True))
+    sides = [(bodies, anchors - positions[bodies]) for bodies in (parents, children)]
+    gaps, heights = [], []
+
+    def watch(new_positions: Array, new_quaternions: Array) -> None:
+        positions[: len(new_positions)] = new_positions
+        quaternions[: len(new_quaternions)] = new_quaternions
+        on_parent, on_child = (
+            positions[bodies] + _rotate(quaternions[bodies], arms) for bodies, arms in sides
+        )
+        gaps.append(np.linalg.norm(on_parent - on_child, axis=1).max())
+        heights.append(new_positions[:, 1].mean())
+
+    times = _time_frames(engine, scene, watch=watch)
+    return times | {
+        "worst_gap_mm": float(np.max(gaps)) * 1e3,
+        "swing_depth": scene.bodies[0].position[1] - float(np.min(heights)),
+    }
+
+
+def sleep(trial: Trial) -> Figures:
+    """Frame times, and the bodies that moved although all should be asleep."""
+    engine = trial.start()
+    start = engine.poses()[0].copy()
+    times = _time_frames(engine, trial.scene)
+    end = engine.poses()[0]
+    moved = int((end != start).any(axis=1).sum())
+    return times | {"moved": moved, "mean_height": float(end[:, 1].mean())}
+
+
+def rays(trial: Trial) -> Figures:
+    """10,000 rays straight down into the bin as a batch, and some of them one by one."""
+    engine, side, reach, down = trial.start(), 100, 30.0, (0.0, -1.0, 0.0)
+    half_x, half_z = trial.scene.bin_half_widths
+    across = [(2 * index + 1) / side - 1 for index in range(side)]
+    points = [(u * half_x, 20.0, v * half_z) for u in across for v in across]
+    origins, directions = np.array(points), np.tile(down, (len(points), 1))
+    some, raycast = points[::7], engine.raycast
+
+    batch = _fastest(lambda: engine.raycast_many(origins, directions, reach))
+    singly = _fastest(lambda: [raycast(origin, down, reach) for origin in some])
+    distances = engine.raycast_many(origins, directions, reach)
+    hit = np.isfinite(distances)
+    return {
+        "batch_ms": batch * 1e3,
+        "raycast_us": singly * 1e6 / len(some),
+        "hits": int(hit.sum()),
+        "mean_distance": float(distances[hit].mean()),
+    }
+
+
+def forces(trial: Trial) -> Figures:
+    """The cost of calls on single bodies, and their travel over the exact one: ideally 1."""
+    engine, scene = trial.start(), trial.scene
+    indices, force = range(scene.dynamic_count), (1.0, 0.0, 0.0)
+    apply_force, position = engine.apply_force, engine.position
+
+    def push_all() -> None:
+        for index in indices:
+            apply_force(index, force)
+
+    start = engine.poses()[0].copy()
+    times = _time_frames(engine, scene, before=push_all)
+    times["apply_force_us"] = times.pop("before_ms") * 1e3 / len(indices)
+    reading = _fastest(lambda: [position(index) for index in indices], tries=20)
+    acceleration = force[0] / scene.bodies[0].mass
+    exact = acceleration * DT**2 * scene.steps * (scene.steps + 1) / 2  # symplectic Euler
+    travel = float((engine.poses()[0] - start)[:, 0].mean())
+    return times | {"position_us": reading * 1e6 / len(indices), "travel_ratio": travel / exact}
+
+
+def spawn(trial: Trial) -> Figures:
+    """The time to build the scene and take the first step, where engines do deferred work."""
+    adapter = engines.load(trial.engine_name)
+    start = perf_counter()
+    engine = adapter(trial.scene, trial.threads)
+    built = perf_counter()
+    engine.step()
+    stepped = perf_counter()
+    positions = engine.poses()[0]
+    return {
+        "spawn_ms": (stepped - start) * 1e3,
+        "first_step_ms": (stepped - built) * 1e3,
+        "bodies": len(positions),
+        "mean_height": float(positions[:, 1].mean()),
+    }
+
+
+def importing(trial: Trial) -> Figures:
+    """The time to import the engine, with numpy already loaded."""
+    return {"import_ms": _fastest(lambda: engines.load(trial.engine_name), tries=1) * 1e3}
+
+
+def _time_frames(
+    engine: Engine,
+    scene: Scene,
+    before: Callable[[], None] | None = None,
+    watch: Callable[[Array, Array], None] | None = None,
+) -> Figures:
+    """Mean times of a frame: `before`, a step, and reading every pose. `watch` is not timed."""
+    preparing = stepping = stepping_cpu = reading = 0.0
+    for _ in range(scene.steps):
+        if before:
+            start = perf_counter()
+            before()
+            preparing += perf_counter() - start
+
+        cpu_start, start = process_time(), perf_counter()
+        engine.step()
+        stepping += perf_counter() - start
+        stepping_cpu += process_time() - cpu_start
+
+        start = perf_counter()
+        poses = engine.poses()
+        reading += perf_counter() - start
+        if watch:
+            watch(*poses)
+
+    totals = {
+        "frame_ms": preparing + stepping + reading,
+        "step_ms": stepping,
+        "step_cpu_ms": stepping_cpu,
+    }
+    if before:
+        totals["before_ms"] = preparing
+    return {name: seconds * 1e3 / scene.steps for name, seconds in totals.items()}
+
+
+def _fastest(call: Callable[[], object], tries: int = 3) -> float:
+    """Seconds for the fastest of a few calls."""
+    spans = []
+    for _ in range(tries):
+        start = perf_counter()
+        call()
+        spans.append(perf_counter() - start)
+    return min(spans)
+
+
+def _rotate(quaternions: Array, vectors: Array) -> Array:
+    axes, cosines = quaternions[:, :3], quaternions[:, 3:]
+    twice_cross = 2 * np.cross(axes, vectors)
+    rotated: Array = vectors + cosines * twice_cross + np.cross(axes, twice_cross)
+    return rotated

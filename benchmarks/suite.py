@@ -1,0 +1,49 @@
+"""The named benchmarks. To add one, pair a scene with a measurement here."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from benchmarks import measurements, scenes
+
+
+class Benchmark(NamedTuple):
+    """A scene, and what to measure in it."""
+
+    summary: str
+    make_scene: Callable[[], scenes.Scene]
+    measure: Callable[[measurements.Trial], measurements.Figures]
+
+
+SUITE = {
+    "small": Benchmark(
+        "20 bodies fall into a bin", lambda: scenes.pile(2, 5, 2, steps=600), measurements.pile
+    ),
+    "pile1k": Benchmark(
+        "1,000 bodies fall into a bin",
+        lambda: scenes.pile(10, 10, 10, steps=300),
+        measurements.pile,
+    ),
+    "pile5k": Benchmark(
+        "5,000 bodies fall into a bin",
+        lambda: scenes.pile(25, 10, 20, steps=120),
+        measurements.pile,
+    ),
+    "pyramid": Benchmark("465 boxes stand 30 high", lambda: scenes.pyramid(30), measurements.stack),
+    "chains": Benchmark(
+        "1,000 jointed links swing", lambda: scenes.chains(100), measurements.chains
+    ),
+    "chains250": Benchmark(
+        "250 jointed links swing", lambda: scenes.chains(25), measurements.chains
+    ),
+    "asleep10k": Benchmark(
+        "10,000 boxes sleep", lambda: scenes.asleep(100, 100), measurements.sleep
+    ),
+    "rays": Benchmark("10,000 rays into 1,000 bodies", scenes.settled_pile, measurements.rays),
+    "forces1k": Benchmark(
+        "1,000 bodies are pushed one by one", lambda: scenes.floating(10), measurements.forces
+    ),
+    "spawn": Benchmark(
+        "5,000 boxes are built", lambda: scenes.resting(100, 50), measurements.spawn
+    ),
+    "import": Benchmark("the engine is imported", scenes.empty, measurements.importing),
+}

@@ -1,0 +1,57 @@
+"""One job for the runner, in a fresh process, so that no engine disturbs another.
+
+python -m benchmarks.worker ENGINE                      its version and build profile
+python -m benchmarks.worker ENGINE BENCHMARK THREADS    its figures
+"""
+
+import json
+import os
+import platform
+import resource
+import sys
+from importlib import metadata, util
+from typing import Any
+
+from benchmarks import engines
+from benchmarks.measurements import Trial
+from benchmarks.suite import SUITE
+
+# Engines print too, so the answer is marked.
+ANSWER_PREFIX = "ANSWER "
+
+
+def _describe(engine: str) -> dict[str, Any]:
+    package = engines.PACKAGES[engine]
+    if util.find_spec(package) is None:
+        return {"skipped": "not installed"}
+    try:
+        version = metadata.version(package)
+    except metadata.PackageNotFoundError:
+        version = "unknown"  # imported from a checkout
+    profile = engines.load(engine).build_profile()
+    return {"values": {"version": version, "python": platform.python_version(), "build": profile}}
+
+
+def _measure(engine: str, name: str, threads: int) -> dict[str, Any]:
+    # Some engines cannot be told how many threads to use, so the cores are limited as well.
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
+    benchmark = SUITE[name]
+    try:
+        figures = benchmark.measure(Trial(engine, benchmark.make_scene(), threads))
+    except NotImplementedError as error:
+        return {"skipped": str(error)}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    units_per_mb = 2**20 if sys.platform == "darwin" else 2**10
+    return {"values": figures | {"peak_rss_mb": peak / units_per_mb}}
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case [engine]:
+            answer = _describe(engine)
+        case [engine, name, threads]:
+            answer = _measure(engine, name, int(threads))
+        case _:
+            sys.exit(__doc__)
+    print(f"\n{ANSWER_PREFIX}{json.dumps(answer)}", flush=True)
