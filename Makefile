@@ -1,0 +1,97 @@
+# Every target does its own set-up. It needs only Python 3.11 or later, Rust and make.
+#
+#   make demo      drop a few hundred bodies into a bowl
+#   make test      run the Python and Rust tests
+#   make bench     compare with other engines; ARGS=--help lists the options
+#   make lint      check style and types
+#   make format    reformat the Python and Rust sources
+#
+# PROFILE=quick relinks in seconds, for work on the Rust side. PYTHON picks the interpreter.
+
+PYTHON ?= python3
+PROFILE ?= release
+
+VENV := .venv
+BIN := $(VENV)/bin
+MANIFEST := --manifest-path rust_ext/Cargo.toml
+# Folders are listed too, so that deleting a file counts as a change.
+RUST_SOURCES := $(wildcard rust_ext/Cargo.* rust_ext/build.rs) \
+	$(shell find rust_ext/src -type d -o -name '*.rs')
+EXTENSION := $(wildcard drawcall_rapier/_native*.so)
+
+DEV_EXTRA := $(VENV)/.installed-dev
+BENCH_EXTRA := $(VENV)/.installed-bench
+BUILT := $(VENV)/.built-$(PROFILE)
+
+# PyO3 recompiles whenever the interpreter changes, so maturin and cargo get the same one.
+export VIRTUAL_ENV := $(abspath $(VENV))
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+# maturin refuses to choose between a virtual environment and an active conda one.
+unexport CONDA_PREFIX
+
+.PHONY: demo test bench lint format build have-rust extension-missing
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+demo: build
+	$(BIN)/python examples/drop.py tests/data/models/featuretype.STL tests/data/models/tube.obj
+
+# Without its default feature the crate has no PyO3 in it, so its tests need no libpython.
+test: build
+	$(BIN)/python -m pytest
+	cargo test $(MANIFEST) --profile $(PROFILE) --no-default-features
+
+bench: build $(BENCH_EXTRA)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lint: have-rust $(DEV_EXTRA)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict -p drawcall_physics -p drawcall_rapier
+	cargo fmt $(MANIFEST) --check
+	cargo clippy $(MANIFEST) --all-targets -- -D warnings
+
+format: have-rust $(DEV_EXTRA)
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+	cargo fmt $(MANIFEST)
+
+build: $(BUILT)
+
+# Only the last profile built keeps its stamp. An extension newer than the stamp was built by
+# other means, with an unknown profile.
+$(BUILT): $(RUST_SOURCES) pyproject.toml $(or $(EXTENSION),extension-missing) | have-rust $(DEV_EXTRA)
+	@rm -f $(VENV)/.built-*
+	$(BIN)/maturin develop --profile $(PROFILE)
+	@touch $@
+
+have-rust:
+	@command -v cargo >/dev/null || { echo "Rust is needed: see https://rustup.rs" >&2; exit 1; }
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "Python 3.11 or later is needed, and '$(PYTHON)' is not that." \
+			"Name another, as in: make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+# `pip install .[extra]` would compile the crate as well, so pip gets only the requirements.
+define LIST_REQUIREMENTS
+import sys, tomllib
+with open("pyproject.toml", "rb") as file:
+    project = tomllib.load(file)["project"]
+def requirements(extra):
+    for requirement in project["optional-dependencies"][extra]:
+        name, _, extras = requirement.partition("[")
+        if name == project["name"]:
+            for inner in extras.rstrip("]").split(","):
+                yield from requirements(inner.strip())
+        else:
+            yield requirement
+print(*project["dependencies"], *requirements(sys.argv[1]), sep="\n")
+endef
+export LIST_REQUIREMENTS
+
+$(VENV)/.installed-%: pyproject.toml $(VENV)/pyvenv.cfg
+	$(BIN)/python -c "$$LIST_REQUIREMENTS" $* > $(VENV)/requirements-$*.txt
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $(VENV)/requirements-$*.txt
+	@touch $@
