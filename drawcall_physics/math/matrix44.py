@@ -14,7 +14,15 @@ from drawcall_physics.math.affine import refuse_transposed, without_shear
 from drawcall_physics.math.checks import VectorLike, show
 from drawcall_physics.math.quaternion import Quaternion, quaternion
 from drawcall_physics.math.transform import ONE, ZERO, Vec, conjugate, to_matrix
-from drawcall_physics.math.value import SEQUENCES, Floats, PyrrMatrix44, Value, frozen, numeric
+from drawcall_physics.math.value import (
+    FLOAT64,
+    SEQUENCES,
+    Floats,
+    PyrrMatrix44,
+    Value,
+    frozen,
+    numeric,
+)
 from drawcall_physics.math.vector3 import Vector3, vector3
 
 
@@ -194,4 +202,4 @@ class Matrix44(Value, PyrrMatrix44):
 
 def frozen_matrix(values: ArrayLike) -> Matrix44:
     """A read-only copy of a 4×4 array, unchecked."""
-    return frozen(values, Matrix44)
+    return frozen(Matrix44, (4, 4), FLOAT64, np.asarray(values, FLOAT64).tobytes())

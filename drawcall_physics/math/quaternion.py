@@ -3,6 +3,7 @@
 # mypy: disable-error-code="override, misc"
 
 import math
+import struct
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
@@ -21,10 +22,10 @@ from drawcall_physics.math.value import (
     Floats,
     PyrrQuaternion,
     Value,
+    bound,
     component,
     frozen,
     numeric,
-    set_binding,
 )
 from drawcall_physics.math.vector3 import Vector3, vector3
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from drawcall_physics.math.matrix44 import Matrix44
 
 _MATRIX_SHAPES = ((3, 3), (4, 4))
+_pack = struct.Struct("4d").pack
 
 
 class Quaternion(Value, PyrrQuaternion):
@@ -260,11 +262,9 @@ def quaternion(values: Quat) -> Quaternion:
 
 def frozen_quaternion(values: Quat) -> Quaternion:
     """A read-only quaternion, unchecked."""
-    return frozen(values, Quaternion)
+    return frozen(Quaternion, 4, FLOAT64, _pack(*values))
 
 
 def bound_quaternion(values: Quat, owner: object, attribute: str) -> Quaternion:
     """A snapshot of the owner's attribute, whose components can be assigned through it."""
-    result = frozen(values, Quaternion)
-    set_binding(result, (owner, attribute))
-    return result
+    return bound(values, Quaternion, owner, attribute)

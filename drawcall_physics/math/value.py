@@ -7,10 +7,12 @@ of an owner's attribute, which passes an assignment to one of its components on 
 # mypy: disable-error-code="override, misc"
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from pyrr.objects.base import NpProxy
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math.checks import show, wrong_type
@@ -35,8 +37,8 @@ else:
     PyrrVector3, PyrrQuaternion, PyrrMatrix44 = pyrr.Vector3, pyrr.Quaternion, pyrr.Matrix44
 
 FLOAT64 = np.dtype(np.float64)
-SCALARS = (float, int, np.floating, np.integer)
 SEQUENCES = (np.ndarray, tuple, list)
+_OPERANDS = (*SEQUENCES, float, int, np.floating, np.integer)
 _ARITHMETIC = (np.add, np.subtract, np.multiply, np.divide)
 _plain = np.asarray
 
@@ -47,6 +49,15 @@ class Value(_Array):
     __slots__ = ("_binding",)
     _binding: tuple[Any, str]
     _shape: ClassVar[tuple[int, ...]]
+
+    def __init_subclass__(cls) -> None:
+        # pyrr's descriptors raise when they are read on a class, as help() and hasattr() do.
+        for base in cls.__bases__:
+            for name, proxy in vars(base).items():
+                if isinstance(proxy, NpProxy) and name not in vars(cls):
+                    part = _Part(partial(proxy.__get__, cls=cls), proxy.__set__, doc="")
+                    part.__set_name__(cls, name)
+                    setattr(cls, name, part)
 
     @classmethod
     def _build(cls, value: Any, dtype: DTypeLike | None = None) -> Self:
@@ -125,7 +136,7 @@ class Value(_Array):
 
     def __eq__(self, other: object) -> bool:
         """One bool for a whole value; numpy's own answer for a number or a stack of values."""
-        if not isinstance(other, SEQUENCES + SCALARS):
+        if not isinstance(other, _OPERANDS):
             return NotImplemented
         try:
             given = _plain(other)
@@ -147,7 +158,7 @@ class Value(_Array):
     def _elementwise(self, ufunc: np.ufunc, left: Any, right: Any) -> Any:
         """The operator's result, which is of this class unless it has another shape."""
         other = right if left is self else left
-        if not isinstance(other, SEQUENCES + SCALARS):
+        if not isinstance(other, _OPERANDS):
             return NotImplemented
         result = ufunc(_plain(left), _plain(right))
         if result.shape == self.shape and result.dtype == FLOAT64:
@@ -256,7 +267,10 @@ for _name in (
 for _name in ("fill", "partition", "put", "sort"):
     setattr(Value, _name, _plain_method(_name, in_place=True))
 
-set_binding: Callable[[Value, tuple[Any, str]], None] = vars(Value)["_binding"].__set__
+_set_binding = vars(Value)["_binding"].__set__
+
+# (class, shape, dtype, bytes): the quickest way to a value, and one that stays read-only for good.
+frozen: Callable[[type[V], int | tuple[int, int], np.dtype[Any], bytes], V] = np.ndarray.__new__
 
 
 def numeric(value: Any, name: str, node: object = None) -> NDArray[Any]:
@@ -270,13 +284,21 @@ def numeric(value: Any, name: str, node: object = None) -> NDArray[Any]:
     return given
 
 
+class _Part(property):
+    """A named part of a value, such as `x` or `m41`."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.__objclass__ = owner  # keeps help() from looking the name up on pyrr's class
+
+
 def component(index: int) -> Any:
     """The property for one component of a vector or quaternion."""
-    return property(lambda self: self.item(index), lambda self, new: self.__setitem__(index, new))
+    return _Part(lambda self: self.item(index), lambda self, new: self.__setitem__(index, new))
 
 
-def frozen(values: ArrayLike, kind: type[V]) -> V:
-    """A read-only copy of `values`, unchecked."""
+def bound(values: ArrayLike, kind: type[V], owner: object, attribute: str) -> V:
+    """A snapshot of the owner's attribute, unchecked."""
     result = np.array(values, FLOAT64).view(kind)
-    result.setflags(write=False)
+    result.setflags(False)  # as a keyword it costs a third more
+    _set_binding(result, (owner, attribute))
     return result

@@ -3,6 +3,7 @@
 # mypy: disable-error-code="override"
 
 import math
+import struct
 from typing import Any, Self
 
 import numpy as np
@@ -19,11 +20,13 @@ from drawcall_physics.math.value import (
     Floats,
     PyrrVector3,
     Value,
+    bound,
     component,
     frozen,
     numeric,
-    set_binding,
 )
+
+_pack = struct.Struct("3d").pack
 
 
 class Vector3(Value, PyrrVector3):
@@ -146,12 +149,9 @@ def vector3(values: Vec) -> Vector3:
 
 def frozen_vector3(values: Vec) -> Vector3:
     """A read-only vector, unchecked."""
-    return frozen(values, Vector3)
+    return frozen(Vector3, 3, FLOAT64, _pack(*values))
 
 
 def bound_vector3(values: Vec, owner: object, attribute: str) -> Vector3:
     """A snapshot of the owner's attribute, whose components can be assigned through it."""
-    result = np.array(values, FLOAT64).view(Vector3)
-    result.setflags(write=False)
-    set_binding(result, (owner, attribute))
-    return result
+    return bound(values, Vector3, owner, attribute)
