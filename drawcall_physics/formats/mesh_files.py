@@ -1,0 +1,50 @@
+"""load_geometry: one MeshGeometry from a mesh file."""
+
+import importlib
+import os
+from pathlib import Path
+
+from drawcall_physics.errors import FormatError, UnsupportedError
+from drawcall_physics.math.checks import wrong_type
+from drawcall_physics.scene.geometry import MeshGeometry
+
+# Modules with read(data, name). They import trimesh, so they are only imported when needed.
+_READERS = {
+    ".obj": "drawcall_physics.formats.obj",
+    ".ply": "drawcall_physics.formats.ply",
+    ".stl": "drawcall_physics.formats.stl",
+}
+
+
+def load_geometry(path: str | os.PathLike[str]) -> MeshGeometry:
+    """All the faces in an OBJ, STL or PLY file, as one geometry in the file's own units and axes.
+
+    Polygons are split into triangles. Normals and texture coordinates are kept; materials and
+    colours are not read. Lines and curves are left out, with a warning.
+
+    Raises FormatError for a file that is damaged or has no faces, FileNotFoundError for one that
+    is missing, and UnsupportedError if the `formats` extra is not installed.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_type(path, "path", "a string or a Path")
+    file = Path(path)
+    data = file.read_bytes()
+    module = _READERS.get(file.suffix.lower())
+    if module is None:
+        raise FormatError(
+            f"Cannot read {file}: its extension is not one of {', '.join(_READERS)}. "
+            "Export the model in one of those formats."
+        )
+    try:
+        importlib.import_module("trimesh")
+    except ImportError as error:
+        raise UnsupportedError(
+            f"Reading {file} needs trimesh. Install the formats extra: "
+            "pip install 'drawcall-physics[formats]'."
+        ) from error
+    try:
+        geometry: MeshGeometry = importlib.import_module(module).read(data, str(file))
+    except (TypeError, ValueError) as error:
+        reason = str(error).rstrip(".")
+        raise FormatError(f"Cannot read {file}: {reason}. Export the model again.") from error
+    return geometry
