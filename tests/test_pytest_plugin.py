@@ -1,0 +1,99 @@
+"""The `physics_world` fixture, as a project that has only installed the package sees it."""
+
+import pytest
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.fixture
+def run_tests(pytester):
+    def run(source):
+        pytester.makepyfile(source)
+        return pytester.runpytest_subprocess("--strict-markers", timeout=120)
+
+    return run
+
+
+def test_each_test_gets_a_fresh_default_world_that_is_then_disposed(run_tests):
+    result = run_tests(
+        """
+        import pytest
+        from drawcall_physics import RigidBody, get_default_world
+
+        bodies = []
+
+        @pytest.mark.parametrize("repeat", range(2))
+        def test_fresh(physics_world, repeat):
+            assert get_default_world() is physics_world
+            assert (physics_world.bodies, physics_world.time) == ((), 0)
+            bodies.append(RigidBody(mass=1, inertia=1))
+            physics_world.step(60)
+            assert bodies[-1].position.y == pytest.approx(-4.9, abs=0.1)
+
+        def test_afterwards():
+            assert [body.disposed for body in bodies] == [True, True]
+            assert get_default_world() is None
+        """
+    )
+    result.assert_outcomes(passed=3)
+
+
+def test_nearest_marker_sets_the_world_up(run_tests):
+    result = run_tests(
+        """
+        import pytest
+
+        pytestmark = pytest.mark.physics(fixed_delta=0.5)
+
+        def test_module_marker(physics_world):
+            assert physics_world.fixed_delta == 0.5
+
+        @pytest.mark.physics(gravity=(0, 0, -2), fixed_delta=0.25)
+        def test_own_marker(physics_world):
+            assert tuple(physics_world.gravity) == (0, 0, -2)
+            assert physics_world.fixed_delta == 0.25
+        """
+    )
+    result.assert_outcomes(passed=2)
+
+
+def test_earlier_default_comes_back_whatever_the_test_did(run_tests):
+    result = run_tests(
+        """
+        import pytest
+        from drawcall_physics import get_default_world
+        from drawcall_rapier import setup_world
+
+        earlier = setup_world()
+
+        @pytest.fixture(autouse=True)
+        def check_default():
+            yield
+            assert get_default_world() is earlier
+            assert not earlier.disposed
+
+        def test_fails(physics_world):
+            raise KeyError
+
+        def test_disposes(physics_world):
+            physics_world.dispose()
+
+        def test_installs_another(physics_world):
+            setup_world()
+        """
+    )
+    result.assert_outcomes(passed=2, failed=1)
+
+
+def test_misspelt_option_is_an_error(run_tests):
+    result = run_tests(
+        """
+        import pytest
+
+        @pytest.mark.physics(gravty=(0, 0, 0))
+        def test_typo(physics_world):
+            pass
+        """
+    )
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(["*TypeError*gravty*"])
