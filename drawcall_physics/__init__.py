@@ -1,0 +1,96 @@
+"""Scene-graph physics: the nodes, values and errors. `drawcall_rapier` has the world."""
+
+from drawcall_physics.bodies.body import MassProperties, RigidBody, Velocity
+from drawcall_physics.bodies.colliders import (
+    BoxCollider,
+    CapsuleCollider,
+    Collider,
+    ConeCollider,
+    CylinderCollider,
+    HeightFieldCollider,
+    MeshCollider,
+    PlaneCollider,
+    SphereCollider,
+)
+from drawcall_physics.bodies.material import ALL, CollisionGroups, PhysicsMaterial
+from drawcall_physics.errors import (
+    FormatError,
+    PhysicsError,
+    PhysicsWarning,
+    SnapshotError,
+    StateError,
+    UnsupportedError,
+    ValidationError,
+)
+from drawcall_physics.formats.mesh_files import load_geometry
+from drawcall_physics.math.matrix44 import Matrix44
+from drawcall_physics.math.pose import Pose, SplitTransform, split_transform
+from drawcall_physics.math.quaternion import Quaternion
+from drawcall_physics.math.vector3 import Vector3
+from drawcall_physics.registry import get_default_world
+from drawcall_physics.scene.geometry import (
+    BoxGeometry,
+    CapsuleGeometry,
+    ConeGeometry,
+    CylinderGeometry,
+    Geometry,
+    HeightFieldGeometry,
+    MeshGeometry,
+    SphereGeometry,
+)
+from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.scene.node import Group, Node, Scene
+from drawcall_physics.seam import Backend
+from drawcall_physics.world.batch import BodyBatch
+from drawcall_physics.world.options import SleepSettings
+from drawcall_physics.world.world import PhysicsWorld, WorldStats
+
+__all__ = [
+    "ALL",
+    "Backend",
+    "BodyBatch",
+    "BoxCollider",
+    "BoxGeometry",
+    "CapsuleCollider",
+    "CapsuleGeometry",
+    "Collider",
+    "CollisionGroups",
+    "ConeCollider",
+    "ConeGeometry",
+    "CylinderCollider",
+    "CylinderGeometry",
+    "FormatError",
+    "Geometry",
+    "Group",
+    "HeightFieldCollider",
+    "HeightFieldGeometry",
+    "MassProperties",
+    "Matrix44",
+    "Mesh",
+    "MeshCollider",
+    "MeshGeometry",
+    "Node",
+    "PhysicsError",
+    "PhysicsMaterial",
+    "PhysicsWarning",
+    "PhysicsWorld",
+    "PlaneCollider",
+    "Pose",
+    "Quaternion",
+    "RigidBody",
+    "Scene",
+    "SleepSettings",
+    "SnapshotError",
+    "SphereCollider",
+    "SphereGeometry",
+    "SplitTransform",
+    "StateError",
+    "UnsupportedError",
+    "ValidationError",
+    "Vector3",
+    "Velocity",
+    "WorldStats",
+    "get_default_world",
+    "load_geometry",
+    "split_transform",
+]

@@ -1,1 +1,27 @@
+//! The native half of drawcall-physics: whatever runs per body or pair per step.
+//!
+//! It knows ids and numbers, never nodes. Python has checked both before they arrive.
 
+pub mod assembly;
+pub mod body;
+mod ccd;
+pub mod commands;
+mod hooks;
+pub mod kinematic;
+pub mod mass;
+pub mod material;
+#[cfg(feature = "python")]
+mod python;
+mod rolling;
+pub mod shape;
+pub mod step;
+pub mod threads;
+pub mod tracks;
+pub mod world;
+
+/// Names a body, joint or trigger. Python hands them out, in creation order.
+pub type Id = u64;
+
+// A step makes many small allocations, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,0 +1,519 @@
+"""RigidBody: what users call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Unpack
+
+from numpy.typing import ArrayLike
+
+from drawcall_physics.attributes import KEEP, Keep
+from drawcall_physics.bodies.colliders import Collider
+from drawcall_physics.bodies.lifecycle import SimulatedBody
+from drawcall_physics.bodies.material import CollisionGroups, PhysicsMaterial
+from drawcall_physics.bodies.settings import (
+    DEFAULTS,
+    SOLVER_LED,
+    AutoColliders,
+    BodyType,
+    CcdMode,
+    amended,
+)
+from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.limits import LARGEST, MAX_SPEED
+from drawcall_physics.math.pose import PoseLike, as_rigid
+from drawcall_physics.math.quaternion import Quaternion, frozen_quaternion
+from drawcall_physics.math.transform import ONE, ZERO, Rigid, Vec
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
+from drawcall_physics.registry import registry_for
+from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.scene.node import NodeOptions
+from drawcall_physics.seam import ANGULAR_IMPULSE, FORCE, IMPULSE, TORQUE
+
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
+
+
+class Velocity(NamedTuple):
+    """`linear` (m/s) at the centre of mass, and `angular` (rad/s), in world axes."""
+
+    linear: Vector3
+    angular: Vector3
+
+
+@dataclass(frozen=True)
+class MassProperties:
+    """A body's mass (kg) and how it is spread.
+
+    center_of_mass: from the body's origin, along its axes, in metres whatever its scale.
+    inertia: the three principal moments about the centre of mass (kg·m²).
+    principal_axes: the rotation from those moments' axes to the body's.
+    """
+
+    mass: float
+    center_of_mass: Vector3
+    inertia: Vector3
+    principal_axes: Quaternion
+
+
+_SET_MASS = "Call set_mass(...)."
+_SET_VELOCITY = "Call get_velocity() or set_velocity(linear=..., angular=...)."
+
+
+class RigidBody(SimulatedBody):
+    """A solid that moves as one, shaped by the colliders or meshes below it.
+
+    type: "dynamic" (moved by forces), "static", "kinematic" (led by poses) or
+        "kinematic_velocity" (led by its velocity).
+    mass, center_of_mass, inertia, principal_axes: see set_mass.
+    colliders: what each Mesh becomes if the body has no Collider. "auto" keeps primitives, and
+        makes other geometry a triangle mesh on a static body and a hull on the rest.
+        False makes none.
+    material, collision_groups: for the colliders that have none of their own.
+    world: the world to join, if not the default one.
+
+    The other arguments are described at their `set_*` methods. In those, an omitted argument
+    keeps its value and None clears it. Commands work at any time: before the body is prepared
+    they queue, and then run in order. Their vectors and points are in world space.
+    """
+
+    _ADVICE: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(("velocity", "linear_velocity", "angular_velocity"), _SET_VELOCITY),
+        **dict.fromkeys(("center_of_mass", "inertia", "principal_axes"), _SET_MASS),
+        **dict.fromkeys(("lock_translation", "lock_rotation"), "Call set_locks(...)."),
+        **dict.fromkeys(
+            ("friction", "restitution", "density"), "Call set_material(PhysicsMaterial(...))."
+        ),
+        **dict.fromkeys(("can_sleep", "colliders"), "Pass it to the constructor."),
+        "constant_torque": "Call set_constant_force(torque=...).",
+        "prediction_distance": "Call set_ccd(...).",
+        "is_sleeping": "Call sleep() or wake().",
+    }
+
+    def __init__(
+        self,
+        *,
+        type: BodyType = "dynamic",
+        mass: float | None = None,
+        center_of_mass: VectorLike | None = None,
+        inertia: ArrayLike | None = None,
+        principal_axes: VectorLike | None = None,
+        colliders: AutoColliders = "auto",
+        material: PhysicsMaterial | None = None,
+        collision_groups: CollisionGroups | None = None,
+        linear_damping: float = 0,
+        angular_damping: float = 0,
+        gravity_scale: float = 1,
+        can_sleep: bool = True,
+        ccd: bool | CcdMode = False,
+        lock_translation: str = "",
+        lock_rotation: str = "",
+        enabled: bool = True,
+        world: PhysicsWorld | None = None,
+        **node: Unpack[NodeOptions],
+    ) -> None:
+        super().__init__(**node)
+        self._settings = amended(
+            DEFAULTS,
+            self,
+            type=type,
+            mass=mass,
+            center_of_mass=center_of_mass,
+            inertia=inertia,
+            principal_axes=principal_axes,
+            colliders=colliders,
+            material=material,
+            collision_groups=collision_groups,
+            linear_damping=linear_damping,
+            angular_damping=angular_damping,
+            gravity_scale=gravity_scale,
+            can_sleep=can_sleep,
+            ccd=None if ccd is False else ccd,
+            lock_translation=lock_translation,
+            lock_rotation=lock_rotation,
+            enabled=enabled,
+        )
+        registry = registry_for(world, self)
+        if self._settings.ccd:
+            registry.require("ccd", self)
+        self._join(registry)
+
+    # Settings
+
+    @property
+    def type(self) -> BodyType:
+        """ "dynamic", "static", "kinematic" or "kinematic_velocity"."""
+        return self._settings.type
+
+    @property
+    def enabled(self) -> bool:
+        """Whether it takes part in the simulation."""
+        return self._settings.enabled
+
+    @property
+    def colliders(self) -> AutoColliders:
+        """What its meshes become while it has no Collider. get_colliders() lists the result."""
+        return self._settings.colliders
+
+    @property
+    def material(self) -> PhysicsMaterial | None:
+        """The material of its colliders that have none, or None for the default one."""
+        return self._settings.material
+
+    @property
+    def collision_groups(self) -> CollisionGroups | None:
+        """The groups of its colliders that have none, or None for all groups."""
+        return self._settings.collision_groups
+
+    @property
+    def center_of_mass(self) -> Vector3 | None:
+        """The centre of mass that was given, if any. get_mass_properties() has the one in use."""
+        center = self._settings.center_of_mass
+        return None if center is None else frozen_vector3(center)
+
+    @property
+    def inertia(self) -> Vec | tuple[Vec, Vec, Vec] | None:
+        """The three moments or the 3×3 tensor that was given, if any (kg·m²)."""
+        return self._settings.inertia
+
+    @property
+    def principal_axes(self) -> Quaternion | None:
+        """The axes that were given for the three moments, if any."""
+        axes = self._settings.principal_axes
+        return None if axes is None else frozen_quaternion(axes)
+
+    @property
+    def linear_damping(self) -> float:
+        """The rate at which its velocity decays (1/s)."""
+        return self._settings.linear_damping
+
+    @property
+    def angular_damping(self) -> float:
+        """The rate at which its spin decays (1/s)."""
+        return self._settings.angular_damping
+
+    @property
+    def gravity_scale(self) -> float:
+        """The factor on the world's gravity."""
+        return self._settings.gravity_scale
+
+    @property
+    def can_sleep(self) -> bool:
+        """Whether it falls asleep when it comes to rest."""
+        return self._settings.can_sleep
+
+    @property
+    def ccd(self) -> CcdMode | Literal[False]:
+        """False, "speculative" or "swept"."""
+        return self._settings.ccd or False
+
+    @property
+    def prediction_distance(self) -> float | None:
+        """How far a "speculative" body looks ahead at most (m), or None for a step's travel."""
+        return self._settings.prediction_distance
+
+    @property
+    def lock_translation(self) -> str:
+        """The world axes that it cannot move along, as in "xz"."""
+        return self._settings.lock_translation
+
+    @property
+    def lock_rotation(self) -> str:
+        """The world axes that it cannot turn about, as in "xz"."""
+        return self._settings.lock_rotation
+
+    @property
+    def constant_force(self) -> Vector3:
+        """The force that acts in every step (N), in world axes."""
+        return frozen_vector3(self._settings.constant_force)
+
+    @property
+    def constant_torque(self) -> Vector3:
+        """The torque that acts in every step (N·m), in world axes."""
+        return frozen_vector3(self._settings.constant_torque)
+
+    def set_type(self, type: BodyType) -> None:
+        """Change what moves it. It keeps its velocity, unless it spends a step standing still."""
+        self._set(type=type)
+
+    def set_enabled(self, enabled: bool) -> None:
+        """A disabled body is frozen and unseen. It can be teleported, and keeps its velocity."""
+        self._set(enabled=enabled)
+
+    def set_mass(
+        self,
+        mass: float | Keep | None = KEEP,
+        center_of_mass: VectorLike | Keep | None = KEEP,
+        inertia: ArrayLike | Keep | None = KEEP,
+        principal_axes: VectorLike | Keep | None = KEEP,
+    ) -> None:
+        """Fix some mass properties. They are never scaled; the rest comes from the colliders.
+
+        mass: kg. Densities then only distribute it. math.inf makes the body immovable.
+        center_of_mass: from the body's origin, along its axes (m).
+        inertia: kg·m² about the centre of mass: one moment, three principal ones (math.inf
+            stops turning about that axis), or a symmetric 3×3 tensor.
+        principal_axes: a quaternion from the three moments' axes to the body's.
+        """
+        if inertia is None and principal_axes is KEEP:
+            principal_axes = None
+        self._set(
+            mass=mass, center_of_mass=center_of_mass, inertia=inertia, principal_axes=principal_axes
+        )
+
+    def set_material(self, material: PhysicsMaterial | None) -> None:
+        """Set the material of the colliders that have none of their own."""
+        self._set(material=material)
+
+    def set_collision_groups(self, collision_groups: CollisionGroups | None) -> None:
+        """Set the groups of the colliders that have none of their own."""
+        self._set(collision_groups=collision_groups)
+
+    def set_linear_damping(self, linear_damping: float | None) -> None:
+        """Each step divides the velocity by 1 + linear_damping × fixed_delta (1/s)."""
+        self._set(linear_damping=linear_damping)
+
+    def set_angular_damping(self, angular_damping: float | None) -> None:
+        """Each step divides the spin by 1 + angular_damping × fixed_delta (1/s)."""
+        self._set(angular_damping=angular_damping)
+
+    def set_gravity_scale(self, gravity_scale: float | None) -> None:
+        """Multiply the world's gravity for this body: 0 floats, and below 0 rises."""
+        self._set(gravity_scale=gravity_scale)
+
+    def set_ccd(
+        self, mode: bool | CcdMode | None, prediction_distance: float | None = None
+    ) -> None:
+        """Choose how a fast body is kept from passing through others. This replaces both values.
+
+        mode: with False, static bodies still stop it. "speculative" also looks ahead for moving
+            ones, as if they stood still. "swept" (or True) allows for their motion too.
+        prediction_distance: how far "speculative" looks (m). None is a whole step's travel.
+        """
+        if mode:
+            self._registry.require("ccd", self)
+        self._set(ccd=mode, prediction_distance=prediction_distance)
+
+    def set_locks(
+        self, translation: str | Keep | None = KEEP, rotation: str | Keep | None = KEEP
+    ) -> None:
+        """Name the world axes, as in "xz", along and about which its velocity stays zero."""
+        self._set(lock_translation=translation, lock_rotation=rotation)
+
+    def set_constant_force(
+        self, force: VectorLike | Keep | None = KEEP, torque: VectorLike | Keep | None = KEEP
+    ) -> None:
+        """Push it in every step: a force (N) at its centre of mass, and a torque (N·m)."""
+        self._set(constant_force=force, constant_torque=torque)
+
+    def ignore_collisions(self, other: RigidBody, ignore: bool = True) -> None:
+        """Let these two bodies pass through each other, or collide again."""
+        self._check_usable()
+        self._registry.check_member(checks.instance(other, "other", RigidBody, self))
+        if other is self:
+            raise ValidationError("a body never collides with itself. Name another.", self)
+        self._ignore(other, checks.flag(ignore, "ignore", self))
+
+    # Commands
+
+    def set_velocity(
+        self,
+        linear: VectorLike | Keep | None = KEEP,
+        angular: VectorLike | Keep | None = KEEP,
+        *,
+        wake: bool = True,
+    ) -> None:
+        """Set the velocity of its centre of mass (m/s), its spin (rad/s), or both."""
+        self._check_takes_velocity()
+        self._send(
+            "set_velocity",
+            self._speed(linear, "linear"),
+            self._speed(angular, "angular"),
+            checks.flag(wake, "wake", self),
+        )
+
+    def apply_force(
+        self, force: VectorLike, point: VectorLike | None = None, *, wake: bool = True
+    ) -> None:
+        """Push it during the next fixed step only, however many updates pass until then.
+
+        force: N. point: where it acts (m); by default the centre of mass, which adds no spin.
+        """
+        if not self._push(self._id, FORCE, force, point, wake):
+            self._push_checked(FORCE, force, point, wake)
+
+    def apply_impulse(
+        self, impulse: VectorLike, point: VectorLike | None = None, *, wake: bool = True
+    ) -> None:
+        """Change its momentum at once.
+
+        impulse: N·s. point: where it acts (m); by default the centre of mass, which adds no spin.
+        """
+        if not self._push(self._id, IMPULSE, impulse, point, wake):
+            self._push_checked(IMPULSE, impulse, point, wake)
+
+    def apply_torque(self, torque: VectorLike, *, wake: bool = True) -> None:
+        """Turn it during the next fixed step only (N·m)."""
+        if not self._push(self._id, TORQUE, torque, None, wake):
+            self._push_checked(TORQUE, torque, None, wake)
+
+    def apply_angular_impulse(self, impulse: VectorLike, *, wake: bool = True) -> None:
+        """Change its angular momentum at once (N·m·s)."""
+        if not self._push(self._id, ANGULAR_IMPULSE, impulse, None, wake):
+            self._push_checked(ANGULAR_IMPULSE, impulse, None, wake)
+
+    def clear_forces(self) -> None:
+        """Take back the forces and torques applied since the last step. Constant ones stay."""
+        self._check_usable()
+        self._send("clear_forces")
+
+    def sleep(self) -> None:
+        """Stop it, and leave it out of the simulation until something wakes it."""
+        self._check_usable()
+        self._send("set_sleeping", True)
+
+    def wake(self) -> None:
+        """Bring it, and all that it touches, back into the simulation."""
+        self._check_usable()
+        self._send("set_sleeping", False)
+
+    def teleport(
+        self,
+        pose: PoseLike | None = None,
+        *,
+        position: VectorLike | None = None,
+        quaternion: VectorLike | None = None,
+        wake: bool = True,
+    ) -> None:
+        """Put it at a world pose at once, keeping its scale and velocity.
+
+        Give a `pose`, or a `position` (m), a `quaternion` or both; the one left out is kept.
+        """
+        self._check_usable()
+        destination = self._checked_pose(pose, position, quaternion, None)
+        self._teleport(destination, checks.flag(wake, "wake", self))
+
+    def set_kinematic_target(
+        self,
+        pose: PoseLike | None = None,
+        *,
+        position: VectorLike | None = None,
+        quaternion: VectorLike | None = None,
+    ) -> None:
+        """Say where a "kinematic" body should be, in world space, when the next update ends.
+
+        It travels there over that update's steps, pushing and carrying what it touches.
+        The arguments are those of teleport.
+        """
+        self._check_usable()
+        if self.type != "kinematic":
+            raise StateError(
+                f'only a "kinematic" body takes a target, and this one is "{self.type}". '
+                'Call teleport(...), or set_type("kinematic") first.',
+                self,
+            )
+        self._aim(self._checked_pose(pose, position, quaternion, self._target))
+
+    # Reads
+
+    @property
+    def mass(self) -> float:
+        """The mass in use (kg): the one that was given, or else that of its colliders."""
+        self._check_usable()
+        return self._settings.mass or self._description().assembly.mass_properties()[0]
+
+    @property
+    def world_center_of_mass(self) -> Vector3:
+        """The centre of mass in world space (m)."""
+        return frozen_vector3(self._world_center())
+
+    @property
+    def is_sleeping(self) -> bool:
+        """Whether it is at rest and left out of the simulation."""
+        return self._reader().is_sleeping(self._id)
+
+    def get_velocity(self) -> Velocity:
+        """Its `.linear` (m/s, at the centre of mass) and `.angular` (rad/s) velocity."""
+        linear, angular = self._twist()
+        return Velocity(vector3(linear), vector3(angular))
+
+    def velocity_at(self, point: VectorLike) -> Vector3:
+        """The velocity (m/s) of the body's matter at a world point (m)."""
+        place = checks.vector(point, "point", self)
+        linear, angular = self.get_velocity()
+        if not angular.any():
+            return linear
+        return linear + angular.cross(vector3(place) - self._world_center())
+
+    def get_mass_properties(self) -> MassProperties:
+        """The mass, centre of mass and inertia in use, in the body's frame."""
+        self._check_usable()
+        mass, center, moments, axes = self._description().assembly.mass_properties()
+        return MassProperties(
+            mass, frozen_vector3(center), frozen_vector3(moments), frozen_quaternion(axes)
+        )
+
+    def get_colliders(self) -> list[Collider | Mesh]:
+        """Its Collider nodes, disabled ones too, or else the meshes that serve as colliders."""
+        self._check_usable()
+        colliders, meshes = self._survey(tf.IDENTITY)
+        return [node for node, _ in colliders or (meshes if self.colliders else ())]
+
+    # Internals
+
+    def _set(self, **changes: Any) -> None:
+        self._check_usable()
+        self._configure(amended(self._settings, self, **changes))
+
+    def _world_center(self) -> Vec:
+        self._check_usable()
+        center = self._settings.center_of_mass or self._description().assembly.mass_properties()[1]
+        return tf.apply((*self._world_transform()[:2], ONE, None), center)
+
+    def _check_takes_velocity(self) -> None:
+        self._check_usable()
+        if self.type not in SOLVER_LED:
+            raise StateError(
+                f'a "{self.type}" body takes no velocity. Assign its position, '
+                'or set_type("kinematic_velocity") first.',
+                self,
+            )
+
+    def _speed(self, value: VectorLike | Keep | None, name: str) -> Vec | None:
+        if value is KEEP:
+            return None
+        return ZERO if value is None else checks.vector(value, name, self, MAX_SPEED)
+
+    def _push_checked(
+        self, kind: int, vector: VectorLike, point: VectorLike | None, wake: bool
+    ) -> None:
+        self._check_usable()
+        name = "force" if kind == FORCE else "torque" if kind == TORQUE else "impulse"
+        vector = checks.vector(vector, name, self, LARGEST)
+        point = None if point is None else checks.vector(point, "point", self)
+        wake = checks.flag(wake, "wake", self)
+        if kind in (IMPULSE, ANGULAR_IMPULSE) or point is not None:
+            self._refresh_mass()
+        if self.enabled:
+            self._send("push", kind, vector, point, wake)
+
+    def _checked_pose(
+        self,
+        pose: PoseLike | None,
+        position: VectorLike | None,
+        quaternion: VectorLike | None,
+        base: Rigid | None,
+    ) -> Rigid:
+        if (pose is None) == (position is None and quaternion is None):
+            raise ValidationError("give either a pose, or position= and quaternion=.", self)
+        if pose is not None:
+            return as_rigid(pose, "pose", self)
+        base = base or self._world_transform()[:2]
+        return (
+            base[0] if position is None else checks.vector(position, "position", self),
+            base[1] if quaternion is None else checks.rotation(quaternion, "quaternion", self),
+        )

@@ -1,0 +1,96 @@
+"""What a collider is made of, and whom it collides with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal, TypeAlias, get_args
+
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import LARGEST, MAX_COEFFICIENT
+
+CombineRule: TypeAlias = Literal["average", "min", "max", "multiply"]
+
+ALL = 0xFFFFFFFF
+"""The mask of all 32 collision groups."""
+
+_UPPER_LIMITS = {
+    "friction": MAX_COEFFICIENT,
+    "static_friction": MAX_COEFFICIENT,
+    "restitution": 1,
+    "density": LARGEST,
+    "rolling_friction": MAX_COEFFICIENT,
+    "spinning_friction": MAX_COEFFICIENT,
+}
+
+
+@dataclass(frozen=True)
+class PhysicsMaterial:
+    """How a surface rubs and bounces, and how dense the matter under it is.
+
+    friction: sliding force over normal force.
+    static_friction: the same before sliding starts. None means equal to `friction`.
+    restitution: speed after a bounce over speed before it, from 0 to 1.
+    density: kg/m³.
+    rolling_friction, spinning_friction: torque against rolling, and against turning on the
+        spot, over normal force times the distance from the contact to the centre of mass.
+    friction_combine, restitution_combine: how the values of two touching materials combine.
+        Frictions average and restitution takes the maximum, unless a side names a rule; then the
+        first of "average", "min", "max" and "multiply" that either side names wins.
+    surface: a name for the ground, such as "gravel", which tyres and your own code can read.
+    """
+
+    friction: float = 0.5
+    static_friction: float | None = None
+    restitution: float = 0
+    density: float = 1000
+    rolling_friction: float = 0
+    spinning_friction: float = 0
+    friction_combine: CombineRule | None = None
+    restitution_combine: CombineRule | None = None
+    surface: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in _UPPER_LIMITS.items():
+            value = getattr(self, name)
+            if value is not None or name != "static_friction":
+                object.__setattr__(self, name, checks.number(value, name, None, 0, limit))
+        for name in ("friction_combine", "restitution_combine"):
+            checks.choice(getattr(self, name), name, (*get_args(CombineRule), None))
+        if self.surface is not None:
+            checks.instance(self.surface, "surface", str)
+
+    @cached_property
+    def _record(self) -> tuple[Any, ...]:
+        """The fields in order, which is how the engine reads them."""
+        return tuple(getattr(self, name) for name in self.__match_args__)
+
+
+@dataclass(frozen=True)
+class CollisionGroups:
+    """Two 32-bit masks. A pair meets only if each side's `filter` has a group of the other's."""
+
+    ALL: ClassVar[int] = ALL
+
+    membership: int = ALL
+    filter: int = ALL
+
+    def __post_init__(self) -> None:
+        for name in ("membership", "filter"):
+            object.__setattr__(self, name, checks.integer(getattr(self, name), name, None, 0, ALL))
+
+
+DEFAULT_MATERIAL = PhysicsMaterial()
+
+
+def masks(groups: CollisionGroups | None) -> tuple[int, int]:
+    """Membership and filter, as the engine takes them."""
+    return (ALL, ALL) if groups is None else (groups.membership, groups.filter)
+
+
+def checked_material(value: Any, node: object) -> PhysicsMaterial | None:
+    return None if value is None else checks.instance(value, "material", PhysicsMaterial, node)
+
+
+def checked_groups(value: Any, node: object) -> CollisionGroups | None:
+    if value is None:
+        return None
+    return checks.instance(value, "collision_groups", CollisionGroups, node)

@@ -1,0 +1,158 @@
+"""What bodies and triggers share: they own the colliders below them."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, NamedTuple
+
+from drawcall_physics.bodies.colliders import Collider, Form
+from drawcall_physics.bodies.material import (
+    DEFAULT_MATERIAL,
+    CollisionGroups,
+    PhysicsMaterial,
+    masks,
+)
+from drawcall_physics.bodies.shapes import bake, check_scale
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import MAX_SIZE
+from drawcall_physics.math.transform import (
+    IDENTITY,
+    ONE,
+    UNTURNED,
+    ZERO,
+    Transform,
+    compose,
+)
+from drawcall_physics.registry import WorldObject
+from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.scene.placement import Placed
+from drawcall_physics.seam import Assembly, PartRecord
+
+
+class Part(NamedTuple):
+    """One collider, as it was described."""
+
+    node: Collider | Mesh
+    placed: Transform  # in the owner's rigid frame
+    form: Form  # baked
+    material: PhysicsMaterial
+    record: PartRecord
+
+
+class Description(NamedTuple):
+    """An owner's parts and mass, as they were at one moment."""
+
+    stretch: Transform
+    parts: tuple[Part, ...]
+    assembly: Assembly
+
+
+class ColliderOwner(WorldObject):
+    """Describes its colliders on demand. Describing changes nothing, so reads may do it too."""
+
+    _IS_HOST = True
+    _TRANSIENT: ClassVar[tuple[str, ...]] = (*WorldObject._TRANSIENT, "_described", "_fitted")
+
+    _described: Description | None = None  # None after an edit
+    _fitted: Description | None = None  # what the engine has
+
+    def _describe(self, stretch: Transform) -> Description:
+        raise NotImplementedError
+
+    def _description(self) -> Description:
+        if self._described is None:
+            self._described = self._describe(self._stretch())
+            # From now on, a move of any part must reach us.
+            self._watch()
+            for part in self._described.parts:
+                part.node._watch()
+        return self._described
+
+    def _stretch(self) -> Transform:
+        """The world scale and shear, without position and rotation."""
+        if self._pinned is not None:
+            return self._pinned
+        _, _, scale, shear = self._world_transform()
+        if scale == ONE and shear is None:
+            return IDENTITY
+        check_scale(scale, self)
+        return ZERO, UNTURNED, scale, shear
+
+    def _survey(
+        self, stretch: Transform
+    ) -> tuple[list[tuple[Collider, Transform]], list[tuple[Mesh, Transform]]]:
+        """Its colliders and its collidable meshes, each placed in its rigid frame."""
+        colliders, meshes = [], []
+        stack = [(child, stretch) for child in reversed(self._children)]
+        while stack:
+            node, above = stack.pop()
+            if node._IS_HOST:
+                continue
+            placed = compose(above, node._local)
+            if isinstance(node, Collider):
+                colliders.append((node, placed))
+            elif isinstance(node, Mesh) and node._collide:
+                meshes.append((node, placed))
+            if node._children:
+                stack += [(child, placed) for child in reversed(node._children)]
+        return colliders, meshes
+
+    def _part(
+        self,
+        node: Collider | Mesh,
+        form: Form,
+        placed: Transform,
+        material: PhysicsMaterial | None,
+        groups: CollisionGroups | None,
+    ) -> Part:
+        if placed is not IDENTITY:
+            checks.vector(placed[0], "its offset from its owner", node, MAX_SIZE)
+        baked, pose = bake(form, placed, node)
+        material = material or DEFAULT_MATERIAL
+        shape = self._registry.shapes.get(baked, node)
+        return Part(node, placed, baked, material, (shape, pose, material._record, masks(groups)))
+
+    def _pin(self, description: Description) -> None:
+        """Record that the engine now has this description, and hold every scale in it."""
+        self._unpin(self._fitted.parts if self._fitted else ())
+        self._pinned = description.stretch
+        for part in description.parts:
+            part.node._pinned = part.placed
+        self._fitted = description
+
+    def _unpin(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            if part.node._host is self:
+                part.node._pinned = None
+
+    def _outdate(self) -> None:
+        """The colliders or the mass may have changed."""
+        self._described = None
+        if not self._disposed:
+            self._registry.stale[self._id] = self
+
+    def _part_changed(self, part: Placed, moved_only: bool) -> None:
+        # Animating a node that no collider hangs on is no concern of ours.
+        if self._described is not None and (part._watched or not moved_only):
+            self._outdate()
+
+    def _vet_place(self, above: Transform, world: Transform, host: Any) -> None:
+        self._check_thread()
+        if self._prepared:
+            self._vet_scale(world)
+            self._check_place(above, world, host)
+
+    def _check_thread(self) -> None:
+        if self._registry.stepping_thread is not None and not self._disposed:
+            self._registry.check_usable(self)
+
+    def _check_place(self, above: Transform, world: Transform, host: Any) -> None:
+        """Raise if it cannot be simulated at `world`, below `above`, in `host`."""
+        checks.vector(world[0], "its world position", self)
+
+    def _host_changed(self) -> None:
+        pass
+
+    def _dispose(self) -> None:
+        super()._dispose()
+        self._unpin(self._fitted.parts if self._fitted else ())
+        self._described = self._fitted = self._pinned = None
+        self._prepared = False

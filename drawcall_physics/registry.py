@@ -1,0 +1,187 @@
+"""What a world shares with its nodes, the base of those nodes, and the default world."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from threading import get_ident
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from drawcall_physics.errors import StateError, UnsupportedError
+from drawcall_physics.math import checks
+from drawcall_physics.scene.node import Node
+from drawcall_physics.seam import Backend, Engine
+
+if TYPE_CHECKING:
+    from drawcall_physics.bodies.shapes import ShapeCache
+    from drawcall_physics.world.world import PhysicsWorld
+
+_default_world: PhysicsWorld | None = None
+
+
+def get_default_world() -> PhysicsWorld | None:
+    """The world that new bodies and triggers join, or None before `setup_world()`."""
+    return _default_world
+
+
+def set_default_world(world: PhysicsWorld | None) -> None:
+    global _default_world
+    _default_world = world
+
+
+def registry_for(world: PhysicsWorld | None, node: Node) -> Registry:
+    """The registry that a new node joins."""
+    if world is None:
+        world = _default_world
+    if world is None:
+        raise StateError(
+            "there is no world to join. Call drawcall_rapier.setup_world() first, or pass world=.",
+            node,
+        )
+    registry = getattr(world, "_registry", None)
+    if not isinstance(registry, Registry):
+        raise checks.wrong_type(world, "world", "a PhysicsWorld", node)
+    registry.check_usable(node)
+    return registry
+
+
+class Registry:
+    """A world's live objects, which of them need preparing, and its engine."""
+
+    def __init__(
+        self,
+        world: PhysicsWorld,
+        backend: Backend,
+        shapes: ShapeCache,
+        new_engine: Callable[[], Engine],
+    ) -> None:
+        self.world = world
+        self.backend = backend
+        self.shapes = shapes
+        self.new_engine = new_engine
+        self.objects: dict[int, WorldObject] = {}
+        self.stale: dict[int, WorldObject] = {}
+        self.last_id = 0
+        self.stepping_thread: int | None = None
+        self.disposed = False
+        self.start_engine()
+
+    def start_engine(self) -> None:
+        self.engine = self.new_engine()
+        self.push = self.engine.push  # bound once, for all bodies to share
+
+    def check_usable(self, node: Node | None = None) -> None:
+        if self.disposed:
+            raise StateError("the world is disposed. Make a new one with setup_world().", node)
+        if self.stepping_thread is not None and self.stepping_thread != get_ident():
+            raise StateError(
+                "another thread is stepping this world. Use each world from one thread at a time.",
+                node,
+            )
+
+    def require(self, capability: str, node: Node | None = None) -> None:
+        if capability not in self.backend.capabilities:
+            raise UnsupportedError(
+                f"the {self.backend.name} backend does not offer {capability!r}. "
+                "world.backend.capabilities lists what it does.",
+                node,
+            )
+
+    def check_member(self, node: WorldObject) -> None:
+        """Raise unless the node is alive, and in this world."""
+        node._check_usable()
+        if node._registry is not self:
+            raise StateError(
+                "it belongs to another world. Build both in one world, with world=.", node
+            )
+
+    def prepare(self) -> None:
+        """Hand new and edited objects to the engine, in creation order."""
+        stale = self.stale
+        while stale:
+            for id in sorted(stale):
+                if id in stale:
+                    stale[id]._prepare()
+                    del stale[id]
+
+
+class PhysicsNode(Node):
+    """A node that can be disposed."""
+
+    _disposed = False
+
+    @property
+    def disposed(self) -> bool:
+        """Whether dispose() has been called, on this node or on what owns it."""
+        return self._disposed
+
+    def _check_usable(self) -> None:
+        if self._disposed:
+            raise StateError("it is disposed. Build a new one, or pool with set_enabled().", self)
+
+    def _check_movable(self) -> None:
+        self._check_usable()
+
+
+class WorldObject(PhysicsNode):
+    """A body, joint or trigger: it has an id in a world, which prepares it."""
+
+    _TRANSIENT: ClassVar[tuple[str, ...]] = (*Node._TRANSIENT, "_id", "_prepared")
+
+    _registry: Registry
+    _id = 0
+    _prepared = False
+
+    @property
+    def id(self) -> int:
+        """Its number in its world, for `world.get(id)`. Later objects have higher ones."""
+        return self._id
+
+    @property
+    def world(self) -> PhysicsWorld:
+        """The world that it belongs to."""
+        return self._registry.world
+
+    def dispose(self) -> None:
+        """Take it out of its world and its parent, for good. A second call does nothing."""
+        if not self._disposed:
+            self._check_usable()
+            self._dispose()
+
+    def _join(self, registry: Registry) -> None:
+        """Enter the world. A constructor does this last, so that a refused one leaves nothing."""
+        self._registry = registry
+        self._id = registry.last_id = registry.last_id + 1
+        registry.objects[self._id] = registry.stale[self._id] = self
+
+    def _prepare(self) -> None:
+        """Bring the engine up to date with this object, or raise and change nothing."""
+        raise NotImplementedError
+
+    def _rewind(self) -> None:
+        """For reset(): return to the captured state. The engine is about to be replaced."""
+        raise NotImplementedError
+
+    def _rebuild(self) -> None:
+        """Enter the new engine, as a prepared object."""
+        raise NotImplementedError
+
+    def _dispose(self) -> None:
+        self._detach()
+        self._disposed = True
+        del self._registry.objects[self._id]
+        self._registry.stale.pop(self._id, None)
+
+    def _check_usable(self) -> None:
+        if self._disposed:
+            super()._check_usable()
+        if self._id and self._registry.stepping_thread is not None:
+            self._registry.check_usable(self)
+
+    def _label(self) -> str:
+        return super()._label() + ("" if self.name or not self._id else f"#{self._id}")
+
+    def _creation_order(self) -> int:
+        return self._id
+
+    def _finish_clone(self, original: Self, twins: Mapping[Node, Any]) -> None:
+        self._join(original._registry)

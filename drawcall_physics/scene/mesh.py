@@ -1,0 +1,123 @@
+"""Mesh: the node that gets drawn."""
+
+import os
+import re
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.scene.geometry import Geometry
+from drawcall_physics.scene.node import Node, NodeOptions
+
+Color: TypeAlias = tuple[float, float, float, float]
+ColorLike: TypeAlias = str | VectorLike
+TextureLike: TypeAlias = str | os.PathLike[str] | NDArray[np.uint8]
+
+_HEX = re.compile(r"#?([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
+
+
+class Mesh(Node):
+    """A geometry with a look. Below a body that has no Collider, it also gives the body its shape.
+
+    color: sRGB or sRGBA from 0 to 1, or a hex string such as "#ff8800".
+    texture: the path of an image, or a (height, width, 3 or 4) uint8 array, top row first.
+    collide: False keeps the mesh from becoming an automatic collider.
+    """
+
+    _color: Color | None = None
+    _texture: TextureLike | None = None
+    _collide = True
+
+    def __init__(
+        self,
+        geometry: Geometry,
+        *,
+        color: ColorLike | None = None,
+        texture: TextureLike | None = None,
+        collide: bool = True,
+        **node: Unpack[NodeOptions],
+    ) -> None:
+        super().__init__(**node)
+        self.geometry = geometry
+        if color is not None:
+            self.color = color
+        if texture is not None:
+            self.texture = texture
+        if collide is not True:
+            self.collide = collide
+
+    @property
+    def geometry(self) -> Geometry:
+        """The shape, in the mesh's frame. Assign another to change it."""
+        return self._geometry
+
+    @geometry.setter
+    def geometry(self, value: Geometry) -> None:
+        self._geometry = checks.instance(value, "geometry", Geometry, self)
+        self._reshaped()
+
+    @property
+    def collide(self) -> bool:
+        """Whether the mesh may become an automatic collider."""
+        return self._collide
+
+    @collide.setter
+    def collide(self, value: bool) -> None:
+        self._collide = checks.flag(value, "collide", self)
+        self._reshaped()
+
+    @property
+    def color(self) -> Color | None:
+        """sRGBA from 0 to 1, or None to let the renderer choose."""
+        return self._color
+
+    @color.setter
+    def color(self, value: ColorLike | None) -> None:
+        self._color = None if value is None else as_color(value, self)
+
+    @property
+    def texture(self) -> TextureLike | None:
+        """The image that the geometry's `uvs` map onto it: a path or a read-only array."""
+        return self._texture
+
+    @texture.setter
+    def texture(self, value: TextureLike | None) -> None:
+        self._texture = None if value is None else _as_texture(value, self)
+
+    def _reshaped(self) -> None:
+        if self._host is not None:
+            self._host._part_changed(self, False)
+
+
+def as_color(value: Any, node: object = None) -> Color:
+    """RGBA from a hex string, or from three or four numbers."""
+    if isinstance(value, str):
+        if not (match := _HEX.fullmatch(value)):
+            raise ValidationError(f'color must be hex, such as "#ff8800"; got {value!r}.', node)
+        digits = match[1] if len(match[1]) > 4 else "".join(2 * digit for digit in match[1])
+        value = [byte / 255 for byte in bytes.fromhex(digits)]
+    count = 4 if hasattr(value, "__len__") and len(value) > 3 else 3
+    channels = checks.numbers(value, count, "color", node)
+    r, g, b, a = (checks.number(c, "each color channel", node, 0, 1) for c in (*channels, 1)[:4])
+    return r, g, b, a
+
+
+def _as_texture(value: Any, node: Node) -> TextureLike:
+    if isinstance(value, str | os.PathLike):
+        return value
+    if not isinstance(value, np.ndarray):
+        raise checks.wrong_type(value, "texture", "a path or a numpy array", node)
+    if value.dtype != np.uint8 or value.ndim != 3 or value.shape[2] not in (3, 4) or not value.size:
+        raise ValidationError(
+            "texture must be a uint8 array of shape (height, width, 3 or 4), "
+            f"got {value.dtype} of shape {value.shape}.",
+            node,
+        )
+    if value.flags.writeable:  # a read-only image is shared, so that it is uploaded once
+        value = value.copy()
+        value.flags.writeable = False
+    return value

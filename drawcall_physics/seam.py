@@ -1,0 +1,129 @@
+"""The private seam between the library and a backend. Only ids and numbers cross it.
+
+The caller has checked every value, except where a method says otherwise.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.math.transform import Quat, Rigid, Vec
+
+Floats: TypeAlias = NDArray[np.float32]
+Doubles: TypeAlias = NDArray[np.float64]
+Triangles: TypeAlias = NDArray[np.uint32]
+Twist: TypeAlias = tuple[Vec, Vec]
+"""Linear velocity at the centre of mass, and angular velocity, in world axes."""
+Shape: TypeAlias = Any
+Selection: TypeAlias = Any
+PartRecord: TypeAlias = tuple[Shape, Rigid, tuple[Any, ...], tuple[int, int]]
+"""A shape, its pose in its owner's frame, its material's record, and its groups."""
+
+FORCE, IMPULSE, TORQUE, ANGULAR_IMPULSE = range(4)
+
+
+@dataclass(frozen=True)
+class Backend:
+    """The engine behind a world: its name, its version, and the features that it offers."""
+
+    name: str
+    version: str
+    capabilities: frozenset[str]
+
+
+class Assembly(Protocol):
+    """A body's parts and its mass, ready for any engine of the same backend."""
+
+    def mass_properties(self) -> tuple[float, Vec, Vec, Quat]:
+        """Mass, centre of mass, principal moments and principal axes."""
+
+
+class Shapes(Protocol):
+    """Builds immutable shapes. Those that return None were given nothing solid."""
+
+    def primitive(self, kind: str, dimensions: Sequence[float]) -> Shape: ...
+    def hulls(self, sets: Sequence[Doubles]) -> Shape | None: ...
+    def trimesh(self, vertices: Doubles, triangles: Triangles) -> Shape | None: ...
+    def height_field(self, heights: Floats, size: tuple[float, float]) -> Shape: ...
+    def decompose(self, vertices: Doubles, triangles: Triangles) -> list[Floats]:
+        """The points of each convex piece."""
+
+    def assemble(
+        self,
+        parts: Sequence[PartRecord],
+        mass: float | None,
+        center: Vec | None,
+        inertia: Vec | tuple[Vec, Vec, Vec] | None,
+        axes: Quat | None,
+    ) -> Assembly: ...
+
+
+class Engine(Protocol):
+    """One simulated world."""
+
+    def step(self, horizon: float) -> tuple[list[int], int | None] | None:
+        """Schedule targets, and step. Reports bodies that ran away, and one that strayed far."""
+
+    def schedule_targets(self, horizon: float) -> None:
+        """Make the kinematic targets that have no deadline yet due in `horizon` steps."""
+
+    def set_gravity(self, gravity: Vec) -> None: ...
+    def stats(self) -> tuple[int, int]: ...
+
+    # One body
+
+    def add_body(
+        self, id: int, settings: tuple[Any, ...], pose: Rigid, assembly: Assembly
+    ) -> None: ...
+    def remove_body(self, id: int) -> None: ...
+    def configure(self, id: int, settings: tuple[Any, ...]) -> None: ...
+    def refit(
+        self, id: int, assembly: Assembly, successions: Sequence[tuple[int, bool] | None]
+    ) -> None:
+        """Each succession names the old part that a new one continues, and if its shape is kept."""
+
+    def set_mass(self, id: int, assembly: Assembly) -> None: ...
+    def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:
+        """Takes unchecked values. Returns False, having done nothing, unless they are plain."""
+
+    def set_velocity(
+        self, id: int, linear: Vec | None, angular: Vec | None, wake: bool
+    ) -> None: ...
+    def clear_forces(self, id: int) -> None: ...
+    def set_sleeping(self, id: int, sleeping: bool) -> None: ...
+    def teleport(self, id: int, pose: Rigid, wake: bool) -> None: ...
+    def mount(self, id: int, carrier: int | None) -> None:
+        """Make a kinematic body ride on another, or on none."""
+
+    def lead(self, id: int, goal: Rigid, ahead: bool) -> None:
+        """Give a kinematic body a target. With `ahead`, reads show it there at once."""
+
+    def pose(self, id: int) -> Rigid: ...
+    def render_pose(self, id: int, alpha: float) -> Rigid: ...
+    def velocity(self, id: int) -> Twist: ...
+    def is_sleeping(self, id: int) -> bool: ...
+
+    # Many bodies. The lists that come back are rows: those without a body, unless the name says.
+
+    def select(self, ids: Sequence[int]) -> Selection: ...
+    def absent(self, selection: Selection) -> list[int]: ...
+    def not_solver_led(self, selection: Selection) -> list[int]: ...
+    def read_many(self, selection: Selection, what: str, out: Floats) -> list[int]: ...
+    def place_many(
+        self, selection: Selection, offsets: Floats, alpha: float | None, out: Floats
+    ) -> None:
+        """Each offset matrix, carried by its body's pose if it has a body."""
+
+    def push_many(
+        self, selection: Selection, kind: int, vectors: Doubles, wake: bool
+    ) -> list[int]: ...
+    def set_velocities(
+        self, selection: Selection, linear: Doubles | None, angular: Doubles | None, wake: bool
+    ) -> None: ...
+    def teleport_many(
+        self, selection: Selection, positions: Doubles, quaternions: Doubles | None, wake: bool
+    ) -> None:
+        """Moves the solver-led bodies only."""

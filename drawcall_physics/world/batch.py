@@ -1,0 +1,179 @@
+"""BodyBatch: reads and commands for many bodies in one native call."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from drawcall_physics.attributes import KEEP, Guarded, Keep
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
+from drawcall_physics.registry import Registry
+from drawcall_physics.seam import FORCE, IMPULSE, TORQUE, Doubles, Engine
+from drawcall_physics.world.matrices import MatrixPlan, buffer_for, delivered
+
+_READS = {
+    "position": lambda body: body._world_transform()[0],
+    "quaternion": lambda body: body._world_transform()[1],
+    "linear": lambda body: body._twist()[0],
+    "angular": lambda body: body._twist()[1],
+}
+
+
+class BodyBatch(Guarded):
+    """A fixed list of bodies, from `world.batch(bodies)`. Row i of every array is body i.
+
+    Everything is in world space. Reads give float32, or fill and return `out`, which may be
+    float32 or float64. A body that is not prepared yet is served too, at a single call's cost.
+    """
+
+    def __init__(self, registry: Registry, bodies: Iterable[RigidBody]) -> None:
+        self._registry = registry
+        self._bodies = tuple(bodies)
+        for body in self._bodies:
+            registry.check_member(checks.instance(body, "each body", RigidBody))
+        self._members = frozenset(self._bodies)
+        self._selection = registry.engine.select([body._id for body in self._bodies])
+        self._plan: MatrixPlan | None = None
+
+    def __len__(self) -> int:
+        return len(self._bodies)
+
+    def __iter__(self) -> Iterator[RigidBody]:
+        return iter(self._bodies)
+
+    @property
+    def bodies(self) -> tuple[RigidBody, ...]:
+        """The bodies, in the order of the rows."""
+        return self._bodies
+
+    def get_positions(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The (N, 3) origins (m)."""
+        return self._read("position", 3, out)
+
+    def get_quaternions(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The (N, 4) rotations (xyzw)."""
+        return self._read("quaternion", 4, out)
+
+    def get_linear_velocities(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The (N, 3) velocities of the centres of mass (m/s)."""
+        return self._read("linear", 3, out)
+
+    def get_angular_velocities(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The (N, 3) spins (rad/s)."""
+        return self._read("angular", 3, out)
+
+    def get_matrices(
+        self, interpolated: bool = False, out: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """The (N, 4, 4) `matrix_world`s, or with `interpolated` the `render_matrix`es."""
+        alpha = self._registry.world.alpha if checks.flag(interpolated, "interpolated") else None
+        self._unprepared()
+        if self._plan is None:
+            self._plan = MatrixPlan(self._registry, self._bodies)
+        return self._plan.matrices(alpha, out)
+
+    def apply_forces(self, forces: ArrayLike, *, wake: bool = True) -> None:
+        """Apply (N, 3) forces (N) at the centres of mass, for the next fixed step."""
+        self._push(FORCE, forces, "forces", wake)
+
+    def apply_impulses(self, impulses: ArrayLike, *, wake: bool = True) -> None:
+        """Apply (N, 3) impulses (N·s) at the centres of mass."""
+        self._push(IMPULSE, impulses, "impulses", wake)
+
+    def apply_torques(self, torques: ArrayLike, *, wake: bool = True) -> None:
+        """Apply (N, 3) torques (N·m), for the next fixed step."""
+        self._push(TORQUE, torques, "torques", wake)
+
+    def set_velocities(
+        self,
+        linear: ArrayLike | Keep | None = KEEP,
+        angular: ArrayLike | Keep | None = KEEP,
+        *,
+        wake: bool = True,
+    ) -> None:
+        """Set (N, 3) velocities (m/s), spins (rad/s), or both. None stops them."""
+        linears, angulars = self._speeds(linear, "linear"), self._speeds(angular, "angular")
+        wake = checks.flag(wake, "wake")
+        engine = self._engine()
+        others = engine.not_solver_led(self._selection)
+        for row in others:
+            self._bodies[row]._check_takes_velocity()
+        engine.set_velocities(self._selection, linears, angulars, wake)
+        for row in others:
+            values = (KEEP if rows is None else rows[row] for rows in (linears, angulars))
+            self._bodies[row].set_velocity(*values, wake=wake)
+
+    def teleport(
+        self, positions: ArrayLike, quaternions: ArrayLike | None = None, *, wake: bool = True
+    ) -> None:
+        """Put the bodies at (N, 3) positions (m) at once, and turn them to (N, 4) quaternions."""
+        places = self._rows(positions, "positions", 3, MAX_COORDINATE)
+        turns = None if quaternions is None else self._unit_quaternions(quaternions)
+        wake = checks.flag(wake, "wake")
+        engine = self._engine()
+        moves = []
+        for row in engine.not_solver_led(self._selection):
+            body = self._bodies[row]
+            body._check_usable()
+            pose = body._checked_pose(
+                None, places[row], None if turns is None else turns[row], None
+            )
+            body._vet_teleport(pose)
+            moves.append((body, pose))
+        engine.teleport_many(self._selection, places, turns, wake)
+        # From the top down, so that no move undoes an earlier one.
+        for body, pose in sorted(moves, key=lambda move: move[0]._depth()):
+            body._teleport(pose, wake)
+
+    def _engine(self) -> Engine:
+        self._registry.check_usable()
+        return self._registry.engine
+
+    def _unprepared(self) -> list[int]:
+        """The rows that the engine does not have. Raises if one of them is disposed."""
+        rows = self._engine().absent(self._selection)
+        for row in rows:
+            self._bodies[row]._check_usable()
+        return rows
+
+    def _read(self, what: str, width: int, out: NDArray[Any] | None) -> NDArray[Any]:
+        buffer = buffer_for(out, (len(self._bodies), width))
+        for row in self._engine().read_many(self._selection, what, buffer):
+            self._bodies[row]._check_usable()
+            buffer[row] = _READS[what](self._bodies[row])
+        return delivered(buffer, out)
+
+    def _push(self, kind: int, values: ArrayLike, name: str, wake: bool) -> None:
+        vectors, wake = self._rows(values, name, 3, LARGEST), checks.flag(wake, "wake")
+        unprepared = self._unprepared()
+        if kind == IMPULSE:
+            for node in self._registry.stale.values():
+                if isinstance(node, RigidBody) and node in self._members:
+                    node._refresh_mass()
+        self._registry.engine.push_many(self._selection, kind, vectors, wake)
+        for row in unprepared:
+            self._bodies[row]._push_checked(kind, vectors[row], None, wake)
+
+    def _rows(self, values: ArrayLike, name: str, width: int, limit: float) -> Doubles:
+        return checks.array(values, name, (len(self._bodies), width), None, limit)
+
+    def _speeds(self, values: ArrayLike | Keep | None, name: str) -> Doubles | None:
+        if values is KEEP:
+            return None
+        if values is None:
+            return np.zeros((len(self._bodies), 3))
+        return self._rows(values, name, 3, MAX_SPEED)
+
+    def _unit_quaternions(self, values: ArrayLike) -> Doubles:
+        quaternions = self._rows(values, "quaternions", 4, LARGEST)
+        lengths = np.sqrt((quaternions * quaternions).sum(axis=1, keepdims=True))
+        if not lengths.all():
+            row = int(lengths.argmin())
+            message = f"row {row} of quaternions is zero. No rotation is (0, 0, 0, 1)."
+            raise ValidationError(message, self._bodies[row])
+        unit: Doubles = quaternions / lengths
+        return unit

@@ -1,0 +1,29 @@
+"""Turns elapsed time into whole fixed steps."""
+
+from dataclasses import dataclass
+
+# In steps. Without it, 144 frames of 1/144 s could sum to just under 60 steps.
+_ROUNDING = 1e-6
+
+
+@dataclass(slots=True)
+class Clock:
+    """Counts in steps, not seconds, so that whole steps stay exact."""
+
+    completed: int = 0
+    banked: float = 0.0
+    dropped: int = 0
+
+    def bank(self, elapsed: float, most: int) -> int:
+        """Add `elapsed` steps of time, and take out those to run now."""
+        total = self.banked + elapsed
+        due = int(total + _ROUNDING)
+        self.banked = total - due
+        if due <= most:
+            return due
+        self.dropped += due - most
+        return most
+
+    @property
+    def alpha(self) -> float:
+        return max(self.banked, 0.0)

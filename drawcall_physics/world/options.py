@@ -1,0 +1,50 @@
+"""What a world is set up with."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import MAX_SPEED
+from drawcall_physics.math.transform import Vec
+
+
+@dataclass(frozen=True)
+class SleepSettings:
+    """A body sleeps after `time` (s) below both `linear` (m/s) and `angular` (rad/s)."""
+
+    linear: float = 0.025
+    angular: float = 0.05
+    time: float = 0.5
+
+    def __post_init__(self) -> None:
+        for name, low in (("linear", 0), ("angular", 0), ("time", 1e-6)):
+            value = checks.number(getattr(self, name), name, None, low, MAX_SPEED)
+            object.__setattr__(self, name, value)
+
+
+class WorldOptions(NamedTuple):
+    gravity: Vec
+    fixed_delta: float
+    max_substeps: int
+    solver_iterations: int
+    sleep: SleepSettings | None
+    threads: int | None
+
+
+def checked_options(
+    gravity: Any, fixed_delta: Any, max_substeps: Any, iterations: Any, sleep: Any, threads: Any
+) -> WorldOptions:
+    if not isinstance(sleep, SleepSettings | bool):
+        raise checks.wrong_type(sleep, "sleep", "True, False or a SleepSettings")
+    return WorldOptions(
+        checked_gravity(gravity),
+        checks.number(fixed_delta, "fixed_delta", None, 1e-6, 1),
+        checks.integer(max_substeps, "max_substeps", None, 1, 10**6),
+        4 if iterations is None else checks.integer(iterations, "solver_iterations", None, 1, 1000),
+        SleepSettings() if sleep is True else sleep or None,
+        None if threads is None else checks.integer(threads, "threads", None, 1, 256),
+    )
+
+
+def checked_gravity(gravity: Any) -> Vec:
+    return checks.vector(gravity, "gravity", None, MAX_SPEED)

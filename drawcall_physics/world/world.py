@@ -1,0 +1,347 @@
+"""PhysicsWorld: the clock, the step, and the objects that take part."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from threading import Lock, get_ident
+from typing import Any, ClassVar, Self
+
+from numpy.typing import NDArray
+
+from drawcall_physics.attributes import Guarded
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.shapes import ShapeCache
+from drawcall_physics.errors import StateError, warn
+from drawcall_physics.listeners import Listeners, Unsubscribe, raise_collected
+from drawcall_physics.math import checks
+from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.limits import LARGEST
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.registry import (
+    Registry,
+    WorldObject,
+    get_default_world,
+    set_default_world,
+)
+from drawcall_physics.scene.node import Node
+from drawcall_physics.seam import Backend, Engine
+from drawcall_physics.world.batch import BodyBatch
+from drawcall_physics.world.clock import Clock
+from drawcall_physics.world.matrices import MatrixPlan
+from drawcall_physics.world.options import (
+    SleepSettings,
+    WorldOptions,
+    checked_gravity,
+    checked_options,
+)
+
+_PLANS_KEPT = 16
+
+
+@dataclass(frozen=True)
+class WorldStats:
+    """How many bodies are awake, and how many contact points the solver holds."""
+
+    awake_bodies: int
+    contact_points: int
+
+
+class PhysicsWorld(Guarded):
+    """Simulates its bodies in fixed steps. Make one with `drawcall_rapier.setup_world()`.
+
+    gravity: m/s².
+    fixed_delta: the length of a step (s).
+    max_substeps: the most steps that one update runs.
+    solver_iterations: more make stacks and joints stiffer, at more cost. None is 4.
+    sleep: whether resting bodies are left out of the simulation, or the thresholds for that.
+    threads: how many threads a step uses. None picks by load. Results do not depend on it.
+    """
+
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("fixed_delta", "max_substeps", "solver_iterations"), "Pass it to setup_world(...)."
+    )
+    # What a backend provides.
+    _BACKEND: ClassVar[Backend]
+    _SHAPES: ClassVar[ShapeCache]
+
+    def __init__(
+        self,
+        *,
+        gravity: VectorLike = (0, -9.81, 0),
+        fixed_delta: float = 1 / 60,
+        max_substeps: int = 5,
+        solver_iterations: int | None = None,
+        sleep: bool | SleepSettings = True,
+        threads: int | None = None,
+    ) -> None:
+        if not hasattr(self, "_BACKEND"):
+            raise TypeError("PhysicsWorld has no engine. Call drawcall_rapier.setup_world().")
+        self._options = checked_options(
+            gravity, fixed_delta, max_substeps, solver_iterations, sleep, threads
+        )
+        self._registry = Registry(
+            self, self._BACKEND, self._SHAPES, lambda: self._new_engine(self._options)
+        )
+        self._clock = Clock()
+        self._turn = Lock()  # held while time passes or is rewound
+        self._before_step = Listeners()
+        self._after_step = Listeners()
+        self._plans: list[MatrixPlan] = []
+
+    @staticmethod
+    def _new_engine(options: WorldOptions) -> Engine:
+        raise NotImplementedError
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.dispose()
+
+    # Settings and state
+
+    @property
+    def backend(self) -> Backend:
+        """The engine's `name`, `version` and `capabilities`."""
+        return self._BACKEND
+
+    @property
+    def gravity(self) -> Vector3:
+        """The acceleration of free fall (m/s²)."""
+        return frozen_vector3(self._options.gravity)
+
+    @property
+    def fixed_delta(self) -> float:
+        """The length of a step (s)."""
+        return self._options.fixed_delta
+
+    @property
+    def max_substeps(self) -> int:
+        """The most steps that one update runs."""
+        return self._options.max_substeps
+
+    @property
+    def solver_iterations(self) -> int:
+        """How many times the solver goes over contacts and joints in a step."""
+        return self._options.solver_iterations
+
+    @property
+    def step_count(self) -> int:
+        """The number of completed steps."""
+        return self._clock.completed
+
+    @property
+    def time(self) -> float:
+        """The simulated time of the completed steps (s)."""
+        return self._clock.completed * self._options.fixed_delta
+
+    @property
+    def dropped_time(self) -> float:
+        """The time that updates were given and did not simulate (s)."""
+        return self._clock.dropped * self._options.fixed_delta
+
+    @property
+    def alpha(self) -> float:
+        """The share of a step, from 0 to 1, that is banked for the next update."""
+        return self._clock.alpha
+
+    @property
+    def stats(self) -> WorldStats:
+        """The counts of `awake_bodies` and `contact_points`."""
+        self._registry.check_usable()
+        return WorldStats(*self._registry.engine.stats())
+
+    @property
+    def disposed(self) -> bool:
+        """Whether dispose() has been called."""
+        return self._registry.disposed
+
+    def set_gravity(self, gravity: VectorLike) -> None:
+        """Change the gravity (m/s²), and wake the bodies that feel it."""
+        self._registry.check_usable()
+        vector = checked_gravity(gravity)
+        self._registry.engine.set_gravity(vector)
+        self._options = self._options._replace(gravity=vector)
+
+    # Objects
+
+    @property
+    def bodies(self) -> tuple[RigidBody, ...]:
+        """The live bodies, in creation order."""
+        return tuple(x for x in self._registry.objects.values() if isinstance(x, RigidBody))
+
+    def get(self, id: int) -> WorldObject | None:
+        """The live body, joint or trigger with this id, or None."""
+        return self._registry.objects.get(checks.integer(id, "id", None, -1))
+
+    def batch(self, bodies: Iterable[RigidBody]) -> BodyBatch:
+        """Group bodies, to read and command them as arrays."""
+        self._registry.check_usable()
+        return BodyBatch(self._registry, bodies)
+
+    def render_matrices(
+        self, nodes: Iterable[Node], out: NDArray[Any] | None = None
+    ) -> NDArray[Any]:
+        """The nodes' `render_matrix`es as float32 (N, 4, 4), ready for OpenGL.
+
+        Pass the same tuple every frame: then only nodes that you edited cost Python time.
+        """
+        self._registry.check_usable()
+        nodes = tuple(nodes)
+        plan = next((p for p in self._plans if p.nodes is nodes or p.nodes == nodes), None)
+        if plan is None:
+            plan = MatrixPlan(self._registry, nodes)
+            self._plans = [plan, *self._plans[: _PLANS_KEPT - 1]]
+        return plan.matrices(self.alpha, out)
+
+    # Time
+
+    def update(self, delta: float) -> int:
+        """Prepare new objects, bank `delta` seconds, and run the fixed steps that are due.
+
+        Call it once a frame. Time beyond `max_substeps` steps is dropped, so that a slow frame
+        does not cause a slower one. Returns the number of steps that were run.
+        """
+        elapsed = checks.number(delta, "delta", None, 0, LARGEST) / self._options.fixed_delta
+        clock = self._clock
+        self._begin("update")
+        try:
+            self._registry.prepare()
+            first = clock.completed
+            last = first + clock.bank(elapsed, self._options.max_substeps)
+            try:
+                while clock.completed < last and self._step(last - clock.completed + clock.banked):
+                    pass
+            finally:
+                clock.dropped += last - clock.completed
+            return clock.completed - first
+        finally:
+            self._end()
+
+    def step(self, count: int = 1) -> None:
+        """Run exactly `count` fixed steps, whatever time is banked."""
+        count = checks.integer(count, "count")
+        self._begin("step")
+        try:
+            self._registry.prepare()
+            for _ in range(count):
+                if not self._step(1.0):
+                    break
+        finally:
+            self._end()
+
+    def run_until(self, condition: Callable[[], object], timeout: float) -> float:
+        """Step until `condition()` holds, and return the simulated seconds that it took.
+
+        Raises TimeoutError if it still does not hold after `timeout` simulated seconds.
+        """
+        if not callable(condition):
+            raise checks.wrong_type(condition, "condition", "callable")
+        allowed = checks.number(timeout, "timeout", None, 0) / self.fixed_delta
+        self.step(0)
+        steps = 0
+        while not condition():
+            if steps >= allowed - 1e-6:
+                raise TimeoutError(f"the condition did not hold within {timeout:g} simulated s.")
+            self.step()
+            steps += 1
+        return steps * self.fixed_delta
+
+    def on_before_step(self, callback: Callable[[float], object]) -> Unsubscribe:
+        """Call `callback(fixed_delta)` before each step. Returns a function that unsubscribes."""
+        self._registry.check_usable()
+        return self._before_step.subscribe(callback)
+
+    def on_after_step(self, callback: Callable[[float], object]) -> Unsubscribe:
+        """Call `callback(fixed_delta)` after each step. Returns a function that unsubscribes."""
+        self._registry.check_usable()
+        return self._after_step.subscribe(callback)
+
+    def reset(self) -> None:
+        """Go back to time 0, with each body's pose and velocity as they were when it was prepared.
+
+        Queued commands, targets and contacts are cleared; settings stay. The run that follows
+        equals that of a fresh world, bit for bit.
+        """
+        self._begin("reset")
+        try:
+            registry = self._registry
+            prepared = [node for node in registry.objects.values() if node._prepared]
+            for node in sorted(registry.objects.values(), key=lambda node: node._depth()):
+                node._rewind()
+            # Moving bodies back would leave the engine's contacts and trees as they are.
+            registry.start_engine()
+            for node in prepared:
+                node._rebuild()
+            self._clock = Clock()
+        finally:
+            self._end()
+
+    def dispose(self) -> None:
+        """Dispose the world's objects, without events, and stop being the default world."""
+        registry = self._registry
+        if registry.disposed:
+            return
+        registry.check_usable()
+        self._before_step.clear()
+        self._after_step.clear()
+        self._plans.clear()
+        for node in reversed(list(registry.objects.values())):
+            node.dispose()
+        registry.disposed = True
+        registry.start_engine()  # an empty one, to free the memory of the old
+        if get_default_world() is self:
+            set_default_world(None)
+
+    def _begin(self, call: str) -> None:
+        registry = self._registry
+        if registry.disposed or not self._turn.acquire(False):
+            registry.check_usable()
+            raise StateError(
+                f"{call}() cannot run during a step. Call it after update() has returned, "
+                "not from a callback, a listener or another thread."
+            )
+        registry.stepping_thread = get_ident()
+
+    def _end(self) -> None:
+        self._registry.stepping_thread = None
+        self._turn.release()
+
+    def _step(self, horizon: float) -> bool:
+        """Run a step, in which new targets are due in `horizon` steps. False if it ended the world."""
+        registry = self._registry
+        if registry.stale:
+            registry.prepare()
+        if self._before_step:
+            registry.engine.schedule_targets(horizon)
+            horizon = 1.0
+            for callback in self._before_step.current():
+                callback(self._options.fixed_delta)
+            if registry.disposed:
+                return False
+            registry.prepare()
+        report = registry.engine.step(horizon)
+        self._clock.completed += 1
+        if report is not None or self._after_step:
+            errors: list[Exception] = []
+            if report is not None:
+                self._warn_of(*report)
+            self._after_step.call(self._options.fixed_delta, errors)
+            raise_collected(errors)
+        return not registry.disposed
+
+    def _warn_of(self, runaways: list[int], strayed: int | None) -> None:
+        bodies: list[Any] = [self._registry.objects[id] for id in runaways]
+        for body in bodies:
+            body._adopt(body._settings._replace(enabled=False))
+        for body in bodies:
+            warn(
+                "its motion became too large to compute, so it was stopped and disabled. Check "
+                "the forces and masses around it, then teleport it and call set_enabled(True).",
+                body,
+            )
+        if strayed is not None:
+            warn(
+                "it is more than 10 km from the origin, where float32 loses slow motion. "
+                "Dispose bodies that fall out of the level, and keep the action near the origin.",
+                self._registry.objects[strayed],
+            )

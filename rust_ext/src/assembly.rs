@@ -1,0 +1,190 @@
+//! What a body is made of, and how that gets into the engine.
+
+use rapier3d::prelude::*;
+
+use crate::Id;
+use crate::body::{Fitted, Slot};
+use crate::mass::{Authored, Mass, Solid};
+use crate::material::Material;
+use crate::shape::Shape;
+use crate::world::World;
+
+/// One collider, in its owner's frame, with scale baked in.
+#[derive(Clone)]
+pub struct Part {
+    pub shape: Shape,
+    pub pose: Pose,
+    pub material: Material,
+    pub density: f64,
+    pub groups: InteractionGroups,
+}
+
+#[derive(Clone)]
+pub struct Assembly {
+    pub parts: Vec<Part>,
+    pub mass: Mass,
+}
+
+impl Assembly {
+    pub fn new(parts: Vec<Part>, authored: &Authored) -> Self {
+        let weigh = |density: fn(&Part) -> f64| {
+            parts.iter().fold(Solid::NOTHING, |sum, part| {
+                sum.plus(part.shape.solid.times(density(part)).placed(&part.pose))
+            })
+        };
+        let mut solid = weigh(|part| part.density);
+        if solid.mass == 0.0 && authored.mass.is_some() {
+            solid = weigh(|_| 1.0);
+        }
+        let mass = Mass::resolve(solid, authored);
+        Self { parts, mass }
+    }
+}
+
+/// Says whose an engine collider is. It lives in the collider's user data.
+#[derive(Clone, Copy)]
+pub struct Tag {
+    pub id: Id,
+    pub slot: Slot,
+    pub part: u32,
+}
+
+impl Tag {
+    /// The `part` of a collider that stands for no part.
+    pub const COUNTERWEIGHT: u32 = u32::MAX;
+
+    pub fn of(collider: &Collider) -> Self {
+        let data = collider.user_data;
+        Self {
+            id: (data >> 64) as Id,
+            slot: (data >> 32) as u32 as Slot,
+            part: data as u32,
+        }
+    }
+
+    fn packed(self) -> u128 {
+        u128::from(self.id) << 64 | (self.slot as u128) << 32 | u128::from(self.part)
+    }
+}
+
+/// Which earlier part a new one continues, and whether its shape is unchanged.
+pub type Succession = Option<(usize, bool)>;
+
+impl World {
+    /// Brings a body's colliders and mass in line with `assembly`.
+    ///
+    /// A collider that is continued keeps its contacts, and if unchanged wakes nothing.
+    pub fn refit(&mut self, slot: Slot, assembly: &Assembly, successions: &[Succession]) {
+        let mut old: Vec<_> = self.bodies[slot].parts.drain(..).map(Some).collect();
+        let mut parts = Vec::with_capacity(assembly.parts.len());
+        for (index, part) in assembly.parts.iter().enumerate() {
+            let tag = self.tag(slot, index as u32);
+            let continued = successions.get(index).copied().flatten();
+            let handle = match continued.and_then(|(at, same)| Some((old[at].take()?, same))) {
+                Some((fitted, same_shape)) => {
+                    self.amend(slot, &fitted, part, same_shape, tag);
+                    fitted.handle
+                }
+                None => self.attach(slot, collider_for(part, tag)),
+            };
+            let material = part.material;
+            parts.push(Fitted { handle, material });
+        }
+        for fitted in old.into_iter().flatten() {
+            self.engine.remove_collider(fitted.handle);
+        }
+        self.bodies[slot].parts = parts;
+        self.set_mass(slot, assembly.mass.for_engine());
+        self.enlist(slot);
+        self.displace(slot);
+    }
+
+    /// Gives the body exactly these mass properties. Its velocity stays.
+    pub fn set_mass(&mut self, slot: Slot, mass: MassProperties) {
+        let changed = std::mem::replace(&mut self.bodies[slot].mass, mass) != mass;
+        self.balance(slot);
+        self.edited = true;
+        let rb = &mut self.engine.bodies[self.bodies[slot].handle];
+        rb.set_additional_mass_properties(mass, changed);
+        rb.recompute_mass_properties_from_colliders(&self.engine.colliders);
+        // The gyroscopic term is nil for equal moments, and undefined for infinite ones.
+        let inverse = mass.inv_principal_inertia;
+        rb.enable_gyroscopic_forces(
+            0.0 < inverse.min_element() && inverse != Vector::splat(inverse.x),
+        );
+    }
+
+    /// Keeps the engine from rounding away an infinite or very small moment.
+    ///
+    /// Our colliders weigh nothing, but the engine sums them with the body's mass through an f32
+    /// eigen-decomposition unless their own sum is exactly zero, offset included. One off-centre
+    /// collider has an offset; a second, which touches nothing, cancels it.
+    fn balance(&mut self, slot: Slot) {
+        let body = &mut self.bodies[slot];
+        let inverse = body.mass.inv_principal_inertia;
+        let delicate =
+            body.mass.inv_mass == 0.0 || inverse.min_element() <= inverse.max_element() / 100.0;
+        let needed = delicate && body.is_dynamic();
+        if let Some(handle) = body.counterweight.take() {
+            self.engine.remove_collider(handle);
+        }
+        if !needed {
+            return;
+        }
+        let handles = self.engine.bodies[body.handle].colliders();
+        let colliders = handles.iter().map(|handle| &self.engine.colliders[*handle]);
+        let sum = colliders
+            .clone()
+            .fold(MassProperties::default(), |sum, collider| {
+                let offset = collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+                sum + MassProperties::default().transform_by(offset)
+            });
+        if let Some(last) = colliders
+            .last()
+            .filter(|_| sum != MassProperties::default())
+        {
+            let mut twin = last.clone();
+            twin.set_collision_groups(InteractionGroups::none());
+            twin.user_data = self.tag(slot, Tag::COUNTERWEIGHT).packed();
+            self.bodies[slot].counterweight = Some(self.attach(slot, twin));
+        }
+    }
+
+    pub(crate) fn attach(&mut self, slot: Slot, collider: Collider) -> ColliderHandle {
+        let parent = Some(self.bodies[slot].handle);
+        self.engine.insert_collider(collider, parent)
+    }
+
+    fn amend(&mut self, slot: Slot, fitted: &Fitted, part: &Part, same_shape: bool, tag: Tag) {
+        let collider = &mut self.engine.colliders[fitted.handle];
+        collider.user_data = tag.packed();
+        collider.set_collision_groups(part.groups);
+        // A recycled contact keeps its old friction; a new shape is what ends the recycling.
+        if !same_shape || fitted.material != part.material {
+            collider.set_shape(part.shape.shared.clone());
+            collider.set_friction(part.material.friction);
+            collider.set_restitution(part.material.restitution);
+        }
+        if collider.position_wrt_parent() != Some(&part.pose) {
+            collider.set_position_wrt_parent(part.pose);
+            self.rb_mut(slot).wake_up(true);
+        }
+    }
+
+    fn tag(&self, slot: Slot, part: u32) -> Tag {
+        let id = self.bodies[slot].id;
+        Tag { id, slot, part }
+    }
+}
+
+fn collider_for(part: &Part, tag: Tag) -> Collider {
+    ColliderBuilder::new(part.shape.shared.clone())
+        .position(part.pose)
+        .density(0.0)
+        .friction(part.material.friction)
+        .restitution(part.material.restitution)
+        .restitution_combine_rule(CoefficientCombineRule::Max)
+        .collision_groups(part.groups)
+        .user_data(tag.packed())
+        .build()
+}

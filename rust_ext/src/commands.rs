@@ -1,0 +1,131 @@
+//! What users do to a body between steps.
+
+use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::body::{Slot, Velocity};
+use crate::world::World;
+
+/// A force through the centre of mass, and a torque about it.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Wrench {
+    pub force: Vector,
+    pub torque: Vector,
+}
+
+#[derive(Clone, Copy)]
+pub enum Push {
+    Force,
+    Impulse,
+    Torque,
+    AngularImpulse,
+}
+
+impl World {
+    /// Applies a force or an impulse. `point` is in world space; `None` is the centre of mass.
+    pub fn push(&mut self, slot: Slot, kind: Push, v: Vector, point: Option<Vector>, wake: bool) {
+        if !self.bodies[slot].is_free() {
+            return;
+        }
+        let rb = self.rb(slot);
+        let (force, torque) = match (kind, point) {
+            (Push::Torque | Push::AngularImpulse, _) => (Vector::ZERO, v),
+            (_, Some(point)) => (v, (point - rb.center_of_mass()).cross(v)),
+            (_, None) => (v, Vector::ZERO),
+        };
+        let wake = wake && v != Vector::ZERO;
+        if let Push::Impulse | Push::AngularImpulse = kind {
+            let kicked = self.kicked(slot, Wrench { force, torque });
+            return self.set_velocity(slot, kicked, wake);
+        }
+        if wake && rb.activation().time_since_can_sleep > 0.0 {
+            self.wake(slot);
+        }
+        self.add_load(slot, Wrench { force, torque });
+    }
+
+    /// The velocity that the body would have after this impulse.
+    pub(crate) fn kicked(&self, slot: Slot, impulse: Wrench) -> Velocity {
+        let (rb, mass) = (self.rb(slot), self.rb(slot).mass_properties());
+        Velocity::new(
+            rb.linvel() + impulse.force * mass.effective_inv_mass,
+            rb.angvel() + mass.effective_world_inv_inertia * impulse.torque,
+        )
+    }
+
+    /// Adds to what pushes the body during the coming step.
+    pub(crate) fn add_load(&mut self, slot: Slot, wrench: Wrench) {
+        let load = self.bodies[slot].load.get_or_insert_with(|| {
+            self.loaded.push(slot);
+            Wrench::default()
+        });
+        load.force += wrench.force;
+        load.torque += wrench.torque;
+    }
+
+    pub fn clear_forces(&mut self, slot: Slot) {
+        if let Some(load) = &mut self.bodies[slot].load {
+            *load = Wrench::default();
+        }
+    }
+
+    /// Tells the engine the body's constant force plus its load.
+    pub(crate) fn write_forces(&mut self, slot: Slot) {
+        let body = &self.bodies[slot];
+        let load = body.load.unwrap_or_default();
+        let force = body.settings.constant_force + load.force;
+        let torque = body.settings.constant_torque + load.torque;
+        let rb = self.rb_mut(slot);
+        rb.reset_forces(false);
+        rb.reset_torques(false);
+        rb.add_force(force, false);
+        rb.add_torque(torque, false);
+        let dt = self.dt();
+        let (force, torque) = (force * dt, torque * dt);
+        self.check_speed(slot, self.kicked(slot, Wrench { force, torque }));
+    }
+
+    pub fn set_velocity(&mut self, slot: Slot, velocity: Velocity, wake: bool) {
+        let velocity = self.bodies[slot].allowed(velocity);
+        if wake {
+            self.wake(slot);
+        }
+        if self.check_speed(slot, velocity) {
+            self.rb_mut(slot).set_vels(velocity, false);
+            self.tracks[slot].velocity = *self.rb(slot).vels();
+        }
+    }
+
+    pub fn wake(&mut self, slot: Slot) {
+        self.rb_mut(slot).wake_up(true);
+        if !self.lulled.is_empty() {
+            self.lulled.remove(&self.bodies[slot].id);
+        }
+    }
+
+    pub fn sleep(&mut self, slot: Slot) {
+        if !self.rb(slot).is_fixed() {
+            self.rb_mut(slot).sleep();
+            self.tracks[slot].velocity = Velocity::zero();
+            self.lulled.insert(self.bodies[slot].id);
+        }
+    }
+
+    /// Moves the body, and what rides on it, without passing through what lies between.
+    pub fn teleport(&mut self, slot: Slot, pose: Pose, wake: bool) {
+        self.drop_target(slot, pose);
+        self.jump(slot, pose, wake);
+        self.carry_riders(slot, wake);
+    }
+
+    pub(crate) fn jump(&mut self, slot: Slot, pose: Pose, wake: bool) {
+        self.rb_mut(slot).set_position(pose, false);
+        if wake {
+            self.wake(slot);
+        } else if self.rb(slot).is_sleeping() {
+            self.lulled.insert(self.bodies[slot].id);
+        }
+        self.tracks.jump(slot, pose);
+        self.displace(slot);
+    }
+}

@@ -1,0 +1,148 @@
+//! The engine's calls on one body.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use rapier3d::prelude::*;
+
+use super::convert::{self, Rigid, Triple, Twist, plain_vector};
+use super::engine::Engine;
+use super::shapes::PyAssembly;
+use crate::Id;
+use crate::assembly::Succession;
+use crate::body::Velocity;
+use crate::commands::Push;
+
+// As in drawcall_physics/math/limits.py.
+const LARGEST: f64 = 1e15;
+const MAX_COORDINATE: f64 = 1e9;
+
+/// By their numbers in drawcall_physics/seam.py.
+pub const PUSHES: [Push; 4] = [
+    Push::Force,
+    Push::Impulse,
+    Push::Torque,
+    Push::AngularImpulse,
+];
+
+#[pymethods]
+impl Engine {
+    fn add_body(
+        &self,
+        id: Id,
+        settings: &Bound<'_, PyTuple>,
+        pose: Rigid,
+        assembly: &PyAssembly,
+    ) -> PyResult<()> {
+        let settings = convert::settings(settings)?;
+        let pose = convert::pose(pose);
+        self.with_world(|world| world.add_body(id, settings, pose, &assembly.0))
+    }
+
+    fn remove_body(&self, id: Id) -> PyResult<()> {
+        self.with_body(id, |world, slot| world.remove_body(slot))
+    }
+
+    fn configure(&self, id: Id, settings: &Bound<'_, PyTuple>) -> PyResult<()> {
+        let settings = convert::settings(settings)?;
+        self.with_body(id, |world, slot| world.configure(slot, settings))
+    }
+
+    fn refit(&self, id: Id, assembly: &PyAssembly, successions: Vec<Succession>) -> PyResult<()> {
+        self.with_body(id, |world, slot| {
+            world.refit(slot, &assembly.0, &successions)
+        })
+    }
+
+    fn set_mass(&self, id: Id, assembly: &PyAssembly) -> PyResult<()> {
+        self.with_body(id, |world, slot| {
+            world.set_mass(slot, assembly.0.mass.for_engine())
+        })
+    }
+
+    fn push(
+        &self,
+        id: Id,
+        kind: usize,
+        vector: &Bound<'_, PyAny>,
+        point: Option<&Bound<'_, PyAny>>,
+        wake: &Bound<'_, PyAny>,
+    ) -> PyResult<bool> {
+        let point = point.map(|point| plain_vector(point, MAX_COORDINATE));
+        let (Some(vector), None | Some(Some(_)), Ok(wake)) =
+            (plain_vector(vector, LARGEST), point, wake.extract())
+        else {
+            return Ok(false);
+        };
+        self.with_body(id, |world, slot| {
+            world.push(slot, PUSHES[kind], vector, point.flatten(), wake);
+            true
+        })
+    }
+
+    fn set_velocity(
+        &self,
+        id: Id,
+        linear: Option<Triple>,
+        angular: Option<Triple>,
+        wake: bool,
+    ) -> PyResult<()> {
+        self.with_body(id, |world, slot| {
+            let old = world.rb(slot).vels();
+            let linear = linear.map_or(old.linvel, Vector::from);
+            let angular = angular.map_or(old.angvel, Vector::from);
+            world.set_velocity(slot, Velocity::new(linear, angular), wake);
+        })
+    }
+
+    fn clear_forces(&self, id: Id) -> PyResult<()> {
+        self.with_body(id, |world, slot| world.clear_forces(slot))
+    }
+
+    fn set_sleeping(&self, id: Id, sleeping: bool) -> PyResult<()> {
+        self.with_body(id, |world, slot| {
+            if sleeping {
+                world.sleep(slot)
+            } else {
+                world.wake(slot)
+            }
+        })
+    }
+
+    fn teleport(&self, id: Id, pose: Rigid, wake: bool) -> PyResult<()> {
+        self.with_body(id, |world, slot| {
+            world.teleport(slot, convert::pose(pose), wake)
+        })
+    }
+
+    fn mount(&self, id: Id, carrier: Option<Id>) -> PyResult<()> {
+        self.with_body(id, |world, slot| world.mount(slot, carrier))
+    }
+
+    fn lead(&self, id: Id, goal: Rigid, ahead: bool) -> PyResult<()> {
+        self.with_body(id, |world, slot| {
+            world.lead(slot, convert::pose(goal), ahead)
+        })
+    }
+
+    /// Works after a failure too, so that nodes keep their last poses.
+    fn pose(&self, id: Id) -> PyResult<Rigid> {
+        self.lock(|state| {
+            let slot = state.world.bodies.slot(id);
+            Ok(convert::rigid(&state.world.tracks.shown[slot]))
+        })
+    }
+
+    fn render_pose(&self, id: Id, alpha: f32) -> PyResult<Rigid> {
+        self.with_body(id, |world, slot| {
+            convert::rigid(&world.tracks.interpolated(slot, alpha))
+        })
+    }
+
+    fn velocity(&self, id: Id) -> PyResult<Twist> {
+        self.with_body(id, |world, slot| convert::twist(world.rb(slot).vels()))
+    }
+
+    fn is_sleeping(&self, id: Id) -> PyResult<bool> {
+        self.with_body(id, |world, slot| world.rb(slot).is_sleeping())
+    }
+}

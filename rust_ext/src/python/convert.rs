@@ -1,0 +1,140 @@
+//! Between Python's tuples and our types.
+
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyTuple};
+use rapier3d::prelude::*;
+
+use crate::body::{Ccd, Kind, Settings, Velocity};
+use crate::material::{Material, Rule};
+
+pub type Triple = (f32, f32, f32);
+pub type Rigid = (Triple, (f32, f32, f32, f32));
+pub type Twist = (Triple, Triple);
+
+pub fn pose((position, (x, y, z, w)): Rigid) -> Pose {
+    Pose::from_parts(position.into(), Rotation::from_xyzw(x, y, z, w))
+}
+
+pub fn rigid(pose: &Pose) -> Rigid {
+    (pose.translation.into(), pose.rotation.to_array().into())
+}
+
+pub fn twist(velocity: &Velocity) -> Twist {
+    (velocity.linvel.into(), velocity.angvel.into())
+}
+
+pub fn groups((membership, filter): (u32, u32)) -> InteractionGroups {
+    let group = Group::from_bits_retain;
+    InteractionGroups::new(group(membership), group(filter), InteractionTestMode::And)
+}
+
+/// The rows of a contiguous (N, 3) array.
+pub fn points(array: &PyReadonlyArray2<f64>) -> PyResult<Vec<Vector>> {
+    let rows = array.as_slice()?.chunks_exact(3);
+    Ok(rows
+        .map(|v| Vector::new(v[0] as f32, v[1] as f32, v[2] as f32))
+        .collect())
+}
+
+/// A vector straight from the user, if it has one of the usual forms and is within ±`limit`.
+///
+/// For anything else Python's own check either words the error or converts the value.
+pub fn plain_vector(value: &Bound<'_, PyAny>, limit: f64) -> Option<Vector> {
+    let values: [f64; 3] = if let Ok(tuple) = value.cast_exact::<PyTuple>() {
+        let item = |index| {
+            let item = tuple.get_borrowed_item(index).ok()?;
+            let plain =
+                item.is_exact_instance_of::<PyFloat>() || item.is_exact_instance_of::<PyInt>();
+            if plain { item.extract().ok() } else { None }
+        };
+        if tuple.len() != 3 {
+            return None;
+        }
+        [item(0)?, item(1)?, item(2)?]
+    } else {
+        let array = value
+            .cast::<PyArray1<f64>>()
+            .ok()
+            .filter(|array| array.len() == 3)?;
+        [
+            array.get_owned(0)?,
+            array.get_owned(1)?,
+            array.get_owned(2)?,
+        ]
+    };
+    let within = values.iter().all(|value| value.abs() <= limit);
+    within.then(|| values.map(|value| value as f32).into())
+}
+
+/// A field of one of Python's named tuples.
+pub fn field<'a, 'py, T>(record: &'a Bound<'py, PyTuple>, index: usize) -> PyResult<T>
+where
+    T: FromPyObject<'a, 'py>,
+{
+    record
+        .get_borrowed_item(index)?
+        .extract()
+        .map_err(Into::into)
+}
+
+/// Reads a `BodySettings`.
+pub fn settings(record: &Bound<'_, PyTuple>) -> PyResult<Settings> {
+    let kind = match field(record, 0)? {
+        "dynamic" => Kind::Dynamic,
+        "static" => Kind::Static,
+        "kinematic" => Kind::Kinematic,
+        "kinematic_velocity" => Kind::KinematicVelocity,
+        other => return Err(unknown(other)),
+    };
+    let ccd = match field(record, 6)? {
+        None => Ccd::Off,
+        Some("swept") => Ccd::Swept,
+        Some(_) => Ccd::Speculative(field::<Option<f32>>(record, 7)?.unwrap_or(f32::MAX)),
+    };
+    let locks = |index| -> PyResult<u8> {
+        let axes: &str = field(record, index)?;
+        Ok(axes.bytes().map(|axis| 1 << (axis - b'x')).sum())
+    };
+    Ok(Settings {
+        kind,
+        enabled: field(record, 1)?,
+        linear_damping: field(record, 2)?,
+        angular_damping: field(record, 3)?,
+        gravity_scale: field(record, 4)?,
+        can_sleep: field(record, 5)?,
+        ccd,
+        locks: locks(8)? | locks(9)? << 3,
+        constant_force: field::<Triple>(record, 10)?.into(),
+        constant_torque: field::<Triple>(record, 11)?.into(),
+        ignored: field(record, 12)?,
+    })
+}
+
+/// Reads a material's record, and gives its density beside it.
+pub fn material(record: &Bound<'_, PyTuple>) -> PyResult<(Material, f64)> {
+    let rule = |index| match field(record, index)? {
+        None => Ok(None),
+        Some("average") => Ok(Some(Rule::Average)),
+        Some("min") => Ok(Some(Rule::Min)),
+        Some("max") => Ok(Some(Rule::Max)),
+        Some("multiply") => Ok(Some(Rule::Multiply)),
+        Some(other) => Err(unknown(other)),
+    };
+    let friction = field(record, 0)?;
+    let material = Material {
+        friction,
+        static_friction: field::<Option<f32>>(record, 1)?.unwrap_or(friction),
+        restitution: field(record, 2)?,
+        rolling_friction: field(record, 4)?,
+        spinning_friction: field(record, 5)?,
+        friction_rule: rule(6)?,
+        restitution_rule: rule(7)?,
+    };
+    Ok((material, field(record, 3)?))
+}
+
+pub fn unknown(name: &str) -> PyErr {
+    PyValueError::new_err(format!("the engine does not know {name:?}"))
+}

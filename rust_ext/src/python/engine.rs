@@ -1,0 +1,124 @@
+//! A world as Python holds it: one caller at a time, and no panic gets past.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+use pyo3::prelude::*;
+
+use super::convert::Triple;
+use crate::Id;
+use crate::body::Slot;
+use crate::threads::{Threads, stay_on_this_thread};
+use crate::world::{Options, Sleep, World};
+
+pyo3::import_exception!(drawcall_physics.errors, PhysicsError);
+pyo3::import_exception!(drawcall_physics.errors, StateError);
+
+pub struct State {
+    pub world: World,
+    pub threads: Threads,
+    /// What the engine said when it panicked.
+    pub failure: Option<String>,
+}
+
+#[pyclass(frozen, module = "drawcall_rapier._native")]
+pub struct Engine(Mutex<State>);
+
+impl Engine {
+    /// Runs `work` on the state, even if the engine has failed.
+    pub fn lock<T>(&self, work: impl FnOnce(&mut State) -> PyResult<T>) -> PyResult<T> {
+        let Ok(mut state) = self.0.try_lock() else {
+            return Err(StateError::new_err(
+                "Another thread is using this world. Use each world from one thread at a time.",
+            ));
+        };
+        catch_unwind(AssertUnwindSafe(|| work(&mut state)))
+            .unwrap_or_else(|panic| Err(failed(state.failure.insert(panic_message(&*panic)))))
+    }
+
+    pub fn with_state<T>(&self, work: impl FnOnce(&mut State) -> PyResult<T>) -> PyResult<T> {
+        self.lock(|state| match &state.failure {
+            Some(failure) => Err(failed(failure)),
+            None => work(state),
+        })
+    }
+
+    pub fn with_world<T>(&self, work: impl FnOnce(&mut World) -> T) -> PyResult<T> {
+        self.with_state(|state| Ok(work(&mut state.world)))
+    }
+
+    pub fn with_body<T>(&self, id: Id, work: impl FnOnce(&mut World, Slot) -> T) -> PyResult<T> {
+        self.with_world(|world| work(world, world.bodies.slot(id)))
+    }
+}
+
+/// Runs work that belongs to no world, without the GIL.
+pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    stay_on_this_thread();
+    py.detach(|| catch_unwind(AssertUnwindSafe(work)))
+        .map_err(|panic| {
+            PhysicsError::new_err(format!("The engine failed: {}", panic_message(&*panic)))
+        })
+}
+
+fn panic_message(panic: &(dyn Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("no reason given").to_owned()
+}
+
+fn failed(failure: &str) -> PyErr {
+    PhysicsError::new_err(format!(
+        "The engine failed ({failure}). This is a bug; please report it. \
+         The world works again after reset() or restore()."
+    ))
+}
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn new(
+        gravity: Triple,
+        fixed_delta: f32,
+        solver_iterations: usize,
+        sleep: Option<Triple>,
+        threads: Option<usize>,
+    ) -> Self {
+        let world = World::new(&Options {
+            gravity: gravity.into(),
+            dt: fixed_delta,
+            solver_iterations,
+            sleep: sleep.map(|(linear, angular, time)| Sleep {
+                linear,
+                angular,
+                time,
+            }),
+        });
+        Self(Mutex::new(State {
+            world,
+            threads: Threads::new(threads),
+            failure: None,
+        }))
+    }
+
+    fn step(&self, py: Python<'_>, horizon: f64) -> PyResult<Option<(Vec<Id>, Option<Id>)>> {
+        self.with_state(|State { world, threads, .. }| {
+            world.schedule_targets(horizon);
+            let report = py.detach(|| threads.run(world.load(), || world.step()));
+            Ok((!report.is_empty()).then_some((report.runaways, report.strayed)))
+        })
+    }
+
+    fn schedule_targets(&self, horizon: f64) -> PyResult<()> {
+        self.with_world(|world| world.schedule_targets(horizon))
+    }
+
+    fn set_gravity(&self, gravity: Triple) -> PyResult<()> {
+        self.with_world(|world| world.set_gravity(gravity.into()))
+    }
+
+    fn stats(&self) -> PyResult<(usize, usize)> {
+        self.with_world(|world| world.stats())
+    }
+}

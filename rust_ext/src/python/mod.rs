@@ -1,0 +1,20 @@
+//! The crate's edge: the `drawcall_rapier._native` module. `drawcall_physics/seam.py` documents it.
+
+mod batch;
+mod bodies;
+mod convert;
+mod engine;
+mod shapes;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("BUILD_PROFILE", env!("BUILD_PROFILE"))?;
+    module.add("ENGINE_VERSION", rapier3d::VERSION)?;
+    module.add_class::<engine::Engine>()?;
+    module.add_class::<batch::Selection>()?;
+    module.add_class::<shapes::Shapes>()?;
+    module.add_class::<shapes::PyShape>()?;
+    module.add_class::<shapes::PyAssembly>()
+}

@@ -1,0 +1,137 @@
+//! Builds shapes and assemblies, which belong to no world.
+
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use rapier3d::glamx::{DMat3, DQuat, DVec3};
+use rapier3d::prelude::Vector;
+
+use super::convert::{self, Rigid, points, unknown};
+use super::engine::detached;
+use crate::assembly::{Assembly, Part};
+use crate::mass::{Authored, Inertia};
+use crate::shape::{self, Shape};
+
+type Wide = (f64, f64, f64);
+type WideQuaternion = (f64, f64, f64, f64);
+type PartRecord<'py> = (Bound<'py, PyShape>, Rigid, Bound<'py, PyTuple>, (u32, u32));
+
+#[pyclass(frozen, name = "Shape", module = "drawcall_rapier._native")]
+pub struct PyShape(pub Shape);
+
+#[pyclass(frozen, name = "Assembly", module = "drawcall_rapier._native")]
+pub struct PyAssembly(pub Assembly);
+
+#[pymethods]
+impl PyAssembly {
+    fn mass_properties(&self) -> (f64, Wide, Wide, WideQuaternion) {
+        let mass = &self.0.mass;
+        (
+            mass.mass,
+            mass.center.into(),
+            mass.moments.into(),
+            mass.axes.to_array().into(),
+        )
+    }
+}
+
+#[derive(FromPyObject)]
+enum InertiaRecord {
+    Moments(Wide),
+    Tensor([[f64; 3]; 3]),
+}
+
+#[pyclass(frozen, module = "drawcall_rapier._native")]
+pub struct Shapes;
+
+#[pymethods]
+impl Shapes {
+    #[new]
+    fn new() -> Self {
+        Self
+    }
+
+    fn primitive(&self, kind: &str, dimensions: Vec<f64>) -> PyResult<PyShape> {
+        Ok(PyShape(match (kind, dimensions.as_slice()) {
+            ("box", &[x, y, z]) => Shape::cuboid(DVec3::new(x, y, z)),
+            ("sphere", &[radius]) => Shape::sphere(radius),
+            ("capsule", &[radius, height]) => Shape::capsule(radius, height),
+            ("cylinder", &[radius, height]) => Shape::cylinder(radius, height),
+            ("cone", &[radius, height]) => Shape::cone(radius, height),
+            ("plane", &[]) => Shape::plane(),
+            _ => return Err(unknown(kind)),
+        }))
+    }
+
+    fn hulls(&self, py: Python<'_>, sets: Vec<PyReadonlyArray2<f64>>) -> PyResult<Option<PyShape>> {
+        let sets = sets.iter().map(points).collect::<PyResult<Vec<_>>>()?;
+        detached(py, || Shape::hulls(&sets).map(PyShape))
+    }
+
+    fn trimesh(
+        &self,
+        py: Python<'_>,
+        vertices: PyReadonlyArray2<f64>,
+        triangles: PyReadonlyArray2<u32>,
+    ) -> PyResult<Option<PyShape>> {
+        let (vertices, triangles) = (points(&vertices)?, triangles.as_slice()?.as_chunks().0);
+        detached(py, || {
+            Shape::trimesh(vertices, triangles.to_vec()).map(PyShape)
+        })
+    }
+
+    fn height_field(&self, heights: PyReadonlyArray2<f32>, size: (f32, f32)) -> PyResult<PyShape> {
+        let size = Vector::new(size.0, 1.0, size.1);
+        Ok(PyShape(Shape::height_field(
+            heights.as_slice()?,
+            heights.shape()[1],
+            size,
+        )))
+    }
+
+    fn decompose<'py>(
+        &self,
+        py: Python<'py>,
+        vertices: PyReadonlyArray2<f64>,
+        triangles: PyReadonlyArray2<u32>,
+    ) -> PyResult<Vec<Bound<'py, PyArray2<f32>>>> {
+        let (vertices, triangles) = (points(&vertices)?, triangles.as_slice()?.as_chunks().0);
+        let pieces = detached(py, || shape::decompose(&vertices, triangles))?;
+        let array = |piece: &Vec<Vector>| {
+            PyArray1::from_iter(py, piece.iter().flat_map(|p| p.to_array()))
+                .reshape([piece.len(), 3])
+        };
+        pieces.iter().map(array).collect()
+    }
+
+    fn assemble(
+        &self,
+        parts: Vec<PartRecord<'_>>,
+        mass: Option<f64>,
+        center: Option<Wide>,
+        inertia: Option<InertiaRecord>,
+        axes: Option<WideQuaternion>,
+    ) -> PyResult<PyAssembly> {
+        let part = |(shape, pose, material, groups): PartRecord<'_>| {
+            let (material, density) = convert::material(&material)?;
+            Ok(Part {
+                shape: shape.get().0.clone(),
+                pose: convert::pose(pose),
+                material,
+                density,
+                groups: convert::groups(groups),
+            })
+        };
+        let axes = axes.map_or(DQuat::IDENTITY, |axes| DQuat::from_array(axes.into()));
+        let authored = Authored {
+            mass,
+            center: center.map(DVec3::from),
+            inertia: inertia.map(|inertia| match inertia {
+                InertiaRecord::Moments(moments) => Inertia::Principal(moments.into(), axes),
+                InertiaRecord::Tensor(rows) => Inertia::Tensor(DMat3::from_cols_array_2d(&rows)),
+            }),
+        };
+        let parts = parts.into_iter().map(part).collect::<PyResult<_>>()?;
+        Ok(PyAssembly(Assembly::new(parts, &authored)))
+    }
+}

@@ -1,0 +1,162 @@
+//! One fixed step: our work before the engine's, the engine's, and ours after it.
+
+use std::mem::take;
+
+use crate::Id;
+use crate::assembly::Tag;
+use crate::body::{Slot, Velocity};
+use crate::hooks::Hooks;
+use crate::world::World;
+
+/// Beyond this distance, in m, f32 loses slow motion.
+const FAR: f32 = 1e4;
+/// A distance or speed whose square still fits in an f32, with room to spare.
+const RUNAWAY: f32 = 1e12;
+
+/// What Python must hear of a step.
+#[derive(Default)]
+pub struct Report {
+    /// Bodies that were disabled because their numbers ran away.
+    pub runaways: Vec<Id>,
+    /// The world's first body to stray far from the origin.
+    pub strayed: Option<Id>,
+}
+
+impl Report {
+    pub fn is_empty(&self) -> bool {
+        self.runaways.is_empty() && self.strayed.is_none()
+    }
+}
+
+impl World {
+    /// About how many bodies the next step will move.
+    pub fn load(&self) -> usize {
+        self.awake.len()
+    }
+
+    pub fn step(&mut self) -> Report {
+        let mut report = Report::default();
+        self.tracks.begin_step();
+        let led = self.steer_kinematics();
+        let loaded = self.apply_loads();
+        self.disable_runaways(&mut report);
+        if self.edited || !self.awake.is_empty() {
+            self.keep_lulled_asleep();
+            let bystanders = self.look_ahead();
+            self.run_engine();
+            self.record_motion(&mut report);
+            self.stop_looking_ahead(&bystanders);
+            self.resist_turning();
+        }
+        self.settle_kinematics(&led);
+        for slot in loaded {
+            self.bodies[slot].load = None;
+            self.write_forces(slot);
+        }
+        self.disable_runaways(&mut report);
+        report
+    }
+
+    fn apply_loads(&mut self) -> Vec<Slot> {
+        let mut loaded = take(&mut self.loaded);
+        loaded.retain(|slot| self.bodies[*slot].load.is_some());
+        for &slot in &loaded {
+            self.write_forces(slot);
+        }
+        loaded
+    }
+
+    fn run_engine(&mut self) {
+        self.engine.step_with_events(&Hooks(&self.bodies), &());
+        self.edited = false;
+        let quarantine = self.engine.physics_pipeline.quarantine();
+        let bodies = quarantine
+            .bodies()
+            .iter()
+            .map(|handle| &self.engine.bodies[*handle]);
+        let colliders = quarantine
+            .colliders()
+            .iter()
+            .map(|handle| &self.engine.colliders[*handle]);
+        self.runaways
+            .extend(bodies.map(|rb| self.bodies[rb.user_data as Slot].id));
+        self.runaways
+            .extend(colliders.map(|collider| Tag::of(collider).id));
+    }
+
+    /// Taking in a new or moved body wakes it, so let the engine do that in a step of no length.
+    fn keep_lulled_asleep(&mut self) {
+        if self.lulled.is_empty() {
+            return;
+        }
+        let dt = take(&mut self.engine.integration_parameters.dt);
+        self.run_engine();
+        self.engine.integration_parameters.dt = dt;
+        for id in take(&mut self.lulled) {
+            if let Some(slot) = self.bodies.find(id) {
+                self.rb_mut(slot).sleep();
+                self.tracks[slot].velocity = Velocity::zero();
+            }
+        }
+    }
+
+    /// Copies out the poses of the bodies that moved, and checks on each while it is at hand.
+    fn record_motion(&mut self, report: &mut Report) {
+        let were_awake = take(&mut self.awake);
+        self.awake.reserve(self.engine.islands.num_active_bodies());
+        let (dt, mut restless) = (self.dt(), Vec::new());
+        let quiet_spin = self
+            .sleep
+            .map_or(f32::MAX, |sleep| sleep.angular * sleep.angular);
+        for handle in self.engine.islands.active_bodies() {
+            let rb = &self.engine.bodies[handle];
+            let slot = rb.user_data as Slot;
+            self.tracks.advance(slot, *rb.position(), *rb.vels());
+            self.awake.push(slot);
+            let distance = rb.translation().length_squared();
+            if distance > FAR * FAR {
+                if distance > RUNAWAY * RUNAWAY {
+                    self.runaways.insert(self.bodies[slot].id);
+                } else if !std::mem::replace(&mut self.warned_of_distance, true) {
+                    report.strayed = Some(self.bodies[slot].id);
+                }
+            }
+            // The engine overlooks slow spin, and lets a body that was put to sleep stay
+            // marked so while its neighbours keep it moving.
+            let timer = rb.activation();
+            let drowsy = timer.time_since_can_sleep + 1.5 * dt >= timer.time_until_sleep;
+            if timer.sleeping || drowsy && rb.angvel().length_squared() > quiet_spin {
+                restless.push(slot);
+            }
+        }
+        for slot in restless {
+            self.wake(slot);
+        }
+        for slot in were_awake {
+            if !self.tracks.moved(slot) && self.bodies[slot].id != 0 {
+                self.tracks[slot].velocity = *self.rb(slot).vels();
+            }
+        }
+    }
+
+    /// Whether the engine can bear the velocity. If not, the next step disables the body.
+    pub(crate) fn check_speed(&mut self, slot: Slot, velocity: Velocity) -> bool {
+        let bearable = velocity.linvel.length() < RUNAWAY && velocity.angvel.length() < RUNAWAY;
+        if !bearable && self.bodies[slot].settings.enabled {
+            self.runaways.insert(self.bodies[slot].id);
+        }
+        bearable
+    }
+
+    fn disable_runaways(&mut self, report: &mut Report) {
+        while let Some(id) = self.runaways.pop_first() {
+            if let Some(slot) = self.bodies.find(id) {
+                let mut settings = self.bodies[slot].settings.clone();
+                settings.enabled = false;
+                self.set_velocity(slot, Velocity::zero(), false);
+                self.configure(slot, settings);
+                report.runaways.push(id);
+            }
+        }
+    }
+}

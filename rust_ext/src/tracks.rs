@@ -1,0 +1,109 @@
+//! Where each body is and was, in dense arrays that bulk reads can stream through.
+
+use std::ops::{Index, IndexMut};
+
+use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::body::{Slot, Velocity};
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Track {
+    previous: Pose,
+    current: Pose,
+    pub velocity: Velocity,
+    previous_velocity: Velocity,
+    /// The last step that moved the body.
+    moved_at: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tracks {
+    /// What reads and queries see. It runs ahead for a kinematic body that was moved by its node.
+    pub shown: Vec<Pose>,
+    tracks: Vec<Track>,
+    step: u64,
+}
+
+impl Tracks {
+    pub fn step(&self) -> u64 {
+        self.step
+    }
+
+    pub fn begin_step(&mut self) {
+        self.step += 1;
+    }
+
+    pub fn start(&mut self, slot: Slot, pose: Pose) {
+        if slot == self.tracks.len() {
+            self.shown.push(pose);
+            self.tracks.push(Track::default());
+        }
+        self.tracks[slot] = Track::default();
+        self.jump(slot, pose);
+    }
+
+    pub fn jump(&mut self, slot: Slot, pose: Pose) {
+        self.tracks[slot].previous = pose;
+        self.correct(slot, pose);
+    }
+
+    /// Records the result of the current step.
+    pub fn advance(&mut self, slot: Slot, pose: Pose, velocity: Velocity) {
+        let track = &mut self.tracks[slot];
+        if track.moved_at != self.step {
+            (track.previous, track.previous_velocity) = (track.current, track.velocity);
+        }
+        (track.velocity, track.moved_at) = (velocity, self.step);
+        self.correct(slot, pose);
+    }
+
+    /// Changes where the current step ended, and leaves where it began.
+    pub fn correct(&mut self, slot: Slot, pose: Pose) {
+        self.tracks[slot].current = pose;
+        self.shown[slot] = pose;
+    }
+
+    /// Where the last step, or a later teleport, left the body.
+    pub fn current(&self, slot: Slot) -> Pose {
+        self.tracks[slot].current
+    }
+
+    pub fn moved(&self, slot: Slot) -> bool {
+        self.tracks[slot].moved_at == self.step
+    }
+
+    /// The pose `alpha` of the way through the last step.
+    pub fn interpolated(&self, slot: Slot, alpha: f32) -> Pose {
+        let track = &self.tracks[slot];
+        if self.moved(slot) {
+            between(&track.previous, &track.current, alpha)
+        } else {
+            track.current
+        }
+    }
+}
+
+pub fn between(from: &Pose, to: &Pose, share: f32) -> Pose {
+    let rotation = if from.rotation == to.rotation {
+        to.rotation
+    } else {
+        from.rotation.slerp(to.rotation, share)
+    };
+    let translation = from.translation + (to.translation - from.translation) * share;
+    Pose::from_parts(translation, rotation)
+}
+
+impl Index<Slot> for Tracks {
+    type Output = Track;
+
+    fn index(&self, slot: Slot) -> &Track {
+        &self.tracks[slot]
+    }
+}
+
+impl IndexMut<Slot> for Tracks {
+    fn index_mut(&mut self, slot: Slot) -> &mut Track {
+        &mut self.tracks[slot]
+    }
+}
