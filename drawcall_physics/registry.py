@@ -13,6 +13,7 @@ from drawcall_physics.seam import Backend, Engine
 
 if TYPE_CHECKING:
     from drawcall_physics.bodies.shapes import ShapeCache
+    from drawcall_physics.world.matrices import MatrixPlan
     from drawcall_physics.world.world import PhysicsWorld
 
 _default_world: PhysicsWorld | None = None
@@ -60,6 +61,7 @@ class Registry:
         self.new_engine = new_engine
         self.objects: dict[int, WorldObject] = {}
         self.stale: dict[int, WorldObject] = {}
+        self.plans: list[MatrixPlan] = []  # of the latest render_matrices calls
         self.last_id = 0
         self.stepping_thread: int | None = None
         self.disposed = False
@@ -93,6 +95,11 @@ class Registry:
             raise StateError(
                 "it belongs to another world. Build both in one world, with world=.", node
             )
+
+    def drop_plans(self, body: Node) -> None:
+        """Forget the plans that would keep a disposed body alive."""
+        if body._logs:
+            self.plans = [plan for plan in self.plans if not plan.edited.follows(body)]
 
     def prepare(self) -> None:
         """Hand new and edited objects to the engine, in creation order."""

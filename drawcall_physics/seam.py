@@ -1,11 +1,14 @@
 """The private seam between the library and a backend. Only ids and numbers cross it.
 
-The caller has checked every value, except where a method says otherwise.
+The caller has checked every value, except where a method says otherwise. A backend's classes
+match these by their methods; its stub says so by inheriting from them.
 """
+
+# mypy: disable-error-code="empty-body"
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,14 +37,14 @@ class Backend:
     capabilities: frozenset[str]
 
 
-class Assembly(Protocol):
+class Assembly:
     """A body's parts and its mass, ready for any engine of the same backend."""
 
     def mass_properties(self) -> tuple[float, Vec, Vec, Quat]:
         """Mass, centre of mass, principal moments and principal axes."""
 
 
-class Shapes(Protocol):
+class Shapes:
     """Builds immutable shapes. Those that return None were given nothing solid."""
 
     def primitive(self, kind: str, dimensions: Sequence[float]) -> Shape: ...
@@ -61,7 +64,7 @@ class Shapes(Protocol):
     ) -> Assembly: ...
 
 
-class Engine(Protocol):
+class Engine:
     """One simulated world."""
 
     def step(self, horizon: float) -> tuple[list[int], int | None] | None:
@@ -80,10 +83,8 @@ class Engine(Protocol):
     ) -> None: ...
     def remove_body(self, id: int) -> None: ...
     def configure(self, id: int, settings: tuple[Any, ...]) -> None: ...
-    def refit(
-        self, id: int, assembly: Assembly, successions: Sequence[tuple[int, bool] | None]
-    ) -> None:
-        """Each succession names the old part that a new one continues, and if its shape is kept."""
+    def refit(self, id: int, assembly: Assembly, successions: Sequence[int | None]) -> None:
+        """Each succession names the old part, of the same shape, that a new one continues."""
 
     def set_mass(self, id: int, assembly: Assembly) -> None: ...
     def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The Rust extension. Its methods are those of the protocols in drawcall_physics.seam."""
+"""The Rust extension. Its methods are those of the classes in drawcall_physics.seam."""
 
 from typing import Self, final
 

@@ -146,8 +146,9 @@ class SimulatedBody(ColliderOwner):
 
     def _check_mass(self, mass: float, least_moment: float) -> None:
         if mass == 0 or least_moment == 0:
+            lack = "inertia" if mass else "mass"
             raise ValidationError(
-                f"a dynamic body needs mass and inertia, and it has no {'inertia' if mass else 'mass'}. "
+                f"a dynamic body needs mass and inertia, and it has no {lack}. "
                 "Add a Collider or a Mesh with volume and density, or give both mass and inertia.",
                 self,
             )
@@ -379,7 +380,7 @@ class SimulatedBody(ColliderOwner):
         super()._finish_clone(original, twins)
         self._settings = self._settings._replace(ignored=())
         for id in (*original._settings.ignored, *sorted(original._ignored_by or ())):
-            other = self._registry.objects.get(id)
+            other: Any = self._registry.objects.get(id)
             # A twin that has not joined yet will list this one when it does.
             if other is not None and (other := twins.get(other, other))._id:
                 self._ignore(other, True)
@@ -400,16 +401,13 @@ class SimulatedBody(ColliderOwner):
         self._take_pose(world)
         self._commit(None, world)
         super()._dispose()
+        self._registry.drop_plans(self)
         self._queue, self._push = None, SimulatedBody._push
 
 
-def _successions(old: Description, new: Description) -> list[tuple[int, bool] | None]:
-    before = {part.node: (index, part.form) for index, part in enumerate(old.parts)}
-    found = (before.get(part.node) for part in new.parts)
-    return [
-        match and (match[0], match[1] == part.form)
-        for match, part in zip(found, new.parts, strict=True)
-    ]
+def _successions(old: Description, new: Description) -> list[int | None]:
+    before = {(part.node, part.form): index for index, part in enumerate(old.parts)}
+    return [before.get((part.node, part.form)) for part in new.parts]
 
 
 _STATIC_BELOW_MOVING = (

@@ -148,7 +148,7 @@ def to_matrix(transform: Transform) -> NDArray[np.float64]:
     )
 
 
-def factor(linear: NDArray[np.float64], signs: Vec = ONE) -> tuple[Quat, Vec, Vec | None]:
+def factor(linear: NDArray[np.floating], signs: Vec = ONE) -> tuple[Quat, Vec, Vec | None]:
     """Split a 3×3 matrix for column vectors into quaternion, scale and shear.
 
     The scale takes the signs of `signs`; its x flips if the matrix's handedness demands it.

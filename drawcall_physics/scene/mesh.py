@@ -117,7 +117,7 @@ def _as_texture(value: Any, node: Node) -> TextureLike:
             f"got {value.dtype} of shape {value.shape}.",
             node,
         )
-    if value.flags.writeable:  # a read-only image is shared, so that it is uploaded once
-        value = value.copy()
-        value.flags.writeable = False
-    return value
+    # A read-only image is shared, so that it is uploaded once.
+    image: NDArray[np.uint8] = value.copy() if value.flags.writeable else value
+    image.flags.writeable = False
+    return image

@@ -26,10 +26,14 @@ _NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
 class EditLog(set["Placed"]):
     """Collects the nodes that have changed, of those that it is subscribed to."""
 
+    def follows(self, node: Placed) -> bool:
+        return any(log() is self for log in node._logs)
+
     def subscribe(self, node: Placed) -> None:
-        mine = weakref.ref(self)
-        if not any(log is mine for log in node._logs):
-            node._logs = (*(log for log in node._logs if log() is not None), mine)
+        if not node._logs:
+            node._logs = (weakref.ref(self),)
+        elif not self.follows(node):
+            node._logs = (*(log for log in node._logs if log() is not None), weakref.ref(self))
 
 
 class Placed(Guarded):

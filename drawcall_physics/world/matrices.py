@@ -20,7 +20,7 @@ class MatrixPlan:
     def __init__(self, registry: Registry, nodes: tuple[Node, ...]) -> None:
         self.nodes = nodes
         self._registry = registry
-        self._edited = EditLog()
+        self.edited = EditLog()
         self._rows: dict[Any, list[int]] = {}
         self._anchors = [0] * len(nodes)
         self._offsets = np.tile(np.identity(4, np.float32), (len(nodes), 1, 1))
@@ -33,11 +33,11 @@ class MatrixPlan:
     def matrices(self, alpha: float | None, out: NDArray[Any] | None) -> NDArray[Any]:
         """The (N, 4, 4) matrices, interpolated by `alpha` unless it is None."""
         buffer = buffer_for(out, self._offsets.shape)
-        if self._edited:
-            for node in {node for top in self._edited for node in _carried_by(top)}:
+        if self.edited:
+            for node in {node for top in self.edited for node in _carried_by(top)}:
                 if node in self._rows:
                     self._locate(node)
-            self._edited.clear()
+            self.edited.clear()
         engine = self._registry.engine
         if self._selection is None:
             self._selection = engine.select(self._anchors)
@@ -49,7 +49,7 @@ class MatrixPlan:
         if anchor is not None:
             self._registry.check_member(anchor)
         for link in node._lineage():
-            self._edited.subscribe(link)
+            self.edited.subscribe(link)
             if link is anchor:
                 break
         id = 0 if anchor is None else anchor._id

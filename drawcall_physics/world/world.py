@@ -85,7 +85,6 @@ class PhysicsWorld(Guarded):
         self._turn = Lock()  # held while time passes or is rewound
         self._before_step = Listeners()
         self._after_step = Listeners()
-        self._plans: list[MatrixPlan] = []
 
     @staticmethod
     def _new_engine(options: WorldOptions) -> Engine:
@@ -187,10 +186,10 @@ class PhysicsWorld(Guarded):
         """
         self._registry.check_usable()
         nodes = tuple(nodes)
-        plan = next((p for p in self._plans if p.nodes is nodes or p.nodes == nodes), None)
+        plan = next((p for p in self._registry.plans if p.nodes is nodes or p.nodes == nodes), None)
         if plan is None:
             plan = MatrixPlan(self._registry, nodes)
-            self._plans = [plan, *self._plans[: _PLANS_KEPT - 1]]
+            self._registry.plans = [plan, *self._registry.plans[: _PLANS_KEPT - 1]]
         return plan.matrices(self.alpha, out)
 
     # Time
@@ -284,7 +283,7 @@ class PhysicsWorld(Guarded):
         registry.check_usable()
         self._before_step.clear()
         self._after_step.clear()
-        self._plans.clear()
+        self._registry.plans.clear()
         for node in reversed(list(registry.objects.values())):
             node.dispose()
         registry.disposed = True
@@ -307,7 +306,7 @@ class PhysicsWorld(Guarded):
         self._turn.release()
 
     def _step(self, horizon: float) -> bool:
-        """Run a step, in which new targets are due in `horizon` steps. False if it ended the world."""
+        """Run a step; new targets are due in `horizon` steps. False if it disposed the world."""
         registry = self._registry
         if registry.stale:
             registry.prepare()

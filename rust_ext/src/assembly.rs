@@ -67,8 +67,10 @@ impl Tag {
     }
 }
 
-/// Which earlier part a new one continues, and whether its shape is unchanged.
-pub type Succession = Option<(usize, bool)>;
+/// Which earlier part of the same shape a new one continues.
+///
+/// A shape cannot be swapped in place: the engine would keep the old one's contacts.
+pub type Succession = Option<usize>;
 
 impl World {
     /// Brings a body's colliders and mass in line with `assembly`.
@@ -80,9 +82,9 @@ impl World {
         for (index, part) in assembly.parts.iter().enumerate() {
             let tag = self.tag(slot, index as u32);
             let continued = successions.get(index).copied().flatten();
-            let handle = match continued.and_then(|(at, same)| Some((old[at].take()?, same))) {
-                Some((fitted, same_shape)) => {
-                    self.amend(slot, &fitted, part, same_shape, tag);
+            let handle = match continued.and_then(|at| old[at].take()) {
+                Some(fitted) => {
+                    self.amend(slot, &fitted, part, tag);
                     fitted.handle
                 }
                 None => self.attach(slot, collider_for(part, tag)),
@@ -155,12 +157,12 @@ impl World {
         self.engine.insert_collider(collider, parent)
     }
 
-    fn amend(&mut self, slot: Slot, fitted: &Fitted, part: &Part, same_shape: bool, tag: Tag) {
+    fn amend(&mut self, slot: Slot, fitted: &Fitted, part: &Part, tag: Tag) {
         let collider = &mut self.engine.colliders[fitted.handle];
         collider.user_data = tag.packed();
         collider.set_collision_groups(part.groups);
-        // A recycled contact keeps its old friction; a new shape is what ends the recycling.
-        if !same_shape || fitted.material != part.material {
+        // A recycled contact keeps its old friction; setting the shape ends the recycling.
+        if fitted.material != part.material {
             collider.set_shape(part.shape.shared.clone());
             collider.set_friction(part.material.friction);
             collider.set_restitution(part.material.restitution);

@@ -11,6 +11,8 @@ use crate::world::World;
 
 /// Further than anything travels in a step.
 const UNLIMITED: f32 = 1e9;
+/// From this travel per step on, in m, a soft contact gives way by more than a millimetre.
+const SHOT: f32 = 0.25;
 
 impl Ccd {
     /// How far ahead the engine predicts contacts, at most.
@@ -51,6 +53,28 @@ impl World {
         for &slot in bystanders {
             let reach = self.bodies[slot].settings.ccd.reach();
             self.rb_mut(slot).set_soft_ccd_prediction(reach);
+        }
+    }
+
+    /// Leaves a gap before each very fast body that the engine's sweep stopped at a static one.
+    ///
+    /// The sweep ends just inside the wall, where the contact is soft, and a bullet would sink
+    /// through. A contact across a gap is rigid.
+    pub(crate) fn back_off(&mut self, swept: &[Slot]) {
+        let gap = 0.75 * self.engine.integration_parameters.prediction_distance();
+        for &slot in swept {
+            let (rb, mut pose) = (self.rb(slot), self.tracks.current(slot));
+            let start = self.tracks.previous(slot) * rb.local_center_of_mass();
+            let (heading, covered) = (rb.center_of_mass() - start).normalize_and_length();
+            let travel = rb.linvel().dot(heading) * self.dt();
+            let expected =
+                travel.min(self.tracks[slot].previous_velocity.linvel.length() * self.dt());
+            if travel > SHOT && covered < 0.999 * expected - gap {
+                pose.translation -= heading * gap.min(covered);
+                self.rb_mut(slot).set_position(pose, false);
+                self.tracks.correct(slot, pose);
+                self.displace(slot);
+            }
         }
     }
 

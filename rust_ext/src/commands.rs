@@ -13,6 +13,13 @@ pub struct Wrench {
     pub torque: Vector,
 }
 
+impl Wrench {
+    pub fn torque(torque: Vector) -> Self {
+        let force = Vector::ZERO;
+        Self { force, torque }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Push {
     Force,

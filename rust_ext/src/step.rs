@@ -38,6 +38,7 @@ impl World {
         let mut report = Report::default();
         self.tracks.begin_step();
         let led = self.steer_kinematics();
+        self.hold_grips();
         let loaded = self.apply_loads();
         self.disable_runaways(&mut report);
         if self.edited || !self.awake.is_empty() {
@@ -104,7 +105,7 @@ impl World {
     fn record_motion(&mut self, report: &mut Report) {
         let were_awake = take(&mut self.awake);
         self.awake.reserve(self.engine.islands.num_active_bodies());
-        let (dt, mut restless) = (self.dt(), Vec::new());
+        let (dt, mut restless, mut shots) = (self.dt(), Vec::new(), Vec::new());
         let quiet_spin = self
             .sleep
             .map_or(f32::MAX, |sleep| sleep.angular * sleep.angular);
@@ -113,6 +114,9 @@ impl World {
             let slot = rb.user_data as Slot;
             self.tracks.advance(slot, *rb.position(), *rb.vels());
             self.awake.push(slot);
+            if rb.is_ccd_active() {
+                shots.push(slot);
+            }
             let distance = rb.translation().length_squared();
             if distance > FAR * FAR {
                 if distance > RUNAWAY * RUNAWAY {
@@ -129,6 +133,7 @@ impl World {
                 restless.push(slot);
             }
         }
+        self.back_off(&shots);
         for slot in restless {
             self.wake(slot);
         }

@@ -12,7 +12,7 @@ pub struct Track {
     previous: Pose,
     current: Pose,
     pub velocity: Velocity,
-    previous_velocity: Velocity,
+    pub previous_velocity: Velocity,
     /// The last step that moved the body.
     moved_at: u64,
 }
@@ -67,6 +67,11 @@ impl Tracks {
     /// Where the last step, or a later teleport, left the body.
     pub fn current(&self, slot: Slot) -> Pose {
         self.tracks[slot].current
+    }
+
+    /// Where the body was before the last step that moved it.
+    pub fn previous(&self, slot: Slot) -> Pose {
+        self.tracks[slot].previous
     }
 
     pub fn moved(&self, slot: Slot) -> bool {

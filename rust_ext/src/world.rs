@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Id;
 use crate::body::{Bodies, Kind, Slot};
 use crate::kinematic::Lead;
+use crate::rolling::Grips;
 use crate::tracks::Tracks;
 
 /// A body sleeps after `time` seconds below these speeds.
@@ -48,6 +49,7 @@ pub struct World {
     pub(crate) leads: BTreeMap<Id, Lead>,
     /// Bodies with rolling or spinning friction.
     pub(crate) rolling: BTreeSet<Id>,
+    pub(crate) grips: Grips,
     /// Bodies with continuous collision detection.
     pub(crate) fast: BTreeSet<Id>,
     /// Bodies with a load for the coming step.
