@@ -12,7 +12,9 @@ from drawcall_physics.bodies.colliders import (
     PlaneCollider,
     SphereCollider,
 )
+from drawcall_physics.bodies.contacts import ContactEvent, ContactPoint
 from drawcall_physics.bodies.material import ALL, CollisionGroups, PhysicsMaterial
+from drawcall_physics.bodies.trigger import Trigger, TriggerEvent
 from drawcall_physics.errors import (
     FormatError,
     PhysicsError,
@@ -42,6 +44,7 @@ from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene
 from drawcall_physics.seam import Backend
 from drawcall_physics.world.batch import BodyBatch
+from drawcall_physics.world.hits import Hit, RayHits
 from drawcall_physics.world.options import SleepSettings
 from drawcall_physics.world.world import PhysicsWorld, WorldStats
 
@@ -57,6 +60,8 @@ __all__ = [
     "CollisionGroups",
     "ConeCollider",
     "ConeGeometry",
+    "ContactEvent",
+    "ContactPoint",
     "CylinderCollider",
     "CylinderGeometry",
     "FormatError",
@@ -64,6 +69,7 @@ __all__ = [
     "Group",
     "HeightFieldCollider",
     "HeightFieldGeometry",
+    "Hit",
     "MassProperties",
     "Matrix44",
     "Mesh",
@@ -77,6 +83,7 @@ __all__ = [
     "PlaneCollider",
     "Pose",
     "Quaternion",
+    "RayHits",
     "RigidBody",
     "Scene",
     "SleepSettings",
@@ -85,6 +92,8 @@ __all__ = [
     "SphereGeometry",
     "SplitTransform",
     "StateError",
+    "Trigger",
+    "TriggerEvent",
     "UnsupportedError",
     "ValidationError",
     "Vector3",

@@ -7,6 +7,8 @@ from threading import get_ident
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from drawcall_physics.errors import StateError, UnsupportedError
+from drawcall_physics.events import Audience, Dispatcher
+from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
 from drawcall_physics.scene.node import Node
 from drawcall_physics.seam import Backend, Engine
@@ -61,6 +63,8 @@ class Registry:
         self.new_engine = new_engine
         self.objects: dict[int, WorldObject] = {}
         self.stale: dict[int, WorldObject] = {}
+        self.undrafted: dict[int, WorldObject] = {}  # the stale ones that queries have not seen
+        self.events = Dispatcher(self)
         self.plans: list[MatrixPlan] = []  # of the latest render_matrices calls
         self.last_id = 0
         self.stepping_thread: int | None = None
@@ -101,6 +105,20 @@ class Registry:
         if body._logs:
             self.plans = [plan for plan in self.plans if not plan.edited.follows(body)]
 
+    def enqueue(self, node: WorldObject) -> None:
+        """The node is new or edited."""
+        self.stale[node._id] = self.undrafted[node._id] = node
+
+    def dequeue(self, node: WorldObject) -> None:
+        self.stale.pop(node._id, None)
+        self.undrafted.pop(node._id, None)
+
+    def draft(self) -> None:
+        """Show new and edited objects to queries, without preparing them."""
+        for id, node in list(self.undrafted.items()):
+            node._draft()
+            del self.undrafted[id]
+
     def prepare(self) -> None:
         """Hand new and edited objects to the engine, in creation order."""
         stale = self.stale
@@ -109,6 +127,7 @@ class Registry:
                 if id in stale:
                     stale[id]._prepare()
                     del stale[id]
+                    self.undrafted.pop(id, None)
 
 
 class PhysicsNode(Node):
@@ -132,11 +151,12 @@ class PhysicsNode(Node):
 class WorldObject(PhysicsNode):
     """A body, joint or trigger: it has an id in a world, which prepares it."""
 
-    _TRANSIENT: ClassVar[tuple[str, ...]] = (*Node._TRANSIENT, "_id", "_prepared")
+    _TRANSIENT: ClassVar[tuple[str, ...]] = (*Node._TRANSIENT, "_id", "_prepared", "_audience")
 
     _registry: Registry
     _id = 0
     _prepared = False
+    _audience: Audience | None = None
 
     @property
     def id(self) -> int:
@@ -153,16 +173,30 @@ class WorldObject(PhysicsNode):
         if not self._disposed:
             self._check_usable()
             self._dispose()
+            self._registry.events.flush()
 
     def _join(self, registry: Registry) -> None:
         """Enter the world. A constructor does this last, so that a refused one leaves nothing."""
         self._registry = registry
         self._id = registry.last_id = registry.last_id + 1
-        registry.objects[self._id] = registry.stale[self._id] = self
+        registry.objects[self._id] = registry.stale[self._id] = registry.undrafted[self._id] = self
 
     def _prepare(self) -> None:
         """Bring the engine up to date with this object, or raise and change nothing."""
         raise NotImplementedError
+
+    def _draft(self) -> None:
+        """Show queries what the object is like now."""
+
+    def _event(self, kind: int, other: Any, details: Any) -> object:
+        """What this object's listeners get."""
+        raise NotImplementedError
+
+    def _listen(self, kind: int, callback: Callable[[Any], object]) -> Unsubscribe:
+        self._check_usable()
+        if self._audience is None:
+            self._audience = Audience(self._registry, self._id)
+        return self._audience.subscribe(kind, callback, self)
 
     def _rewind(self) -> None:
         """For reset(): return to the captured state. The engine is about to be replaced."""
@@ -176,7 +210,9 @@ class WorldObject(PhysicsNode):
         self._detach()
         self._disposed = True
         del self._registry.objects[self._id]
-        self._registry.stale.pop(self._id, None)
+        self._registry.dequeue(self)
+        if self._audience:
+            self._audience.dismiss()
 
     def _check_usable(self) -> None:
         if self._disposed:

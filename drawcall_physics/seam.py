@@ -8,7 +8,7 @@ match these by their methods; its stub says so by inheriting from them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,17 @@ Selection: TypeAlias = Any
 PartRecord: TypeAlias = tuple[Shape, Rigid, tuple[Any, ...], tuple[int, int]]
 """A shape, its pose in its owner's frame, its material's record, and its groups."""
 
+ContactRecord: TypeAlias = tuple[Vec, float, float, list[tuple[Vec, Vec, float, float, int, int]]]
+"""Normal, impulse, approach speed and points: position, normal, depth, impulse and both parts."""
+EventRecord: TypeAlias = tuple[int, int, int, Any]
+"""The kind, who hears it, the other body or 0, and details."""
+HitRecord: TypeAlias = tuple[int, int, float, Vec, Vec]
+"""The owner, which of its parts, the distance, the point and the normal."""
+Filter: TypeAlias = tuple[tuple[int, int] | None, list[int], bool] | None
+"""A query's groups, the bodies that it skips, and whether it sees triggers."""
+
 FORCE, IMPULSE, TORQUE, ANGULAR_IMPULSE = range(4)
+ENTER, BEGIN, WORLD_BEGIN, STAY, EXIT, END, BREAK, SLEEP, WAKE = range(9)
 
 
 @dataclass(frozen=True)
@@ -67,8 +77,8 @@ class Shapes:
 class Engine:
     """One simulated world."""
 
-    def step(self, horizon: float) -> tuple[list[int], int | None] | None:
-        """Schedule targets, and step. Reports bodies that ran away, and one that strayed far."""
+    def step(self, horizon: float) -> tuple[list[EventRecord], list[int], int | None] | None:
+        """Schedule targets, and step. Reports events, runaway bodies, and one that strayed far."""
 
     def schedule_targets(self, horizon: float) -> None:
         """Make the kinematic targets that have no deadline yet due in `horizon` steps."""
@@ -81,7 +91,9 @@ class Engine:
     def add_body(
         self, id: int, settings: tuple[Any, ...], pose: Rigid, assembly: Assembly
     ) -> None: ...
-    def remove_body(self, id: int) -> None: ...
+    def remove_body(self, id: int) -> list[EventRecord]:
+        """Returns the exits and ends that the survivors are owed."""
+
     def configure(self, id: int, settings: tuple[Any, ...]) -> None: ...
     def refit(self, id: int, assembly: Assembly, successions: Sequence[int | None]) -> None:
         """Each succession names the old part, of the same shape, that a new one continues."""
@@ -128,3 +140,39 @@ class Engine:
         self, selection: Selection, positions: Doubles, quaternions: Doubles | None, wake: bool
     ) -> None:
         """Moves the solver-led bodies only."""
+
+    # Triggers and events
+
+    def listen(self, id: int, kinds: int) -> None:
+        """Report these kinds of event, one bit each, for an object or, as id 0, the world."""
+
+    def contacts(self, id: int) -> list[tuple[int, ContactRecord]]: ...
+    def set_trigger(self, id: int, assembly: Assembly, carrier: int | None, pose: Rigid) -> None:
+        """Add or replace a trigger. Its pose is in its carrier's frame, if it has one."""
+
+    def remove_trigger(self, id: int) -> None: ...
+    def inside_trigger(self, id: int) -> list[int]: ...
+
+    # Queries
+
+    def draft(self, id: int, pose: Rigid | None, assembly: Assembly) -> None:
+        """Show queries a body that is not prepared as it is. A prepared one needs no pose."""
+
+    def drop_draft(self, id: int) -> None: ...
+    def raycast(
+        self, origin: Any, direction: Any, reach: float, filter: Filter
+    ) -> HitRecord | Literal[False] | None:
+        """Takes unchecked vectors, and returns False unless they are plain."""
+
+    def raycast_all(
+        self, origin: Vec, direction: Vec, reach: float, filter: Filter
+    ) -> list[HitRecord]: ...
+    def raycast_many(
+        self, origins: Doubles, directions: Doubles, reach: float, filter: Filter
+    ) -> tuple[Floats, Floats, Floats, NDArray[np.int64]]: ...
+    def shape_cast(
+        self, shape: Shape, pose: Rigid, direction: Vec, reach: float, filter: Filter, all: bool
+    ) -> list[HitRecord]: ...
+    def closest_point(self, point: Vec, reach: float, filter: Filter) -> list[HitRecord]: ...
+    def overlap(self, shape: Shape, pose: Rigid, filter: Filter) -> list[tuple[int, int]]: ...
+    def overlap_point(self, point: Vec, filter: Filter) -> list[tuple[int, int]]: ...

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Unpack
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.colliders import Collider
+from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.lifecycle import SimulatedBody
 from drawcall_physics.bodies.material import CollisionGroups, PhysicsMaterial
 from drawcall_physics.bodies.settings import (
@@ -21,6 +22,7 @@ from drawcall_physics.bodies.settings import (
     amended,
 )
 from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
@@ -32,7 +34,17 @@ from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
 from drawcall_physics.registry import registry_for
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import NodeOptions
-from drawcall_physics.seam import ANGULAR_IMPULSE, FORCE, IMPULSE, TORQUE
+from drawcall_physics.seam import (
+    ANGULAR_IMPULSE,
+    BEGIN,
+    END,
+    FORCE,
+    IMPULSE,
+    SLEEP,
+    STAY,
+    TORQUE,
+    WAKE,
+)
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -424,7 +436,7 @@ class RigidBody(SimulatedBody):
     def mass(self) -> float:
         """The mass in use (kg): the one that was given, or else that of its colliders."""
         self._check_usable()
-        return self._settings.mass or self._description().assembly.mass_properties()[0]
+        return self._settings.mass or self._sound_description().assembly.mass_properties()[0]
 
     @property
     def world_center_of_mass(self) -> Vector3:
@@ -452,7 +464,7 @@ class RigidBody(SimulatedBody):
     def get_mass_properties(self) -> MassProperties:
         """The mass, centre of mass and inertia in use, in the body's frame."""
         self._check_usable()
-        mass, center, moments, axes = self._description().assembly.mass_properties()
+        mass, center, moments, axes = self._sound_description().assembly.mass_properties()
         return MassProperties(
             mass, frozen_vector3(center), frozen_vector3(moments), frozen_quaternion(axes)
         )
@@ -463,7 +475,39 @@ class RigidBody(SimulatedBody):
         colliders, meshes = self._survey(tf.IDENTITY)
         return [node for node, _ in colliders or (meshes if self.colliders else ())]
 
+    def get_contacts(self) -> list[ContactEvent]:
+        """What it touched in the last step, asleep or not, by the other body's id."""
+        self._check_usable()
+        registry = self._registry
+        found = registry.engine.contacts(self._id) if self._prepared else ()
+        return [ContactEvent(self, registry.objects[id], record) for id, record in found]
+
+    # Events. Each method returns a function that unsubscribes.
+
+    def on_contact_begin(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
+        """Call `callback(event)` after the step in which it first pushes or overlaps a body."""
+        return self._listen(BEGIN, callback)
+
+    def on_contact_stay(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
+        """Call `callback(event)` after each further step of a contact, except during sleep."""
+        return self._listen(STAY, callback)
+
+    def on_contact_end(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
+        """Call `callback(event)` when a body parts from it, or is disposed or disabled."""
+        return self._listen(END, callback)
+
+    def on_sleep(self, callback: Callable[[RigidBody], object]) -> Unsubscribe:
+        """Call `callback(body)` after the step in which it falls asleep."""
+        return self._listen(SLEEP, callback)
+
+    def on_wake(self, callback: Callable[[RigidBody], object]) -> Unsubscribe:
+        """Call `callback(body)` after the step in which it wakes."""
+        return self._listen(WAKE, callback)
+
     # Internals
+
+    def _event(self, kind: int, other: Any, details: Any) -> object:
+        return self if other is None else ContactEvent(self, other, details)
 
     def _set(self, **changes: Any) -> None:
         self._check_usable()
@@ -471,7 +515,9 @@ class RigidBody(SimulatedBody):
 
     def _world_center(self) -> Vec:
         self._check_usable()
-        center = self._settings.center_of_mass or self._description().assembly.mass_properties()[1]
+        center = (
+            self._settings.center_of_mass or self._sound_description().assembly.mass_properties()[1]
+        )
         return tf.apply((*self._world_transform()[:2], ONE, None), center)
 
     def _check_takes_velocity(self) -> None:

@@ -48,7 +48,7 @@ class SimulatedBody(ColliderOwner):
     def _refresh_mass(self) -> None:
         """Let a command that comes before the next update meet the edited mass."""
         if self._prepared and self._described is not self._fitted:
-            self._registry.engine.set_mass(self._id, self._description().assembly)
+            self._registry.engine.set_mass(self._id, self._sound_description().assembly)
 
     def _reader(self) -> Engine:
         """An engine that knows the body's motion: for an unprepared one, a throwaway."""
@@ -57,9 +57,9 @@ class SimulatedBody(ColliderOwner):
             return self._registry.engine
         engine, queue = self._registry.new_engine(), self._queue or CommandQueue()
         if queue.needs_mass() and self._settings.type == "dynamic":
-            assembly = self._description().assembly
+            assembly = self._sound_description().assembly
         else:
-            assembly = self._registry.shapes.assemble((), None, None, None, None)
+            assembly = self._registry.shapes.nothing
         pose = self._world_transform()[:2]
         engine.add_body(self._id, self._settings, pose, assembly)
         queue.replay(engine, self._id, self._settings.type, pose)
@@ -89,6 +89,9 @@ class SimulatedBody(ColliderOwner):
         old, self._settings = self._settings, settings
         if settings.assembly_key() != old.assembly_key():
             self._outdate()
+        if settings.enabled != old.enabled and not self._prepared:
+            self._outdate()
+            self._outdate_followers()
         for id in set(old.ignored) ^ set(settings.ignored):
             if isinstance(other := self._registry.objects.get(id), SimulatedBody):
                 if other._ignored_by is None:
@@ -123,13 +126,25 @@ class SimulatedBody(ColliderOwner):
             settings.inertia,
             settings.principal_axes,
         )
-        if settings.type != "static":
-            for part in parts:
-                self._check_can_move(part)
-        if settings.type == "dynamic":
-            mass, _, moments, _ = assembly.mass_properties()
-            self._check_mass(mass, min(moments))
         return Description(stretch, tuple(parts), assembly)
+
+    def _sound_description(self) -> Description:
+        """The description, if a body of this type can be made of it. Queries do not ask that."""
+        description, body_type = self._description(), self._settings.type
+        if description is not self._fitted and body_type != "static":
+            for part in description.parts:
+                self._check_can_move(part)
+            if body_type == "dynamic":
+                mass, _, moments, _ = description.assembly.mass_properties()
+                self._check_mass(mass, min(moments))
+        return description
+
+    def _draft(self) -> None:
+        pose, assembly = None, self._description().assembly
+        if not self._prepared:
+            pose = self._world_transform()[:2]
+            assembly = assembly if self._settings.enabled else self._registry.shapes.nothing
+        self._registry.engine.draft(self._id, pose, assembly)
 
     def _check_can_move(self, part: Part) -> None:
         if part.form[0] == "plane":
@@ -162,7 +177,7 @@ class SimulatedBody(ColliderOwner):
             )
 
     def _prepare(self) -> None:
-        engine, description = self._registry.engine, self._description()
+        engine, description = self._registry.engine, self._sound_description()
         if self._prepared:
             assert self._fitted is not None
             engine.refit(self._id, description.assembly, _successions(self._fitted, description))
@@ -192,6 +207,8 @@ class SimulatedBody(ColliderOwner):
         self._set_driven(self._leaves_parent_behind)
         if self._logs:
             self._log_edit()
+        if self._audience:
+            self._audience.announce()
         if self._host is not None:
             self._mount()
         # Only a body that holds more than its own parts can have riders waiting.
@@ -280,7 +297,7 @@ class SimulatedBody(ColliderOwner):
             if child._watched:
                 for follower in child._followers():
                     # The engine has moved its riders already.
-                    if not follower._prepared:
+                    if not (follower._prepared and self._prepared):
                         follower._after_move(True)
 
     def _nested(self) -> Iterator[Any]:
@@ -360,12 +377,12 @@ class SimulatedBody(ColliderOwner):
 
     def _rebuild(self) -> None:
         try:
-            description = self._description()
+            description = self._sound_description()
         except PhysicsError:  # half-built, which the next update will report
             assert self._fitted is not None
             description = self._fitted
         else:
-            self._registry.stale.pop(self._id, None)
+            self._registry.dequeue(self)
         self._enter(description)
         if self._home_velocity != AT_REST and self._settings.type in SOLVER_LED:
             self._registry.engine.set_velocity(self._id, *self._home_velocity, True)
@@ -394,8 +411,13 @@ class SimulatedBody(ColliderOwner):
 
     def _dispose(self) -> None:
         world = self._world_transform()
+        for node in self.traverse() if self._children else ():
+            if node._host is self and isinstance(node, ColliderOwner) and node._FALLS_WITH_HOST:
+                node._dispose()
         if self._prepared:
-            self._registry.engine.remove_body(self._id)
+            self._registry.events.post(self._registry.engine.remove_body(self._id))
+        elif self._watched:
+            self._registry.engine.drop_draft(self._id)
         self._prepared = self._is_anchor = False
         self._adopt(self._settings._replace(ignored=()))
         self._take_pose(world)

@@ -49,6 +49,7 @@ class ColliderOwner(WorldObject):
     """Describes its colliders on demand. Describing changes nothing, so reads may do it too."""
 
     _IS_HOST = True
+    _FALLS_WITH_HOST: ClassVar[bool] = False
     _TRANSIENT: ClassVar[tuple[str, ...]] = (*WorldObject._TRANSIENT, "_described", "_fitted")
 
     _described: Description | None = None  # None after an edit
@@ -127,7 +128,7 @@ class ColliderOwner(WorldObject):
         """The colliders or the mass may have changed."""
         self._described = None
         if not self._disposed:
-            self._registry.stale[self._id] = self
+            self._registry.enqueue(self)
 
     def _part_changed(self, part: Placed, moved_only: bool) -> None:
         # Animating a node that no collider hangs on is no concern of ours.

@@ -125,6 +125,9 @@ class BodyBatch(Guarded):
             body._vet_teleport(pose)
             moves.append((body, pose))
         engine.teleport_many(self._selection, places, turns, wake)
+        for node in list(self._registry.stale.values()):
+            if not node._prepared and node._host is not None:
+                self._registry.enqueue(node)  # its holder may have jumped
         # From the top down, so that no move undoes an earlier one.
         for body, pose in sorted(moves, key=lambda move: move[0]._depth()):
             body._teleport(pose, wake)

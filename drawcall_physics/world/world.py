@@ -7,10 +7,11 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
-from drawcall_physics.attributes import Guarded
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.shapes import ShapeCache
-from drawcall_physics.errors import StateError, warn
+from drawcall_physics.bodies.trigger import Trigger
+from drawcall_physics.errors import PhysicsWarning, StateError, warn
 from drawcall_physics.listeners import Listeners, Unsubscribe, raise_collected
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
@@ -23,7 +24,7 @@ from drawcall_physics.registry import (
     set_default_world,
 )
 from drawcall_physics.scene.node import Node
-from drawcall_physics.seam import Backend, Engine
+from drawcall_physics.seam import WORLD_BEGIN, Backend, Engine
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.clock import Clock
 from drawcall_physics.world.matrices import MatrixPlan
@@ -33,6 +34,7 @@ from drawcall_physics.world.options import (
     checked_gravity,
     checked_options,
 )
+from drawcall_physics.world.queries import Queries
 
 _PLANS_KEPT = 16
 
@@ -45,7 +47,7 @@ class WorldStats:
     contact_points: int
 
 
-class PhysicsWorld(Guarded):
+class PhysicsWorld(Queries):
     """Simulates its bodies in fixed steps. Make one with `drawcall_rapier.setup_world()`.
 
     gravity: m/s².
@@ -168,6 +170,11 @@ class PhysicsWorld(Guarded):
         """The live bodies, in creation order."""
         return tuple(x for x in self._registry.objects.values() if isinstance(x, RigidBody))
 
+    @property
+    def triggers(self) -> tuple[Trigger, ...]:
+        """The live triggers, in creation order."""
+        return tuple(x for x in self._registry.objects.values() if isinstance(x, Trigger))
+
     def get(self, id: int) -> WorldObject | None:
         """The live body, joint or trigger with this id, or None."""
         return self._registry.objects.get(checks.integer(id, "id", None, -1))
@@ -255,6 +262,14 @@ class PhysicsWorld(Guarded):
         self._registry.check_usable()
         return self._after_step.subscribe(callback)
 
+    def on_contact_begin(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
+        """Call `callback(event)` once for each pair that begins to touch.
+
+        The event is as the older body sees it. Returns a function that unsubscribes.
+        """
+        self._registry.check_usable()
+        return self._registry.events.world_audience.subscribe(WORLD_BEGIN, callback, None)
+
     def reset(self) -> None:
         """Go back to time 0, with each body's pose and velocity as they were when it was prepared.
 
@@ -271,6 +286,9 @@ class PhysicsWorld(Guarded):
             registry.start_engine()
             for node in prepared:
                 node._rebuild()
+            registry.undrafted.update(registry.stale)
+            registry.events.clear()
+            registry.events.world_audience.announce()
             self._clock = Clock()
         finally:
             self._end()
@@ -284,8 +302,11 @@ class PhysicsWorld(Guarded):
         self._before_step.clear()
         self._after_step.clear()
         self._registry.plans.clear()
+        registry.events.world_audience.dismiss()
         for node in reversed(list(registry.objects.values())):
-            node.dispose()
+            if not node._disposed:
+                node._dispose()
+        registry.events.clear()
         registry.disposed = True
         registry.start_engine()  # an empty one, to free the memory of the old
         if get_default_world() is self:
@@ -293,7 +314,7 @@ class PhysicsWorld(Guarded):
 
     def _begin(self, call: str) -> None:
         registry = self._registry
-        if registry.disposed or not self._turn.acquire(False):
+        if registry.disposed or registry.events.delivering or not self._turn.acquire(False):
             registry.check_usable()
             raise StateError(
                 f"{call}() cannot run during a step. Call it after update() has returned, "
@@ -323,7 +344,13 @@ class PhysicsWorld(Guarded):
         if report is not None or self._after_step:
             errors: list[Exception] = []
             if report is not None:
-                self._warn_of(*report)
+                events, runaways, strayed = report
+                registry.events.post(events)
+                try:
+                    self._warn_of(runaways, strayed)
+                except PhysicsWarning as warning:  # the user's filter makes it an error
+                    errors.append(warning)
+                registry.events.deliver(errors)
             self._after_step.call(self._options.fixed_delta, errors)
             raise_collected(errors)
         return not registry.disposed

@@ -1,6 +1,7 @@
 //! What a body is made of, and how that gets into the engine.
 
 use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::body::{Fitted, Slot};
@@ -16,6 +17,14 @@ pub struct Part {
     pub pose: Pose,
     pub material: Material,
     pub density: f64,
+    pub groups: InteractionGroups,
+}
+
+/// A part as far as queries and triggers care.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Region {
+    pub shape: SharedShape,
+    pub pose: Pose,
     pub groups: InteractionGroups,
 }
 
@@ -38,6 +47,15 @@ impl Assembly {
         }
         let mass = Mass::resolve(solid, authored);
         Self { parts, mass }
+    }
+
+    pub fn regions(&self) -> Vec<Region> {
+        let region = |part: &Part| Region {
+            shape: part.shape.shared.clone(),
+            pose: part.pose,
+            groups: part.groups,
+        };
+        self.parts.iter().map(region).collect()
     }
 }
 
@@ -99,6 +117,19 @@ impl World {
         self.set_mass(slot, assembly.mass.for_engine());
         self.enlist(slot);
         self.displace(slot);
+        self.index.drop_draft(self.bodies[slot].id);
+    }
+
+    /// The body's parts as the engine has them.
+    pub(crate) fn regions(&self, slot: Slot) -> impl Iterator<Item = Region> {
+        self.bodies[slot].parts.iter().map(|part| {
+            let collider = &self.engine.colliders[part.handle];
+            Region {
+                shape: collider.shared_shape().clone(),
+                pose: *collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY),
+                groups: collider.collision_groups(),
+            }
+        })
     }
 
     /// Gives the body exactly these mass properties. Its velocity stays.

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::Id;
 use crate::assembly::Assembly;
 use crate::commands::Wrench;
+use crate::events::touching::Touch;
+use crate::events::{Event, Interest};
 use crate::material::Material;
 use crate::world::{Roster, World};
 
@@ -71,6 +73,10 @@ pub struct Body {
     pub riders: Vec<Id>,
     /// What pushes it during the coming step only.
     pub load: Option<Wrench>,
+    pub interest: Interest,
+    pub touches: Vec<Touch>,
+    /// What its listeners were last told.
+    pub known_asleep: bool,
     /// The velocity with which it turned static, and at which step.
     parked: Option<Box<(Velocity, u64)>>,
 }
@@ -175,7 +181,9 @@ impl World {
         self.roster = Roster::default();
     }
 
-    pub fn remove_body(&mut self, slot: Slot) {
+    /// Returns the exits and ends that the survivors are owed.
+    pub fn remove_body(&mut self, slot: Slot) -> Vec<Event> {
+        let owed = self.bid_farewell(slot);
         self.release(slot);
         for rider in self.bodies[slot].riders.clone() {
             self.release(self.bodies.slot(rider));
@@ -185,8 +193,10 @@ impl World {
         self.tracks.start(slot, Pose::IDENTITY);
         self.rolling.remove(&body.id);
         self.fast.remove(&body.id);
+        self.index.drop_draft(body.id);
         self.edited = true;
         self.roster = Roster::default();
+        owed
     }
 
     pub fn configure(&mut self, slot: Slot, settings: Settings) {
@@ -203,6 +213,7 @@ impl World {
         } else {
             if new.ignored != old.ignored {
                 self.rouse_neighbours(slot);
+                self.displace(slot);
             }
             self.apply_settings(slot);
             self.set_velocity(slot, *self.rb(slot).vels(), true);

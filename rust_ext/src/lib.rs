@@ -6,12 +6,14 @@ pub mod assembly;
 pub mod body;
 mod ccd;
 pub mod commands;
+pub mod events;
 mod hooks;
 pub mod kinematic;
 pub mod mass;
 pub mod material;
 #[cfg(feature = "python")]
 mod python;
+pub mod queries;
 mod rolling;
 pub mod shape;
 pub mod step;

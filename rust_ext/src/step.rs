@@ -5,6 +5,8 @@ use std::mem::take;
 use crate::Id;
 use crate::assembly::Tag;
 use crate::body::{Slot, Velocity};
+use crate::events::touching::Sightings;
+use crate::events::{self, Event};
 use crate::hooks::Hooks;
 use crate::world::World;
 
@@ -16,6 +18,7 @@ const RUNAWAY: f32 = 1e12;
 /// What Python must hear of a step.
 #[derive(Default)]
 pub struct Report {
+    pub events: Vec<Event>,
     /// Bodies that were disabled because their numbers ran away.
     pub runaways: Vec<Id>,
     /// The world's first body to stray far from the origin.
@@ -24,7 +27,7 @@ pub struct Report {
 
 impl Report {
     pub fn is_empty(&self) -> bool {
-        self.runaways.is_empty() && self.strayed.is_none()
+        self.events.is_empty() && self.runaways.is_empty() && self.strayed.is_none()
     }
 }
 
@@ -41,13 +44,9 @@ impl World {
         self.hold_grips();
         let loaded = self.apply_loads();
         self.disable_runaways(&mut report);
-        if self.edited || !self.awake.is_empty() {
-            self.keep_lulled_asleep();
-            let bystanders = self.look_ahead();
-            self.run_engine();
-            self.record_motion(&mut report);
-            self.stop_looking_ahead(&bystanders);
-            self.resist_turning();
+        let busy = self.edited || !self.awake.is_empty();
+        if busy {
+            self.simulate(&mut report);
         }
         self.settle_kinematics(&led);
         for slot in loaded {
@@ -55,7 +54,38 @@ impl World {
             self.write_forces(slot);
         }
         self.disable_runaways(&mut report);
+        if busy || self.triggers.edited {
+            self.sense_triggers(&mut report.events);
+        }
+        events::sort(&mut report.events);
         report
+    }
+
+    fn simulate(&mut self, report: &mut Report) {
+        self.keep_lulled_asleep();
+        let bystanders = self.look_ahead();
+        let listening = !self.audience.is_empty();
+        let mut changed = if listening {
+            self.awake.clone()
+        } else {
+            Vec::new()
+        };
+        let mut sightings = Sightings::default();
+        self.run_engine();
+        let edited = self.index.catch_up();
+        self.record_motion(report);
+        if listening {
+            changed.extend(edited.into_iter().filter_map(|id| self.bodies.find(id)));
+            changed.retain(|slot| self.bodies[*slot].id != 0);
+            changed.extend(&self.awake);
+            changed.sort_unstable();
+            changed.dedup();
+            self.sense_touches(&changed, true, &mut sightings, &mut report.events);
+            self.report_sightings(sightings, &mut report.events);
+            self.sense_sleep(&changed, &mut report.events);
+        }
+        self.stop_looking_ahead(&bystanders);
+        self.resist_turning();
     }
 
     fn apply_loads(&mut self) -> Vec<Slot> {

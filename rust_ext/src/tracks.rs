@@ -15,6 +15,8 @@ pub struct Track {
     pub previous_velocity: Velocity,
     /// The last step that moved the body.
     moved_at: u64,
+    /// The last step in or after which it was edited.
+    edited_at: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -72,6 +74,15 @@ impl Tracks {
     /// Where the body was before the last step that moved it.
     pub fn previous(&self, slot: Slot) -> Pose {
         self.tracks[slot].previous
+    }
+
+    pub fn touch(&mut self, slot: Slot) {
+        self.tracks[slot].edited_at = self.step;
+    }
+
+    /// Whether the body may differ from what it was after the step before this one.
+    pub fn changed(&self, slot: Slot) -> bool {
+        self.moved(slot) || self.tracks[slot].edited_at + 1 >= self.step
     }
 
     pub fn moved(&self, slot: Slot) -> bool {

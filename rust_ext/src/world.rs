@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::body::{Bodies, Kind, Slot};
+use crate::events::Audience;
+use crate::events::triggers::Triggers;
 use crate::kinematic::Lead;
+use crate::queries::index::Index;
 use crate::rolling::Grips;
 use crate::tracks::Tracks;
 
@@ -44,7 +47,12 @@ pub struct World {
     pub(crate) engine: PhysicsWorld,
     pub bodies: Bodies,
     pub tracks: Tracks,
+    pub index: Index,
+    pub(crate) triggers: Triggers,
+    pub(crate) audience: Audience,
     pub(crate) sleep: Option<Sleep>,
+    /// How many of the engine's steps made up our last one.
+    pub(crate) pieces: usize,
     /// Kinematic bodies that are on their way, or riding.
     pub(crate) leads: BTreeMap<Id, Lead>,
     /// Bodies with rolling or spinning friction.
@@ -71,6 +79,7 @@ impl World {
     pub fn new(options: &Options) -> Self {
         let mut world = Self {
             sleep: options.sleep,
+            pieces: 1,
             ..Self::default()
         };
         world.engine.gravity = options.gravity;
@@ -95,9 +104,6 @@ impl World {
         self.edited = true;
         &mut self.engine.bodies[self.bodies[slot].handle]
     }
-
-    /// Notes that the engine's broad phase no longer knows where the body is.
-    pub(crate) fn displace(&mut self, _slot: Slot) {}
 
     pub fn set_gravity(&mut self, gravity: Vector) {
         if std::mem::replace(&mut self.engine.gravity, gravity) == gravity {

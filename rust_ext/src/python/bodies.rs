@@ -4,17 +4,14 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rapier3d::prelude::*;
 
-use super::convert::{self, Rigid, Triple, Twist, plain_vector};
+use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, Twist, plain_vector};
 use super::engine::Engine;
+use super::events::{EventRecord, event_records};
 use super::shapes::PyAssembly;
 use crate::Id;
 use crate::assembly::Succession;
 use crate::body::Velocity;
 use crate::commands::Push;
-
-// As in drawcall_physics/math/limits.py.
-const LARGEST: f64 = 1e15;
-const MAX_COORDINATE: f64 = 1e9;
 
 /// By their numbers in drawcall_physics/seam.py.
 pub const PUSHES: [Push; 4] = [
@@ -38,8 +35,8 @@ impl Engine {
         self.with_world(|world| world.add_body(id, settings, pose, &assembly.0))
     }
 
-    fn remove_body(&self, id: Id) -> PyResult<()> {
-        self.with_body(id, |world, slot| world.remove_body(slot))
+    fn remove_body(&self, id: Id) -> PyResult<Vec<EventRecord>> {
+        self.with_body(id, |world, slot| event_records(world.remove_body(slot)))
     }
 
     fn configure(&self, id: Id, settings: &Bound<'_, PyTuple>) -> PyResult<()> {

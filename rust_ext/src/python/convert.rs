@@ -9,6 +9,10 @@ use rapier3d::prelude::*;
 use crate::body::{Ccd, Kind, Settings, Velocity};
 use crate::material::{Material, Rule};
 
+// As in drawcall_physics/math/limits.py.
+pub const LARGEST: f64 = 1e15;
+pub const MAX_COORDINATE: f64 = 1e9;
+
 pub type Triple = (f32, f32, f32);
 pub type Rigid = (Triple, (f32, f32, f32, f32));
 pub type Twist = (Triple, Triple);

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use pyo3::prelude::*;
 
 use super::convert::Triple;
+use super::events::{EventRecord, event_records};
 use crate::Id;
 use crate::body::Slot;
 use crate::threads::{Threads, stay_on_this_thread};
@@ -14,6 +15,8 @@ use crate::world::{Options, Sleep, World};
 
 pyo3::import_exception!(drawcall_physics.errors, PhysicsError);
 pyo3::import_exception!(drawcall_physics.errors, StateError);
+
+type ReportRecord = (Vec<EventRecord>, Vec<Id>, Option<Id>);
 
 pub struct State {
     pub world: World,
@@ -33,6 +36,7 @@ impl Engine {
                 "Another thread is using this world. Use each world from one thread at a time.",
             ));
         };
+        stay_on_this_thread();
         catch_unwind(AssertUnwindSafe(|| work(&mut state)))
             .unwrap_or_else(|panic| Err(failed(state.failure.insert(panic_message(&*panic)))))
     }
@@ -102,11 +106,17 @@ impl Engine {
         }))
     }
 
-    fn step(&self, py: Python<'_>, horizon: f64) -> PyResult<Option<(Vec<Id>, Option<Id>)>> {
+    fn step(&self, py: Python<'_>, horizon: f64) -> PyResult<Option<ReportRecord>> {
         self.with_state(|State { world, threads, .. }| {
             world.schedule_targets(horizon);
             let report = py.detach(|| threads.run(world.load(), || world.step()));
-            Ok((!report.is_empty()).then_some((report.runaways, report.strayed)))
+            Ok((!report.is_empty()).then(|| {
+                (
+                    event_records(report.events),
+                    report.runaways,
+                    report.strayed,
+                )
+            }))
         })
     }
 

@@ -4,6 +4,8 @@ mod batch;
 mod bodies;
 mod convert;
 mod engine;
+mod events;
+mod queries;
 mod shapes;
 
 use pyo3::prelude::*;

@@ -1,0 +1,86 @@
+"""What a body's contact listeners are told."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from drawcall_physics.bodies.colliders import Collider
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.seam import ContactRecord
+
+if TYPE_CHECKING:
+    from drawcall_physics.bodies.body import RigidBody
+
+
+@dataclass(frozen=True)
+class ContactPoint:
+    """One point of a contact, in world space.
+
+    position: m. normal: from the other body towards this one. depth: the overlap (m).
+    impulse: along the normal, over the step (N·s).
+    collider, other_collider: the Collider on each side, or the Mesh for an automatic one.
+    """
+
+    position: Vector3
+    normal: Vector3
+    depth: float
+    impulse: float
+    collider: Collider | Mesh
+    other_collider: Collider | Mesh
+
+
+class ContactEvent:
+    """One step of the contact between two bodies, as `body` sees it. It stays valid for good."""
+
+    __slots__ = ("_body", "_other", "_other_parts", "_parts", "_record")
+
+    def __init__(self, body: Any, other: Any, record: ContactRecord) -> None:
+        self._body: RigidBody = body
+        self._other: RigidBody = other
+        self._parts, self._other_parts = body._fitted.parts, other._fitted.parts
+        self._record = record
+
+    def __repr__(self) -> str:
+        return f"<ContactEvent of {self._body.path} with {self._other.path}, {self.impulse:g} N·s>"
+
+    @property
+    def body(self) -> RigidBody:
+        """The body whose listener this is."""
+        return self._body
+
+    @property
+    def other_body(self) -> RigidBody:
+        """The body that it touches."""
+        return self._other
+
+    @property
+    def normal(self) -> Vector3:
+        """The unit vector from the other body towards this one, in world axes."""
+        return frozen_vector3(self._record[0])
+
+    @property
+    def impulse(self) -> float:
+        """The push along the normal over the step (N·s), without friction. 0 for an end."""
+        return self._record[1]
+
+    @property
+    def approach_speed(self) -> float:
+        """How fast the surfaces were closing before the step (m/s)."""
+        return self._record[2]
+
+    @property
+    def points(self) -> tuple[ContactPoint, ...]:
+        """Where the two touch. An end has no points."""
+        return tuple(
+            ContactPoint(
+                frozen_vector3(position),
+                frozen_vector3(normal),
+                depth,
+                impulse,
+                self._parts[part].node,
+                self._other_parts[other_part].node,
+            )
+            for position, normal, depth, impulse, part, other_part in self._record[3]
+        )

@@ -1,0 +1,85 @@
+"""What queries find."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.colliders import Collider
+from drawcall_physics.bodies.material import PhysicsMaterial
+from drawcall_physics.bodies.owner import Part
+from drawcall_physics.bodies.trigger import Trigger
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.scene.mesh import Mesh
+
+
+class Hit:
+    """A collider that a query found. An overlap has no distance, point or normal: they are None."""
+
+    __slots__ = ("_owner", "_part", "_record")
+
+    def __init__(self, objects: dict[int, Any], record: tuple[Any, ...]) -> None:
+        self._owner = owner = objects[record[0]]
+        self._part: Part = owner._described.parts[record[1]]
+        self._record = record
+
+    def __repr__(self) -> str:
+        where = "" if self.distance is None else f" at {self.distance:g} m"
+        return f"<Hit on {self._owner.path}{where}>"
+
+    @property
+    def kind(self) -> Literal["body", "trigger"]:
+        """Whether the collider is a "body"'s or a "trigger"'s."""
+        return "trigger" if self.body is None else "body"
+
+    @property
+    def body(self) -> RigidBody | None:
+        """The body that was hit, or None for a trigger."""
+        return self._owner if isinstance(self._owner, RigidBody) else None
+
+    @property
+    def trigger(self) -> Trigger | None:
+        """The trigger that was hit, or None for a body."""
+        return self._owner if isinstance(self._owner, Trigger) else None
+
+    @property
+    def collider(self) -> Collider | Mesh:
+        """The Collider, or the Mesh for an automatic one."""
+        return self._part.node
+
+    @property
+    def material(self) -> PhysicsMaterial | None:
+        """The material in effect there, or None for a trigger."""
+        return None if self.body is None else self._part.material
+
+    @property
+    def distance(self) -> float | None:
+        """How far the ray or shape travelled, or how far the point is from the surface (m)."""
+        return self._record[2] if len(self._record) > 2 else None
+
+    @property
+    def point(self) -> Vector3 | None:
+        """The place on the collider's surface, in world space (m)."""
+        return frozen_vector3(self._record[3]) if len(self._record) > 2 else None
+
+    @property
+    def normal(self) -> Vector3 | None:
+        """The outward unit normal there. On a triangle mesh or height field it faces the query."""
+        return frozen_vector3(self._record[4]) if len(self._record) > 2 else None
+
+
+@dataclass(frozen=True, eq=False)
+class RayHits:
+    """The nearest hit of each of N rays, in world space.
+
+    distances: (N,) in m, inf for a miss.
+    points, normals: (N, 3), zero for a miss.
+    body_ids: (N,) for `world.get`, -1 for a miss. A trigger that was hit gives its own id.
+    """
+
+    distances: NDArray[np.float32]
+    points: NDArray[np.float32]
+    normals: NDArray[np.float32]
+    body_ids: NDArray[np.int64]

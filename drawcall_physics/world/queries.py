@@ -1,0 +1,202 @@
+"""The world's queries: what is over there?"""
+
+from collections.abc import Iterable
+from math import inf
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from drawcall_physics.attributes import Guarded
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.material import CollisionGroups, checked_groups, masks
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
+from drawcall_physics.math.pose import PoseLike, as_rigid
+from drawcall_physics.math.transform import ONE, UNTURNED, Rigid
+from drawcall_physics.registry import Registry
+from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry
+from drawcall_physics.seam import Doubles, Engine, Filter, Shape
+from drawcall_physics.world.hits import Hit, RayHits
+
+
+class QueryOptions(TypedDict, total=False):
+    """The keywords that every query takes.
+
+    collision_groups: the query meets only colliders that a collider of these groups would.
+    exclude_bodies: bodies to pass through. Their triggers are not excluded.
+    include_triggers: whether triggers can be hit.
+    """
+
+    collision_groups: CollisionGroups | None
+    exclude_bodies: Iterable[RigidBody]
+    include_triggers: bool
+
+
+class Queries(Guarded):
+    """Queries see the scene as it is now, unprepared nodes and fresh edits included.
+
+    They never change the simulation. Everything is in world space, distances are in metres, and
+    directions need not have unit length. A `shape` is a primitive geometry, or another geometry's
+    convex hull; its `pose` is a Pose, a rigid matrix, or just a position.
+    """
+
+    _registry: Registry
+
+    def raycast(
+        self,
+        origin: VectorLike,
+        direction: VectorLike,
+        max_distance: float = inf,
+        **options: Unpack[QueryOptions],
+    ) -> Hit | None:
+        """The nearest hit along a ray, or None. From inside a shape, that is its exit."""
+        registry = self._registry
+        if type(max_distance) is not float or not 0 <= max_distance <= LARGEST:
+            max_distance = _reach(max_distance)
+        filter = self._filter(options) if options else None
+        engine = self._current() if registry.undrafted or registry.disposed else registry.engine
+        record = engine.raycast(origin, direction, max_distance, filter)
+        if record is False:
+            ray = checks.vector(origin, "origin"), checks.direction(direction, "direction")
+            record = engine.raycast(*ray, max_distance, filter)
+        return Hit(registry.objects, record) if record else None
+
+    def raycast_all(
+        self,
+        origin: VectorLike,
+        direction: VectorLike,
+        max_distance: float = inf,
+        max_hits: int | None = None,
+        **options: Unpack[QueryOptions],
+    ) -> list[Hit]:
+        """One hit for each collider along a ray, nearest first; at most `max_hits`."""
+        most = None if max_hits is None else checks.integer(max_hits, "max_hits")
+        ray = checks.vector(origin, "origin"), checks.direction(direction, "direction")
+        reach, filter = _reach(max_distance), self._filter(options)
+        return self._hits(self._current().raycast_all(*ray, reach, filter)[:most])
+
+    def raycast_many(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: float = inf,
+        **options: Unpack[QueryOptions],
+    ) -> RayHits:
+        """The nearest hit of each of N rays, as arrays, worked out on all cores.
+
+        origins, directions: (N, 3) each. One vector in place of either serves for all rays.
+        """
+        rays = _rays(origins, directions)
+        reach, filter = _reach(max_distance), self._filter(options)
+        return RayHits(*self._current().raycast_many(*rays, reach, filter))
+
+    def shape_cast(
+        self,
+        shape: Geometry,
+        pose: PoseLike | VectorLike,
+        direction: VectorLike,
+        max_distance: float = inf,
+        **options: Unpack[QueryOptions],
+    ) -> Hit | None:
+        """The first hit of a moving shape, or None. What it overlaps at the start is hit at 0."""
+        return next(iter(self._sweep(shape, pose, direction, max_distance, options, False)), None)
+
+    def shape_cast_all(
+        self,
+        shape: Geometry,
+        pose: PoseLike | VectorLike,
+        direction: VectorLike,
+        max_distance: float = inf,
+        **options: Unpack[QueryOptions],
+    ) -> list[Hit]:
+        """One hit for each collider in a moving shape's way, nearest first."""
+        return self._sweep(shape, pose, direction, max_distance, options, True)
+
+    def overlap(
+        self, shape: Geometry, pose: PoseLike | VectorLike, **options: Unpack[QueryOptions]
+    ) -> list[Hit]:
+        """One hit for each collider that a shape overlaps, by its owner's id."""
+        arguments = self._shape(shape), _placement(pose), self._filter(options)
+        return self._hits(self._current().overlap(*arguments))
+
+    def overlap_point(self, point: VectorLike, **options: Unpack[QueryOptions]) -> list[Hit]:
+        """One hit for each collider that contains a point. Mere surfaces contain none."""
+        arguments = checks.vector(point, "point"), self._filter(options)
+        return self._hits(self._current().overlap_point(*arguments))
+
+    def closest_point(
+        self, point: VectorLike, max_distance: float = inf, **options: Unpack[QueryOptions]
+    ) -> Hit | None:
+        """The nearest place on any collider's surface, also from inside, or None."""
+        arguments = checks.vector(point, "point"), _reach(max_distance), self._filter(options)
+        return next(iter(self._hits(self._current().closest_point(*arguments))), None)
+
+    def _sweep(
+        self, shape: Any, pose: Any, direction: Any, reach: Any, options: QueryOptions, all: bool
+    ) -> list[Hit]:
+        way = self._shape(shape), _placement(pose), checks.direction(direction, "direction")
+        reach, filter = _reach(reach), self._filter(options)
+        return self._hits(self._current().shape_cast(*way, reach, filter, all))
+
+    def _current(self) -> Engine:
+        """The engine, once it has been shown all that is new or edited."""
+        self._registry.check_usable()
+        self._registry.draft()
+        return self._registry.engine
+
+    def _hits(self, records: Iterable[tuple[Any, ...]]) -> list[Hit]:
+        return [Hit(self._registry.objects, record) for record in records]
+
+    def _shape(self, geometry: Any) -> Shape:
+        if isinstance(checks.instance(geometry, "shape", Geometry), HeightFieldGeometry):
+            raise ValidationError("a height field cannot be a query's shape. Use a convex one.")
+        form = geometry._primitive or ("convex_hull", geometry, ONE, None)
+        return self._registry.shapes.get(form, None)
+
+    def _filter(self, options: QueryOptions) -> Filter:
+        if unknown := options.keys() - QueryOptions.__optional_keys__:
+            known = ", ".join(sorted(QueryOptions.__optional_keys__))
+            raise TypeError(f"queries take no keyword {min(unknown)!r}; they take {known}.")
+        groups = checked_groups(options.get("collision_groups"), None)
+        bodies = options.get("exclude_bodies", ())
+        if not isinstance(bodies, Iterable):
+            raise checks.wrong_type(bodies, "exclude_bodies", "a list of bodies")
+        excluded = []
+        for body in bodies:
+            self._registry.check_member(checks.instance(body, "each of exclude_bodies", RigidBody))
+            excluded.append(body._id)
+        triggers = checks.flag(options.get("include_triggers", False), "include_triggers")
+        return None if groups is None else masks(groups), excluded, triggers
+
+
+def _reach(max_distance: Any) -> float:
+    return min(checks.number(max_distance, "max_distance", None, 0, infinite=True), LARGEST)
+
+
+def _placement(pose: Any) -> Rigid:
+    if hasattr(pose, "__len__") and len(pose) == 3:
+        return checks.vector(pose, "pose"), UNTURNED
+    return as_rigid(pose, "pose")
+
+
+def _rays(origins: Any, directions: Any) -> tuple[Doubles, Doubles]:
+    """Both as (N, 3) arrays."""
+
+    def rows(value: Any, name: str, limit: float) -> Doubles:
+        single = hasattr(value, "__len__") and len(value) and not hasattr(value[0], "__len__")
+        return checks.array(value, name, (3,) if single else (None, 3), None, limit)
+
+    starts, ways = rows(origins, "origins", MAX_COORDINATE), rows(directions, "directions", LARGEST)
+    if starts.ndim == ways.ndim == 2 and len(starts) != len(ways):
+        raise ValidationError(
+            f"origins and directions must have as many rows, got shapes {starts.shape} "
+            f"and {ways.shape}."
+        )
+    zero = (ways[..., 0] == 0) & (ways[..., 1] == 0) & (ways[..., 2] == 0)
+    if zero.any():
+        raise ValidationError(f"directions must point somewhere, but row {zero.argmax()} is zero.")
+    starts, ways = np.broadcast_arrays(np.atleast_2d(starts), np.atleast_2d(ways))
+    return np.ascontiguousarray(starts), np.ascontiguousarray(ways)

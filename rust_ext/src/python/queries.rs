@@ -1,0 +1,199 @@
+//! The engine's queries.
+
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use rapier3d::glamx::DVec3;
+use rapier3d::prelude::*;
+use rayon::prelude::*;
+
+use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, plain_vector, points};
+use super::engine::{Engine, State};
+use super::shapes::{PyAssembly, PyShape};
+use crate::Id;
+use crate::queries::scene::{Filter, Scene};
+use crate::queries::{Hit, NearestProbe, Probe, RayProbe, SweepProbe};
+
+type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool)>;
+type HitRecord = (Id, u32, f32, Triple, Triple);
+type Floats<'py> = Bound<'py, PyArray2<f32>>;
+type RayArrays<'py> = (
+    Bound<'py, PyArray1<f32>>,
+    Floats<'py>,
+    Floats<'py>,
+    Bound<'py, PyArray1<i64>>,
+);
+
+/// Stepping one body takes about as long as this many rays.
+const RAYS_PER_BODY: usize = 4;
+
+fn filter(record: FilterRecord) -> Filter {
+    let (groups, mut excluded, triggers) = record.unwrap_or_default();
+    excluded.sort_unstable();
+    Filter {
+        groups: groups.map(convert::groups),
+        excluded,
+        triggers,
+    }
+}
+
+fn record(hit: Hit) -> HitRecord {
+    (
+        hit.id,
+        hit.part,
+        hit.distance,
+        hit.point.into(),
+        hit.normal.into(),
+    )
+}
+
+impl Engine {
+    fn query<T>(&self, record: FilterRecord, ask: impl FnOnce(&Scene) -> T) -> PyResult<T> {
+        let filter = filter(record);
+        self.with_world(|world| {
+            world.refresh_index(filter.triggers);
+            ask(&world.scene(&filter))
+        })
+    }
+
+    fn probe(
+        &self,
+        probe: &impl Probe,
+        reach: f32,
+        filter: FilterRecord,
+        all: bool,
+    ) -> PyResult<Vec<HitRecord>> {
+        let hits = self.query(filter, |scene| match all {
+            true => scene.all(probe, reach),
+            false => scene.first(probe, reach).into_iter().collect(),
+        })?;
+        Ok(hits.into_iter().map(record).collect())
+    }
+}
+
+#[pymethods]
+impl Engine {
+    fn draft(&self, id: Id, pose: Option<Rigid>, assembly: &PyAssembly) -> PyResult<()> {
+        self.with_world(|world| world.draft(id, pose.map(convert::pose), &assembly.0))
+    }
+
+    fn drop_draft(&self, id: Id) -> PyResult<()> {
+        self.with_world(|world| world.index.drop_draft(id))
+    }
+
+    fn raycast<'py>(
+        &self,
+        origin: &Bound<'py, PyAny>,
+        direction: &Bound<'py, PyAny>,
+        reach: f32,
+        filter: FilterRecord,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = origin.py();
+        let direction = plain_vector(direction, LARGEST).filter(|v| v.length_squared() > 1e-20);
+        let (Some(origin), Some(direction)) = (plain_vector(origin, MAX_COORDINATE), direction)
+        else {
+            return false.into_bound_py_any(py);
+        };
+        let probe = RayProbe::new(origin, direction.normalize());
+        self.query(filter, |scene| scene.first(&probe, reach).map(record))?
+            .into_bound_py_any(py)
+    }
+
+    fn raycast_all(
+        &self,
+        origin: Triple,
+        direction: Triple,
+        reach: f32,
+        filter: FilterRecord,
+    ) -> PyResult<Vec<HitRecord>> {
+        self.probe(
+            &RayProbe::new(origin.into(), direction.into()),
+            reach,
+            filter,
+            true,
+        )
+    }
+
+    fn raycast_many<'py>(
+        &self,
+        py: Python<'py>,
+        origins: PyReadonlyArray2<f64>,
+        directions: PyReadonlyArray2<f64>,
+        reach: f32,
+        filter: FilterRecord,
+    ) -> PyResult<RayArrays<'py>> {
+        let (origins, filter) = (points(&origins)?, self::filter(filter));
+        let (directions, _) = directions.as_slice()?.as_chunks::<3>();
+        let cast = |scene: &Scene, (origin, direction): (&Vector, &[f64; 3])| {
+            let direction = DVec3::from(*direction);
+            let direction = (direction / direction.abs().max_element())
+                .as_vec3()
+                .normalize();
+            scene.first(&RayProbe::new(*origin, direction), reach)
+        };
+        let hits: Vec<Option<Hit>> = self.with_state(|State { world, threads, .. }| {
+            Ok(py.detach(|| {
+                threads.run(origins.len() / RAYS_PER_BODY, || {
+                    world.refresh_index(filter.triggers);
+                    let scene = world.scene(&filter);
+                    let rays = origins.par_iter().zip(directions).with_min_len(128);
+                    rays.map(|ray| cast(&scene, ray)).collect()
+                })
+            }))
+        })?;
+        let rows = |pick: fn(&Hit) -> Vector| {
+            let rows: Vec<[f32; 3]> = hits
+                .iter()
+                .map(|hit| hit.as_ref().map_or(Vector::ZERO, pick).into())
+                .collect();
+            PyArray1::from_vec(py, rows.into_flattened()).reshape([hits.len(), 3])
+        };
+        let distances = hits
+            .iter()
+            .map(|hit| hit.map_or(f32::INFINITY, |hit| hit.distance));
+        let ids = hits.iter().map(|hit| hit.map_or(-1, |hit| hit.id as i64));
+        Ok((
+            PyArray1::from_iter(py, distances),
+            rows(|hit| hit.point)?,
+            rows(|hit| hit.normal)?,
+            PyArray1::from_iter(py, ids),
+        ))
+    }
+
+    fn shape_cast(
+        &self,
+        shape: &PyShape,
+        pose: Rigid,
+        direction: Triple,
+        reach: f32,
+        filter: FilterRecord,
+        all: bool,
+    ) -> PyResult<Vec<HitRecord>> {
+        let probe = SweepProbe::new(&*shape.0.shared, convert::pose(pose), direction.into());
+        self.probe(&probe, reach, filter, all)
+    }
+
+    fn closest_point(
+        &self,
+        point: Triple,
+        reach: f32,
+        filter: FilterRecord,
+    ) -> PyResult<Vec<HitRecord>> {
+        self.probe(&NearestProbe(point.into()), reach, filter, false)
+    }
+
+    fn overlap(
+        &self,
+        shape: &PyShape,
+        pose: Rigid,
+        filter: FilterRecord,
+    ) -> PyResult<Vec<(Id, u32)>> {
+        self.query(filter, |scene| {
+            scene.overlapping(&*shape.0.shared, &convert::pose(pose))
+        })
+    }
+
+    fn overlap_point(&self, point: Triple, filter: FilterRecord) -> PyResult<Vec<(Id, u32)>> {
+        self.query(filter, |scene| scene.containing(point.into()))
+    }
+}

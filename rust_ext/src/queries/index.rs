@@ -1,0 +1,162 @@
+//! Keeps queries current between steps, without touching the engine.
+//!
+//! The engine's broad phase knows the scene as the last step left it, and refreshing it on a read
+//! would change the trajectory. So whatever has changed since is masked there, and looked up in
+//! an overlay of our own, which is filled only when somebody asks.
+
+use std::collections::BTreeSet;
+
+use rapier3d::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::scene::{Filter, Scene};
+use super::tree::{Entry, Tree};
+use crate::Id;
+use crate::assembly::{Assembly, Region};
+use crate::body::Slot;
+use crate::world::World;
+
+/// The shapes of a body that is not prepared yet, or has edits that are not.
+struct Draft {
+    /// `None` for a prepared body, whose pose we know.
+    pose: Option<Pose>,
+    regions: Vec<Region>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Index {
+    /// Bodies that have changed since the engine's last step.
+    displaced: BTreeSet<Id>,
+    #[serde(skip)]
+    drafts: FxHashMap<Id, Draft>,
+    /// The overlay, and the bodies whose entries in it are out of date.
+    #[serde(skip)]
+    overlay: Option<(Tree, BTreeSet<Id>)>,
+    #[serde(skip)]
+    triggers: Option<Tree>,
+}
+
+impl Index {
+    /// The engine has caught up. Returns the bodies that it had to catch up with.
+    pub fn catch_up(&mut self) -> BTreeSet<Id> {
+        (self.overlay, self.triggers) = (None, None);
+        std::mem::take(&mut self.displaced)
+    }
+
+    /// The body is prepared as drafted, or gone.
+    pub fn drop_draft(&mut self, id: Id) {
+        self.drafts.remove(&id);
+        self.outdate(id);
+    }
+
+    pub fn outdate_triggers(&mut self) {
+        self.triggers = None;
+    }
+
+    fn outdate(&mut self, id: Id) {
+        if let Some((_, stale)) = &mut self.overlay {
+            stale.insert(id);
+        }
+    }
+}
+
+impl World {
+    /// Notes that the engine's broad phase no longer knows the body as it is.
+    pub(crate) fn displace(&mut self, slot: Slot) {
+        let id = self.bodies[slot].id;
+        self.index.displaced.insert(id);
+        self.index.outdate(id);
+        self.index.outdate_triggers();
+        self.tracks.touch(slot);
+    }
+
+    pub fn draft(&mut self, id: Id, pose: Option<Pose>, assembly: &Assembly) {
+        let regions = assembly.regions();
+        self.index.drafts.insert(id, Draft { pose, regions });
+        self.index.outdate(id);
+    }
+
+    /// Brings the overlay up to date. It must precede `scene`.
+    pub fn refresh_index(&mut self, with_triggers: bool) {
+        if (self.index.overlay.as_ref()).is_none_or(|(_, stale)| !stale.is_empty()) {
+            let (mut tree, stale) = self.index.overlay.take().unwrap_or_else(|| {
+                let all = self.index.displaced.iter().chain(self.index.drafts.keys());
+                (Tree::default(), all.copied().collect())
+            });
+            for id in stale {
+                self.enter_overlay(&mut tree, id);
+            }
+            tree.commit();
+            self.index.overlay = Some((tree, BTreeSet::new()));
+        }
+        if with_triggers && self.index.triggers.is_none() {
+            let mut tree = Tree::default();
+            for (&id, trigger) in &self.triggers.all {
+                if let Some(pose) = self.trigger_pose(trigger) {
+                    tree.set(id, entries(id, pose, trigger.regions.iter().cloned()));
+                }
+            }
+            tree.commit();
+            self.index.triggers = Some(tree);
+        }
+    }
+
+    pub fn scene<'a>(&'a self, filter: &'a Filter) -> Scene<'a> {
+        let engine = &self.engine;
+        let dispatcher = engine.narrow_phase.query_dispatcher();
+        let everything = QueryFilter::default();
+        let live = (engine.broad_phase).as_query_pipeline(
+            dispatcher,
+            &engine.bodies,
+            &engine.colliders,
+            everything,
+        );
+        Scene {
+            live: live.bvh,
+            colliders: &engine.colliders,
+            overlay: &self.index.overlay.as_ref().expect("a refreshed index").0,
+            triggers: self.index.triggers.as_ref().filter(|_| filter.triggers),
+            filter,
+        }
+    }
+
+    fn enter_overlay(&self, tree: &mut Tree, id: Id) {
+        let slot = self
+            .bodies
+            .find(id)
+            .filter(|slot| self.bodies[*slot].settings.enabled);
+        let draft = self.index.drafts.get(&id);
+        let pose = draft
+            .and_then(|draft| draft.pose)
+            .or(slot.map(|slot| self.tracks.shown[slot]));
+        match (pose, draft, slot) {
+            (Some(pose), Some(draft), _) => {
+                tree.set(id, entries(id, pose, draft.regions.iter().cloned()))
+            }
+            (Some(pose), None, Some(slot)) => tree.set(id, entries(id, pose, self.regions(slot))),
+            _ => tree.set(id, std::iter::empty()),
+        }
+    }
+}
+
+fn entries(id: Id, at: Pose, regions: impl Iterator<Item = Region>) -> impl Iterator<Item = Entry> {
+    regions.zip(0..).map(
+        move |(
+            Region {
+                shape,
+                pose,
+                groups,
+            },
+            part,
+        )| {
+            Entry {
+                id,
+                part,
+                shape,
+                pose: at * pose,
+                groups,
+            }
+        },
+    )
+}

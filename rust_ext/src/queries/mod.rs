@@ -1,0 +1,206 @@
+//! What is over there: rays, sweeps, overlaps and nearest points, on the scene as it is now.
+
+pub mod index;
+pub mod pairs;
+mod ray;
+pub mod scene;
+mod tree;
+
+use rapier3d::parry::query::{ShapeCastOptions, cast_shapes};
+use rapier3d::prelude::*;
+
+use crate::Id;
+use scene::{Piece, Scene};
+
+#[derive(Clone, Copy)]
+pub struct Hit {
+    pub id: Id,
+    pub part: u32,
+    pub distance: f32,
+    pub point: Vector,
+    pub normal: Vector,
+}
+
+impl Piece<'_> {
+    fn hit(&self, distance: f32, point: Vector, normal: Vector) -> Hit {
+        Hit {
+            id: self.id,
+            part: self.part,
+            distance,
+            point,
+            normal,
+        }
+    }
+}
+
+/// A search for hits, as a bound on the distance to anything in a box and a test of one piece.
+pub trait Probe {
+    /// `f32::MAX` if nothing in the box can be hit within `reach`.
+    fn bound(&self, bounds: &Aabb, reach: f32) -> f32;
+    fn test(&self, piece: &Piece, reach: f32) -> Option<Hit>;
+}
+
+/// A ray whose direction has unit length.
+pub struct RayProbe {
+    ray: Ray,
+    inverse: Vector,
+}
+
+impl RayProbe {
+    pub fn new(origin: Vector, direction: Vector) -> Self {
+        // Finite, so that a ray that runs along a face gives 0 and not NaN.
+        let inverse = direction
+            .recip()
+            .clamp(Vector::splat(-1e25), Vector::splat(1e25));
+        Self {
+            ray: Ray::new(origin, direction),
+            inverse,
+        }
+    }
+}
+
+impl Probe for RayProbe {
+    fn bound(&self, bounds: &Aabb, reach: f32) -> f32 {
+        let a = (bounds.mins - self.ray.origin) * self.inverse;
+        let b = (bounds.maxs - self.ray.origin) * self.inverse;
+        let enter = a.min(b).max_element().max(0.0);
+        if enter <= a.max(b).min_element().min(reach) {
+            enter
+        } else {
+            f32::MAX
+        }
+    }
+
+    fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
+        let (distance, point, normal) = ray::cast(piece.shape, piece.pose, &self.ray, reach)?;
+        Some(piece.hit(distance, point, normal))
+    }
+}
+
+/// A convex shape that moves along a direction of unit length.
+pub struct SweepProbe<'a> {
+    shape: &'a dyn Shape,
+    pose: Pose,
+    half_extents: Vector,
+    center: RayProbe,
+}
+
+impl<'a> SweepProbe<'a> {
+    pub fn new(shape: &'a dyn Shape, pose: Pose, direction: Vector) -> Self {
+        let bounds = shape.compute_aabb(&pose);
+        let center = RayProbe::new(bounds.center(), direction);
+        Self {
+            shape,
+            pose,
+            half_extents: bounds.half_extents(),
+            center,
+        }
+    }
+}
+
+impl Probe for SweepProbe<'_> {
+    fn bound(&self, bounds: &Aabb, reach: f32) -> f32 {
+        let widened = Aabb::new(
+            bounds.mins - self.half_extents,
+            bounds.maxs + self.half_extents,
+        );
+        self.center.bound(&widened, reach)
+    }
+
+    fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
+        let direction = self.center.ray.dir;
+        // Start close by: the sweep's error grows with the distance that it covers.
+        let bounds = piece.shape.compute_aabb(piece.pose);
+        let skipped = (self.bound(&bounds, f32::MAX) - self.half_extents.min_element()).max(0.0);
+        if skipped > reach {
+            return None;
+        }
+        let start = self.pose.append_translation(direction * skipped);
+        let options = ShapeCastOptions::with_max_time_of_impact((reach - skipped).min(1e12));
+        let still = Vector::ZERO;
+        let hit = cast_shapes(
+            piece.pose,
+            still,
+            piece.shape,
+            &start,
+            direction,
+            self.shape,
+            options,
+        );
+        let hit = hit.ok()??;
+        let normal = (piece.pose.rotation * hit.normal1).normalize_or(-direction);
+        Some(piece.hit(
+            skipped + hit.time_of_impact,
+            piece.pose * hit.witness1,
+            normal,
+        ))
+    }
+}
+
+/// Looks for the surface nearest to a point.
+pub struct NearestProbe(pub Vector);
+
+impl Probe for NearestProbe {
+    fn bound(&self, bounds: &Aabb, reach: f32) -> f32 {
+        let distance = self.0.clamp(bounds.mins, bounds.maxs).distance(self.0);
+        if distance <= reach {
+            distance
+        } else {
+            f32::MAX
+        }
+    }
+
+    fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
+        let project = |point: Vector| {
+            let projection = piece.shape.project_point(piece.pose, point, false);
+            let inside = projection.is_inside && pairs::is_solid(piece.shape);
+            let (away, distance) = (point - projection.point).normalize_and_length();
+            (
+                projection.point,
+                away,
+                if inside { -distance } else { distance },
+            )
+        };
+        let (point, away, signed) = project(self.0);
+        if signed.abs() > reach {
+            return None;
+        }
+        let noise = 1e-5 * point.abs().max_element().max(1.0);
+        let normal = if signed.abs() > noise {
+            away * signed.signum()
+        } else {
+            // A point on the surface gives no direction, so ask from just outside.
+            let around = [Vector::Y, Vector::X, Vector::Z]
+                .into_iter()
+                .flat_map(|axis| [-axis, axis]);
+            let around = around.map(|axis| project(point + axis * 300.0 * noise));
+            around.max_by(|a, b| a.2.total_cmp(&b.2))?.1
+        };
+        Some(piece.hit(signed.abs(), point, normal))
+    }
+}
+
+impl Scene<'_> {
+    /// Each piece that `shape` overlaps, by id.
+    pub fn overlapping(&self, shape: &dyn Shape, pose: &Pose) -> Vec<(Id, u32)> {
+        self.pieces_where(&shape.compute_aabb(pose), |piece| {
+            pairs::within(shape, pose, piece.shape, piece.pose, 0.0)
+        })
+    }
+
+    /// Each piece that contains `point`, by id.
+    pub fn containing(&self, point: Vector) -> Vec<(Id, u32)> {
+        self.pieces_where(&Aabb::new(point, point), |piece| {
+            pairs::is_solid(piece.shape) && piece.shape.contains_point(piece.pose, point)
+        })
+    }
+
+    fn pieces_where(&self, bounds: &Aabb, test: impl Fn(&Piece) -> bool) -> Vec<(Id, u32)> {
+        let mut found = Vec::new();
+        self.near(bounds, |piece| {
+            found.extend(test(piece).then_some((piece.id, piece.part)))
+        });
+        found.sort_unstable();
+        found
+    }
+}
