@@ -1,13 +1,23 @@
 """Small builders and readers that tests share. Bodies go into the default world."""
 
+import gc
 import math
+import sys
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from drawcall_physics import BoxCollider, MeshGeometry, RigidBody, SphereCollider
+from drawcall_physics import (
+    BoxCollider,
+    Collider,
+    MeshGeometry,
+    RigidBody,
+    SphereCollider,
+    SphereGeometry,
+    Trigger,
+)
 
 G = 9.81
 X, Y, Z = (1, 0, 0), (0, 1, 0), (0, 0, 1)
@@ -48,6 +58,17 @@ def floor(**options):
     """A static slab, 100 m wide, whose top is the body's y = 0."""
     body = RigidBody(**{"type": "static", "name": "floor"} | options)
     return body.add(BoxCollider((100, 1, 100), position=(0, -0.5, 0)))
+
+
+def zone(side=2, **options):
+    """A trigger in the shape of a cube."""
+    return Trigger(**options).add(BoxCollider((side, side, side)))
+
+
+def swap_collider(owner):
+    """Replace the owner's one collider with a copy."""
+    (old,) = (child for child in owner.children if isinstance(child, Collider))
+    owner.add(old.clone()).remove(old)
 
 
 def pile(count, **options):
@@ -118,6 +139,93 @@ def state(bodies):
     """The bodies' poses and velocities as bytes, to compare runs bit for bit."""
     rows = [(*body.position, *body.quaternion, *linear(body), *angular(body)) for body in bodies]
     return np.array(rows).tobytes()
+
+
+class Log(list):
+    """What listeners have heard."""
+
+    def take(self):
+        """The entries so far, which are then forgotten."""
+        entries = self.copy()
+        self.clear()
+        return entries
+
+
+def collect(subscribe):
+    """A log of all that an `on_*` method sends from now on."""
+    log = Log()
+    subscribe(log.append)
+    return log
+
+
+def crossings(trigger):
+    """A log of ("enter" or "exit", body)."""
+    log = Log()
+    trigger.on_enter(lambda event: log.append(("enter", event.body)))
+    trigger.on_exit(lambda event: log.append(("exit", event.body)))
+    return log
+
+
+def touches(body):
+    """A log of ("begin" or "end", the other body)."""
+    log = Log()
+    body.on_contact_begin(lambda event: log.append(("begin", event.other_body)))
+    body.on_contact_end(lambda event: log.append(("end", event.other_body)))
+    return log
+
+
+def count_work(action, *arguments):
+    """Python calls made and lines run: a loop over bodies shows in one or the other."""
+    events = []
+
+    def note(frame, event, argument):
+        events.append(event)
+        return note
+
+    tracer, profiler = sys.gettrace(), sys.getprofile()
+    gc.disable()  # a collection may run other libraries' finalizers
+    sys.settrace(note)
+    sys.setprofile(note)
+    try:
+        action(*arguments)
+    finally:
+        sys.setprofile(profiler)
+        sys.settrace(tracer)
+        gc.enable()
+    return len(events)
+
+
+def _finder(query, arguments):
+    def find(world, place, **filters):
+        answer = getattr(world, query)(*arguments(place), **filters)
+        if query == "raycast_many":
+            return [world.get(id) for id in answer.body_ids.tolist() if id != -1]
+        hits = answer if isinstance(answer, list) else [answer]
+        return [getattr(hit, hit.kind) for hit in hits if hit is not None]
+
+    return find
+
+
+def _drop(place):
+    return np.add(tuple(place), (0, 3, 0)), (0, -1, 0), 3
+
+
+_PROBE = SphereGeometry(0.1)
+
+# Each query as `find(world, place, **filters)`: the bodies and triggers that it finds at a place.
+QUERIES = {
+    query: _finder(query, arguments)
+    for query, arguments in {
+        "raycast": _drop,
+        "raycast_all": _drop,
+        "raycast_many": lambda place: ([_drop(place)[0]], *_drop(place)[1:]),
+        "shape_cast": lambda place: (_PROBE, *_drop(place)),
+        "shape_cast_all": lambda place: (_PROBE, *_drop(place)),
+        "overlap": lambda place: (_PROBE, place),
+        "overlap_point": lambda place: (place,),
+        "closest_point": lambda place: (place, 1.5),
+    }.items()
+}
 
 
 def _launch(body, velocity, spin):
