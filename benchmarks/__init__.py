@@ -4,7 +4,7 @@ scenes.py        what is simulated, as engine-neutral data
 engines/         one adapter per engine
 measurements.py  what is timed, and the figures that show the work was really done
 suite.py         the named benchmarks, each a scene and a measurement
-targets.py       the ratios to other engines that we aim for
+targets.py       the ratios that we aim for, to other engines and between our own runs
 worker.py        one benchmark on one engine, in a process of its own
 runner.py        starts the workers and merges their repeats
 report.py        Markdown tables

@@ -4,15 +4,15 @@ A name that ends in `_ms` or `_us` is a time. The other figures show whether the
 work properly, since a fast wrong answer is worth nothing.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from time import perf_counter, process_time
 
 import numpy as np
 
 from benchmarks import engines
 from benchmarks.engines.base import Array, Engine
-from benchmarks.scenes import DT, Scene
+from benchmarks.scenes import DT, Body, Scene
 
 Figures = dict[str, float]
 
@@ -40,12 +40,20 @@ class Trial:
 
 def pile(trial: Trial) -> Figures:
     """Frame times, the bodies that left the bin, and the mean height (m) of the others."""
-    engine = trial.start()
-    times = _time_frames(engine, trial.scene)
-    x, y, z = engine.poses()[0].T
-    half_x, half_z = trial.scene.bin_half_widths
-    inside = (abs(x) < half_x) & (abs(z) < half_z) & (y > 0)  # NaN counts as escaped
-    return times | {"escaped": int((~inside).sum()), "mean_height": float(y[inside].mean())}
+    return _time_pile(trial.start(), trial.scene)
+
+
+def heard_pile(trial: Trial) -> Figures:
+    """The figures of `pile` with a begin listener on every body, and the number of its calls."""
+    engine, begins = trial.start(), 0
+
+    def count(event: object) -> None:
+        nonlocal begins
+        begins += 1
+
+    engine.listen_to_contacts(count)
+    figures = _time_pile(engine, trial.scene)
+    return figures | {"begins": begins}
 
 
 def stack(trial: Trial) -> Figures:
@@ -150,9 +158,36 @@ def spawn(trial: Trial) -> Figures:
     }
 
 
+def place(trial: Trial) -> Figures:
+    """The time to add a body and cast a ray at it, with no step between. Every ray should hit."""
+    scene, down = trial.scene, (0.0, -1.0, 0.0)
+    loose, ground = scene.bodies[: scene.dynamic_count], scene.bodies[scene.dynamic_count :]
+
+    def place_in_new_world(bodies: Sequence[Body]) -> Figures:
+        engine = replace(trial, scene=replace(scene, bodies=ground)).start()
+        hits, start = 0, perf_counter()
+        for body in bodies:
+            engine.add(body)
+            x, y, z = body.position
+            # The ray ends at the body's centre, so it cannot hit the ground in its place.
+            hits += engine.raycast((x, y + 5, z), down, 5.0) is not None
+        return {"per_body_us": (perf_counter() - start) * 1e6 / len(bodies), "hits": hits}
+
+    place_in_new_world(loose[:50])  # the cost of first calls would weigh more on a small scene
+    return place_in_new_world(loose)
+
+
 def importing(trial: Trial) -> Figures:
     """The time to import the engine, with numpy already loaded."""
     return {"import_ms": _fastest(lambda: engines.load(trial.engine_name), tries=1) * 1e3}
+
+
+def _time_pile(engine: Engine, scene: Scene) -> Figures:
+    times = _time_frames(engine, scene)
+    x, y, z = engine.poses()[0].T
+    half_x, half_z = scene.bin_half_widths
+    inside = (abs(x) < half_x) & (abs(z) < half_z) & (y > 0)  # NaN counts as escaped
+    return times | {"escaped": int((~inside).sum()), "mean_height": float(y[inside].mean())}
 
 
 def _time_frames(

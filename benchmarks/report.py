@@ -31,13 +31,16 @@ def targets_table(results: Mapping[str, Mapping[str, Outcome]]) -> str:
     for target in TARGETS:
         outcomes = results.get(target.benchmark, {})
         ours = outcomes.get(OURS, Outcome()).values.get(target.figure)
-        theirs = outcomes.get(target.peer, Outcome()).values.get(target.peer_figure)
+        peers = results.get(target.peer_benchmark or target.benchmark, {})
+        theirs = peers.get(target.peer, Outcome()).values.get(target.peer_figure)
         if ours is None or theirs is None:
             ratio, verdict = None, "not measured"
         else:
             ratio = ours / theirs
             verdict = "met" if ratio <= target.limit else "MISSED"
         comparison = f"our {target.figure} / {target.peer} {target.peer_figure}"
+        if target.peer_benchmark:
+            comparison += f" in {target.peer_benchmark}"
         rows.append([target.benchmark, comparison, ratio, target.limit, verdict])
     return _table(["benchmark", "ratio", "measured", "at most", "verdict"], rows)
 

@@ -18,10 +18,9 @@ SUITE = {
     "small": Benchmark(
         "20 bodies fall into a bin", lambda: scenes.pile(2, 5, 2, steps=600), measurements.pile
     ),
-    "pile1k": Benchmark(
-        "1,000 bodies fall into a bin",
-        lambda: scenes.pile(10, 10, 10, steps=300),
-        measurements.pile,
+    "pile1k": Benchmark("1,000 bodies fall into a bin", scenes.pile1k, measurements.pile),
+    "pile1k_heard": Benchmark(
+        "1,000 bodies fall, each with a contact listener", scenes.pile1k, measurements.heard_pile
     ),
     "pile5k": Benchmark(
         "5,000 bodies fall into a bin",
@@ -44,6 +43,16 @@ SUITE = {
     ),
     "spawn": Benchmark(
         "5,000 boxes are built", lambda: scenes.resting(100, 50), measurements.spawn
+    ),
+    "place500": Benchmark(
+        "500 boxes are added, with a ray after each",
+        lambda: scenes.resting(25, 20),
+        measurements.place,
+    ),
+    "place5k": Benchmark(
+        "5,000 boxes are added, with a ray after each",
+        lambda: scenes.resting(100, 50),
+        measurements.place,
     ),
     "import": Benchmark("the engine is imported", scenes.empty, measurements.importing),
 }

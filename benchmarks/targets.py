@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from benchmarks.engines import OURS
+
 
 class Target(NamedTuple):
     """In this benchmark, our figure is at most `limit` times the peer's."""
@@ -11,10 +13,14 @@ class Target(NamedTuple):
     peer: str
     peer_figure: str
     limit: float
+    peer_benchmark: str | None = None  # where the peer's figure is from, if not the same one
 
 
 TARGETS = (
     Target("pile1k", "frame_ms", "rapier3d", "step_ms", limit=1.15),
     Target("pile5k", "frame_ms", "rapier3d", "step_ms", limit=1.15),
     Target("asleep10k", "frame_ms", "rapier3d", "frame_ms", limit=1 / 50),
+    Target("pile1k_heard", "frame_ms", OURS, "frame_ms", limit=1.25, peer_benchmark="pile1k"),
+    Target("rays", "batch_ms", "rapier3d", "batch_ms", limit=0.5),
+    Target("place5k", "per_body_us", OURS, "per_body_us", limit=1.25, peer_benchmark="place500"),
 )

@@ -1,12 +1,12 @@
 """What every adapter offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from numpy.typing import NDArray
 
-from benchmarks.scenes import Scene, Vector
+from benchmarks.scenes import Body, Scene, Vector
 
 Array = NDArray[Any]
 
@@ -51,6 +51,14 @@ class Engine(ABC):
     @abstractmethod
     def raycast_many(self, origins: Array, directions: Array, reach: float) -> Array:
         """N distances (m, inf for a miss) for (N, 3) float64 origins and unit directions."""
+
+    def listen_to_contacts(self, listener: Callable[[object], None]) -> None:
+        """Have every body call `listener` when one of its contacts begins."""
+        raise NotImplementedError("its adapter has no contact listeners")
+
+    def add(self, body: Body) -> None:
+        """Add a body that `raycast` sees at once, with no step between."""
+        raise NotImplementedError("its adapter cannot add bodies")
 
 
 def ray_end(origin: Vector, direction: Vector, reach: float) -> Vector:

@@ -1,9 +1,13 @@
 """This library, through its public API, with every body a node in a scene graph."""
 
+from collections.abc import Callable
+
 import drawcall_physics as physics
 from benchmarks.engines.base import Array, Engine
 from benchmarks.scenes import DT, FRICTION, Body, Scene, Vector
 from drawcall_rapier import _native, setup_world
+
+_MATERIAL = physics.PhysicsMaterial(friction=FRICTION)
 
 
 class Adapter(Engine):
@@ -15,8 +19,7 @@ class Adapter(Engine):
             # The default is what users get. The worker's core affinity bounds it.
             threads=None if threads > 1 else 1,
         )
-        material = physics.PhysicsMaterial(friction=FRICTION)
-        bodies = [_make_body(body, material) for body in scene.bodies]
+        bodies = [_make_body(body) for body in scene.bodies]
         self.root = physics.Scene().add(*bodies)
         for parent, child, anchor in scene.joints:
             joint = physics.SphericalJoint(
@@ -48,12 +51,19 @@ class Adapter(Engine):
     def raycast_many(self, origins: Array, directions: Array, reach: float) -> Array:
         return self.world.raycast_many(origins, directions, reach).distances
 
+    def listen_to_contacts(self, listener: Callable[[object], None]) -> None:
+        for body in self.world.bodies:
+            body.on_contact_begin(listener)
 
-def _make_body(body: Body, material: physics.PhysicsMaterial) -> physics.RigidBody:
+    def add(self, body: Body) -> None:
+        self.root.add(_make_body(body))
+
+
+def _make_body(body: Body) -> physics.RigidBody:
     if body.static:
-        node = physics.RigidBody(type="static", position=body.position, material=material)
+        node = physics.RigidBody(type="static", position=body.position, material=_MATERIAL)
     else:
-        node = physics.RigidBody(mass=body.mass, position=body.position, material=material)
+        node = physics.RigidBody(mass=body.mass, position=body.position, material=_MATERIAL)
     if body.shape == "sphere":
         return node.add(physics.SphereCollider(radius=body.radius))
     x, y, z = body.half_extents
