@@ -114,6 +114,9 @@ class Engine:
     def lead(self, id: int, goal: Rigid, ahead: bool) -> None:
         """Give a kinematic body a target. With `ahead`, reads show it there at once."""
 
+    def target(self, id: int) -> Rigid | None:
+        """The target that the body has yet to reach, unless it is `ahead`."""
+
     def pose(self, id: int) -> Rigid: ...
     def render_pose(self, id: int, alpha: float) -> Rigid: ...
     def velocity(self, id: int) -> Twist: ...

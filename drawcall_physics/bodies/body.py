@@ -428,7 +428,7 @@ class RigidBody(SimulatedBody):
                 'Call teleport(...), or set_type("kinematic") first.',
                 self,
             )
-        self._aim(self._checked_pose(pose, position, quaternion, self._target))
+        self._aim(self._checked_pose(pose, position, quaternion, self._pending_target()))
 
     # Reads
 
@@ -472,8 +472,7 @@ class RigidBody(SimulatedBody):
     def get_colliders(self) -> list[Collider | Mesh]:
         """Its Collider nodes, disabled ones too, or else the meshes that serve as colliders."""
         self._check_usable()
-        colliders, meshes = self._survey(tf.IDENTITY)
-        return [node for node, _ in colliders or (meshes if self.colliders else ())]
+        return self._colliders()
 
     def get_contacts(self) -> list[ContactEvent]:
         """What it touched in the last step, asleep or not, by the other body's id."""
@@ -544,7 +543,7 @@ class RigidBody(SimulatedBody):
         wake = checks.flag(wake, "wake", self)
         if kind in (IMPULSE, ANGULAR_IMPULSE) or point is not None:
             self._refresh_mass()
-        if self.enabled:
+        if self.enabled and self.type == "dynamic":
             self._send("push", kind, vector, point, wake)
 
     def _checked_pose(

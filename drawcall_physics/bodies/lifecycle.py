@@ -1,8 +1,10 @@
 """A body's life with the engine: how it is prepared, who owns its pose, and how it ends."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
+from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.bodies.owner import ColliderOwner, Description, Part
 from drawcall_physics.bodies.queue import CommandQueue
 from drawcall_physics.bodies.settings import DEFAULTS, SOLVER_LED, BodySettings
@@ -11,7 +13,9 @@ from drawcall_physics.errors import PhysicsError, StateError, ValidationError
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import LARGEST, MIN_INERTIA, MIN_MASS
 from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Rigid, Transform
+from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
+from drawcall_physics.scene.placement import Placed
 from drawcall_physics.seam import Engine, Twist
 
 AT_REST: Twist = (ZERO, ZERO)
@@ -22,14 +26,13 @@ class SimulatedBody(ColliderOwner):
 
     _TRANSIENT: ClassVar[tuple[str, ...]] = (
         *ColliderOwner._TRANSIENT,
-        *("_queue", "_push", "_home", "_home_velocity", "_target", "_ignored_by"),
+        *("_queue", "_push", "_home", "_home_velocity", "_ignored_by"),
     )
 
     _settings = DEFAULTS
     _queue: CommandQueue | None = None
     _home: Transform  # where reset() puts it, in world space
     _home_velocity = AT_REST
-    _target: Rigid | None = None  # the last kinematic target, while that leads it
     _ignored_by: set[int] | None = None  # the newer bodies whose settings list this one
     # The engine's own method while the engine is up to date. This one declines everything.
     _push: Callable[..., bool] = staticmethod(lambda *arguments: False)
@@ -62,7 +65,7 @@ class SimulatedBody(ColliderOwner):
             assembly = self._registry.shapes.nothing
         pose = self._world_transform()[:2]
         engine.add_body(self._id, self._settings, pose, assembly)
-        queue.replay(engine, self._id, self._settings.type, pose)
+        queue.replay(engine, self._id, self._settings, pose)
         return engine
 
     def _twist(self) -> Twist:
@@ -74,7 +77,7 @@ class SimulatedBody(ColliderOwner):
     def _configure(self, settings: BodySettings) -> None:
         old = self._settings
         retyped = self._prepared and settings.type != old.type
-        if retyped:
+        if settings.type != old.type:
             self._vet_type(settings)
         if self._prepared:
             world = self._world_transform()
@@ -127,6 +130,13 @@ class SimulatedBody(ColliderOwner):
             settings.principal_axes,
         )
         return Description(stretch, tuple(parts), assembly)
+
+    def _colliders(self) -> list[Collider | Mesh]:
+        colliders, meshes = self._survey(IDENTITY)
+        return [node for node, _ in colliders or (meshes if self._settings.colliders else ())]
+
+    def _holds_scale_of(self, part: Placed) -> bool:
+        return self._described is self._fitted or part in self._colliders()
 
     def _sound_description(self) -> Description:
         """The description, if a body of this type can be made of it. Queries do not ask that."""
@@ -191,8 +201,8 @@ class SimulatedBody(ColliderOwner):
         if (queue := self._queue) is not None:
             self._queue = None
             self._home_velocity = queue.authored_velocity()
-            queue.replay(engine, self._id, self._settings.type, world[:2])
-            if self._settings.type == "kinematic" and self._target is not None:
+            queue.replay(engine, self._id, self._settings, world[:2])
+            if self._settings.type == "kinematic" and queue.target() is not None:
                 self._set_driven(True)
 
     def _enter(self, description: Description) -> None:
@@ -237,7 +247,6 @@ class SimulatedBody(ColliderOwner):
         """Hand the pose, which is `world` now, to whoever owns it for the body's type."""
         if self._driven:
             self._local = (*tf.relative(self._above(), world)[:2], *self._local[2:])
-        self._target = None
         self._leaves_parent_behind = self._prepared and self._settings.type in SOLVER_LED
         self._set_driven(self._leaves_parent_behind)
 
@@ -262,8 +271,20 @@ class SimulatedBody(ColliderOwner):
             self._mount()
             if jump or self._settings.type == "static":
                 engine.teleport(self._id, pose, True)
+            elif engine.target(self._id) and _same_pose(pose, engine.pose(self._id)):
+                self._set_driven(True)  # the edit left it where it was, so it stays on its way
             else:
                 engine.lead(self._id, pose, True)
+
+    def _move(self, local: Transform, jump: bool = False) -> None:
+        super()._move(local, jump)
+        if self._queue is not None:
+            self._queue.drop_targets()
+
+    def _pending_target(self) -> Rigid | None:
+        if self._prepared:
+            return self._registry.engine.target(self._id)
+        return None if self._queue is None else self._queue.target()
 
     def _teleport(self, pose: Rigid, wake: bool) -> None:
         if self._leaves_parent_behind:
@@ -273,8 +294,8 @@ class SimulatedBody(ColliderOwner):
             return
         origin = self._world_transform()[:2]
         self._commit(self._parent, self._vet_teleport(pose), jump=True)
-        self._target = None
         if self._queue is not None:
+            self._queue.drop_targets()
             self._queue.note_teleport(origin, wake)
 
     def _vet_teleport(self, pose: Rigid) -> Transform:
@@ -287,7 +308,6 @@ class SimulatedBody(ColliderOwner):
 
     def _aim(self, target: Rigid) -> None:
         self._send("lead", target, False)
-        self._target = target
         if self._prepared:
             self._set_driven(True)
 
@@ -297,7 +317,7 @@ class SimulatedBody(ColliderOwner):
             if child._watched:
                 for follower in child._followers():
                     # The engine has moved its riders already.
-                    if not (follower._prepared and self._prepared):
+                    if not (follower._prepared and follower._host._prepared):
                         follower._after_move(True)
 
     def _nested(self) -> Iterator[Any]:
@@ -352,7 +372,8 @@ class SimulatedBody(ColliderOwner):
             self._registry.check_member(host)
 
     def _vet_type(self, settings: BodySettings) -> None:
-        self._check_nesting(settings, self._above(), self._host)
+        if self._prepared:
+            self._check_nesting(settings, self._above(), self._host)
         for nested in self._nested() if settings.type != "static" else ():
             if (
                 isinstance(nested, SimulatedBody)
@@ -364,7 +385,6 @@ class SimulatedBody(ColliderOwner):
     # Resetting, copying and ending
 
     def _rewind(self) -> None:
-        self._target = None
         if not self._prepared:
             queue = self._queue or ()
             self._queue = CommandQueue(entry for entry in queue if entry[0] == "set_velocity")
@@ -425,6 +445,12 @@ class SimulatedBody(ColliderOwner):
         super()._dispose()
         self._registry.drop_plans(self)
         self._queue, self._push = None, SimulatedBody._push
+
+
+def _same_pose(a: Rigid, b: Rigid) -> bool:
+    """Whether the two differ only by rounding."""
+    pairs = zip((*a[0], *a[1]), (*b[0], *b[1]), strict=True)
+    return all(math.isclose(p, q, rel_tol=1e-9, abs_tol=1e-9) for p, q in pairs)
 
 
 def _successions(old: Description, new: Description) -> list[int | None]:

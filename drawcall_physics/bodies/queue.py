@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drawcall_physics.bodies.settings import SOLVER_LED
+from drawcall_physics.bodies.settings import SOLVER_LED, BodySettings
 from drawcall_physics.math.transform import ZERO, Rigid
 from drawcall_physics.seam import ANGULAR_IMPULSE, IMPULSE, Engine, Twist
 
@@ -37,8 +37,18 @@ class CommandQueue(list[tuple[Any, ...]]):
                 linear, angular = arguments[0] or linear, arguments[1] or angular
         return linear, angular
 
-    def replay(self, engine: Engine, id: int, body_type: str, pose: Rigid) -> None:
+    def target(self) -> Rigid | None:
+        """The last kinematic target."""
+        return next((entry[1] for entry in reversed(self) if entry[0] == "lead"), None)
+
+    def drop_targets(self) -> None:
+        self[:] = [entry for entry in self if entry[0] != "lead"]
+
+    def replay(self, engine: Engine, id: int, settings: BodySettings, pose: Rigid) -> None:
         """Run the commands in order, but for those that a later set_type has made void."""
+        body_type = settings.type
+        if not settings.enabled:  # it was enabled when it was pushed
+            engine.configure(id, settings._replace(enabled=True))
         for name, *arguments in self:
             if name == "teleport":
                 engine.teleport(id, arguments[0] or pose, arguments[1])
@@ -46,3 +56,5 @@ class CommandQueue(list[tuple[Any, ...]]):
                 continue
             elif name != "lead" or body_type == "kinematic":
                 getattr(engine, name)(id, *arguments)
+        if not settings.enabled:
+            engine.configure(id, settings)

@@ -76,7 +76,7 @@ class Placed(Guarded):
 
     def _vet_place(self, above: Transform, world: Transform, host: Any) -> None:
         """Raise if this watched node cannot be at `world`, below `above`, in `host`."""
-        if host is self._host:
+        if self._pinned is not None and host is self._host and host._holds_scale_of(self):
             self._vet_scale(world)
 
     def _before_move(self) -> None:
@@ -87,6 +87,10 @@ class Placed(Guarded):
 
     def _part_changed(self, part: Placed, moved_only: bool) -> None:
         """A node that this host owns has come, gone, moved or been edited."""
+
+    def _holds_scale_of(self, part: Placed) -> bool:
+        """Whether this host still needs a node that it has pinned to keep its scale."""
+        return True
 
     def _host_changed(self) -> None:
         """The node has a new host, or none."""

@@ -95,6 +95,7 @@ impl World {
     ///
     /// A collider that is continued keeps its contacts, and if unchanged wakes nothing.
     pub fn refit(&mut self, slot: Slot, assembly: &Assembly, successions: &[Succession]) {
+        self.disturb_neighbours(slot);
         let mut old: Vec<_> = self.bodies[slot].parts.drain(..).map(Some).collect();
         let mut parts = Vec::with_capacity(assembly.parts.len());
         for (index, part) in assembly.parts.iter().enumerate() {
@@ -183,7 +184,11 @@ impl World {
         }
     }
 
-    pub(crate) fn attach(&mut self, slot: Slot, collider: Collider) -> ColliderHandle {
+    pub(crate) fn attach(&mut self, slot: Slot, mut collider: Collider) -> ColliderHandle {
+        // The engine passes a body's state on to its colliders only when that state changes, and
+        // a plain `true` would not undo what an earlier parent passed on.
+        collider.set_enabled(false);
+        collider.set_enabled(self.bodies[slot].settings.enabled);
         let parent = Some(self.bodies[slot].handle);
         self.engine.insert_collider(collider, parent)
     }

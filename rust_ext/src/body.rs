@@ -184,10 +184,11 @@ impl World {
     /// Returns the exits and ends that the survivors are owed.
     pub fn remove_body(&mut self, slot: Slot) -> Vec<Event> {
         let owed = self.bid_farewell(slot);
-        self.release(slot);
+        self.disturb_neighbours(slot);
         for rider in self.bodies[slot].riders.clone() {
-            self.release(self.bodies.slot(rider));
+            self.mount(self.bodies.slot(rider), None);
         }
+        self.release(slot);
         let body = self.bodies.remove(slot);
         self.engine.remove_body(body.handle);
         self.tracks.start(slot, Pose::IDENTITY);
@@ -208,7 +209,10 @@ impl World {
         if (new.kind, new.enabled) != (old.kind, old.enabled) {
             if new.kind != old.kind {
                 self.release(slot);
+            } else {
+                self.catch_up_with_reads(slot);
             }
+            self.disturb_neighbours(slot);
             self.reenter_engine(slot);
         } else {
             if new.ignored != old.ignored {
@@ -223,10 +227,12 @@ impl World {
 
     /// Wakes the body and all that are near it.
     pub(crate) fn rouse_neighbours(&mut self, slot: Slot) {
-        // The engine does so for a collider that has moved, even to where it was.
+        self.disturb_neighbours(slot);
+        // The engine does so for a collider that is given a shape, even the one that it has.
+        // That also makes it filter the collider's pairs anew.
         for fitted in &self.bodies[slot].parts {
             let collider = &mut self.engine.colliders[fitted.handle];
-            collider.set_position(*collider.position());
+            collider.set_shape(collider.shared_shape().clone());
         }
         self.rb_mut(slot).wake_up(true);
     }
@@ -296,8 +302,6 @@ impl World {
         for part in &body.parts {
             let mut collider = self.engine.colliders[part.handle].clone();
             collider.set_position(*collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
-            collider.set_enabled(false); // a plain `true` would leave it disabled by its old parent
-            collider.set_enabled(true);
             colliders.push(collider);
         }
         body.counterweight = None;

@@ -110,6 +110,19 @@ impl World {
         }
     }
 
+    /// Those that were put to sleep against this body do not sleep through its change.
+    pub(crate) fn disturb_neighbours(&mut self, slot: Slot) {
+        if !self.lulled.is_empty() {
+            for id in self
+                .pairs_of(slot)
+                .map(|pair| pair.2.id)
+                .collect::<Vec<_>>()
+            {
+                self.lulled.remove(&id);
+            }
+        }
+    }
+
     pub fn sleep(&mut self, slot: Slot) {
         if !self.rb(slot).is_fixed() {
             self.rb_mut(slot).sleep();
@@ -129,6 +142,7 @@ impl World {
         self.rb_mut(slot).set_position(pose, false);
         if wake {
             self.wake(slot);
+            self.disturb_neighbours(slot);
         } else if self.rb(slot).is_sleeping() {
             self.lulled.insert(self.bodies[slot].id);
         }

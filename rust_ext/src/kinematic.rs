@@ -36,37 +36,47 @@ impl World {
         self.show(slot);
     }
 
-    /// Puts a kinematic body on a carrier, or on none, where it is.
+    /// The world pose that the body is on its way to, unless reads show it there already.
+    pub fn target(&self, slot: Slot) -> Option<Pose> {
+        let lead = self.leads.get(&self.bodies[slot].id)?;
+        (!lead.ahead && lead.at != lead.goal)
+            .then(|| self.frame(slot, |s| self.tracks.shown[s]) * lead.goal)
+    }
+
+    /// Puts a kinematic body on a carrier, or on none. In the world, it and its goal stay put.
     pub fn mount(&mut self, slot: Slot, carrier: Option<Id>) {
         if self.bodies[slot].carrier == carrier {
             return;
         }
-        self.release(slot);
-        if let Some(carrier) = carrier {
-            let (id, carrier_slot) = (self.bodies[slot].id, self.bodies.slot(carrier));
-            self.bodies[carrier_slot].riders.push(id);
-            self.bodies[slot].carrier = Some(carrier);
-            self.lead_of(slot);
-            self.enlist(slot);
-            self.rouse_neighbours(slot);
+        let (id, target) = (self.bodies[slot].id, self.target(slot));
+        if let Some(old) = std::mem::replace(&mut self.bodies[slot].carrier, carrier) {
+            let old = self.bodies.slot(old);
+            self.bodies[old].riders.retain(|rider| *rider != id);
         }
+        if let Some(new) = carrier.map(|id| self.bodies.slot(id)) {
+            self.bodies[new].riders.push(id);
+        }
+        self.leads.remove(&id);
+        self.lead_of(slot);
+        self.lead(
+            slot,
+            target.unwrap_or(self.tracks.shown[slot]),
+            target.is_none(),
+        );
+        self.enlist(slot);
+        self.rouse_neighbours(slot);
     }
 
-    /// Takes the body off its carrier and its way, and leaves it where reads show it.
+    /// Ends a body's ride and its way, before it is removed or takes another type.
     pub(crate) fn release(&mut self, slot: Slot) {
-        let id = self.bodies[slot].id;
-        if self.leads.remove(&id).is_none() {
-            return;
-        }
-        if let Some(carrier) = self.bodies[slot].carrier.take() {
-            let carrier = self.bodies.slot(carrier);
-            self.bodies[carrier].riders.retain(|rider| *rider != id);
-            self.enlist(slot);
-            self.rouse_neighbours(slot);
-        }
-        if self.bodies[slot].settings.kind == Kind::Kinematic {
-            self.lead_of(slot);
-        } else if self.tracks.shown[slot] != self.tracks.current(slot) {
+        self.mount(slot, None);
+        self.catch_up_with_reads(slot);
+        self.leads.remove(&self.bodies[slot].id);
+    }
+
+    /// Puts a body that was moved by its node where reads show it already.
+    pub(crate) fn catch_up_with_reads(&mut self, slot: Slot) {
+        if self.tracks.shown[slot] != self.tracks.current(slot) {
             self.teleport(slot, self.tracks.shown[slot], true);
         }
     }
@@ -80,7 +90,7 @@ impl World {
 
     /// Ends the way of a body that is about to be teleported to `pose`.
     pub(crate) fn drop_target(&mut self, slot: Slot, pose: Pose) {
-        if self.bodies[slot].settings.kind == Kind::Kinematic {
+        if self.leads.contains_key(&self.bodies[slot].id) {
             let at = self.frame(slot, |s| self.tracks.shown[s]).inv_mul(&pose);
             let lead = self.lead_of(slot);
             (lead.at, lead.goal, lead.aimed) = (at, at, pose);

@@ -12,7 +12,7 @@ use crate::world::World;
 
 /// Beyond this distance, in m, f32 loses slow motion.
 const FAR: f32 = 1e4;
-/// A distance or speed whose square still fits in an f32, with room to spare.
+/// A distance whose square still fits in an f32, with room to spare.
 const RUNAWAY: f32 = 1e12;
 
 /// What Python must hear of a step.
@@ -148,12 +148,11 @@ impl World {
                 shots.push(slot);
             }
             let distance = rb.translation().length_squared();
-            if distance > FAR * FAR {
-                if distance > RUNAWAY * RUNAWAY {
-                    self.runaways.insert(self.bodies[slot].id);
-                } else if !std::mem::replace(&mut self.warned_of_distance, true) {
-                    report.strayed = Some(self.bodies[slot].id);
-                }
+            if distance > RUNAWAY * RUNAWAY || !self.is_bearable(rb.vels()) {
+                self.runaways.insert(self.bodies[slot].id);
+            } else if distance > FAR * FAR && !std::mem::replace(&mut self.warned_of_distance, true)
+            {
+                report.strayed = Some(self.bodies[slot].id);
             }
             // The engine overlooks slow spin, and lets a body that was put to sleep stay
             // marked so while its neighbours keep it moving.
@@ -176,11 +175,18 @@ impl World {
 
     /// Whether the engine can bear the velocity. If not, the next step disables the body.
     pub(crate) fn check_speed(&mut self, slot: Slot, velocity: Velocity) -> bool {
-        let bearable = velocity.linvel.length() < RUNAWAY && velocity.angvel.length() < RUNAWAY;
+        let bearable = self.is_bearable(&velocity);
         if !bearable && self.bodies[slot].settings.enabled {
             self.runaways.insert(self.bodies[slot].id);
         }
         bearable
+    }
+
+    /// Above these speeds, the engine's sweeps take seconds. NaN is not bearable either.
+    fn is_bearable(&self, velocity: &Velocity) -> bool {
+        let limit = (2e6 / self.dt()).min(1e7);
+        velocity.linvel.length_squared() < limit * limit
+            && velocity.angvel.length_squared() < limit * limit
     }
 
     fn disable_runaways(&mut self, report: &mut Report) {

@@ -1,13 +1,11 @@
 """Per-frame calls do no Python work per body. Calls are counted, so nothing is timed."""
 
-import gc
-import sys
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import X, Y
+from support import X, Y, count_work
 
 from drawcall_physics import BoxGeometry, Mesh, RigidBody, Scene
 from drawcall_rapier import RapierWorld
@@ -39,27 +37,6 @@ def build(world, count):
 def scenes():
     with ExitStack() as stack:
         yield [build(stack.enter_context(RapierWorld()), count) for count in (10, 10_000)]
-
-
-def count_work(action, scene):
-    """Calls made and lines run: a loop over bodies shows in one or the other."""
-    events = []
-
-    def note(frame, event, argument):
-        events.append(event)
-        return note
-
-    tracer, profiler = sys.gettrace(), sys.getprofile()
-    gc.disable()  # a collection may run other libraries' finalizers
-    sys.settrace(note)
-    sys.setprofile(note)
-    try:
-        action(scene)
-    finally:
-        sys.setprofile(profiler)
-        sys.settrace(tracer)
-        gc.enable()
-    return len(events)
 
 
 def then_update(action):

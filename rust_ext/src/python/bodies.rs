@@ -121,6 +121,12 @@ impl Engine {
         })
     }
 
+    fn target(&self, id: Id) -> PyResult<Option<Rigid>> {
+        self.with_body(id, |world, slot| {
+            world.target(slot).as_ref().map(convert::rigid)
+        })
+    }
+
     /// Works after a failure too, so that nodes keep their last poses.
     fn pose(&self, id: Id) -> PyResult<Rigid> {
         self.lock(|state| {

@@ -6,7 +6,7 @@ mod ray;
 pub mod scene;
 mod tree;
 
-use rapier3d::parry::query::{ShapeCastOptions, cast_shapes};
+use rapier3d::parry::query::{ShapeCastOptions, cast_shapes, contact};
 use rapier3d::prelude::*;
 
 use crate::Id;
@@ -129,11 +129,31 @@ impl Probe for SweepProbe<'_> {
         );
         let hit = hit.ok()??;
         let normal = (piece.pose.rotation * hit.normal1).normalize_or(-direction);
-        Some(piece.hit(
+        let rough = piece.hit(
             skipped + hit.time_of_impact,
             piece.pose * hit.witness1,
             normal,
-        ))
+        );
+        Some(self.refined(piece, rough).unwrap_or(rough)).filter(|hit| hit.distance <= reach)
+    }
+}
+
+impl SweepProbe<'_> {
+    /// The engine's sweep misses curved surfaces by millimetres. Its distances are far better, so
+    /// close in on the hit with those.
+    fn refined(&self, piece: &Piece, mut hit: Hit) -> Option<Hit> {
+        let (direction, rough) = (self.center.ray.dir, hit.distance);
+        let margin = 0.05 * self.half_extents.min_element();
+        let mut travelled = (rough > 0.0).then_some((rough - margin).max(0.0))?;
+        for _ in 0..2 {
+            let pose = self.pose.append_translation(direction * travelled);
+            let near = contact(piece.pose, piece.shape, &pose, self.shape, 2.0 * margin).ok()??;
+            let closing = -near.normal1.dot(direction);
+            let left = (near.dist > 0.0 && closing > 0.05).then(|| near.dist / closing)?;
+            hit = piece.hit(travelled + left, near.point1, near.normal1);
+            travelled += 0.9 * left;
+        }
+        ((hit.distance - rough).abs() < margin).then_some(hit)
     }
 }
 
