@@ -25,6 +25,20 @@ from drawcall_physics.errors import (
     ValidationError,
 )
 from drawcall_physics.formats.mesh_files import load_geometry
+from drawcall_physics.joints.drive import DriveTarget, JointDrive
+from drawcall_physics.joints.joint import BreakEvent, Joint, Reaction
+from drawcall_physics.joints.kinds import (
+    AxisState,
+    DistanceJoint,
+    DistanceState,
+    FixedJoint,
+    GenericJoint,
+    PrismaticJoint,
+    RevoluteJoint,
+    RotationState,
+    SphericalJoint,
+)
+from drawcall_physics.joints.limits import SoftLimits
 from drawcall_physics.math.matrix44 import Matrix44
 from drawcall_physics.math.pose import Pose, SplitTransform, split_transform
 from drawcall_physics.math.quaternion import Quaternion
@@ -50,10 +64,12 @@ from drawcall_physics.world.world import PhysicsWorld, WorldStats
 
 __all__ = [
     "ALL",
+    "AxisState",
     "Backend",
     "BodyBatch",
     "BoxCollider",
     "BoxGeometry",
+    "BreakEvent",
     "CapsuleCollider",
     "CapsuleGeometry",
     "Collider",
@@ -64,12 +80,19 @@ __all__ = [
     "ContactPoint",
     "CylinderCollider",
     "CylinderGeometry",
+    "DistanceJoint",
+    "DistanceState",
+    "DriveTarget",
+    "FixedJoint",
     "FormatError",
+    "GenericJoint",
     "Geometry",
     "Group",
     "HeightFieldCollider",
     "HeightFieldGeometry",
     "Hit",
+    "Joint",
+    "JointDrive",
     "MassProperties",
     "Matrix44",
     "Mesh",
@@ -82,14 +105,20 @@ __all__ = [
     "PhysicsWorld",
     "PlaneCollider",
     "Pose",
+    "PrismaticJoint",
     "Quaternion",
     "RayHits",
+    "Reaction",
+    "RevoluteJoint",
     "RigidBody",
+    "RotationState",
     "Scene",
     "SleepSettings",
     "SnapshotError",
+    "SoftLimits",
     "SphereCollider",
     "SphereGeometry",
+    "SphericalJoint",
     "SplitTransform",
     "StateError",
     "Trigger",

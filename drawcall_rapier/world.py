@@ -11,7 +11,7 @@ from drawcall_rapier._native import ENGINE_VERSION, Engine, Shapes
 class RapierWorld(PhysicsWorld):
     """A world on the Rapier engine. Unlike setup_world(), this does not make it the default."""
 
-    _BACKEND = Backend("rapier", ENGINE_VERSION, frozenset({"ccd", "triggers"}))
+    _BACKEND = Backend("rapier", ENGINE_VERSION, frozenset({"ccd", "joints", "triggers"}))
     _SHAPES = ShapeCache(Shapes())
 
     @staticmethod

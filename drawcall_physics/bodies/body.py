@@ -512,12 +512,13 @@ class RigidBody(SimulatedBody):
         self._check_usable()
         self._configure(amended(self._settings, self, **changes))
 
+    def _local_center(self) -> Vec:
+        given = self._settings.center_of_mass
+        return given or self._sound_description().assembly.mass_properties()[1]
+
     def _world_center(self) -> Vec:
         self._check_usable()
-        center = (
-            self._settings.center_of_mass or self._sound_description().assembly.mass_properties()[1]
-        )
-        return tf.apply((*self._world_transform()[:2], ONE, None), center)
+        return tf.apply((*self._world_transform()[:2], ONE, None), self._local_center())
 
     def _check_takes_velocity(self) -> None:
         self._check_usable()

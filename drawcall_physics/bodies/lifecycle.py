@@ -13,6 +13,7 @@ from drawcall_physics.errors import PhysicsError, StateError, ValidationError
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import LARGEST, MIN_INERTIA, MIN_MASS
 from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Rigid, Transform
+from drawcall_physics.registry import WorldObject
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.placement import Placed
@@ -26,7 +27,7 @@ class SimulatedBody(ColliderOwner):
 
     _TRANSIENT: ClassVar[tuple[str, ...]] = (
         *ColliderOwner._TRANSIENT,
-        *("_queue", "_push", "_home", "_home_velocity", "_ignored_by"),
+        *("_queue", "_push", "_home", "_home_velocity", "_ignored_by", "_dependants"),
     )
 
     _settings = DEFAULTS
@@ -34,6 +35,7 @@ class SimulatedBody(ColliderOwner):
     _home: Transform  # where reset() puts it, in world space
     _home_velocity = AT_REST
     _ignored_by: set[int] | None = None  # the newer bodies whose settings list this one
+    _dependants: dict[WorldObject, None] | None = None  # its joints, which end with it
     # The engine's own method while the engine is up to date. This one declines everything.
     _push: Callable[..., bool] = staticmethod(lambda *arguments: False)
 
@@ -431,6 +433,8 @@ class SimulatedBody(ColliderOwner):
 
     def _dispose(self) -> None:
         world = self._world_transform()
+        for joint in reversed(list(self._dependants or ())):
+            joint._dispose()
         for node in self.traverse() if self._children else ():
             if node._host is self and isinstance(node, ColliderOwner) and node._FALLS_WITH_HOST:
                 node._dispose()

@@ -178,6 +178,7 @@ class Node(Placed):
         self._check_movable()
         _, quaternion, scale, shear = self._local_transform()
         self._move((checks.vector(value, "position", self), quaternion, scale, shear))
+        self._position_assigned()
 
     @property
     def quaternion(self) -> Quaternion:
@@ -240,6 +241,9 @@ class Node(Placed):
 
     def _label(self) -> str:
         return str(self.name) or type(self).__name__
+
+    def _position_assigned(self) -> None:
+        pass
 
     def _creation_order(self) -> int:
         return 0

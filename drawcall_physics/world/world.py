@@ -12,6 +12,7 @@ from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.shapes import ShapeCache
 from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.errors import PhysicsWarning, StateError, warn
+from drawcall_physics.joints.joint import Joint
 from drawcall_physics.listeners import Listeners, Unsubscribe, raise_collected
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
@@ -169,6 +170,11 @@ class PhysicsWorld(Queries):
     def bodies(self) -> tuple[RigidBody, ...]:
         """The live bodies, in creation order."""
         return tuple(x for x in self._registry.objects.values() if isinstance(x, RigidBody))
+
+    @property
+    def joints(self) -> tuple[Joint, ...]:
+        """The live joints, in creation order."""
+        return tuple(x for x in self._registry.objects.values() if isinstance(x, Joint))
 
     @property
     def triggers(self) -> tuple[Trigger, ...]:

@@ -73,6 +73,9 @@ pub struct Body {
     pub riders: Vec<Id>,
     /// What pushes it during the coming step only.
     pub load: Option<Wrench>,
+    pub joints: Vec<Id>,
+    /// (joint, body) for each static body that a joint keeps this one from colliding with.
+    pub joined_walls: Vec<(Id, Id)>,
     pub interest: Interest,
     pub touches: Vec<Touch>,
     /// What its listeners were last told.
@@ -255,7 +258,10 @@ impl World {
         for part in &body.parts {
             let mut hooks = ActiveHooks::empty();
             // Any hook also stops contact recycling, which would hide a sudden shot.
-            let filters = fast || body.carrier.is_some() || !body.settings.ignored.is_empty();
+            let filters = fast
+                || body.carrier.is_some()
+                || !body.settings.ignored.is_empty()
+                || !body.joined_walls.is_empty();
             hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filters);
             hooks.set(
                 ActiveHooks::MODIFY_SOLVER_CONTACTS,
@@ -312,6 +318,7 @@ impl World {
         }
         self.set_mass(slot, self.bodies[slot].mass);
         self.coast_to_a_stop(slot);
+        self.rejoin(slot, true);
         self.displace(slot);
     }
 

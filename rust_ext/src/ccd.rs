@@ -60,15 +60,15 @@ impl World {
     ///
     /// The sweep ends just inside the wall, where the contact is soft, and a bullet would sink
     /// through. A contact across a gap is rigid.
-    pub(crate) fn back_off(&mut self, swept: &[Slot]) {
+    pub(crate) fn back_off(&mut self, swept: &[(Slot, Pose)]) {
+        let dt = self.engine.integration_parameters.dt;
         let gap = 0.75 * self.engine.integration_parameters.prediction_distance();
-        for &slot in swept {
+        for &(slot, start) in swept {
             let (rb, mut pose) = (self.rb(slot), self.tracks.current(slot));
-            let start = self.tracks.previous(slot) * rb.local_center_of_mass();
+            let start = start * rb.local_center_of_mass();
             let (heading, covered) = (rb.center_of_mass() - start).normalize_and_length();
-            let travel = rb.linvel().dot(heading) * self.dt();
-            let expected =
-                travel.min(self.tracks[slot].previous_velocity.linvel.length() * self.dt());
+            let travel = rb.linvel().dot(heading) * dt;
+            let expected = travel.min(self.tracks[slot].previous_velocity.linvel.length() * dt);
             if travel > SHOT && covered < 0.999 * expected - gap {
                 pose.translation -= heading * gap.min(covered);
                 self.rb_mut(slot).set_position(pose, false);

@@ -147,6 +147,7 @@ impl World {
             self.lulled.insert(self.bodies[slot].id);
         }
         self.tracks.jump(slot, pose);
+        self.rejoin(slot, false);
         self.displace(slot);
     }
 }

@@ -20,7 +20,12 @@ impl Bodies {
         let other = self[other].id;
         let mut carriers =
             std::iter::successors(self[slot].carrier, |id| self[self.slot(*id)].carrier);
-        self[slot].settings.ignored.contains(&other) || carriers.any(|id| id == other)
+        self[slot].settings.ignored.contains(&other)
+            || self[slot]
+                .joined_walls
+                .iter()
+                .any(|(_, wall)| *wall == other)
+            || carriers.any(|id| id == other)
     }
 }
 

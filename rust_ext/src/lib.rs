@@ -8,6 +8,7 @@ mod ccd;
 pub mod commands;
 pub mod events;
 mod hooks;
+pub mod joints;
 pub mod kinematic;
 pub mod mass;
 pub mod material;

@@ -93,7 +93,7 @@ impl World {
                 let arms = arms
                     .filter(|(_, moves)| *moves)
                     .map(|(arm, _)| arm.length());
-                leverage += point.impulse * arms.fold(f32::MAX, f32::min);
+                leverage += point.impulse * self.pieces as f32 * arms.fold(f32::MAX, f32::min);
                 push += manifold.data.normal * point.impulse;
             }
         }

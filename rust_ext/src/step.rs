@@ -62,6 +62,7 @@ impl World {
     }
 
     fn simulate(&mut self, report: &mut Report) {
+        self.cut_into_pieces();
         self.keep_lulled_asleep();
         let bystanders = self.look_ahead();
         let listening = !self.audience.is_empty();
@@ -70,22 +71,49 @@ impl World {
         } else {
             Vec::new()
         };
-        let mut sightings = Sightings::default();
-        self.run_engine();
-        let edited = self.index.catch_up();
-        self.record_motion(report);
-        if listening {
-            changed.extend(edited.into_iter().filter_map(|id| self.bodies.find(id)));
-            changed.retain(|slot| self.bodies[*slot].id != 0);
-            changed.extend(&self.awake);
-            changed.sort_unstable();
-            changed.dedup();
-            self.sense_touches(&changed, true, &mut sightings, &mut report.events);
-            self.report_sightings(sightings, &mut report.events);
-            self.sense_sleep(&changed, &mut report.events);
+        let (mut sightings, mut gauge) = (Sightings::default(), self.start_gauge());
+        let mut joints = self.joints_in_motion();
+        for piece in 1..=self.pieces {
+            self.aim_joints(&joints);
+            self.set_gauge(&mut gauge);
+            self.run_engine();
+            let edited = self.index.catch_up();
+            self.record_motion(report);
+            self.read_gauge(&mut gauge);
+            joints = self.joints_in_motion();
+            self.count_turns(&joints, self.engine.integration_parameters.dt);
+            if listening {
+                changed.extend(edited.into_iter().filter_map(|id| self.bodies.find(id)));
+                changed.retain(|slot| self.bodies[*slot].id != 0);
+                changed.extend(&self.awake);
+                changed.sort_unstable();
+                changed.dedup();
+                self.sense_touches(
+                    &changed,
+                    piece == self.pieces,
+                    &mut sightings,
+                    &mut report.events,
+                );
+            }
         }
+        self.report_sightings(sightings, &mut report.events);
+        self.finish_gauge(gauge, &mut report.events);
+        self.sense_sleep(&changed, &mut report.events);
         self.stop_looking_ahead(&bystanders);
         self.resist_turning();
+    }
+
+    /// Each of the engine's solver iterations is a substep. Joints are measured after every one.
+    fn cut_into_pieces(&mut self) {
+        self.pieces = if self.joints.any_measured() {
+            self.solver_iterations
+        } else {
+            1
+        };
+        let dt = self.dt() / self.pieces as f32;
+        let parameters = &mut self.engine.integration_parameters;
+        (parameters.dt, parameters.num_solver_iterations) =
+            (dt, self.solver_iterations / self.pieces);
     }
 
     fn apply_loads(&mut self) -> Vec<Slot> {
@@ -142,11 +170,11 @@ impl World {
         for handle in self.engine.islands.active_bodies() {
             let rb = &self.engine.bodies[handle];
             let slot = rb.user_data as Slot;
+            if rb.is_ccd_active() {
+                shots.push((slot, self.tracks.current(slot)));
+            }
             self.tracks.advance(slot, *rb.position(), *rb.vels());
             self.awake.push(slot);
-            if rb.is_ccd_active() {
-                shots.push(slot);
-            }
             let distance = rb.translation().length_squared();
             if distance > RUNAWAY * RUNAWAY || !self.is_bearable(rb.vels()) {
                 self.runaways.insert(self.bodies[slot].id);
@@ -167,7 +195,8 @@ impl World {
             self.wake(slot);
         }
         for slot in were_awake {
-            if !self.tracks.moved(slot) && self.bodies[slot].id != 0 {
+            let stopped = self.pieces > 1 || !self.tracks.moved(slot);
+            if stopped && self.bodies[slot].id != 0 {
                 self.tracks[slot].velocity = *self.rb(slot).vels();
             }
         }

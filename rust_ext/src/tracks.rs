@@ -71,11 +71,6 @@ impl Tracks {
         self.tracks[slot].current
     }
 
-    /// Where the body was before the last step that moved it.
-    pub fn previous(&self, slot: Slot) -> Pose {
-        self.tracks[slot].previous
-    }
-
     pub fn touch(&mut self, slot: Slot) {
         self.tracks[slot].edited_at = self.step;
     }

@@ -10,6 +10,7 @@ use crate::Id;
 use crate::body::{Bodies, Kind, Slot};
 use crate::events::Audience;
 use crate::events::triggers::Triggers;
+use crate::joints::Joints;
 use crate::kinematic::Lead;
 use crate::queries::index::Index;
 use crate::rolling::Grips;
@@ -47,12 +48,15 @@ pub struct World {
     pub(crate) engine: PhysicsWorld,
     pub bodies: Bodies,
     pub tracks: Tracks,
+    pub joints: Joints,
     pub index: Index,
     pub(crate) triggers: Triggers,
     pub(crate) audience: Audience,
     pub(crate) sleep: Option<Sleep>,
     /// How many of the engine's steps made up our last one.
     pub(crate) pieces: usize,
+    dt: f32,
+    pub(crate) solver_iterations: usize,
     /// Kinematic bodies that are on their way, or riding.
     pub(crate) leads: BTreeMap<Id, Lead>,
     /// Bodies with rolling or spinning friction.
@@ -80,19 +84,19 @@ impl World {
         let mut world = Self {
             sleep: options.sleep,
             pieces: 1,
+            dt: options.dt,
+            solver_iterations: options.solver_iterations,
             ..Self::default()
         };
         world.engine.gravity = options.gravity;
         world.engine.physics_pipeline.counters.disable();
         let parameters = &mut world.engine.integration_parameters;
-        parameters.dt = options.dt;
-        parameters.num_solver_iterations = options.solver_iterations;
         parameters.normalized_max_linear_velocity = f32::MAX;
         world
     }
 
     pub fn dt(&self) -> f32 {
-        self.engine.integration_parameters.dt
+        self.dt
     }
 
     pub fn rb(&self, slot: Slot) -> &RigidBody {

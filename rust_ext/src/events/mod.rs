@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::body::Slot;
+use crate::commands::Wrench;
 use crate::world::World;
 use contact::Contact;
 
@@ -59,7 +60,13 @@ pub struct Event {
     pub id: Id,
     /// The other body, or 0.
     pub other: Id,
-    pub contact: Option<Contact>,
+    pub details: Details,
+}
+
+pub enum Details {
+    None,
+    Contact(Contact),
+    Reaction(Wrench),
 }
 
 impl Event {
@@ -68,7 +75,7 @@ impl Event {
             kind,
             id,
             other,
-            contact: None,
+            details: Details::None,
         }
     }
 }

@@ -10,7 +10,7 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::contact::{Contact, PARTING_GAP};
-use super::{Event, Kind};
+use super::{Details, Event, Kind};
 use crate::Id;
 use crate::body::Slot;
 use crate::queries::pairs::within;
@@ -83,7 +83,7 @@ impl World {
                     kind,
                     id,
                     other,
-                    contact: Some(contact),
+                    details: Details::Contact(contact),
                 });
             };
             if kind == Kind::Begin && self.audience.world {
@@ -231,7 +231,7 @@ impl World {
                 self.bodies[this].touches.remove(index);
             }
             if self.hears(this, Kind::End) {
-                let contact = Some(Contact {
+                let details = Details::Contact(Contact {
                     normal,
                     ..Contact::default()
                 });
@@ -239,7 +239,7 @@ impl World {
                     kind: Kind::End,
                     id,
                     other,
-                    contact,
+                    details,
                 });
             }
         }

@@ -7,11 +7,17 @@ use super::engine::Engine;
 use super::shapes::PyAssembly;
 use crate::Id;
 use crate::events::contact::{Contact, Point};
-use crate::events::{Event, Interest};
+use crate::events::{Details, Event, Interest};
 
 type PointRecord = (Triple, Triple, f32, f32, u32, u32);
 type ContactRecord = (Triple, f32, f32, Vec<PointRecord>);
-pub type EventRecord = (u16, Id, Id, Option<ContactRecord>);
+pub type EventRecord = (u16, Id, Id, Option<DetailsRecord>);
+
+#[derive(IntoPyObject)]
+pub enum DetailsRecord {
+    Contact(ContactRecord),
+    Reaction((Triple, Triple)),
+}
 
 fn contact_record(contact: Contact) -> ContactRecord {
     let point = |Point {
@@ -45,7 +51,14 @@ pub fn event_records(events: Vec<Event>) -> Vec<EventRecord> {
             event.kind as u16,
             event.id,
             event.other,
-            event.contact.map(contact_record),
+            match event.details {
+                Details::None => None,
+                Details::Contact(contact) => Some(DetailsRecord::Contact(contact_record(contact))),
+                Details::Reaction(wrench) => Some(DetailsRecord::Reaction((
+                    wrench.force.into(),
+                    wrench.torque.into(),
+                ))),
+            },
         )
     };
     events.into_iter().map(record).collect()

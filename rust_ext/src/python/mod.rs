@@ -5,6 +5,7 @@ mod bodies;
 mod convert;
 mod engine;
 mod events;
+mod joints;
 mod queries;
 mod shapes;
 

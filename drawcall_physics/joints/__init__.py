@@ -1,0 +1,1 @@
+"""Joints between bodies, and the drives that move them."""

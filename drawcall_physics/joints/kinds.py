@@ -1,0 +1,361 @@
+"""The six kinds of joint."""
+
+import math
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Unpack
+
+from drawcall_physics.attributes import KEEP, Keep
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.joints.drive import JointDrive
+from drawcall_physics.joints.joint import Joint, JointOptions, JointSettings
+from drawcall_physics.joints.limits import (
+    AXES,
+    ROTATIONS,
+    TRANSLATIONS,
+    Dof,
+    Limits,
+    checked_limits,
+    locks,
+    record,
+)
+from drawcall_physics.math import checks
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.quaternion import Quaternion, quaternion
+from drawcall_physics.math.transform import Rigid, Vec
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
+from drawcall_physics.seam import LimitRecord
+
+Axis: TypeAlias = Literal["x", "y", "z"] | VectorLike
+DofKey: TypeAlias = Dof | tuple[Dof, ...]
+Freedom: TypeAlias = Literal["locked", "free"] | Limits
+
+_UNIT: dict[str, Vec] = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
+_SLIDE, _TURN, _SWING = AXES["trans_x"], AXES["rot_x"], AXES["rot_y"] | AXES["rot_z"]
+
+
+class AxisState(NamedTuple):
+    """A `position` along or about an axis (m or rad), and its `velocity`."""
+
+    position: float
+    velocity: float
+
+
+class DistanceState(NamedTuple):
+    """The `distance` between the anchors (m), and the `velocity` at which it grows (m/s)."""
+
+    distance: float
+    velocity: float
+
+
+class RotationState(NamedTuple):
+    """Frame 1's `rotation` and `angular_velocity` (rad/s) relative to frame 0, in its axes."""
+
+    rotation: Quaternion
+    angular_velocity: Vector3
+
+
+class _RotationReads(Joint):
+    def get_state(self) -> RotationState:
+        """How frame 1 is turned, and turning, relative to frame 0."""
+        _, (_, turn), (_, spin) = self._state()
+        aligned = self._alignment
+        turn = tf.multiply(tf.multiply(aligned, turn), tf.conjugate(aligned))
+        return RotationState(quaternion(turn), vector3(tf.rotate(aligned, spin)))
+
+
+class _WithAxis(Joint):
+    @property
+    def axis(self) -> Vector3:
+        """The unit axis, in the joint's frames."""
+        return frozen_vector3(self._axis)
+
+    def _align(self, axis: Axis) -> None:
+        if isinstance(axis, str):
+            self._axis = _UNIT[checks.choice(axis, "axis", _UNIT, self)]
+        else:
+            self._axis = checks.direction(axis, "axis", self)
+        x, y, z = self._axis
+        halfway = (0.0, -z, y, 1 + x) if x > -1 + 1e-12 else (0.0, 0.0, 1.0, 0.0)
+        self._alignment = checks.rotation(halfway, "axis", self)
+
+
+class _OneCoordinate(Joint):
+    _AXES: ClassVar[int]
+
+    @property
+    def limits(self) -> Limits | None:
+        """The range that it allows, as it was given."""
+        limits: Limits | None = self._settings.limits
+        return limits
+
+    @property
+    def drive(self) -> JointDrive | None:
+        """The drive on its coordinate, if any."""
+        return self._drives.get(self._AXES)
+
+    def set_limits(self, limits: Limits | None) -> None:
+        """Change the range: `(lower, upper)` or SoftLimits, in m or rad."""
+        self._set(limits=checked_limits(limits, self._AXES, "limits", self))
+
+    def set_drive(self, drive: JointDrive | None) -> None:
+        """Put a drive on its coordinate, in place of any other. None takes it off."""
+        self._attach(self._AXES, drive)
+
+
+class _AxisJoint(_OneCoordinate, _WithAxis):
+    def __init__(
+        self,
+        body0: RigidBody | None,
+        body1: RigidBody,
+        *,
+        axis: Axis = "y",
+        limits: Limits | None = None,
+        **options: Unpack[JointOptions],
+    ) -> None:
+        self._configure_new(body0, body1, options)
+        self._align(axis)
+        self.set_limits(limits)
+        self._enter()
+
+    def get_state(self) -> AxisState:
+        """Where frame 1 is along or about the axis, relative to frame 0, and how fast it moves."""
+        return _axis_state(self, self._AXES)
+
+    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        limit = [record(self._AXES, settings.limits)] if settings.limits else []
+        return locks((TRANSLATIONS | ROTATIONS) ^ self._AXES) + limit
+
+
+class FixedJoint(_RotationReads):
+    """A weld: the two frames stay as one. Joint explains the arguments."""
+
+    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        return locks(TRANSLATIONS | ROTATIONS)
+
+
+class RevoluteJoint(_AxisJoint):
+    """A hinge about `axis`. Its position (rad) counts whole turns.
+
+    axis: "x", "y", "z" or a vector, in the joint's frames.
+    limits: `(lower, upper)` in rad, at most 2π apart, or SoftLimits.
+    Joint explains the other arguments.
+    """
+
+    _AXES = _TURN
+
+
+class PrismaticJoint(_AxisJoint):
+    """A slider along `axis`.
+
+    axis: "x", "y", "z" or a vector, in the joint's frames.
+    limits: `(lower, upper)` in m, either of which may be infinite, or SoftLimits.
+    Joint explains the other arguments.
+    """
+
+    _AXES = _SLIDE
+
+
+class SphericalJoint(_RotationReads, _WithAxis):
+    """A ball and socket.
+
+    axis: the middle of the cone, and what twist turns about, in the joint's frames.
+    swing_limit: the half-angle of a round cone (rad), from 0 to π.
+    twist_limits: `(lower, upper)` in rad, or SoftLimits.
+    Joint explains the other arguments.
+    """
+
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("swing_limit", "twist_limits"), "Call set_limits(...)."
+    )
+
+    def __init__(
+        self,
+        body0: RigidBody | None,
+        body1: RigidBody,
+        *,
+        axis: Axis = "y",
+        swing_limit: float | None = None,
+        twist_limits: Limits | None = None,
+        **options: Unpack[JointOptions],
+    ) -> None:
+        self._configure_new(body0, body1, options)
+        self._align(axis)
+        self.set_limits(swing_limit, twist_limits)
+        self._enter()
+
+    @property
+    def swing_limit(self) -> float | None:
+        """The cone's half-angle (rad), if any."""
+        swing: float | None = self._settings.limits[0]
+        return swing
+
+    @property
+    def twist_limits(self) -> Limits | None:
+        """The range of twist about the axis (rad), if any."""
+        twist: Limits | None = self._settings.limits[1]
+        return twist
+
+    def set_limits(
+        self, swing_limit: float | Keep | None = KEEP, twist_limits: Limits | Keep | None = KEEP
+    ) -> None:
+        """Change the cone, the twist range or both. None removes a limit."""
+        swing = self.swing_limit if swing_limit is KEEP else swing_limit
+        twist = self.twist_limits if twist_limits is KEEP else twist_limits
+        if swing is not None:
+            swing = checks.number(swing, "swing_limit (rad)", self, 0, math.pi)
+        self._set(limits=(swing, checked_limits(twist, _TURN, "twist_limits", self)))
+
+    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        swing, twist = settings.limits
+        cone = [] if swing is None else [record(_SWING, (0.0, swing))]
+        return locks(TRANSLATIONS) + cone + ([record(_TURN, twist)] if twist else [])
+
+
+class DistanceJoint(_OneCoordinate):
+    """Keeps two anchors within a range of distances, and leaves all else free.
+
+    With no frames, the anchors are the bodies' origins; the world's is this node's position.
+
+    limits: in m. `(0, d)` is a rope, `(d, d)` a rod, and the upper may be math.inf.
+        None is a rod of the starting length.
+    Joint explains the other arguments.
+    """
+
+    _AXES = TRANSLATIONS
+
+    def __init__(
+        self,
+        body0: RigidBody | None,
+        body1: RigidBody,
+        *,
+        limits: Limits | None = None,
+        **options: Unpack[JointOptions],
+    ) -> None:
+        self._configure_new(body0, body1, options)
+        self.set_limits(limits)
+        self._enter()
+
+    def get_state(self) -> DistanceState:
+        """How far apart the anchors are, and how fast they part."""
+        _, (offset, _), (velocity, _) = self._state()
+        distance = math.hypot(*offset)
+        along = sum(a * b for a, b in zip(offset, velocity, strict=True))
+        return DistanceState(distance, along / distance if distance else math.hypot(*velocity))
+
+    def _automatic_anchors(self, place: Rigid) -> tuple[Rigid, Rigid]:
+        first = place if self._body0 is None else self._body0._world_transform()[:2]
+        return first, self._body1._world_transform()[:2]
+
+    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        length = settings.start_distance or 0.0
+        return [record(TRANSLATIONS, settings.limits or (length, length))]
+
+    def _check_drivable(self, axes: int, settings: JointSettings) -> None:
+        limits = settings.limits
+        if limits is None or (isinstance(limits, tuple) and limits[0] == limits[1]):
+            raise ValidationError(
+                "a rod's length cannot change, so it takes no drive. "
+                "For a spring, give it limits=(0, math.inf).",
+                self,
+            )
+
+
+class GenericJoint(Joint):
+    """A joint with each of its six degrees of freedom locked, free or limited.
+
+    dofs: maps "trans_x" … "rot_z", the axes of frame 0, to "locked" (the default), "free",
+        `(lower, upper)` or SoftLimits. A key may also be two or three dofs of one kind, which are
+        otherwise free. Translations then limit the distance from the third axis or from the
+        origin, and rotations the cone about the third axis or the whole angle.
+    Joint explains the other arguments.
+    """
+
+    _ADVICE: ClassVar[Mapping[str, str]] = {"dofs": "Call set_limits(dof, limits)."}
+
+    def __init__(
+        self,
+        body0: RigidBody | None,
+        body1: RigidBody,
+        *,
+        dofs: Mapping[DofKey, Freedom] = MappingProxyType({}),
+        **options: Unpack[JointOptions],
+    ) -> None:
+        self._configure_new(body0, body1, options)
+        if not isinstance(dofs, Mapping):
+            raise checks.wrong_type(dofs, "dofs", "a dict", self)
+        self._set(limits=())
+        for dof, freedom in dofs.items():
+            self.set_limits(dof, freedom)
+        self._enter()
+
+    @property
+    def dofs(self) -> Mapping[DofKey, Freedom]:
+        """What each of the six dofs may do, and then any limits over several."""
+        freedoms = _freedoms(self._settings).items()
+        return MappingProxyType({_names(axes): freedom for axes, freedom in freedoms})
+
+    def set_limits(self, dof: DofKey, limits: Freedom | None) -> None:
+        """Make a dof "locked", "free" or limited (m or rad). None clears its limits: it is free."""
+        axes = self._axes_of(dof, several=True)
+        if isinstance(limits, str):
+            freedom: Any = checks.choice(limits, f"{dof!r}", ("locked", "free"), self)
+        else:
+            freedom = checked_limits(limits, axes, f"the limits of {dof!r}", self) or "free"
+        self._set(limits=tuple(sorted({**dict(self._settings.limits), axes: freedom}.items())))
+
+    def get_drive(self, dof: Dof) -> JointDrive | None:
+        """The drive on a dof, if any."""
+        return self._drives.get(self._axes_of(dof))
+
+    def set_drive(self, dof: Dof, drive: JointDrive | None) -> None:
+        """Put a drive on a dof, in place of any other. None takes it off."""
+        self._attach(self._axes_of(dof), drive)
+
+    def get_state(self, dof: Dof) -> AxisState:
+        """Where frame 1 is along or about an axis of frame 0, and how fast it moves."""
+        return _axis_state(self, self._axes_of(dof))
+
+    def _axes_of(self, dof: Any, several: bool = False) -> int:
+        names = dof if several and isinstance(dof, tuple) else (dof,)
+        axes = sum({AXES[checks.choice(name, "a dof", AXES, self)] for name in names})
+        if not axes or axes.bit_count() != len(names) or (axes & TRANSLATIONS and axes & ROTATIONS):
+            raise ValidationError(
+                f"dofs that share a limit must differ and be of one kind, got {dof!r}.", self
+            )
+        return axes
+
+    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        return [
+            record(axes, (0.0, 0.0) if freedom == "locked" else freedom)
+            for axes, freedom in _freedoms(settings).items()
+            if freedom != "free"
+        ]
+
+    def _check_drivable(self, axes: int, settings: JointSettings) -> None:
+        if any(key & axes and value == "locked" for key, value in _freedoms(settings).items()):
+            raise ValidationError(
+                f'{_names(axes)} is locked, so it takes no drive. Make it "free" or limited.', self
+            )
+
+
+def _freedoms(settings: JointSettings) -> dict[int, Any]:
+    given = dict(settings.limits)
+    shared = [axes for axes in given if axes.bit_count() > 1]
+    defaults = {
+        bit: "free" if any(bit & axes for axes in shared) else "locked" for bit in AXES.values()
+    }
+    return defaults | given
+
+
+def _names(axes: int) -> Any:
+    names = tuple(name for name, bit in AXES.items() if bit & axes)
+    return names if len(names) > 1 else names[0]
+
+
+def _axis_state(joint: Joint, axis: int) -> AxisState:
+    coordinates, _, (linear, angular) = joint._state()
+    index = axis.bit_length() - 1
+    return AxisState(coordinates[index], (*linear, *angular)[index])

@@ -1,0 +1,274 @@
+//! Which engine joints make up one of ours.
+//!
+//! The engine ignores a minimum distance, lets twist leak out of a wide cone, and has no soft
+//! limits. Each of those goes on a helper joint whose X axis we aim before every step, along the
+//! direction in which the coordinate grows.
+
+use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::frames::{Axes, Frames, wrapped};
+use super::{Joint, Spec};
+use crate::Id;
+use crate::world::World;
+
+/// Stands for no bound, with room for the engine to compute with it.
+const UNBOUNDED: f32 = 1e15;
+/// The engine sees angles modulo a turn, so it gets at most this much of a range on each side.
+const WINDOW: f32 = 2.5;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    pub axes: Axes,
+    pub lower: f32,
+    pub upper: f32,
+    /// Stiffness and damping outside the range. `None` is rigid.
+    pub spring: Option<(f32, f32)>,
+}
+
+impl Limit {
+    pub fn middle(&self) -> f32 {
+        (self.lower + self.upper) / 2.0
+    }
+
+    /// Whether it holds `axis` at zero.
+    pub fn locks(&self, axis: usize) -> bool {
+        self.axes.0 >> axis & 1 == 1 && self.is_fixed() && self.upper == 0.0
+    }
+
+    fn is_fixed(&self) -> bool {
+        self.spring.is_none() && self.lower == self.upper
+    }
+
+    fn bounds(&self) -> [f32; 2] {
+        // A distance or a cone cannot go below zero, and a bound there would stick.
+        let open = self.axes.count() > 1 && self.lower <= 0.0;
+        [
+            if open {
+                -UNBOUNDED
+            } else {
+                self.lower.max(-UNBOUNDED)
+            },
+            self.upper.min(UNBOUNDED),
+        ]
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Helper {
+    pub handle: ImpulseJointHandle,
+    limit: Limit,
+}
+
+/// Makes the engine's joints, each through `insert`.
+pub fn build(
+    spec: &Spec,
+    mut insert: impl FnMut(GenericJoint) -> ImpulseJointHandle,
+) -> (ImpulseJointHandle, Vec<Helper>) {
+    let mut main = GenericJoint {
+        local_frame1: spec.frames[0],
+        local_frame2: spec.frames[1],
+        contacts_enabled: spec.collide_connected,
+        ..GenericJoint::default()
+    };
+    let aimed: Vec<Limit> = spec
+        .limits
+        .iter()
+        .filter_map(|limit| place(spec, limit, &mut main))
+        .collect();
+    let (linear, angular) = (
+        main.locked_axes & JointAxesMask::LIN_AXES,
+        main.locked_axes & JointAxesMask::ANG_AXES,
+    );
+    if spec.strength.is_some()
+        && !linear.is_empty()
+        && !angular.is_empty()
+        && !main.coupled_axes.intersects(JointAxesMask::LIN_AXES)
+    {
+        // From 64 joints on, the engine's SIMD path orders its rows differently, and we could not
+        // read the impulses. A coupled limit on a locked axis adds no row, and keeps us off that path.
+        let axis = Axes::one(Axes(linear.bits()).first()).mask();
+        (main.coupled_axes, main.limit_axes) = (main.coupled_axes | axis, main.limit_axes | axis);
+    }
+    let handle = insert(main);
+    let helper = |limit: Limit| {
+        // With the anchor's locks beside it, a limit feels the inertia about the anchor.
+        let pivots = limit.axes.is_angular() && linear == JointAxesMask::LIN_AXES;
+        let mut data = GenericJoint::new(if pivots {
+            linear
+        } else {
+            JointAxesMask::empty()
+        });
+        (data.local_frame1, data.local_frame2) = (spec.frames[0], spec.frames[1]);
+        Helper {
+            handle: insert(data),
+            limit,
+        }
+    };
+    (handle, aimed.into_iter().map(helper).collect())
+}
+
+/// Puts as much of the limit on the main joint as that can hold, and returns the rest.
+fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint) -> Option<Limit> {
+    let (axes, first) = (limit.axes, limit.axes.first());
+    let kind = if axes.is_angular() {
+        JointAxesMask::ANG_AXES
+    } else {
+        JointAxesMask::LIN_AXES
+    };
+    if limit.locks(first) {
+        main.locked_axes |= axes.mask();
+        return None;
+    }
+    let shared = spec
+        .limits
+        .iter()
+        .filter(|other| other.axes.0 & axes.0 != 0)
+        .count()
+        > 1;
+    let distance = !axes.is_angular() && axes.count() > 1 && !shared;
+    if distance {
+        main.coupled_axes |= axes.mask(); // for the limit or the drive
+    }
+    if limit.spring.is_some() || axes.count() > 1 && shared {
+        return Some(*limit);
+    }
+    let mut bound = |bounds: [f32; 2]| {
+        main.limit_axes |= Axes::one(first).mask();
+        main.limits[first] = bounds.into();
+    };
+    match (axes.is_angular(), axes.count()) {
+        (false, 1) if limit.is_fixed() => {
+            main.local_frame1 = main
+                .local_frame1
+                .prepend_translation(Vector::AXES[first] * limit.upper);
+            main.locked_axes |= axes.mask();
+        }
+        (true, 1) if limit.is_fixed() && spec.hinge() == Some(first) => {
+            main.local_frame1.rotation *= turn_about(Vector::AXES[first - 3], limit.upper);
+            main.locked_axes |= axes.mask();
+        }
+        (true, 1) if swings_wide(spec, first) => return Some(*limit),
+        (_, 1) => bound(limit.bounds()),
+        (true, 2) => {
+            bound(limit.bounds());
+            main.coupled_axes = main.coupled_axes - kind | axes.mask();
+        }
+        (true, _) => return Some(*limit),
+        (false, _) if limit.is_fixed() => {
+            // A rod. Only a motor follows the distance both ways within a step.
+            let motor = &mut main.motors[first];
+            (motor.target_pos, motor.stiffness, motor.damping) = (limit.upper, 1e10, 1e8);
+            main.motor_axes |= Axes::one(first).mask();
+        }
+        (false, _) => {
+            if limit.upper < UNBOUNDED {
+                bound([-UNBOUNDED, limit.upper]);
+            }
+            return (limit.lower > 0.0).then_some(Limit {
+                upper: UNBOUNDED,
+                ..*limit
+            });
+        }
+    }
+    None
+}
+
+/// Whether the other two axes let `axis` tilt so far that the engine loses hold of its twist.
+fn swings_wide(spec: &Spec, axis: usize) -> bool {
+    const NARROW: f32 = 0.5;
+    let narrow = |other: usize| {
+        let holds = |limit: &&Limit| limit.axes.0 >> other & 1 == 1 && limit.spring.is_none();
+        spec.limits
+            .iter()
+            .filter(holds)
+            .any(|limit| limit.lower.abs().max(limit.upper.abs()) <= NARROW)
+    };
+    (3..6).any(|other| other != axis && !narrow(other))
+}
+
+fn turn_about(axis: Vector, angle: f32) -> Rotation {
+    let (sin, cos) = libm::sincosf(angle / 2.0);
+    Rotation::from_vec4((axis * sin).extend(cos))
+}
+
+impl Joint {
+    /// The hinge's rigid limit, if the engine would mistake one end of it for the other.
+    fn wide_limit(&self) -> Option<&Limit> {
+        let axes = Axes::one(self.hinge?);
+        let wide =
+            |limit: &&Limit| limit.spring.is_none() && limit.upper - limit.lower > 2.0 * WINDOW;
+        self.spec
+            .limits
+            .iter()
+            .filter(wide)
+            .find(|limit| limit.axes == axes)
+    }
+
+    pub(super) fn has_wide_limit(&self) -> bool {
+        self.wide_limit().is_some()
+    }
+
+    /// The coordinate, with whole turns where they count.
+    pub(super) fn position(&self, frames: &Frames, axes: Axes, near: f32) -> f64 {
+        let value = frames.coordinate(axes);
+        match self.hinge {
+            Some(axis) if axes == Axes::one(axis) => super::nearest_turn(value, self.angle),
+            _ if axes.is_angular() && axes.count() == 1 => (near + wrapped(value - near)).into(),
+            _ => value.into(),
+        }
+    }
+}
+
+impl World {
+    pub(super) fn aim_limits(&mut self, id: Id, frames: &Frames) {
+        let (joint, engine) = (&self.joints.all[&id], &mut self.engine.impulse_joints);
+        if let (Some(limit), Some(main)) = (joint.wide_limit(), joint.main) {
+            let middle = (joint.angle as f32).clamp(limit.lower, limit.upper);
+            let window = [
+                limit.lower.max(middle - WINDOW),
+                limit.upper.min(middle + WINDOW),
+            ];
+            engine
+                .get_mut(main, false)
+                .expect("a live joint")
+                .data
+                .limits[limit.axes.first()] = window.into();
+        }
+        for Helper { handle, limit } in &joint.helpers {
+            let data = &mut engine.get_mut(*handle, false).expect("a live joint").data;
+            let (direction, slope) = frames.gradient(limit.axes).normalize_and_length();
+            let rotation =
+                frames.world[0].rotation * Rotation::from_rotation_arc(Vector::X, direction);
+            // Both frames coincide along the helper's axis, so its own coordinate starts at zero.
+            let first = if limit.axes.is_angular() { 0 } else { 1 };
+            let aim = |side: usize, anchor: usize| {
+                frames.sides[side].pose.inv_mul(&Pose::from_parts(
+                    frames.world[anchor].translation,
+                    rotation,
+                ))
+            };
+            (data.local_frame1, data.local_frame2) = (aim(0, first), aim(1, 1));
+            let (axis, reach) = if limit.axes.is_angular() {
+                (JointAxis::AngX, WINDOW)
+            } else {
+                (JointAxis::LinX, UNBOUNDED)
+            };
+            let position = joint.position(frames, limit.axes, limit.middle()) as f32;
+            let [lower, upper] = limit
+                .bounds()
+                .map(|bound| ((bound - position) / slope).clamp(-reach, reach));
+            match limit.spring {
+                None => {
+                    data.set_limits(axis, [lower, upper]);
+                }
+                Some((stiffness, damping)) => {
+                    let back = 0.0_f32.clamp(lower, upper);
+                    data.set_motor(axis, back, 0.0, stiffness, damping)
+                        .set_motor_model(axis, MotorModel::ForceBased);
+                    data.motor_axes.set(axis.into(), back != 0.0);
+                }
+            }
+        }
+    }
+}

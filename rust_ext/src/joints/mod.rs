@@ -1,0 +1,360 @@
+//! Joints. One of ours is a main joint in the engine, and a helper for each limit that it gets wrong.
+
+mod drive;
+pub mod frames;
+mod layout;
+mod reaction;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::f64::consts::TAU;
+
+use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::body::{Kind, Slot};
+use crate::commands::Wrench;
+use crate::world::World;
+pub use drive::Drive;
+use frames::{Axes, Frames, Side};
+use layout::Helper;
+pub use layout::Limit;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Spec {
+    /// The first is `None` for the world.
+    pub bodies: (Option<Id>, Id),
+    /// In each body's frame.
+    pub frames: [Pose; 2],
+    /// What no limit names is free.
+    pub limits: Vec<Limit>,
+    pub enabled: bool,
+    pub collide_connected: bool,
+    /// The force and the torque that break it, if its reaction is measured.
+    pub strength: Option<(f32, f32)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Joint {
+    spec: Spec,
+    drives: Vec<Drive>,
+    /// The main joint and its helpers, while it acts.
+    main: Option<ImpulseJointHandle>,
+    helpers: Vec<Helper>,
+    /// The one axis that it can turn about, if so, and the angle with its whole turns.
+    hinge: Option<usize>,
+    pub angle: f64,
+    pub broken: bool,
+    pub reaction: Wrench,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Joints {
+    pub all: BTreeMap<Id, Joint>,
+    measured: BTreeSet<Id>,
+    /// Those that need work in each step that moves them.
+    tended: BTreeSet<Id>,
+    /// Those that must be tended in the next step, asleep or not.
+    edited: BTreeSet<Id>,
+    /// Stands in for the world.
+    ground: Option<RigidBodyHandle>,
+}
+
+impl Joints {
+    pub fn any_measured(&self) -> bool {
+        !self.measured.is_empty()
+    }
+}
+
+impl Spec {
+    /// The angle about `axis` that is nearest to the limits, or else to zero.
+    fn rewrapped(&self, frames: &Frames, axis: usize) -> f64 {
+        let limit = self
+            .limits
+            .iter()
+            .find(|limit| limit.axes == Axes::one(axis));
+        nearest_turn(
+            frames.coordinate(Axes::one(axis)),
+            limit.map_or(0.0, |limit| limit.middle().into()),
+        )
+    }
+
+    /// The one axis that the joint can turn about, if there is just one.
+    fn hinge(&self) -> Option<usize> {
+        let mut turning = (3..6).filter(|axis| !self.limits.iter().any(|limit| limit.locks(*axis)));
+        turning.next().filter(|_| turning.next().is_none())
+    }
+
+    /// The coordinate of each axis, given the `angle` that the hinge had last, if it has had one.
+    pub fn coordinates(&self, frames: &Frames, angle: Option<f64>) -> [f64; 6] {
+        let hinge = self.hinge();
+        std::array::from_fn(|axis| match angle {
+            _ if hinge != Some(axis) => frames.coordinate(Axes::one(axis)).into(),
+            Some(angle) => nearest_turn(frames.coordinate(Axes::one(axis)), angle),
+            None => self.rewrapped(frames, axis),
+        })
+    }
+}
+
+/// `wrapped` plus the whole turns that bring it nearest to `guess`.
+fn nearest_turn(wrapped: f32, guess: f64) -> f64 {
+    f64::from(wrapped) + ((guess - f64::from(wrapped)) / TAU).round() * TAU
+}
+
+impl World {
+    /// Adds a joint, or changes it.
+    pub fn set_joint(&mut self, id: Id, spec: Spec) {
+        let old = self.joints.all.get(&id).map(|joint| &joint.spec);
+        if old == Some(&spec) {
+            return;
+        }
+        let reframed = old.is_none_or(|old| old.frames != spec.frames);
+        let relimited = old.is_none_or(|old| old.limits != spec.limits);
+        if old.is_none() {
+            for slot in self.slots_of(&spec) {
+                self.bodies[slot].joints.push(id);
+            }
+        }
+        set_member(&mut self.joints.measured, id, spec.strength.is_some());
+        let frames = self.frames_of(&spec);
+        let joint = self.joints.all.entry(id).or_insert_with(|| Joint {
+            spec: spec.clone(),
+            drives: Vec::new(),
+            main: None,
+            helpers: Vec::new(),
+            hinge: None,
+            angle: 0.0,
+            broken: false,
+            reaction: Wrench::default(),
+        });
+        (joint.hinge, joint.spec) = (spec.hinge(), spec);
+        if let Some(axis) = joint.hinge {
+            let limited = joint
+                .spec
+                .limits
+                .iter()
+                .any(|limit| limit.axes == Axes::one(axis));
+            if reframed || relimited && limited {
+                joint.angle = joint.spec.rewrapped(&frames, axis);
+            }
+        }
+        self.rebuild_joint(id);
+    }
+
+    pub fn remove_joint(&mut self, id: Id) {
+        self.set_broken(id, true);
+        if let Some(joint) = self.joints.all.remove(&id) {
+            for slot in self.slots_of(&joint.spec) {
+                let joints = &mut self.bodies[slot].joints;
+                // From the end, where a body that is being disposed takes its joints from.
+                if let Some(index) = joints.iter().rposition(|other| *other == id) {
+                    joints.remove(index);
+                }
+            }
+        }
+        let Joints {
+            measured,
+            tended,
+            edited,
+            ..
+        } = &mut self.joints;
+        for list in [measured, tended, edited] {
+            list.remove(&id);
+        }
+    }
+
+    pub fn set_broken(&mut self, id: Id, broken: bool) {
+        if let Some(joint) = self
+            .joints
+            .all
+            .get_mut(&id)
+            .filter(|joint| joint.broken != broken)
+        {
+            joint.broken = broken;
+            self.rebuild_joint(id);
+        }
+    }
+
+    /// The state of a prepared joint's frames, as reads see the bodies.
+    pub fn shown_frames(&self, id: Id) -> (&Spec, Frames) {
+        let spec = &self.joints.all[&id].spec;
+        (spec, self.frames_at(spec, |slot| self.tracks.shown[slot]))
+    }
+
+    /// After a body has been replaced in the engine, or has jumped.
+    pub(crate) fn rejoin(&mut self, slot: Slot, replaced: bool) {
+        for index in 0..self.bodies[slot].joints.len() {
+            let id = self.bodies[slot].joints[index];
+            if replaced {
+                self.rebuild_joint(id);
+                continue;
+            }
+            let frames = self.frames_of(&self.joints.all[&id].spec);
+            let joint = self.joint_mut(id);
+            if let Some(axis) = joint.hinge {
+                joint.angle = joint.spec.rewrapped(&frames, axis);
+            }
+            self.joints.edited.insert(id);
+        }
+    }
+
+    /// The joints that need work and may move in the coming step, or moved in the last.
+    pub(crate) fn joints_in_motion(&mut self) -> Vec<Id> {
+        let edited = std::mem::take(&mut self.joints.edited);
+        let tended = &self.joints.tended;
+        if tended.len() <= self.awake.len() {
+            let stirs = |slot: Slot| !self.rb(slot).is_sleeping() && !self.rb(slot).is_fixed();
+            let stirs = |id: &Id| {
+                edited.contains(id) || self.slots_of(&self.joints.all[id].spec).any(stirs)
+            };
+            return tended.iter().copied().filter(stirs).collect();
+        }
+        let of_awake = self
+            .awake
+            .iter()
+            .flat_map(|slot| &self.bodies[*slot].joints);
+        let mut ids: Vec<Id> = of_awake
+            .chain(&edited)
+            .copied()
+            .filter(|id| tended.contains(id))
+            .collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// Points the helpers and the motors at where the joint is now.
+    pub(crate) fn aim_joints(&mut self, ids: &[Id]) {
+        for &id in ids {
+            let joint = &self.joints.all[&id];
+            if joint.main.is_some()
+                && !(joint.helpers.is_empty() && joint.drives.is_empty() && !joint.has_wide_limit())
+            {
+                let frames = self.frames_of(&joint.spec);
+                self.aim_limits(id, &frames);
+                self.aim_drives(id, &frames);
+            }
+        }
+    }
+
+    /// Counts the turns that hinges have made in the last `elapsed` seconds.
+    pub(crate) fn count_turns(&mut self, ids: &[Id], elapsed: f32) {
+        for &id in ids {
+            let joint = &self.joints.all[&id];
+            if let Some(axis) = joint.hinge {
+                let frames = self.frames_of(&joint.spec);
+                // By its speed, so that more than half a turn in a step still counts.
+                let guess = joint.angle + f64::from(frames.rate(Axes::one(axis)) * elapsed);
+                self.joint_mut(id).angle = nearest_turn(frames.coordinate(Axes::one(axis)), guess);
+            }
+        }
+    }
+
+    fn joint_mut(&mut self, id: Id) -> &mut Joint {
+        self.joints.all.get_mut(&id).expect("a known joint")
+    }
+
+    fn slots_of(&self, spec: &Spec) -> impl Iterator<Item = Slot> + use<> {
+        let (first, second) = spec.bodies;
+        first
+            .map(|id| self.bodies.slot(id))
+            .into_iter()
+            .chain([self.bodies.slot(second)])
+    }
+
+    fn frames_of(&self, spec: &Spec) -> Frames {
+        self.frames_at(spec, |slot| *self.rb(slot).position())
+    }
+
+    fn frames_at(&self, spec: &Spec, pose_of: impl Fn(Slot) -> Pose) -> Frames {
+        let side = |id: Id| {
+            let slot = self.bodies.slot(id);
+            let rb = self.rb(slot);
+            Side {
+                pose: pose_of(slot),
+                velocity: *rb.vels(),
+                center: rb.local_center_of_mass(),
+            }
+        };
+        Frames::new(
+            [
+                spec.bodies.0.map_or(Side::default(), side),
+                side(spec.bodies.1),
+            ],
+            &spec.frames,
+        )
+    }
+
+    /// Replaces what the engine has of the joint. Its joints keep no state between steps.
+    fn rebuild_joint(&mut self, id: Id) {
+        let joint = self.joints.all.get_mut(&id).expect("a known joint");
+        for handle in joint.handles().collect::<Vec<_>>() {
+            self.engine.impulse_joints.remove(handle, false);
+        }
+        (joint.main, joint.helpers, joint.reaction) = (None, Vec::new(), Wrench::default());
+        let (spec, broken) = (joint.spec.clone(), joint.broken);
+        let slots: Vec<Slot> = self.slots_of(&spec).collect();
+        let acts = spec.enabled
+            && !broken
+            && slots.iter().all(|slot| self.bodies[*slot].settings.enabled)
+            && slots.iter().any(|slot| self.bodies[*slot].is_dynamic());
+        if acts {
+            let first = match spec.bodies.0 {
+                Some(id) => self.bodies[self.bodies.slot(id)].handle,
+                None => *(self.joints.ground)
+                    .get_or_insert_with(|| self.engine.insert_body(RigidBodyBuilder::fixed())),
+            };
+            let second = self.bodies[self.bodies.slot(spec.bodies.1)].handle;
+            let (main, helpers) = layout::build(&spec, |data| {
+                self.engine
+                    .impulse_joints
+                    .insert(first, second, data, false)
+            });
+            let joint = self.joint_mut(id);
+            (joint.main, joint.helpers) = (Some(main), helpers);
+        }
+        for &slot in &slots {
+            // The engine's sweeps overlook joints, and would stop a fast door at its own frame.
+            let wall = slots
+                .iter()
+                .map(|other| &self.bodies[*other])
+                .find(|other| other.settings.kind == Kind::Static);
+            let wall = wall
+                .map(|wall| wall.id)
+                .filter(|_| acts && !spec.collide_connected);
+            let body = &mut self.bodies[slot];
+            body.joined_walls.retain(|(joint, _)| *joint != id);
+            if body.is_dynamic() {
+                body.joined_walls.extend(wall.map(|wall| (id, wall)));
+                self.rb_mut(slot).set_additional_pgs_iterations(0);
+                self.rouse_neighbours(slot);
+            }
+            self.enlist(slot);
+        }
+        self.enlist_joint(id);
+    }
+
+    fn enlist_joint(&mut self, id: Id) {
+        let joint = &self.joints.all[&id];
+        let needs_work =
+            joint.hinge.is_some() || !joint.helpers.is_empty() || !joint.drives.is_empty();
+        set_member(&mut self.joints.tended, id, needs_work);
+        set_member(&mut self.joints.edited, id, needs_work);
+    }
+}
+
+impl Joint {
+    fn handles(&self) -> impl Iterator<Item = ImpulseJointHandle> {
+        self.main
+            .into_iter()
+            .chain(self.helpers.iter().map(|helper| helper.handle))
+    }
+}
+
+fn set_member(set: &mut BTreeSet<Id>, id: Id, member: bool) {
+    if member {
+        set.insert(id);
+    } else {
+        set.remove(&id);
+    }
+}

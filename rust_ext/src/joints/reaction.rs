@@ -1,0 +1,261 @@
+//! The force and torque that a joint exerts, and breaking.
+//!
+//! The engine's stored impulses are not a vector in any frame. They multiply constraint rows that
+//! it has made orthogonal, so we build the same rows, in the same order. It keeps only the last
+//! substep's, which is why a world with measured joints is stepped one substep at a time.
+
+use rapier3d::prelude::*;
+use rapier3d::utils::RotationOps;
+
+use super::frames::{Axes, Frames, Side};
+use crate::Id;
+use crate::commands::Wrench;
+use crate::events::{Details, Event, Kind};
+use crate::world::World;
+
+/// A constraint's direction: the push, and the turn of each body about its centre of mass.
+#[derive(Clone, Copy)]
+struct Row {
+    linear: Vector,
+    angular: [Vector; 2],
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Lock(usize),
+    Limit(usize),
+    Motor(usize),
+}
+
+/// One engine joint's rows.
+pub struct Rows {
+    handle: ImpulseJointHandle,
+    frames: Frames,
+    arms: [Vector; 2],
+    inverse_mass: Vector,
+    inverse_inertia: [AngularInertia; 2],
+    locks: usize,
+    rows: Vec<(Source, Row)>,
+}
+
+impl Rows {
+    /// The rows of the joint's locked axes.
+    pub fn locks(engine: &PhysicsWorld, handle: ImpulseJointHandle) -> Self {
+        let joint = engine.impulse_joints.get(handle).expect("a live joint");
+        let (data, bodies) = (
+            &joint.data,
+            [joint.body1(), joint.body2()].map(|body| &engine.bodies[body]),
+        );
+        let sides = bodies.map(|rb| Side {
+            pose: *rb.position(),
+            ..Side::default()
+        });
+        let frames = Frames::new(sides, &[data.local_frame1, data.local_frame2]);
+        let locked = |axis: &usize| data.locked_axes.bits() >> axis & 1 == 1;
+        // Along its free axes, the first anchor moves onto the second.
+        let (turn, anchor) = (frames.world[0].rotation, frames.world[1].translation);
+        let gap: Vector = (0..3)
+            .filter(locked)
+            .map(|i| Vector::AXES[i] * frames.relative.translation[i])
+            .sum();
+        let masses = bodies.map(|rb| rb.mass_properties());
+        let other = frames.world[1].rotation;
+        let twists = turn.diff_conj1_2_tr(&other) * 1.0_f32.copysign(turn.dot(other));
+        let mut rows = Self {
+            handle,
+            frames,
+            arms: [
+                anchor - turn * gap - masses[0].world_com,
+                anchor - masses[1].world_com,
+            ],
+            inverse_mass: masses[0].effective_inv_mass + masses[1].effective_inv_mass,
+            inverse_inertia: masses.map(|mass| mass.effective_world_inv_inertia),
+            locks: 0,
+            rows: Vec::with_capacity(6),
+        };
+        for axis in [3, 4, 5, 0, 1, 2].into_iter().filter(locked) {
+            let row = match axis {
+                0..3 => rows.along(Axes::one(axis)),
+                _ => Row {
+                    linear: Vector::ZERO,
+                    angular: [twists.col(axis - 3); 2],
+                },
+            };
+            rows.rows.push((Source::Lock(axis), rows.beyond_locks(row)));
+            rows.locks += 1;
+        }
+        rows
+    }
+
+    fn all(engine: &PhysicsWorld, handle: ImpulseJointHandle) -> Self {
+        let mut rows = Self::locks(engine, handle);
+        let data = &engine
+            .impulse_joints
+            .get(handle)
+            .expect("a live joint")
+            .data;
+        for axis in (0..6).filter(|axis| data.locked_axes.bits() >> axis & 1 == 0) {
+            let (this, kind) = (
+                Axes::one(axis).mask(),
+                if axis < 3 { 0b111 } else { 0b111_000 },
+            );
+            let coupled = data.coupled_axes.contains(this);
+            let row = rows.along(if coupled {
+                Axes(data.coupled_axes.bits() & kind)
+            } else {
+                Axes::one(axis)
+            });
+            if data.limit_axes.contains(this) {
+                rows.rows
+                    .push((Source::Limit(axis), rows.beyond_locks(row)));
+            }
+            if data.motor_axes.contains(this) {
+                rows.rows.push((Source::Motor(axis), row));
+            }
+        }
+        rows
+    }
+
+    /// The speed that a unit impulse gives the coordinate: with the bodies loose, and as joined.
+    pub fn mobility(&self, axes: Axes) -> (f32, f32) {
+        let (alone, joined) = (self.along(axes), self.beyond_locks(self.along(axes)));
+        (self.dot(&alone, &alone), self.dot(&joined, &joined))
+    }
+
+    fn along(&self, axes: Axes) -> Row {
+        let local = match axes.count() {
+            1 => Vector::AXES[axes.first() % 3],
+            _ => self.frames.gradient(axes),
+        };
+        let direction = self.frames.world[0].rotation * local;
+        match axes.is_angular() {
+            true => Row {
+                linear: Vector::ZERO,
+                angular: [direction; 2],
+            },
+            false => Row {
+                linear: direction,
+                angular: self.arms.map(|arm| arm.cross(direction)),
+            },
+        }
+    }
+
+    /// The row without its share in each lock.
+    fn beyond_locks(&self, mut row: Row) -> Row {
+        for (_, lock) in &self.rows[..self.locks] {
+            let size = self.dot(lock, lock);
+            let share = if size > 1e-20 {
+                self.dot(&row, lock) / size
+            } else {
+                0.0
+            };
+            row.linear -= lock.linear * share;
+            row.angular = [0, 1].map(|side| row.angular[side] - lock.angular[side] * share);
+        }
+        row
+    }
+
+    fn dot(&self, a: &Row, b: &Row) -> f32 {
+        let turn = |side: usize| a.angular[side].dot(self.inverse_inertia[side] * b.angular[side]);
+        a.linear.dot(self.inverse_mass * b.linear) + turn(0) + turn(1)
+    }
+
+    /// The impulse on the second body, and the angular impulse about its anchor.
+    fn impulse(&self, engine: &PhysicsWorld) -> Wrench {
+        let joint = engine
+            .impulse_joints
+            .get(self.handle)
+            .expect("a live joint");
+        let mut sum = Wrench::default();
+        for (source, row) in &self.rows {
+            let impulse = match *source {
+                Source::Lock(axis) => joint.impulses[axis],
+                Source::Limit(axis) => joint.data.limits[axis].impulse,
+                Source::Motor(axis) => joint.data.motors[axis].impulse,
+            };
+            sum.force -= row.linear * impulse;
+            sum.torque -= (row.angular[1] - self.arms[1].cross(row.linear)) * impulse;
+        }
+        sum
+    }
+}
+
+/// A measured joint's impulses, over those pieces of a step in which it was awake.
+#[derive(Default)]
+struct Reading {
+    id: Id,
+    sum: Wrench,
+    pieces: u32,
+}
+
+pub struct Gauge {
+    readings: Vec<Reading>,
+    rows: Vec<Vec<Rows>>,
+}
+
+impl World {
+    pub(crate) fn start_gauge(&self) -> Gauge {
+        let reading = |&id| Reading {
+            id,
+            ..Reading::default()
+        };
+        Gauge {
+            readings: self.joints.measured.iter().map(reading).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// Before a piece: the engine builds its rows from the poses that it starts with.
+    pub(crate) fn set_gauge(&self, gauge: &mut Gauge) {
+        let rows = |reading: &Reading| {
+            let handles = self.joints.all[&reading.id].handles();
+            handles
+                .map(|handle| Rows::all(&self.engine, handle))
+                .collect()
+        };
+        gauge.rows = gauge.readings.iter().map(rows).collect();
+    }
+
+    pub(crate) fn read_gauge(&self, gauge: &mut Gauge) {
+        for (reading, rows) in gauge.readings.iter_mut().zip(&gauge.rows) {
+            let solved = |slot| self.bodies[slot].is_dynamic() && !self.rb(slot).is_sleeping();
+            if self
+                .slots_of(&self.joints.all[&reading.id].spec)
+                .any(solved)
+            {
+                reading.pieces += 1;
+                for impulse in rows.iter().map(|rows| rows.impulse(&self.engine)) {
+                    reading.sum.force += impulse.force;
+                    reading.sum.torque += impulse.torque;
+                }
+            }
+        }
+    }
+
+    /// Stores each reaction, and breaks the joints that cannot bear theirs.
+    pub(crate) fn finish_gauge(&mut self, gauge: Gauge, events: &mut Vec<Event>) {
+        let piece = self.engine.integration_parameters.dt;
+        for Reading { id, sum, pieces } in gauge.readings {
+            let joint = self.joint_mut(id);
+            // Asleep, a joint goes on bearing what it bore last.
+            if pieces > 0 && sum.force.is_finite() && sum.torque.is_finite() {
+                let seconds = piece * pieces as f32;
+                joint.reaction = Wrench {
+                    force: sum.force / seconds,
+                    torque: sum.torque / seconds,
+                };
+            }
+            let (reaction, (force, torque)) =
+                (joint.reaction, joint.spec.strength.unwrap_or_default());
+            if reaction.force.length() > force || reaction.torque.length() > torque {
+                self.set_broken(id, true);
+                events.push(Event {
+                    kind: Kind::Break,
+                    id,
+                    other: 0,
+                    details: Details::Reaction(reaction),
+                });
+            }
+        }
+    }
+}
