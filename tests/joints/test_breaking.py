@@ -1,0 +1,221 @@
+"""Break thresholds, the break event, and repair."""
+
+import pytest
+from joints.rigs import drive, every_kind, hang
+from support import ZERO, G, X, ball, box, collect, linear, near, point_mass, run, settle, zone
+
+from drawcall_physics import (
+    BreakEvent,
+    FixedJoint,
+    PrismaticJoint,
+    SphericalJoint,
+    StateError,
+)
+
+
+@every_kind
+@pytest.mark.parametrize("iterations", [1, 4, 16])
+def test_joint_holds_below_its_threshold_and_breaks_once_above_it(make_world, kind, iterations):
+    world = make_world(solver_iterations=iterations)
+    strong, weak = hang(kind, break_force=110), hang(kind, x=5, break_force=90)
+    held, breaks = collect(strong.on_break), collect(weak.on_break)
+    run(world, 1)
+    assert (strong.broken, weak.broken, held) == (False, True, [])
+    (event,) = breaks
+    assert isinstance(event, BreakEvent)
+    assert event.joint is weak
+    assert 90 < event.force.y < 110
+    assert (event.force.x, event.force.z, *event.torque) == near([0] * 5, 0.1)
+    assert linear(weak.body1).y == near(-G, 0.5)
+    assert strong.body1.position.y == near(-1)
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "broken"),
+    [
+        ({"break_torque": 220}, False),
+        ({"break_torque": 180}, True),
+        ({"break_force": 150}, False),
+        ({"break_force": 1000, "break_torque": 180}, True),
+        ({"break_force": 90, "break_torque": 1000}, True),
+    ],
+    ids=str,
+)
+def test_force_and_torque_have_thresholds_of_their_own(gravity, thresholds, broken):
+    weld = FixedJoint(None, box((4, 1, 1), mass=10, position=(2, 0, 0)), position=ZERO)
+    weld.set_break_thresholds(**{key[6:]: value for key, value in thresholds.items()})
+    run(gravity, 1)
+    assert weld.broken is broken
+
+
+@pytest.mark.parametrize(("threshold", "broken"), [(49, True), (51, False)])
+def test_threshold_is_on_the_length_of_the_force(space, threshold, broken):
+    weld = FixedJoint(None, point_mass(), break_force=threshold)
+    weld.body1.set_constant_force(force=(30, 0, -40))
+    space.step()
+    assert weld.broken is broken
+
+
+def test_reaction_must_exceed_the_threshold_strictly(space):
+    weld = FixedJoint(None, point_mass(), break_force=0, break_torque=0)
+    run(space, 0.1)
+    assert not weld.broken
+    weld.body1.apply_force((0.01, 0, 0))
+    space.step()
+    assert weld.broken
+
+
+@every_kind
+@pytest.mark.parametrize("iterations", [1, 4, 16])
+def test_blow_breaks_a_sleeping_joint(make_world, kind, iterations):
+    world = make_world(solver_iterations=iterations)
+    joint = hang(kind, break_force=1000)
+    settle(world, joint.body1)
+    joint.body1.apply_impulse((0, -100, 0))
+    world.step()
+    assert joint.broken
+
+
+@pytest.mark.parametrize(("speed", "broken"), [(0.5, False), (10, True)])
+def test_thrown_ball_breaks_a_weld_if_fast_enough(space, speed, broken):
+    weld = FixedJoint(None, box(mass=10), break_force=2000)
+    ball(mass=10, position=(-1.2, 0, 0), velocity=(speed, 0, 0))
+    run(space, 1)
+    assert weld.broken is broken
+
+
+def test_lowering_a_threshold_breaks_a_sleeping_joint_and_wakes_both_bodies(gravity):
+    upper = hang(measure=True)
+    lower = FixedJoint(upper.body1, box(mass=10, position=(0, -3, 0)), break_force=200)
+    settle(gravity, *gravity.bodies)
+    lower.set_break_thresholds(force=50)
+    gravity.step()
+    assert lower.broken
+    assert [body.is_sleeping for body in gravity.bodies] == [False, False]
+    run(gravity, 1)
+    assert linear(lower.body1).y == near(-G, 0.2)
+    assert upper.get_reaction().force.y == pytest.approx(10 * G, rel=0.01)
+
+
+def test_thresholds_change_one_at_a_time(gravity, maybe_prepare):
+    joint = hang(break_force=1, break_torque=2)
+    maybe_prepare()
+    joint.set_break_thresholds(torque=3)
+    assert (joint.break_force, joint.break_torque) == (1, 3)
+    joint.set_break_thresholds(force=None)
+    assert (joint.break_force, joint.break_torque) == (None, 3)
+    run(gravity, 0.5)
+    assert not joint.broken
+
+
+def test_broken_joint_stays_listed_and_readable_but_exerts_nothing(gravity):
+    slider = PrismaticJoint(None, box(), break_force=50)
+    drive(slider, effort=100)
+    gravity.step()
+    start = slider.get_state().velocity
+    run(gravity, 1)
+    assert (slider.broken, slider.enabled, gravity.joints) == (True, True, (slider,))
+    assert slider.get_state().velocity == near(start - G)
+    assert (*slider.get_reaction().force, *slider.get_reaction().torque) == (0,) * 6
+
+
+def test_only_repair_mends_a_joint(gravity):
+    joint = hang(break_force=90)
+    breaks = collect(joint.on_break)
+    run(gravity, 0.1)
+    joint.set_break_thresholds(force=None)
+    joint.set_enabled(False)
+    gravity.step()
+    joint.set_enabled(True)
+    joint.body1.set_mass(5)
+    run(gravity, 0.2)
+    assert joint.broken
+    assert joint.body1.position.y < -1.3
+    joint.repair()
+    assert not joint.broken
+    run(gravity, 1)
+    assert joint.body1.position == near((0, -1, 0))
+    assert len(breaks) == 1
+
+
+def test_repaired_joint_can_break_again(gravity):
+    joint = hang(break_force=90)
+    breaks = collect(joint.on_break)
+    for count in (1, 2, 3):
+        run(gravity, 0.1)
+        assert len(breaks) == count
+        joint.repair()
+
+
+def test_repair_leaves_a_whole_or_disabled_joint_as_it_is(gravity, maybe_prepare):
+    whole, disabled = hang(), hang(x=5, enabled=False)
+    maybe_prepare()
+    whole.repair()
+    disabled.repair()
+    run(gravity, 1)
+    assert (linear(whole.body1).y, linear(disabled.body1).y) == near((0, -G))
+
+
+def test_chain_breaks_at_its_weakest_link_only(gravity):
+    links = [box((0.2, 0.8, 0.2), position=(0, -i - 0.5, 0)) for i in range(4)]
+    joints = [
+        SphericalJoint(above, link, position=(0, -i, 0), break_force=15 if i == 2 else 100)
+        for i, (above, link) in enumerate(zip([None, *links], links, strict=False))
+    ]
+    run(gravity, 1)
+    assert [joint.broken for joint in joints] == [False, False, True, False]
+
+
+def test_breaks_come_after_exits_and_before_wakes_in_order_of_id(space):
+    sleeper, leaver, region = box(position=(9, 0, 0)), box(position=(20, 0, 0)), zone()
+    region.position = (20, 0, 0)
+    bodies = [point_mass(), point_mass()]
+    welds = [FixedJoint(None, body, break_force=1) for body in reversed(bodies)]
+    settle(space, sleeper)
+    log = []
+    space.on_after_step(lambda _: log.append("after"))
+    sleeper.on_wake(lambda _: log.append("wake"))
+    for weld in reversed(welds):
+        weld.on_break(lambda event: log.append((event.joint, [weld.broken for weld in welds])))
+        weld.body1.apply_impulse(X)
+    region.on_exit(lambda _: log.append("exit"))
+    leaver.teleport(position=(30, 0, 0))
+    sleeper.apply_impulse(X)
+    space.step()
+    assert log == ["exit", *((weld, [True, True]) for weld in welds), "wake", "after"]
+
+
+def test_unsubscribed_listener_hears_nothing(gravity):
+    joint, log = hang(break_force=1), []
+    joint.on_break(log.append)()
+    gravity.step()
+    assert (joint.broken, log) == (True, [])
+
+
+@pytest.mark.parametrize("victim", ["joint", "body", "world"])
+def test_listener_may_dispose_a_joint_whose_break_is_yet_to_be_sent(gravity, victim):
+    first, second = hang(break_force=1), hang(x=5, break_force=1)
+    doomed = {"joint": second, "body": second.body1, "world": gravity}[victim]
+    first.on_break(lambda _: doomed.dispose())
+    heard = collect(second.on_break)
+    gravity.step(3)
+    assert (second.disposed, heard) == (True, [])
+
+
+def test_listener_may_repair_the_joint(gravity):
+    joint = hang(break_force=90)
+    joint.on_break(lambda _: (joint.set_break_thresholds(force=None), joint.repair()))
+    run(gravity, 1)
+    assert not joint.broken
+    assert joint.body1.position == near((0, -1, 0))
+
+
+def test_listener_that_raises_lets_the_others_run(gravity):
+    first, second = hang(break_force=1), hang(x=5, break_force=1)
+    first.on_break(lambda _: gravity.step())
+    heard = collect(second.on_break)
+    with pytest.raises(StateError):
+        gravity.step(5)
+    assert (len(heard), gravity.step_count) == (1, 1)
+    gravity.step()
+    assert len(heard) == 1
