@@ -19,6 +19,8 @@ class Target(NamedTuple):
 TARGETS = (
     Target("pile1k", "frame_ms", "rapier3d", "step_ms", limit=1.15),
     Target("pile5k", "frame_ms", "rapier3d", "step_ms", limit=1.15),
+    Target("chains", "frame_ms", "rapier3d", "step_ms", limit=1.15),
+    Target("chains", "worst_gap_mm", "rapier3d", "worst_gap_mm", limit=1),
     Target("asleep10k", "frame_ms", "rapier3d", "frame_ms", limit=1 / 50),
     Target("pile1k_heard", "frame_ms", OURS, "frame_ms", limit=1.25, peer_benchmark="pile1k"),
     Target("rays", "batch_ms", "rapier3d", "batch_ms", limit=0.5),
