@@ -32,9 +32,12 @@ class Audience(dict[int, Listeners]):
 
         return unsubscribe
 
+    def kinds(self) -> int:
+        """One bit for each kind that has a listener."""
+        return sum(1 << kind for kind, listeners in self.items() if listeners)
+
     def announce(self) -> None:
-        kinds = sum(1 << kind for kind, listeners in self.items() if listeners)
-        self._registry.engine.listen(self._id, kinds)
+        self._registry.engine.listen(self._id, self.kinds())
 
     def dismiss(self) -> None:
         """Drop every listener, also in the middle of a delivery."""

@@ -28,9 +28,10 @@ class Listeners(dict[object, Callable[[Any], object]]):
 
     def call(self, argument: object, errors: list[Exception]) -> None:
         """Call each, and collect what they raise."""
-        for callback in self.current():
+        for token, callback in (*self.items(),):
             try:
-                callback(argument)
+                if token in self:
+                    callback(argument)
             except Exception as error:
                 errors.append(error)
 

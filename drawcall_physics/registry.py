@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -11,7 +12,7 @@ from drawcall_physics.events import Audience, Dispatcher
 from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
 from drawcall_physics.scene.node import Node
-from drawcall_physics.seam import Backend, Engine
+from drawcall_physics.seam import Engine
 
 if TYPE_CHECKING:
     from drawcall_physics.bodies.shapes import ShapeCache
@@ -50,34 +51,76 @@ def registry_for(world: PhysicsWorld | None, node: Node) -> Registry:
 class Registry:
     """A world's live objects, which of them need preparing, and its engine."""
 
-    def __init__(
-        self,
-        world: PhysicsWorld,
-        backend: Backend,
-        shapes: ShapeCache,
-        new_engine: Callable[[], Engine],
-    ) -> None:
+    def __init__(self, world: PhysicsWorld) -> None:
         self.world = world
-        self.backend = backend
-        self.shapes = shapes
-        self.new_engine = new_engine
         self.objects: dict[int, WorldObject] = {}
         self.stale: dict[int, WorldObject] = {}
         self.undrafted: dict[int, WorldObject] = {}  # the stale ones that queries have not seen
+        self.last_id = 0
+        self.disposed = False
+        self.engine = self.new_engine()
+        self._open()
+
+    def _open(self) -> None:
+        """Set up what a pickle leaves out."""
+        kind = type(self.world)
+        self.backend, self.build = kind._BACKEND, kind._BUILD
+        self.shapes: ShapeCache = kind._SHAPES
+        self.push = self.engine.push  # bound once, for all bodies to share
         self.events = Dispatcher(self)
         self.plans: list[MatrixPlan] = []  # of the latest render_matrices calls
-        self.last_id = 0
+        self.rewinds = 0  # how often a restore has turned the ids back
         self.stepping_thread: int | None = None
-        self.disposed = False
-        self.start_engine()
+        self.obituaries: deque[tuple[int, str]] = deque(maxlen=4096)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.check_thread()
+        kept = {
+            name: vars(self)[name]
+            for name in ("world", "objects", "stale", "last_id", "disposed", "engine")
+        }
+        # Links between objects travel as one flat list, so that a long chain does not recurse.
+        return kept | {"links": [(node, node._links()) for node in self.objects.values()]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for node, links in state.pop("links"):
+            vars(node).update(links)
+        vars(self).update(state, undrafted=dict(state["stale"]))
+        self._open()
+
+    def new_engine(self) -> Engine:
+        return self.world._new_engine(self.world._options)
 
     def start_engine(self) -> None:
         self.engine = self.new_engine()
-        self.push = self.engine.push  # bound once, for all bodies to share
+        self.push = self.engine.push
+
+    def rebuild(self) -> None:
+        """Start a new engine, with every prepared object as it was captured.
+
+        Moving bodies back would leave the old engine's contacts and trees as they are.
+        """
+        prepared = [node for node in self.objects.values() if node._prepared]
+        for node in sorted(self.objects.values(), key=lambda node: node._depth()):
+            node._rewind()
+        self.start_engine()
+        for node in prepared:
+            node._rebuild()
+        self.undrafted.update(self.stale)
+        self.events.clear()
+        self.events.world_audience.announce()
+
+    def obituary(self, id: int) -> str:
+        """Words that name a recently disposed object, or nothing."""
+        label = next((label for gone, label in reversed(self.obituaries) if gone == id), None)
+        return "" if label is None else f" ({label}, which was disposed)"
 
     def check_usable(self, node: Node | None = None) -> None:
         if self.disposed:
             raise StateError("the world is disposed. Make a new one with setup_world().", node)
+        self.check_thread(node)
+
+    def check_thread(self, node: Node | None = None) -> None:
         if self.stepping_thread is not None and self.stepping_thread != get_ident():
             raise StateError(
                 "another thread is stepping this world. Use each world from one thread at a time.",
@@ -151,12 +194,22 @@ class PhysicsNode(Node):
 class WorldObject(PhysicsNode):
     """A body, joint or trigger: it has an id in a world, which prepares it."""
 
-    _TRANSIENT: ClassVar[tuple[str, ...]] = (*Node._TRANSIENT, "_id", "_prepared", "_audience")
+    _TRANSIENT: ClassVar[tuple[str, ...]] = (
+        *Node._TRANSIENT,
+        "_id",
+        "_prepared",
+        "_audience",
+        "_saved",
+    )
+    _UNPICKLED: ClassVar[tuple[str, ...]] = (*Node._UNPICKLED, "_audience", "_saved", "_push")
+    _KIND: ClassVar[str]  # its name in snapshots
+    _FALLS_WITH_HOST: ClassVar[bool] = False
 
     _registry: Registry
     _id = 0
     _prepared = False
     _audience: Audience | None = None
+    _saved: tuple[Any, bytes] | None = None  # its last snapshot record, and what that was made of
 
     @property
     def id(self) -> int:
@@ -185,6 +238,16 @@ class WorldObject(PhysicsNode):
         """Bring the engine up to date with this object, or raise and change nothing."""
         raise NotImplementedError
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        for name in () if self._disposed else self._links():
+            del state[name]
+        return state
+
+    def _links(self) -> dict[str, Any]:
+        """The attributes that hold other objects of the world."""
+        return {}
+
     def _draft(self) -> None:
         """Show queries what the object is like now."""
 
@@ -209,6 +272,7 @@ class WorldObject(PhysicsNode):
     def _dispose(self) -> None:
         self._detach()
         self._disposed = True
+        self._registry.obituaries.append((self._id, self._label()))
         del self._registry.objects[self._id]
         self._registry.dequeue(self)
         if self._audience:

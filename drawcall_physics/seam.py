@@ -8,6 +8,7 @@ match these by their methods; its stub says so by inheriting from them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from struct import Struct
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -25,8 +26,10 @@ Selection: TypeAlias = Any
 PartRecord: TypeAlias = tuple[Shape, Rigid, tuple[Any, ...], tuple[int, int]]
 """A shape, its pose in its owner's frame, its material's record, and its groups."""
 
-ContactRecord: TypeAlias = tuple[Vec, float, float, list[tuple[Vec, Vec, float, float, int, int]]]
-"""Normal, impulse, approach speed and points: position, normal, depth, impulse and both parts."""
+ContactRecord: TypeAlias = bytes
+"""A CONTACT, followed by any number of CONTACT_POINTs."""
+CONTACT = Struct("<3f f f")  # normal, impulse, approach speed
+CONTACT_POINT = Struct("<3f 3f f f I I")  # position, normal, depth, impulse, both parts
 EventRecord: TypeAlias = tuple[int, int, int, Any]
 """The kind, who hears it, the other body or 0, and details."""
 HitRecord: TypeAlias = tuple[int, int, float, Vec, Vec]
@@ -212,3 +215,19 @@ class Engine:
     def closest_point(self, point: Vec, reach: float, filter: Filter) -> list[HitRecord]: ...
     def overlap(self, shape: Shape, pose: Rigid, filter: Filter) -> list[tuple[int, int]]: ...
     def overlap_point(self, point: Vec, filter: Filter) -> list[tuple[int, int]]: ...
+
+    # Snapshots
+
+    def save(self, head: bytes) -> bytes:
+        """`head`, then the portable and the exact section, each after its length, then a CRC."""
+
+    def is_intact(self, data: bytes) -> bool: ...
+    def decode(self, data: bytes, start: int, end: int) -> Any:
+        """Read an exact section, without changing this engine."""
+
+    def install(self, decoded: Any) -> None: ...
+    def take_in(self, portable: bytes) -> None:
+        """Bring a newly built engine to the moment of a portable section."""
+
+    def motions(self, unprepared: list[tuple[int, Rigid, Twist, bool]]) -> bytes:
+        """The pose, velocity and sleep of its bodies and these, in the order of their ids."""

@@ -5,9 +5,20 @@ from typing import Self, final
 from drawcall_physics import seam
 from drawcall_physics.math.transform import Vec
 
-__all__ = ["BUILD_PROFILE", "ENGINE_VERSION", "Assembly", "Engine", "Selection", "Shape", "Shapes"]
+__all__ = [
+    "BUILD_PROFILE",
+    "BUILD_TAG",
+    "ENGINE_VERSION",
+    "Assembly",
+    "Decoded",
+    "Engine",
+    "Selection",
+    "Shape",
+    "Shapes",
+]
 
 BUILD_PROFILE: str
+BUILD_TAG: str
 ENGINE_VERSION: str
 
 @final
@@ -26,7 +37,11 @@ class Shapes(seam.Shapes):
     def __new__(cls) -> Self: ...
 
 @final
-class Assembly(seam.Assembly): ...
+class Assembly(seam.Assembly):
+    def __new__(cls, data: bytes) -> Self: ...
+
+@final
+class Decoded: ...
 
 @final
 class Shape: ...

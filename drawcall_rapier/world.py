@@ -5,13 +5,16 @@ from drawcall_physics.bodies.shapes import ShapeCache
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.registry import set_default_world
 from drawcall_physics.world.options import WorldOptions
-from drawcall_rapier._native import ENGINE_VERSION, Engine, Shapes
+from drawcall_rapier._native import BUILD_TAG, ENGINE_VERSION, Engine, Shapes
 
 
 class RapierWorld(PhysicsWorld):
     """A world on the Rapier engine. Unlike setup_world(), this does not make it the default."""
 
-    _BACKEND = Backend("rapier", ENGINE_VERSION, frozenset({"ccd", "joints", "triggers"}))
+    _BACKEND = Backend(
+        "rapier", ENGINE_VERSION, frozenset({"ccd", "joints", "queries", "snapshots", "triggers"})
+    )
+    _BUILD = f"rapier {ENGINE_VERSION} {BUILD_TAG}"
     _SHAPES = ShapeCache(Shapes())
 
     @staticmethod

@@ -544,6 +544,8 @@ class RigidBody(SimulatedBody):
         wake = checks.flag(wake, "wake", self)
         if kind in (IMPULSE, ANGULAR_IMPULSE) or point is not None:
             self._refresh_mass()
+        if self._prepared and self._described is self._fitted:
+            self._push = self._registry.push  # an unpickled body has yet to find it
         if self.enabled and self.type == "dynamic":
             self._send("push", kind, vector, point, wake)
 

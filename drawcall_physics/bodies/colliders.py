@@ -173,7 +173,7 @@ class SphereCollider(_RoundCollider):
 
 class _UprightCollider(_RoundCollider):
     _ADVICE: ClassVar[Mapping[str, str]] = {"height": _RESIZE}
-    _KIND: ClassVar[str]
+    _SHAPE: ClassVar[str]
 
     def __init__(
         self, radius: float = 0.5, height: float = 1, **options: Unpack[ColliderOptions]
@@ -192,29 +192,29 @@ class _UprightCollider(_RoundCollider):
         self._reshape(*self._upright(radius, self.height if height is KEEP else height))
 
     def _upright(self, radius: float, height: float) -> Form:
-        if self._KIND == "capsule":
+        if self._SHAPE == "capsule":
             height = checks.number(height, "height", self, 0, MAX_SIZE)
         else:
             height = checks.length(height, "height", self)
-        return self._KIND, checks.length(radius, "radius", self), height
+        return self._SHAPE, checks.length(radius, "radius", self), height
 
 
 class CapsuleCollider(_UprightCollider):
     """A capsule along y, centred on its origin. `height` (m) leaves out the two caps."""
 
-    _KIND = "capsule"
+    _SHAPE = "capsule"
 
 
 class CylinderCollider(_UprightCollider):
     """A cylinder along y, centred on its origin, of `radius` and `height` (m)."""
 
-    _KIND = "cylinder"
+    _SHAPE = "cylinder"
 
 
 class ConeCollider(_UprightCollider):
     """A cone along y with its tip up, of `radius` and `height` (m). Its origin is halfway up."""
 
-    _KIND = "cone"
+    _SHAPE = "cone"
 
 
 class PlaneCollider(Collider):

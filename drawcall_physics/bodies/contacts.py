@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.seam import ContactRecord
+from drawcall_physics.seam import CONTACT, CONTACT_POINT, ContactRecord
 
 if TYPE_CHECKING:
     from drawcall_physics.bodies.body import RigidBody
@@ -58,29 +58,30 @@ class ContactEvent:
     @property
     def normal(self) -> Vector3:
         """The unit vector from the other body towards this one, in world axes."""
-        return frozen_vector3(self._record[0])
+        return frozen_vector3(CONTACT.unpack_from(self._record)[:3])
 
     @property
     def impulse(self) -> float:
         """The push along the normal over the step (N·s), without friction. 0 for an end."""
-        return self._record[1]
+        return float(CONTACT.unpack_from(self._record)[3])
 
     @property
     def approach_speed(self) -> float:
         """How fast the surfaces were closing before the step (m/s)."""
-        return self._record[2]
+        return float(CONTACT.unpack_from(self._record)[4])
 
     @property
     def points(self) -> tuple[ContactPoint, ...]:
         """Where the two touch. An end has no points."""
+        records = CONTACT_POINT.iter_unpack(self._record[CONTACT.size :])
         return tuple(
             ContactPoint(
-                frozen_vector3(position),
-                frozen_vector3(normal),
+                frozen_vector3((x, y, z)),
+                frozen_vector3((nx, ny, nz)),
                 depth,
                 impulse,
                 self._parts[part].node,
                 self._other_parts[other_part].node,
             )
-            for position, normal, depth, impulse, part, other_part in self._record[3]
+            for x, y, z, nx, ny, nz, depth, impulse, part, other_part in records
         )

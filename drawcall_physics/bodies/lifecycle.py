@@ -30,7 +30,10 @@ class SimulatedBody(ColliderOwner):
         *("_queue", "_push", "_home", "_home_velocity", "_ignored_by", "_dependants"),
     )
 
+    _KIND = "body"
+
     _settings = DEFAULTS
+    _controls: Any = None  # a subclass's own changeable settings, as a named tuple
     _queue: CommandQueue | None = None
     _home: Transform  # where reset() puts it, in world space
     _home_velocity = AT_REST
@@ -124,14 +127,8 @@ class SimulatedBody(ColliderOwner):
             for mesh, placed in meshes:
                 form = automatic_form(mesh._geometry, settings.colliders, static, placed)
                 parts.append(self._part(mesh, form, placed, material, groups))
-        assembly = self._registry.shapes.assemble(
-            [part.record for part in parts],
-            settings.mass,
-            settings.center_of_mass,
-            settings.inertia,
-            settings.principal_axes,
-        )
-        return Description(stretch, tuple(parts), assembly)
+        mass = settings.mass, settings.center_of_mass, settings.inertia, settings.principal_axes
+        return self._assemble(stretch, parts, *mass)
 
     def _colliders(self) -> list[Collider | Mesh]:
         colliders, meshes = self._survey(IDENTITY)
@@ -408,6 +405,9 @@ class SimulatedBody(ColliderOwner):
         self._enter(description)
         if self._home_velocity != AT_REST and self._settings.type in SOLVER_LED:
             self._registry.engine.set_velocity(self._id, *self._home_velocity, True)
+
+    def _links(self) -> dict[str, Any]:
+        return {} if self._dependants is None else {"_dependants": self._dependants}
 
     def _twin(self) -> Self:
         twin = super()._twin()

@@ -18,13 +18,14 @@ from drawcall_physics.math.transform import (
     ONE,
     UNTURNED,
     ZERO,
+    Rigid,
     Transform,
     compose,
 )
 from drawcall_physics.registry import WorldObject
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.placement import Placed
-from drawcall_physics.seam import Assembly, PartRecord
+from drawcall_physics.seam import Assembly
 
 
 class Part(NamedTuple):
@@ -33,8 +34,9 @@ class Part(NamedTuple):
     node: Collider | Mesh
     placed: Transform  # in the owner's rigid frame
     form: Form  # baked
+    pose: Rigid  # what baking left of `placed`
     material: PhysicsMaterial
-    record: PartRecord
+    groups: tuple[int, int]
 
 
 class Description(NamedTuple):
@@ -49,7 +51,6 @@ class ColliderOwner(WorldObject):
     """Describes its colliders on demand. Describing changes nothing, so reads may do it too."""
 
     _IS_HOST = True
-    _FALLS_WITH_HOST: ClassVar[bool] = False
     _TRANSIENT: ClassVar[tuple[str, ...]] = (*WorldObject._TRANSIENT, "_described", "_fitted")
 
     _described: Description | None = None  # None after an edit
@@ -107,9 +108,16 @@ class ColliderOwner(WorldObject):
         if placed is not IDENTITY:
             checks.vector(placed[0], "its offset from its owner", node, MAX_SIZE)
         baked, pose = bake(form, placed, node)
-        material = material or DEFAULT_MATERIAL
-        shape = self._registry.shapes.get(baked, node)
-        return Part(node, placed, baked, material, (shape, pose, material._record, masks(groups)))
+        return Part(node, placed, baked, pose, material or DEFAULT_MATERIAL, masks(groups))
+
+    def _assemble(self, stretch: Transform, parts: list[Part], *mass: Any) -> Description:
+        """`mass` is the authored mass, centre, inertia and axes."""
+        shapes = self._registry.shapes
+        records = [
+            (shapes.get(part.form, part.node), part.pose, part.material._record, part.groups)
+            for part in parts
+        ]
+        return Description(stretch, tuple(parts), shapes.assemble(records, *mass))
 
     def _pin(self, description: Description) -> None:
         """Record that the engine now has this description, and hold every scale in it."""
@@ -136,18 +144,17 @@ class ColliderOwner(WorldObject):
             self._outdate()
 
     def _vet_place(self, above: Transform, world: Transform, host: Any) -> None:
-        self._check_thread()
+        self._registry.check_thread(self)
         if self._prepared:
             self._vet_scale(world)
             self._check_place(above, world, host)
 
-    def _check_thread(self) -> None:
-        if self._registry.stepping_thread is not None and not self._disposed:
-            self._registry.check_usable(self)
-
     def _check_place(self, above: Transform, world: Transform, host: Any) -> None:
         """Raise if it cannot be simulated at `world`, below `above`, in `host`."""
         checks.vector(world[0], "its world position", self)
+
+    def _carrier_changed(self) -> None:
+        """The engine has just been given the body above this one, or a saved state."""
 
     def _host_changed(self) -> None:
         pass

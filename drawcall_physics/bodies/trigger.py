@@ -45,6 +45,7 @@ class Trigger(ColliderOwner):
     world: the world to join, if not the default one.
     """
 
+    _KIND = "trigger"
     _FALLS_WITH_HOST = True
 
     def __init__(
@@ -137,9 +138,7 @@ class Trigger(ColliderOwner):
             if enabled:
                 groups = groups or self._settings.collision_groups
                 parts.append(self._part(collider, collider._form, placed, None, groups))
-        records = [part.record for part in parts]
-        assembly = self._registry.shapes.assemble(records, None, None, None, None)
-        return Description(stretch, tuple(parts), assembly)
+        return self._assemble(stretch, parts, None, None, None, None)
 
     def _check_place(self, above: Transform, world: Transform, host: Any) -> None:
         super()._check_place(above, world, host)

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self, Unpack
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import StateError, ValidationError
-from drawcall_physics.joints.drive import JointDrive
+from drawcall_physics.joints.drive import DriveSettings, JointDrive
 from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
@@ -87,6 +87,7 @@ class Joint(WorldObject):
 
     _settings: JointSettings
     _drives: Mapping[int, JointDrive] = {}  # by their axes
+    _drive_log: Mapping[int, JointDrive] = {}  # the latest to be attached, by serial number
     _alignment: Quat = UNTURNED  # the engine's joints act along X
     _positioned = False
     _cloned_at: Transform | None = None
@@ -263,6 +264,11 @@ class Joint(WorldObject):
                 )
             self._check_drivable(axes, self._settings)
         drives = {**self._drives, axes: drive}
+        if drive is not None and drive not in self._drive_log.values():
+            recent = list(self._drive_log.items())
+            kept = [item for item in recent[:-_DRIVES_REMEMBERED] if item[1]._joint is self]
+            serial = max(self._drive_log, default=0) + 1
+            self._drive_log = dict([*kept, *recent[-_DRIVES_REMEMBERED:], (serial, drive)])
         self._hold_drives({key: value for key, value in sorted(drives.items()) if value})
         self._send_drives()
 
@@ -353,6 +359,27 @@ class Joint(WorldObject):
             drive._joint = self
         self._drives = drives
 
+    def _drive_states(self) -> list[tuple[int, int, DriveSettings]]:
+        """Each drive's axes, serial number and settings."""
+        if not self._drives:
+            return []
+        serials = {drive: serial for serial, drive in self._drive_log.items()}
+        return [(axes, serials[drive], drive._settings) for axes, drive in self._drives.items()]
+
+    def _restore_drives(self, states: list[tuple[int, int, DriveSettings]]) -> None:
+        """Attach the very drives that were attached then, where they are still to be had."""
+        drives, log = {}, dict(self._drive_log)
+        for axes, serial, settings in states:
+            if serial not in log or log[serial]._joint not in (None, self):
+                log[serial] = JointDrive()
+            drives[axes] = log[serial]
+            drives[axes]._settings = settings
+        self._drive_log = log
+        self._hold_drives(drives)
+
+    def _links(self) -> dict[str, Any]:
+        return {"_body0": self._body0, "_body1": self._body1}
+
     def _send_drives(self) -> None:
         if self._prepared:
             records = (drive._record(axes) for axes, drive in self._drives.items())
@@ -378,6 +405,7 @@ class Joint(WorldObject):
         twin = super()._twin()
         twin._drives = {}
         twin._hold_drives({axes: copy.copy(drive) for axes, drive in self._drives.items()})
+        twin._drive_log = dict(enumerate(twin._drives.values(), 1))
         if self._body0 is None and self._settings.automatic:
             twin._settings, twin._cloned_at = self._captured(self._settings), self._rigid_world()
         return twin
@@ -395,6 +423,7 @@ class Joint(WorldObject):
         super()._dispose()
 
 
+_DRIVES_REMEMBERED = 16
 _FLAGS = {"enabled": True, "collide_connected": False, "measure": False}
 
 

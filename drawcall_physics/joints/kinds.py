@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Unpack
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Unpack, cast
 
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
@@ -16,6 +16,7 @@ from drawcall_physics.joints.limits import (
     TRANSLATIONS,
     Dof,
     Limits,
+    SoftLimits,
     checked_limits,
     locks,
     record,
@@ -132,6 +133,8 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
 class FixedJoint(_RotationReads):
     """A weld: the two frames stay as one. Joint explains the arguments."""
 
+    _KIND = "fixed joint"
+
     def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         return locks(TRANSLATIONS | ROTATIONS)
 
@@ -144,6 +147,7 @@ class RevoluteJoint(_AxisJoint):
     Joint explains the other arguments.
     """
 
+    _KIND = "revolute joint"
     _AXES = _TURN
 
 
@@ -155,6 +159,7 @@ class PrismaticJoint(_AxisJoint):
     Joint explains the other arguments.
     """
 
+    _KIND = "prismatic joint"
     _AXES = _SLIDE
 
 
@@ -162,11 +167,12 @@ class SphericalJoint(_RotationReads, _WithAxis):
     """A ball and socket.
 
     axis: the middle of the cone, and what twist turns about, in the joint's frames.
-    swing_limit: the half-angle of a round cone (rad), from 0 to π.
+    swing_limit: the half-angle of a round cone (rad), from 0 to π, or SoftLimits on it.
     twist_limits: `(lower, upper)` in rad, or SoftLimits.
     Joint explains the other arguments.
     """
 
+    _KIND = "spherical joint"
     _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("swing_limit", "twist_limits"), "Call set_limits(...)."
     )
@@ -177,7 +183,7 @@ class SphericalJoint(_RotationReads, _WithAxis):
         body1: RigidBody,
         *,
         axis: Axis = "y",
-        swing_limit: float | None = None,
+        swing_limit: float | SoftLimits | None = None,
         twist_limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
@@ -187,9 +193,9 @@ class SphericalJoint(_RotationReads, _WithAxis):
         self._enter()
 
     @property
-    def swing_limit(self) -> float | None:
+    def swing_limit(self) -> float | SoftLimits | None:
         """The cone's half-angle (rad), if any."""
-        swing: float | None = self._settings.limits[0]
+        swing: float | SoftLimits | None = self._settings.limits[0]
         return swing
 
     @property
@@ -199,18 +205,23 @@ class SphericalJoint(_RotationReads, _WithAxis):
         return twist
 
     def set_limits(
-        self, swing_limit: float | Keep | None = KEEP, twist_limits: Limits | Keep | None = KEEP
+        self,
+        swing_limit: float | SoftLimits | Keep | None = KEEP,
+        twist_limits: Limits | Keep | None = KEEP,
     ) -> None:
         """Change the cone, the twist range or both. None removes a limit."""
         swing = self.swing_limit if swing_limit is KEEP else swing_limit
         twist = self.twist_limits if twist_limits is KEEP else twist_limits
-        if swing is not None:
+        if isinstance(swing, SoftLimits):
+            swing = cast("SoftLimits", checked_limits(swing, _SWING, "swing_limit", self))
+        elif swing is not None:
             swing = checks.number(swing, "swing_limit (rad)", self, 0, math.pi)
         self._set(limits=(swing, checked_limits(twist, _TURN, "twist_limits", self)))
 
     def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         swing, twist = settings.limits
-        cone = [] if swing is None else [record(_SWING, (0.0, swing))]
+        swing = (0.0, swing) if isinstance(swing, float) else swing
+        cone = [record(_SWING, swing)] if swing else []
         return locks(TRANSLATIONS) + cone + ([record(_TURN, twist)] if twist else [])
 
 
@@ -224,6 +235,7 @@ class DistanceJoint(_OneCoordinate):
     Joint explains the other arguments.
     """
 
+    _KIND = "distance joint"
     _AXES = TRANSLATIONS
 
     def __init__(
@@ -273,6 +285,7 @@ class GenericJoint(Joint):
     Joint explains the other arguments.
     """
 
+    _KIND = "generic joint"
     _ADVICE: ClassVar[Mapping[str, str]] = {"dofs": "Call set_limits(dof, limits)."}
 
     def __init__(

@@ -80,6 +80,9 @@ class Node(Placed):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.path}>"
 
+    def __copy__(self) -> Self:
+        return self.clone()
+
     # Hierarchy
 
     @property

@@ -45,6 +45,13 @@ class Placed(Guarded):
         *("_parent", "_children", "_cached_world", "_host", "_watched", "_pinned"),
         *("_driven", "_is_anchor", "_leaves_parent_behind", "_logs"),
     )
+    _UNPICKLED: ClassVar[tuple[str, ...]] = (
+        "_parent",
+        "_children",
+        "_host",
+        "_cached_world",
+        "_logs",
+    )
 
     _parent: Any = None
     _children: dict[Any, None] = _NO_CHILDREN  # an ordered set
@@ -57,6 +64,26 @@ class Placed(Guarded):
     _is_anchor = False
     _leaves_parent_behind = False  # whether it stays put when what lies above it moves
     _logs: tuple[weakref.ref[EditLog], ...] = ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The root carries the whole tree as a flat list, so that a deep one does not recurse."""
+        state = {name: value for name, value in vars(self).items() if name not in self._UNPICKLED}
+        root = self
+        while root._parent is not None:
+            root = root._parent
+        if root is not self:
+            return state | {"_tree": root}
+        tree = [self]
+        for node in tree:
+            tree += node._children
+        return state | {"_tree": [(node, node._parent) for node in tree[1:]]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        tree = state.pop("_tree")
+        vars(self).update(state)
+        for node, parent in tree if isinstance(tree, list) else ():
+            node._parent, node._host = parent, _host_below(parent)
+            vars(parent).setdefault("_children", {})[node] = None
 
     # Hooks
 

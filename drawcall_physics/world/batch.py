@@ -1,6 +1,7 @@
 """BodyBatch: reads and commands for many bodies in one native call."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
 from drawcall_physics.registry import Registry
-from drawcall_physics.seam import FORCE, IMPULSE, TORQUE, Doubles, Engine
+from drawcall_physics.seam import FORCE, IMPULSE, TORQUE, Doubles, Engine, Selection
 from drawcall_physics.world.matrices import MatrixPlan, buffer_for, delivered
 
 _READS = {
@@ -30,14 +31,25 @@ class BodyBatch(Guarded):
     float32 or float64. A body that is not prepared yet is served too, at a single call's cost.
     """
 
+    _rewinds = 0
+
     def __init__(self, registry: Registry, bodies: Iterable[RigidBody]) -> None:
         self._registry = registry
         self._bodies = tuple(bodies)
         for body in self._bodies:
             registry.check_member(checks.instance(body, "each body", RigidBody))
         self._members = frozenset(self._bodies)
-        self._selection = registry.engine.select([body._id for body in self._bodies])
         self._plan: MatrixPlan | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_plan": None} | {
+            name: vars(self)[name] for name in ("_registry", "_bodies", "_members")
+        }
+
+    @cached_property
+    def _selection(self) -> Selection:
+        ids = [0 if body._disposed else body._id for body in self._bodies]
+        return self._registry.engine.select(ids)
 
     def __len__(self) -> int:
         return len(self._bodies)
@@ -133,8 +145,12 @@ class BodyBatch(Guarded):
             body._teleport(pose, wake)
 
     def _engine(self) -> Engine:
-        self._registry.check_usable()
-        return self._registry.engine
+        registry = self._registry
+        registry.check_usable()
+        if self._rewinds != registry.rewinds:  # a disposed body's id may be given out again
+            self._rewinds = registry.rewinds
+            vars(self).pop("_selection", None)
+        return registry.engine
 
     def _unprepared(self) -> list[int]:
         """The rows that the engine does not have. Raises if one of them is disposed."""

@@ -26,6 +26,7 @@ from drawcall_physics.registry import (
 )
 from drawcall_physics.scene.node import Node
 from drawcall_physics.seam import WORLD_BEGIN, Backend, Engine
+from drawcall_physics.state import snapshot
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.clock import Clock
 from drawcall_physics.world.matrices import MatrixPlan
@@ -64,6 +65,7 @@ class PhysicsWorld(Queries):
     )
     # What a backend provides.
     _BACKEND: ClassVar[Backend]
+    _BUILD: ClassVar[str]  # equal for engines that can read each other's exact bytes
     _SHAPES: ClassVar[ShapeCache]
 
     def __init__(
@@ -81,13 +83,26 @@ class PhysicsWorld(Queries):
         self._options = checked_options(
             gravity, fixed_delta, max_substeps, solver_iterations, sleep, threads
         )
-        self._registry = Registry(
-            self, self._BACKEND, self._SHAPES, lambda: self._new_engine(self._options)
-        )
+        self._registry = Registry(self)
         self._clock = Clock()
+        self._open()
+
+    def _open(self) -> None:
+        """Set up what a pickle leaves out."""
         self._turn = Lock()  # held while time passes or is rewound
         self._before_step = Listeners()
         self._after_step = Listeners()
+
+    def __getstate__(self) -> dict[str, Any]:
+        left_out = ("_turn", "_before_step", "_after_step")
+        return {name: value for name, value in vars(self).items() if name not in left_out}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._open()
+
+    def __copy__(self) -> Self:
+        raise TypeError("two worlds cannot share their objects. Use copy.deepcopy(world).")
 
     @staticmethod
     def _new_engine(options: WorldOptions) -> Engine:
@@ -284,20 +299,49 @@ class PhysicsWorld(Queries):
         """
         self._begin("reset")
         try:
-            registry = self._registry
-            prepared = [node for node in registry.objects.values() if node._prepared]
-            for node in sorted(registry.objects.values(), key=lambda node: node._depth()):
-                node._rewind()
-            # Moving bodies back would leave the engine's contacts and trees as they are.
-            registry.start_engine()
-            for node in prepared:
-                node._rebuild()
-            registry.undrafted.update(registry.stale)
-            registry.events.clear()
-            registry.events.world_audience.announce()
+            self._registry.rebuild()
             self._clock = Clock()
         finally:
             self._end()
+
+    def snapshot(self) -> bytes:
+        """This moment, for restore(). It prepares like update(0), and changes nothing else."""
+        registry, clock = self._registry, self._clock
+        registry.check_usable()
+        registry.prepare()
+        time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
+        return snapshot.take(
+            registry, self._fixed_options() | time | {"gravity": self._options.gravity}
+        )
+
+    def restore(self, data: bytes | bytearray | memoryview) -> None:
+        """Go back to a snapshot of this world, or of one whose scene was built the same way.
+
+        Nodes and listeners stay valid, and objects created since are disposed. No events are sent,
+        and the run that follows is bit-identical. Plain nodes and parenting are not restored.
+        Restore only snapshots from sources that you trust.
+        """
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise checks.wrong_type(data, "data", "the bytes of a snapshot")
+        self._begin("restore")
+        try:
+            restoration = snapshot.Restoration(self._registry, bytes(data), self._fixed_options())
+            saved = restoration.world
+            self._options = self._options._replace(gravity=saved["gravity"])
+            self._clock = Clock(saved["steps"], saved["banked"], saved["dropped"])
+            restoration.apply()
+        finally:
+            self._end()
+        if not restoration.exact:
+            warn(
+                f"this snapshot is from another build of the engine ({saved['build']}). The world "
+                "was rebuilt from its poses and velocities, so the continuation may differ."
+            )
+
+    def checksum(self) -> int:
+        """A 64-bit digest of every body's pose, velocity and sleep, to compare two runs by."""
+        self._registry.check_usable()
+        return snapshot.checksum(self._registry)
 
     def dispose(self) -> None:
         """Dispose the world's objects, without events, and stop being the default world."""
@@ -317,6 +361,14 @@ class PhysicsWorld(Queries):
         registry.start_engine()  # an empty one, to free the memory of the old
         if get_default_world() is self:
             set_default_world(None)
+
+    def _fixed_options(self) -> dict[str, Any]:
+        sleep = self._options.sleep
+        return {
+            "fixed_delta": self.fixed_delta,
+            "solver_iterations": self.solver_iterations,
+            "sleep": sleep and (sleep.linear, sleep.angular, sleep.time),
+        }
 
     def _begin(self, call: str) -> None:
         registry = self._registry

@@ -11,7 +11,7 @@ use crate::shape::Shape;
 use crate::world::World;
 
 /// One collider, in its owner's frame, with scale baked in.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Part {
     pub shape: Shape,
     pub pose: Pose,
@@ -28,7 +28,7 @@ pub struct Region {
     pub groups: InteractionGroups,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Assembly {
     pub parts: Vec<Part>,
     pub mass: Mass,

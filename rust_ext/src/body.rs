@@ -139,6 +139,11 @@ impl Bodies {
             .filter(|(_, body)| body.id != 0)
     }
 
+    /// After deserializing.
+    pub fn index_ids(&mut self) {
+        self.by_id = self.iter().map(|(slot, body)| (body.id, slot)).collect();
+    }
+
     fn insert(&mut self, body: Body) -> Slot {
         let slot = self.free.pop().unwrap_or(self.slots.len());
         self.by_id.insert(body.id, slot);

@@ -16,6 +16,7 @@ pub mod material;
 mod python;
 pub mod queries;
 mod rolling;
+pub mod saving;
 pub mod shape;
 pub mod step;
 pub mod threads;

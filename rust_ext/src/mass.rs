@@ -3,9 +3,10 @@
 use rapier3d::glamx::{DMat3, DQuat, DVec3};
 use rapier3d::na::Matrix3;
 use rapier3d::prelude::{MassProperties, Pose};
+use serde::{Deserialize, Serialize};
 
 /// How matter is spread: its mass, its centre, and its inertia tensor about that centre.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Solid {
     pub mass: f64,
     pub center: DVec3,
@@ -101,7 +102,7 @@ pub struct Authored {
 }
 
 /// A body's final mass properties, in its own frame. Mass and moments may be infinite.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Mass {
     pub mass: f64,
     pub center: DVec3,

@@ -8,13 +8,14 @@ use rapier3d::parry::transformation::try_convex_hull;
 use rapier3d::parry::transformation::vhacd::{VHACD, VHACDParameters};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::mass::Solid;
 
 /// A hull thinner than this share of its width is flat as far as f32 can tell.
 const FLAT: f64 = 1e-6;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Shape {
     pub shared: SharedShape,
     /// At density 1. Nothing for planes, height fields and triangle meshes.

@@ -88,12 +88,7 @@ impl World {
                 changed.extend(&self.awake);
                 changed.sort_unstable();
                 changed.dedup();
-                self.sense_touches(
-                    &changed,
-                    piece == self.pieces,
-                    &mut sightings,
-                    &mut report.events,
-                );
+                self.sense_touches(&changed, piece, &mut sightings, &mut report.events);
             }
         }
         self.report_sightings(sightings, &mut report.events);

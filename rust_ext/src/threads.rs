@@ -14,6 +14,8 @@ const MOST_AUTOMATIC_THREADS: usize = 8;
 
 /// How many worlds are at work in this process. Results do not depend on it, only speed.
 static BUSY_WORLDS: AtomicUsize = AtomicUsize::new(0);
+/// How often a world has started work while another was at it.
+static ENCOUNTERS: AtomicUsize = AtomicUsize::new(0);
 
 /// Makes parallel code that this thread calls run on this thread.
 pub fn stay_on_this_thread() {
@@ -27,7 +29,10 @@ pub fn stay_on_this_thread() {
 /// A world's own pool, started on first need and again after a fork.
 #[derive(Default)]
 pub struct Threads {
-    wanted: Option<usize>,
+    pub wanted: Option<usize>,
+    /// The count of encounters when this world last looked, and for how many more runs it yields.
+    encounters: usize,
+    yielding: u32,
     cores: Option<usize>,
     pool: Option<(u32, ThreadPool)>,
 }
@@ -37,6 +42,8 @@ impl Threads {
     pub fn new(wanted: Option<usize>) -> Self {
         Self {
             wanted,
+            encounters: ENCOUNTERS.load(Ordering::Relaxed),
+            yielding: 0,
             cores: None,
             pool: None,
         }
@@ -44,10 +51,18 @@ impl Threads {
 
     /// Runs `work`, which is as heavy as stepping `load` bodies.
     pub fn run<T: Send>(&mut self, load: usize, work: impl FnOnce() -> T + Send) -> T {
-        let busy = Busy::enter();
+        let _busy = Busy::enter();
+        // While other threads step worlds of their own, the cores are taken.
+        let encounters = ENCOUNTERS.load(Ordering::Relaxed);
+        let crowded = std::mem::replace(&mut self.encounters, encounters) != encounters;
+        self.yielding = if crowded {
+            16
+        } else {
+            self.yielding.saturating_sub(1)
+        };
         let count = match self.wanted {
             Some(count) => count,
-            None if load < SMALLEST_SHARED_LOAD || busy.others > 0 => 1,
+            None if load < SMALLEST_SHARED_LOAD || self.yielding > 0 => 1,
             None => *self.cores.get_or_insert_with(|| {
                 available_parallelism().map_or(1, |n| n.get().min(MOST_AUTOMATIC_THREADS))
             }),
@@ -83,14 +98,14 @@ impl Drop for Threads {
     }
 }
 
-struct Busy {
-    others: usize,
-}
+struct Busy;
 
 impl Busy {
     fn enter() -> Self {
-        let others = BUSY_WORLDS.fetch_add(1, Ordering::Relaxed);
-        Self { others }
+        if BUSY_WORLDS.fetch_add(1, Ordering::Relaxed) > 0 {
+            ENCOUNTERS.fetch_add(1, Ordering::Relaxed);
+        }
+        Self
     }
 }
 

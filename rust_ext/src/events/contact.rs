@@ -99,15 +99,21 @@ impl World {
     }
 
     /// A normal from the pair's first collider to its second, if they push or are within `gap`.
-    pub(crate) fn touch_normal(&self, pair: &ContactPair, gap: f32) -> Option<Vector> {
+    pub(crate) fn touch_normal(
+        &self,
+        pair: &ContactPair,
+        gap: impl FnOnce() -> f32,
+    ) -> Option<Vector> {
         let manifolds = pair.solver_manifolds().iter();
         let mut contacts =
             manifolds.flat_map(|m| m.data.solver_contacts.iter().map(move |c| (m, c)));
         let pushing = contacts
             .clone()
             .find(|(manifold, contact)| impulse_of(manifold, contact) > 0.0);
-        let touching =
-            || contacts.find(|(manifold, contact)| self.place_of(manifold, contact).1 < gap);
+        let touching = || {
+            let gap = gap();
+            contacts.find(|(manifold, contact)| self.place_of(manifold, contact).1 < gap)
+        };
         pushing
             .or_else(touching)
             .map(|(manifold, _)| manifold.data.normal)

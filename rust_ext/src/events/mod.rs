@@ -126,6 +126,14 @@ impl World {
         }
     }
 
+    /// Forgets all listeners.
+    pub fn dismiss_audience(&mut self) {
+        let listeners = self.audience.bodies.iter().chain(self.triggers.all.keys());
+        for id in listeners.copied().chain([0]).collect::<Vec<_>>() {
+            self.listen(id, Interest::default());
+        }
+    }
+
     /// The exits and ends that a body's disposal owes the survivors.
     pub(crate) fn bid_farewell(&mut self, slot: Slot) -> Vec<Event> {
         let mut events = Vec::new();

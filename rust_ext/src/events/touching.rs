@@ -7,24 +7,37 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use rapier3d::prelude::*;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::contact::{Contact, PARTING_GAP};
 use super::{Details, Event, Kind};
 use crate::Id;
+use crate::assembly::Tag;
 use crate::body::Slot;
 use crate::queries::pairs::within;
 use crate::world::World;
 
 /// One side's record of a pair. Each body keeps its own sorted by `other`.
+///
+/// Only the newer body's is kept current: a floor is usually the older, and has many.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Touch {
     other: Id,
     other_slot: u32,
     /// From the other body towards this one.
     normal: Vector,
-    /// The last step in which this side saw the pair touch.
-    seen: u64,
+    /// The last step in which the pair touched, and which piece of it.
+    seen: (u64, u32),
+}
+
+/// A pair that touches now: the newer body, the older, and the normal towards the newer.
+type Sighting = (Slot, Slot, Vector);
+
+impl Touch {
+    pub fn partner(&self) -> (Id, Vector) {
+        (self.other, self.normal)
+    }
 }
 
 /// The begins and stays of a step so far, as the older body of each pair sees them.
@@ -32,13 +45,13 @@ pub struct Touch {
 pub struct Sightings(BTreeMap<(Id, Id), (Kind, Contact)>);
 
 impl World {
-    /// Looks at the pairs of the bodies that moved or were edited, after one of the engine's steps.
+    /// Looks at the pairs of the bodies that moved or were edited, after one `piece` of a step.
     ///
-    /// Pairs end only after the `last` piece of our step.
+    /// Pairs end only after the last piece.
     pub(crate) fn sense_touches(
         &mut self,
         changed: &[Slot],
-        last: bool,
+        piece: usize,
         sightings: &mut Sightings,
         events: &mut Vec<Event>,
     ) {
@@ -50,29 +63,68 @@ impl World {
                 .filter(|slot| self.bodies[*slot].interest.in_contacts())
                 .collect()
         };
+        let found = if 2 * subjects.len() > self.tracks.shown.len() {
+            // Streaming through all pairs beats hopping from one to the next.
+            let pairs = self
+                .engine
+                .narrow_phase
+                .contact_graph()
+                .raw_graph()
+                .raw_edges();
+            let pairs = pairs.par_iter().with_min_len(512);
+            pairs
+                .filter_map(|edge| self.sighting(&edge.weight, true))
+                .collect()
+        } else {
+            (subjects.iter())
+                .flat_map(|slot| self.sightings_of(*slot, true))
+                .collect::<Vec<_>>()
+        };
+        let now = (self.tracks.step(), piece as u32);
+        for sighting in found {
+            if let Some(began) = self.record_touch(sighting, now) {
+                self.sight(sighting, began, sightings);
+            }
+        }
+        if piece == self.pieces {
+            self.end_unseen_touches(&subjects, events);
+        }
+    }
+
+    fn end_unseen_touches(&mut self, subjects: &[Slot], events: &mut Vec<Event>) {
         let mut is_subject = vec![false; self.tracks.shown.len()];
         subjects.iter().for_each(|slot| is_subject[*slot] = true);
-        let (step, mut found) = (self.tracks.step(), Vec::new());
-        for slot in subjects {
-            // Of two subjects, the one in the lower slot looks after the pair.
-            let mine = |other: Slot| slot < other || !is_subject[other];
-            self.find_touches(
-                slot,
-                |other| mine(other) && self.is_heard(slot, other),
-                &mut found,
-            );
-            for &(other, normal) in &found {
-                let began = self.record_touch(slot, other, normal);
-                self.sight(slot, other, normal, began, sightings);
-            }
-            let touches = self.bodies[slot].touches.iter();
-            let unseen = touches
-                .filter(|touch| last && touch.seen != step && mine(touch.other_slot as Slot));
-            for touch in unseen.copied().collect::<Vec<_>>() {
-                if !self.rest_together(slot, touch.other_slot as Slot) {
-                    self.end_touch(slot, touch, events);
+        let mut parted = Vec::new();
+        for &slot in subjects {
+            for touch in &self.bodies[slot].touches {
+                let other = touch.other_slot as Slot;
+                let left_to_the_newer = touch.other > self.bodies[slot].id && is_subject[other];
+                if !left_to_the_newer
+                    && self.current(slot, touch).seen.0 != self.tracks.step()
+                    && !self.rest_together(slot, other)
+                {
+                    parted.push((slot, *touch));
                 }
             }
+        }
+        for (slot, touch) in parted {
+            self.end_touch(slot, touch, events);
+        }
+    }
+
+    /// A body's record, brought up to date from the newer side.
+    pub(crate) fn current(&self, slot: Slot, touch: &Touch) -> Touch {
+        let (id, other) = (self.bodies[slot].id, touch.other_slot as Slot);
+        match (touch.other > id).then(|| self.touch_index(other, id)) {
+            Some(Ok(index)) => {
+                let Touch { normal, seen, .. } = self.bodies[other].touches[index];
+                Touch {
+                    normal: -normal,
+                    seen,
+                    ..*touch
+                }
+            }
+            _ => *touch,
         }
     }
 
@@ -100,14 +152,21 @@ impl World {
 
     /// The body's contacts as of the last step, by the other's id.
     pub fn contacts_of(&self, slot: Slot) -> Vec<(Id, Contact)> {
-        let touches = self.bodies[slot].touches.iter();
-        let mut found: Vec<_> = touches
-            .map(|touch| (touch.other_slot as Slot, touch.normal))
-            .collect();
-        let mut untracked = Vec::new();
-        self.find_touches(slot, |other| !self.is_heard(slot, other), &mut untracked);
-        found.append(&mut untracked);
+        let touches = self.bodies[slot]
+            .touches
+            .iter()
+            .map(|touch| self.current(slot, touch));
+        let tracked = touches.map(|touch| (touch.other_slot as Slot, touch.normal));
+        let untracked = (self.sightings_of(slot, false)).map(|(newer, older, normal)| {
+            if newer == slot {
+                (older, normal)
+            } else {
+                (newer, -normal)
+            }
+        });
+        let mut found: Vec<_> = tracked.chain(untracked).collect();
         found.sort_by_key(|(other, _)| self.bodies[*other].id);
+        found.dedup_by_key(|(other, _)| *other);
         let contact = |(other, normal)| {
             let mut contact = self.contact_between(slot, other, normal);
             contact.scale(self.pieces as f32);
@@ -123,10 +182,8 @@ impl World {
                 self.end_touch(slot, touch, &mut Vec::new());
             }
         }
-        let mut found = Vec::new();
-        self.find_touches(slot, |other| self.is_heard(slot, other), &mut found);
-        for (other, normal) in found {
-            self.record_touch(slot, other, normal);
+        for sighting in self.sightings_of(slot, true).collect::<Vec<_>>() {
+            self.record_touch(sighting, (self.tracks.step(), 0));
         }
     }
 
@@ -137,7 +194,7 @@ impl World {
         }
     }
 
-    fn is_heard(&self, a: Slot, b: Slot) -> bool {
+    pub(crate) fn is_heard(&self, a: Slot, b: Slot) -> bool {
         self.audience.world
             || [a, b]
                 .iter()
@@ -156,75 +213,89 @@ impl World {
             .binary_search_by_key(&other, |touch| touch.other)
     }
 
-    /// Lists each `wanted` body that the engine has touching this one, once, with a normal.
-    fn find_touches(
-        &self,
-        slot: Slot,
-        wanted: impl Fn(Slot) -> bool,
-        found: &mut Vec<(Slot, Vector)>,
-    ) {
-        found.clear();
-        for (pair, _, other, first) in self.pairs_of(slot).filter(|pair| wanted(pair.2.slot)) {
-            let tracked = self.touch_index(slot, other.id).is_ok();
-            if let Some(normal) = self.touch_normal(pair, if tracked { PARTING_GAP } else { 0.0 }) {
-                found.push((other.slot, if first { -normal } else { normal }));
-            }
-        }
-        found.sort_by_key(|(other, _)| *other);
-        found.dedup_by_key(|(other, _)| *other);
+    fn sightings_of(&self, slot: Slot, heard: bool) -> impl Iterator<Item = Sighting> {
+        self.pairs_of(slot)
+            .filter_map(move |(pair, ..)| self.sighting(pair, heard))
     }
 
-    /// Returns whether the pair is new.
-    fn record_touch(&mut self, slot: Slot, other: Slot, normal: Vector) -> bool {
-        let seen = self.tracks.step();
-        let mut began = false;
-        for (this, that, normal) in [(slot, other, normal), (other, slot, -normal)] {
-            let touch = Touch {
-                other: self.bodies[that].id,
-                other_slot: that as u32,
-                normal,
-                seen,
-            };
-            match self.touch_index(this, touch.other) {
-                Ok(index) => self.bodies[this].touches[index] = touch,
-                Err(index) => {
-                    self.bodies[this].touches.insert(index, touch);
-                    began = true;
-                }
-            }
+    /// The pair's bodies, if they touch and are `heard` as asked.
+    fn sighting(&self, pair: &ContactPair, heard: bool) -> Option<Sighting> {
+        if !pair.has_any_active_contact() {
+            return None;
         }
-        began
+        let [one, two] =
+            [pair.collider1, pair.collider2].map(|c| Tag::of(&self.engine.colliders[c]));
+        let (newer, older, sign) = if one.id > two.id {
+            (one, two, -1.0)
+        } else {
+            (two, one, 1.0)
+        };
+        if self.is_heard(newer.slot, older.slot) != heard {
+            return None;
+        }
+        let gap = || {
+            if self.touch_index(newer.slot, older.id).is_ok() {
+                PARTING_GAP
+            } else {
+                0.0
+            }
+        };
+        Some((newer.slot, older.slot, self.touch_normal(pair, gap)? * sign))
     }
 
-    fn sight(&self, a: Slot, b: Slot, normal: Vector, began: bool, sightings: &mut Sightings) {
+    /// Returns whether the pair is new, or `None` if another pair of its parts came first.
+    pub(crate) fn record_touch(
+        &mut self,
+        (newer, older, normal): Sighting,
+        seen: (u64, u32),
+    ) -> Option<bool> {
+        if let Ok(index) = self.touch_index(newer, self.bodies[older].id) {
+            let touch = &mut self.bodies[newer].touches[index];
+            return (std::mem::replace(&mut touch.seen, seen) != seen).then(|| {
+                touch.normal = normal;
+                false
+            });
+        }
+        for (this, that, normal) in [(newer, older, normal), (older, newer, -normal)] {
+            let (other, other_slot) = (self.bodies[that].id, that as u32);
+            let (Ok(index) | Err(index)) = self.touch_index(this, other);
+            self.bodies[this].touches.insert(
+                index,
+                Touch {
+                    other,
+                    other_slot,
+                    normal,
+                    seen,
+                },
+            );
+        }
+        Some(true)
+    }
+
+    fn sight(&self, (newer, older, normal): Sighting, began: bool, sightings: &mut Sightings) {
         let kind = if began { Kind::Begin } else { Kind::Stay };
-        let heard = self.hears(a, kind) || self.hears(b, kind) || began && self.audience.world;
-        let stays_asleep = !began && !self.tracks.moved(a) && !self.tracks.moved(b);
-        if stays_asleep || !heard && self.pieces == 1 {
+        let heard =
+            self.hears(newer, kind) || self.hears(older, kind) || began && self.audience.world;
+        if !heard && self.pieces == 1
+            || !began && !self.tracks.moved(newer) && !self.tracks.moved(older)
+        {
             return;
         }
-        let (older, newer, normal) = if self.bodies[a].id < self.bodies[b].id {
-            (a, b, normal)
-        } else {
-            (b, a, -normal)
-        };
+        let contact = || self.contact_between(older, newer, -normal);
         match sightings
             .0
             .entry((self.bodies[older].id, self.bodies[newer].id))
         {
-            Entry::Occupied(mut earlier) => earlier
-                .get_mut()
-                .1
-                .merge(self.contact_between(older, newer, normal)),
+            Entry::Occupied(mut earlier) => earlier.get_mut().1.merge(contact()),
             Entry::Vacant(place) if heard => {
-                place.insert((kind, self.contact_between(older, newer, normal)));
+                place.insert((kind, contact()));
             }
             Entry::Vacant(_) => {}
         }
     }
 
     fn end_touch(&mut self, slot: Slot, touch: Touch, events: &mut Vec<Event>) {
-        let other = touch.other_slot as Slot;
+        let (touch, other) = (self.current(slot, &touch), touch.other_slot as Slot);
         for (this, that, normal) in [(slot, other, touch.normal), (other, slot, -touch.normal)] {
             let (id, other) = (self.bodies[this].id, self.bodies[that].id);
             if let Ok(index) = self.touch_index(this, other) {

@@ -50,6 +50,15 @@ impl World {
         self.index.outdate_triggers();
     }
 
+    /// Says what is in an empty trigger, without events.
+    pub(crate) fn fill_trigger(&mut self, id: Id, inside: Vec<Id>) -> Option<()> {
+        self.triggers
+            .visits
+            .extend(inside.iter().map(|body| (*body, id)));
+        self.triggers.all.get_mut(&id)?.inside = inside;
+        Some(())
+    }
+
     pub fn inside_trigger(&self, id: Id) -> &[Id] {
         self.triggers
             .all

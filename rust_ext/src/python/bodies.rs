@@ -36,7 +36,7 @@ impl Engine {
     }
 
     fn remove_body(&self, id: Id) -> PyResult<Vec<EventRecord>> {
-        self.with_body(id, |world, slot| event_records(world.remove_body(slot)))
+        self.tidy(|world| event_records(world.remove_body(world.bodies.slot(id))))
     }
 
     fn configure(&self, id: Id, settings: &Bound<'_, PyTuple>) -> PyResult<()> {
@@ -112,7 +112,7 @@ impl Engine {
     }
 
     fn mount(&self, id: Id, carrier: Option<Id>) -> PyResult<()> {
-        self.with_body(id, |world, slot| world.mount(slot, carrier))
+        self.tidy(|world| world.mount(world.bodies.slot(id), carrier))
     }
 
     fn lead(&self, id: Id, goal: Rigid, ahead: bool) -> PyResult<()> {

@@ -25,6 +25,10 @@ pub fn rigid(pose: &Pose) -> Rigid {
     (pose.translation.into(), pose.rotation.to_array().into())
 }
 
+pub fn velocity((linear, angular): Twist) -> Velocity {
+    Velocity::new(linear.into(), angular.into())
+}
+
 pub fn twist(velocity: &Velocity) -> Twist {
     (velocity.linvel.into(), velocity.angvel.into())
 }

@@ -23,6 +23,8 @@ pub struct State {
     pub threads: Threads,
     /// What the engine said when it panicked.
     pub failure: Option<String>,
+    /// The size of the last snapshot, as a guess at the next.
+    pub saved_size: usize,
 }
 
 #[pyclass(frozen, module = "drawcall_rapier._native")]
@@ -50,6 +52,17 @@ impl Engine {
 
     pub fn with_world<T>(&self, work: impl FnOnce(&mut World) -> T) -> PyResult<T> {
         self.with_state(|state| Ok(work(&mut state.world)))
+    }
+
+    /// For what disposal does, which must work after a failure too: then there is nothing to do.
+    pub fn tidy<T: Default>(&self, work: impl FnOnce(&mut World) -> T) -> PyResult<T> {
+        self.lock(|state| {
+            Ok(if state.failure.is_none() {
+                work(&mut state.world)
+            } else {
+                T::default()
+            })
+        })
     }
 
     pub fn with_body<T>(&self, id: Id, work: impl FnOnce(&mut World, Slot) -> T) -> PyResult<T> {
@@ -103,6 +116,7 @@ impl Engine {
             world,
             threads: Threads::new(threads),
             failure: None,
+            saved_size: 0,
         }))
     }
 

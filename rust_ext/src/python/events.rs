@@ -6,11 +6,11 @@ use super::convert::{self, Rigid, Triple};
 use super::engine::Engine;
 use super::shapes::PyAssembly;
 use crate::Id;
-use crate::events::contact::{Contact, Point};
+use crate::events::contact::Contact;
 use crate::events::{Details, Event, Interest};
 
-type PointRecord = (Triple, Triple, f32, f32, u32, u32);
-type ContactRecord = (Triple, f32, f32, Vec<PointRecord>);
+/// Packed, because most listeners read little of it.
+type ContactRecord = Vec<u8>;
 pub type EventRecord = (u16, Id, Id, Option<DetailsRecord>);
 
 #[derive(IntoPyObject)]
@@ -20,29 +20,23 @@ pub enum DetailsRecord {
 }
 
 fn contact_record(contact: Contact) -> ContactRecord {
-    let point = |Point {
-                     position,
-                     normal,
-                     depth,
-                     impulse,
-                     parts,
-                 }| {
-        (
-            position.into(),
-            normal.into(),
-            depth,
-            impulse,
-            parts[0],
-            parts[1],
-        )
-    };
-    let points = contact.points.into_iter().map(point).collect();
-    (
-        contact.normal.into(),
-        contact.impulse.length(),
-        contact.approach_speed,
-        points,
-    )
+    let mut words = Vec::with_capacity(5 + 10 * contact.points.len());
+    words.extend(contact.normal.to_array());
+    words.extend([contact.impulse.length(), contact.approach_speed]);
+    for point in &contact.points {
+        words.extend(
+            [point.position, point.normal]
+                .iter()
+                .flat_map(|v| v.to_array()),
+        );
+        words.extend([point.depth, point.impulse]);
+        words.extend(point.parts.map(f32::from_bits));
+    }
+    words
+        .into_iter()
+        .map(f32::to_le_bytes)
+        .collect::<Vec<_>>()
+        .into_flattened()
 }
 
 pub fn event_records(events: Vec<Event>) -> Vec<EventRecord> {
@@ -67,7 +61,7 @@ pub fn event_records(events: Vec<Event>) -> Vec<EventRecord> {
 #[pymethods]
 impl Engine {
     fn listen(&self, id: Id, kinds: u16) -> PyResult<()> {
-        self.with_world(|world| world.listen(id, Interest(kinds)))
+        self.tidy(|world| world.listen(id, Interest(kinds)))
     }
 
     fn contacts(&self, id: Id) -> PyResult<Vec<(Id, ContactRecord)>> {
@@ -91,7 +85,7 @@ impl Engine {
     }
 
     fn remove_trigger(&self, id: Id) -> PyResult<()> {
-        self.with_world(|world| world.remove_trigger(id))
+        self.tidy(|world| world.remove_trigger(id))
     }
 
     fn inside_trigger(&self, id: Id) -> PyResult<Vec<Id>> {

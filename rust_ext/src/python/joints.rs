@@ -53,7 +53,7 @@ impl Engine {
     }
 
     fn remove_joint(&self, id: Id) -> PyResult<()> {
-        self.with_world(|world| world.remove_joint(id))
+        self.tidy(|world| world.remove_joint(id))
     }
 
     fn set_drives(&self, id: Id, drives: Vec<DriveRecord>) -> PyResult<()> {
@@ -105,9 +105,9 @@ impl Engine {
         record: SpecRecord,
         sides: [SideRecord; 2],
     ) -> PyResult<StateRecord> {
-        let sides = sides.map(|(pose, (linear, angular), center)| Side {
+        let sides = sides.map(|(pose, twist, center)| Side {
             pose: convert::pose(pose),
-            velocity: crate::body::Velocity::new(linear.into(), angular.into()),
+            velocity: convert::velocity(twist),
             center: center.into(),
         });
         let angle = self.with_world(|world| world.joints.all.get(&id).map(|joint| joint.angle))?;

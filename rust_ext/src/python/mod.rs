@@ -7,6 +7,7 @@ mod engine;
 mod events;
 mod joints;
 mod queries;
+mod saving;
 mod shapes;
 
 use pyo3::prelude::*;
@@ -14,6 +15,8 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BUILD_PROFILE", env!("BUILD_PROFILE"))?;
+    module.add("BUILD_TAG", crate::saving::BUILD_TAG)?;
+    module.add_class::<saving::Decoded>()?;
     module.add("ENGINE_VERSION", rapier3d::VERSION)?;
     module.add_class::<engine::Engine>()?;
     module.add_class::<batch::Selection>()?;

@@ -78,7 +78,7 @@ impl Engine {
     }
 
     fn drop_draft(&self, id: Id) -> PyResult<()> {
-        self.with_world(|world| world.index.drop_draft(id))
+        self.tidy(|world| world.index.drop_draft(id))
     }
 
     fn raycast<'py>(

@@ -8,6 +8,7 @@ use rapier3d::prelude::Vector;
 
 use super::convert::{self, Rigid, points, unknown};
 use super::engine::detached;
+use super::saving::unreadable;
 use crate::assembly::{Assembly, Part};
 use crate::mass::{Authored, Inertia};
 use crate::shape::{self, Shape};
@@ -24,6 +25,17 @@ pub struct PyAssembly(pub Assembly);
 
 #[pymethods]
 impl PyAssembly {
+    #[new]
+    fn from_pickle(data: &[u8]) -> PyResult<Self> {
+        bincode::deserialize(data)
+            .map(Self)
+            .map_err(|_| unreadable())
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((bincode::serialize(&self.0).map_err(|_| unreadable())?,))
+    }
+
     fn mass_properties(&self) -> (f64, Wide, Wide, WideQuaternion) {
         let mass = &self.0.mass;
         (

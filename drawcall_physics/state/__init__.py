@@ -1,0 +1,1 @@
+"""Snapshots: saving a moment of a world, and going back to it."""

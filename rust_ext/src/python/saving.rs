@@ -1,0 +1,112 @@
+//! The engine's calls for snapshots, checksums and pickling.
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::convert::{self, Rigid, Triple, Twist};
+use super::engine::{Engine, State, detached};
+use crate::Id;
+use crate::saving::motion_numbers;
+use crate::world::World;
+
+type Options = (Triple, f32, usize, Option<Triple>, Option<usize>);
+
+/// A world that has been read, and not yet put in place.
+#[pyclass(module = "drawcall_rapier._native")]
+pub struct Decoded(std::sync::Mutex<Option<World>>);
+
+pub fn unreadable() -> PyErr {
+    PyValueError::new_err("the engine cannot read these bytes")
+}
+
+#[pymethods]
+impl Engine {
+    fn save<'py>(&self, py: Python<'py>, head: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+        self.with_state(
+            |State {
+                 world, saved_size, ..
+             }| {
+                let mut out = Vec::with_capacity(*saved_size + *saved_size / 8);
+                py.detach(|| {
+                    out.extend_from_slice(head);
+                    for write in [World::write_portable, World::write_exact] {
+                        let start = out.len() + 8;
+                        out.resize(start, 0);
+                        write(world, &mut out);
+                        let length = (out.len() - start) as u64;
+                        out[start - 8..start].copy_from_slice(&length.to_le_bytes());
+                    }
+                    out.extend(crc32fast::hash(&out).to_le_bytes());
+                });
+                *saved_size = out.len();
+                Ok(PyBytes::new(py, &out))
+            },
+        )
+    }
+
+    fn is_intact(&self, data: &[u8]) -> bool {
+        let parts = data.split_last_chunk::<4>();
+        parts.is_some_and(|(body, sum)| crc32fast::hash(body).to_le_bytes() == *sum)
+    }
+
+    fn decode(&self, py: Python<'_>, data: &[u8], start: usize, end: usize) -> PyResult<Decoded> {
+        let world = detached(py, || World::from_exact(data.get(start..end)?))?;
+        Ok(Decoded(Some(world.ok_or_else(unreadable)?).into()))
+    }
+
+    fn install(&self, decoded: &mut Decoded) -> PyResult<()> {
+        let world = decoded
+            .0
+            .get_mut()
+            .ok()
+            .and_then(Option::take)
+            .ok_or_else(unreadable)?;
+        self.lock(|state| {
+            (state.world, state.failure) = (world, None);
+            Ok(())
+        })
+    }
+
+    fn take_in(&self, portable: &[u8]) -> PyResult<()> {
+        self.with_world(|world| world.read_portable(portable))?
+            .ok_or_else(unreadable)
+    }
+
+    fn motions<'py>(
+        &self,
+        py: Python<'py>,
+        unprepared: Vec<(Id, Rigid, Twist, bool)>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let mut all = self.with_world(|world| world.motions())?;
+        all.extend(unprepared.into_iter().map(|(id, pose, twist, asleep)| {
+            (
+                id,
+                motion_numbers(&convert::pose(pose), &convert::velocity(twist), asleep),
+            )
+        }));
+        all.sort_by_key(|(id, _)| *id);
+        let bytes: Vec<u8> = all
+            .iter()
+            .flat_map(|(_, numbers)| numbers.map(f32::to_le_bytes))
+            .flatten()
+            .collect();
+        Ok(PyBytes::new(py, &bytes))
+    }
+
+    /// The state that follows replaces all but the threads.
+    fn __getnewargs__(&self) -> PyResult<Options> {
+        self.with_state(|state| Ok(((0.0, 0.0, 0.0), 1.0, 1, None, state.threads.wanted)))
+    }
+
+    fn __getstate__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        let mut out = Vec::new();
+        self.with_world(|world| world.write_exact(&mut out))?;
+        Ok(PyBytes::new(py, &out))
+    }
+
+    fn __setstate__(&self, py: Python<'_>, data: &[u8]) -> PyResult<()> {
+        self.install(&mut self.decode(py, data, 0, data.len())?)?;
+        self.with_world(World::dismiss_audience)
+    }
+}
