@@ -227,7 +227,13 @@ class Joint(WorldObject):
                 self,
             )
         for body in self._bodies():
-            body1._registry.check_member(body)
+            body._check_usable()
+        if body0 is not None and body0._registry is not body1._registry:
+            raise StateError(
+                f"{body0.path} and {body1.path} are in different worlds. "
+                "Build both in one world, with world=.",
+                self,
+            )
         body1._registry.require("joints", self)
         enabled, collide, measure = (
             checks.flag(value, name, self) for value, name in zip(flags, _FLAGS, strict=True)

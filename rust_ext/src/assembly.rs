@@ -135,6 +135,7 @@ impl World {
 
     /// Gives the body exactly these mass properties. Its velocity stays.
     pub fn set_mass(&mut self, slot: Slot, mass: MassProperties) {
+        let was_partly_locked = self.bodies[slot].is_partly_locked();
         let changed = std::mem::replace(&mut self.bodies[slot].mass, mass) != mass;
         self.balance(slot);
         self.edited = true;
@@ -146,6 +147,9 @@ impl World {
         rb.enable_gyroscopic_forces(
             0.0 < inverse.min_element() && inverse != Vector::splat(inverse.x),
         );
+        if self.bodies[slot].is_partly_locked() != was_partly_locked {
+            self.rejoin(slot, true);
+        }
     }
 
     /// Keeps the engine from rounding away an infinite or very small moment.

@@ -94,6 +94,13 @@ impl Body {
         self.is_dynamic() && self.settings.enabled
     }
 
+    /// Whether it is dynamic, but cannot move in some direction.
+    pub fn is_partly_locked(&self) -> bool {
+        let immovable =
+            self.mass.inv_mass == 0.0 || self.mass.inv_principal_inertia.min_element() == 0.0;
+        self.is_dynamic() && (self.settings.locks != 0 || immovable)
+    }
+
     /// The velocity without what the body's locks forbid.
     pub fn allowed(&self, velocity: Velocity) -> Velocity {
         let locks = if self.is_dynamic() {
@@ -228,6 +235,9 @@ impl World {
                 self.displace(slot);
             }
             self.apply_settings(slot);
+            if self.bodies[slot].settings.locks != old.locks {
+                self.rejoin(slot, true);
+            }
             self.set_velocity(slot, *self.rb(slot).vels(), true);
         }
         self.enlist(slot);
@@ -259,6 +269,9 @@ impl World {
             } else {
                 list.remove(&body.id);
             }
+        }
+        if self.engine.bodies[body.handle].soft_ccd_prediction() != body.reach() {
+            self.engine.bodies[body.handle].set_soft_ccd_prediction(body.reach());
         }
         for part in &body.parts {
             let mut hooks = ActiveHooks::empty();
@@ -344,7 +357,6 @@ impl World {
         });
         rb.set_gravity_scale(settings.gravity_scale, false);
         rb.set_locked_axes(LockedAxes::from_bits_truncate(settings.locks), false);
-        rb.set_soft_ccd_prediction(settings.ccd.reach());
         let activation = rb.activation_mut();
         let sleep = self.sleep.filter(|_| settings.can_sleep);
         // The engine lets a body sleep at up to twice its linear threshold.

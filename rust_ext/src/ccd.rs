@@ -6,7 +6,7 @@
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 
-use crate::body::{Ccd, Slot};
+use crate::body::{Body, Ccd, Slot};
 use crate::world::World;
 
 /// Further than anything travels in a step.
@@ -14,10 +14,12 @@ const UNLIMITED: f32 = 1e9;
 /// From this travel per step on, in m, a soft contact gives way by more than a millimetre.
 const SHOT: f32 = 0.25;
 
-impl Ccd {
-    /// How far ahead the engine predicts contacts, at most.
-    pub(crate) fn reach(self) -> f32 {
-        match self {
+impl Body {
+    /// How far ahead the engine predicts its contacts, at most.
+    pub(crate) fn reach(&self) -> f32 {
+        match self.settings.ccd {
+            // The engine's sweep would stop one body of an assembly and let the others fly on.
+            Ccd::Off if self.is_dynamic() && !self.joints.is_empty() => UNLIMITED,
             Ccd::Off => 0.0,
             Ccd::Speculative(distance) => distance.min(UNLIMITED),
             Ccd::Swept => UNLIMITED,
@@ -51,7 +53,7 @@ impl World {
 
     pub(crate) fn stop_looking_ahead(&mut self, bystanders: &[Slot]) {
         for &slot in bystanders {
-            let reach = self.bodies[slot].settings.ccd.reach();
+            let reach = self.bodies[slot].reach();
             self.rb_mut(slot).set_soft_ccd_prediction(reach);
         }
     }

@@ -422,3 +422,16 @@ def test_sleeper_that_is_struck_hears_that_it_woke(space):
     run(space, 0.5)
     assert wakes == [body]
     assert linear(body).x > 1
+
+
+@pytest.mark.parametrize("type", ["static", "kinematic"])
+def test_contact_outlasts_a_change_of_type_until_the_bodies_part(earth, type):
+    crate, ends = box(position=(0, 0.5, 0)), []
+    crate.on_contact_end(ends.append)
+    earth.step(5)
+    crate.set_type(type)
+    earth.step(5)
+    assert ends == []
+    crate.position = (0, 2, 0)
+    earth.step()
+    assert [event.other_body for event in ends] == [earth.bodies[0]]

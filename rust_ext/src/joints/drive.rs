@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::frames::{Axes, Frames};
 use super::reaction::Rows;
 use crate::Id;
+use crate::body::Slot;
 use crate::world::World;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -23,6 +24,19 @@ pub struct Drive {
     pub velocity: f64,
     pub effort: f64,
 }
+
+/// What a drive needs beside its settings.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Motor {
+    /// Where the coordinate was when its bodies began to rest.
+    mark: f64,
+    pub lever: Option<ImpulseJointHandle>,
+}
+
+/// From this ratio of inertia about the hinge to inertia about the centre of mass, no affordable
+/// number of rounds makes a motor stiff. It then pushes at the centre of percussion instead, where
+/// a push does not disturb the hinge.
+const LEVER_FROM: f32 = 4.5;
 
 impl Drive {
     /// Whether the joint is still on its way, however slowly.
@@ -57,94 +71,159 @@ impl World {
     }
 
     pub(super) fn aim_drives(&mut self, id: Id, frames: &Frames) {
-        let substep = f64::from(self.dt()) / self.solver_iterations as f64;
-        let (mut under_way, mut stiffest) = (false, 1.0_f32);
         let joint = &self.joints.all[&id];
         let Some(main) = joint.main.filter(|_| !joint.drives.is_empty()) else {
             return;
         };
-        let rows = Rows::locks(&self.engine, main);
-        for drive in &joint.drives {
-            let axis = drive.axes.first();
-            let (alone, joined) = rows.mobility(drive.axes);
-            stiffest = stiffest.max(alone / joined.max(1e-6 * alone));
-            let scale = if drive.by_acceleration && joined > 0.0 {
-                1.0 / f64::from(joined)
-            } else {
-                1.0
-            };
-            let (mut stiffness, mut damping) = (drive.stiffness * scale, drive.damping * scale);
+        let rows = Rows::locks(&self.engine, main, None);
+        let slots: Vec<Slot> = self
+            .slots_of(&joint.spec)
+            .filter(|slot| self.bodies[*slot].is_dynamic())
+            .collect();
+        let timers = slots.iter().map(|slot| self.rb(*slot).activation());
+        let drowsiness = timers
+            .map(|timer| timer.time_since_can_sleep / timer.time_until_sleep)
+            .fold(f32::MAX, f32::min);
+        let (mut under_way, mut offset) = (false, 1.0_f32);
+        for index in 0..joint.drives.len() {
+            let joint = &self.joints.all[&id];
+            let drive = joint.drives[index];
             let position = joint.position(frames, drive.axes, drive.position as f32);
-            let error = drive.position - position;
-            under_way |= drive.is_under_way(error, frames.rate(drive.axes).into());
-            let force = stiffness * error + damping * drive.velocity + drive.effort;
-            // With no gain at all a motor is a rigid lock; with next to none it is a pure force.
-            let faint = 1e-6 / f64::from(alone).clamp(1e-6, 1e6);
-            let (target_pos, target_vel) = if drive.axes.is_angular() {
-                damping = damping.max(faint);
-                let seen =
-                    2.0 * libm::asinf(frames.relative.rotation.xyz()[axis - 3].clamp(-1.0, 1.0));
-                (
-                    if stiffness > 0.0 { seen.into() } else { 0.0 },
-                    force / (damping + substep * stiffness),
-                )
-            } else {
-                // A linear limit would clamp a target velocity.
-                stiffness = stiffness.max(faint.max(1e-4 * damping));
-                (position + force / stiffness, 0.0)
-            };
-            let motor = JointMotor {
-                target_pos: target_pos as f32,
-                target_vel: target_vel as f32,
-                stiffness: stiffness as f32,
-                damping: damping as f32,
-                max_force: drive.max_force,
-                model: MotorModel::ForceBased,
-                impulse: self
-                    .engine
-                    .impulse_joints
-                    .get(main)
-                    .expect("a live joint")
-                    .data
-                    .motors[axis]
-                    .impulse,
-            };
-            if self
-                .engine
-                .impulse_joints
-                .get(main)
-                .is_some_and(|joint| joint.data.motors[axis] != motor)
-            {
-                let data = &mut self
-                    .engine
-                    .impulse_joints
-                    .get_mut(main, false)
-                    .expect("a live joint")
-                    .data;
-                data.motors[axis] = motor;
-                data.motor_axes |= Axes::one(axis).mask();
+            // Progress is judged over a stretch of time, because speeds at rest are noisy.
+            let mark = &mut self.joint_mut(id).motors[index].mark;
+            if drowsiness < 0.25 {
+                *mark = position;
+            } else if drowsiness > 0.75 {
+                let progress = position - *mark;
+                let seconds = (drowsiness - 0.25) * self.rb(slots[0]).activation().time_until_sleep;
+                under_way |=
+                    drive.is_under_way(drive.position - position, progress / f64::from(seconds));
             }
+            offset = offset.max(self.aim_drive(id, index, position, frames, &rows));
         }
-        // A motor pushes each body about its own centre of mass, and the locks then take most of
+        // A motor pushes each body about its own centre of mass, and the locks then take some of
         // that back. The further the centre is from the hinge, the more rounds it takes to agree.
-        let rounds = if stiffest < 1.25 {
+        let rounds = if offset < 1.25 {
             0
         } else {
-            (4.0 * stiffest).min(48.0) as usize
+            (4.0 * offset.min(LEVER_FROM)) as usize
         };
-        for slot in self.slots_of(&joint.spec) {
-            let rb = self.rb(slot);
-            if !rb.is_dynamic() {
-                continue;
-            }
-            let drowsy =
-                rb.activation().time_since_can_sleep > rb.activation().time_until_sleep / 2.0;
-            if rb.additional_pgs_iterations() < rounds {
+        for slot in slots {
+            if self.rb(slot).additional_pgs_iterations() < rounds {
                 self.rb_mut(slot).set_additional_pgs_iterations(rounds);
             }
-            if under_way && drowsy {
+            if under_way {
                 self.wake(slot);
             }
         }
+    }
+
+    /// Returns how many times more inertia the drive moves than its motor believes.
+    fn aim_drive(
+        &mut self,
+        id: Id,
+        index: usize,
+        position: f64,
+        frames: &Frames,
+        rows: &Rows,
+    ) -> f32 {
+        let joint = &self.joints.all[&id];
+        let (drive, main) = (joint.drives[index], joint.main.expect("an acting joint"));
+        let (axis, (alone, joined)) = (drive.axes.first(), rows.mobility(drive.axes));
+        let offset = if joined > 0.0 { alone / joined } else { 1.0 };
+        let scale = if drive.by_acceleration && joined > 0.0 {
+            1.0 / f64::from(joined)
+        } else {
+            1.0
+        };
+        let (mut stiffness, mut damping) = (drive.stiffness * scale, drive.damping * scale);
+        let force =
+            stiffness * (drive.position - position) + damping * drive.velocity + drive.effort;
+        // With no gain at all a motor is a rigid lock; with next to none it is a pure force.
+        let faint = 1e-6 / f64::from(alone).clamp(1e-6, 1e6);
+        let (target_pos, target_vel) = if drive.axes.is_angular() {
+            damping = damping.max(faint);
+            let substep = f64::from(self.dt()) / self.solver_iterations as f64;
+            let seen = 2.0 * libm::asinf(frames.relative.rotation.xyz()[axis - 3].clamp(-1.0, 1.0));
+            (
+                if stiffness > 0.0 { seen.into() } else { 0.0 },
+                force / (damping + substep * stiffness),
+            )
+        } else {
+            // A linear limit would clamp a target velocity.
+            stiffness = stiffness.max(faint.max(1e-4 * damping));
+            (position + force / stiffness, 0.0)
+        };
+        let motor = JointMotor {
+            target_pos: target_pos as f32,
+            target_vel: target_vel as f32,
+            stiffness: stiffness as f32,
+            damping: damping as f32,
+            max_force: drive.max_force,
+            model: MotorModel::ForceBased,
+            impulse: 0.0,
+        };
+        let slow = frames.rate(drive.axes).abs() * self.dt() < 0.1;
+        let lever = (drive.axes.is_angular() && offset > LEVER_FROM && slow)
+            .then(|| rows.lever(drive.axes));
+        let lever = lever.flatten();
+        self.set_motor(main, axis, Some(motor).filter(|_| lever.is_none()));
+        if let Some((grip, length)) = lever {
+            let handle = self.lever_joint(id, index);
+            let data = &mut self
+                .engine
+                .impulse_joints
+                .get_mut(handle, false)
+                .expect("a live joint")
+                .data;
+            [data.local_frame1, data.local_frame2] =
+                frames.sides.map(|side| side.pose.inv_mul(&grip));
+            self.set_motor(handle, 0, Some(at_lever(motor, length)));
+        } else if let Some(handle) = self.joints.all[&id].motors[index].lever {
+            self.set_motor(handle, 0, None);
+        }
+        offset
+    }
+
+    fn lever_joint(&mut self, id: Id, index: usize) -> ImpulseJointHandle {
+        let (joint, engine) = (
+            self.joints.all.get_mut(&id).expect("a known joint"),
+            &mut self.engine.impulse_joints,
+        );
+        let main = joint
+            .main
+            .and_then(|main| engine.get(main))
+            .expect("an acting joint");
+        let (first, second) = (main.body1(), main.body2());
+        *joint.motors[index]
+            .lever
+            .get_or_insert_with(|| engine.insert(first, second, GenericJoint::default(), false))
+    }
+
+    /// Touches the engine's joint only for a change, which costs the engine its solver caches.
+    fn set_motor(&mut self, handle: ImpulseJointHandle, axis: usize, motor: Option<JointMotor>) {
+        let (engine, mask) = (&mut self.engine.impulse_joints, Axes::one(axis).mask());
+        let data = &engine.get(handle).expect("a live joint").data;
+        let old = data.motor_axes.contains(mask).then_some(JointMotor {
+            impulse: 0.0,
+            ..data.motors[axis]
+        });
+        if old != motor {
+            let data = &mut engine.get_mut(handle, false).expect("a live joint").data;
+            data.motors[axis] = motor.unwrap_or_default();
+            data.motor_axes.set(mask, motor.is_some());
+        }
+    }
+}
+
+/// The linear motor that does an angular one's work at the end of a lever.
+fn at_lever(motor: JointMotor, length: f32) -> JointMotor {
+    JointMotor {
+        target_pos: 0.0,
+        target_vel: motor.target_vel * length,
+        stiffness: motor.stiffness / (length * length),
+        damping: motor.damping / (length * length),
+        max_force: (motor.max_force / length).min(f32::MAX),
+        ..motor
     }
 }

@@ -8,6 +8,7 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::frames::{Axes, Frames, wrapped};
+use super::reaction::Rows;
 use super::{Joint, Spec};
 use crate::Id;
 use crate::world::World;
@@ -76,20 +77,8 @@ pub fn build(
         .iter()
         .filter_map(|limit| place(spec, limit, &mut main))
         .collect();
-    let (linear, angular) = (
-        main.locked_axes & JointAxesMask::LIN_AXES,
-        main.locked_axes & JointAxesMask::ANG_AXES,
-    );
-    if spec.strength.is_some()
-        && !linear.is_empty()
-        && !angular.is_empty()
-        && !main.coupled_axes.intersects(JointAxesMask::LIN_AXES)
-    {
-        // From 64 joints on, the engine's SIMD path orders its rows differently, and we could not
-        // read the impulses. A coupled limit on a locked axis adds no row, and keeps us off that path.
-        let axis = Axes::one(Axes(linear.bits()).first()).mask();
-        (main.coupled_axes, main.limit_axes) = (main.coupled_axes | axis, main.limit_axes | axis);
-    }
+    keep_measurable(spec, &mut main);
+    let linear = main.locked_axes & JointAxesMask::LIN_AXES;
     let handle = insert(main);
     let helper = |limit: Limit| {
         // With the anchor's locks beside it, a limit feels the inertia about the anchor.
@@ -106,6 +95,18 @@ pub fn build(
         }
     };
     (handle, aimed.into_iter().map(helper).collect())
+}
+
+/// From 64 joints on, the engine's SIMD path orders its rows differently, and we could not read
+/// the impulses. A coupled limit on a locked axis adds no row, and keeps a joint off that path.
+fn keep_measurable(spec: &Spec, joint: &mut GenericJoint) {
+    let linear = joint.locked_axes & JointAxesMask::LIN_AXES;
+    let mixed = !linear.is_empty() && joint.locked_axes != linear;
+    if spec.strength.is_some() && mixed && !joint.coupled_axes.intersects(JointAxesMask::LIN_AXES) {
+        let axis = Axes::one(Axes(linear.bits()).first()).mask();
+        joint.coupled_axes |= axis;
+        joint.limit_axes |= axis;
+    }
 }
 
 /// Puts as much of the limit on the main joint as that can hold, and returns the rest.
@@ -150,7 +151,7 @@ fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint) -> Option<Limit> {
         }
         (true, 1) if swings_wide(spec, first) => return Some(*limit),
         (_, 1) => bound(limit.bounds()),
-        (true, 2) => {
+        (true, 2) if spec.strength.is_none() => {
             bound(limit.bounds());
             main.coupled_axes = main.coupled_axes - kind | axes.mask();
         }
@@ -221,7 +222,25 @@ impl Joint {
 }
 
 impl World {
+    /// A lock that a body's own locks imply leaves the engine dividing by a rounding error.
+    pub(super) fn drop_redundant_locks(&mut self, id: Id) {
+        let joint = &self.joints.all[&id];
+        if let (Some(main), Some(all)) = (joint.main, joint.doubtful_locks) {
+            let needed = Rows::locks(&self.engine, main, Some(all)).locked_axes();
+            let data = &mut self
+                .engine
+                .impulse_joints
+                .get_mut(main, false)
+                .expect("a live joint")
+                .data;
+            data.locked_axes = needed;
+            (data.limit_axes, data.coupled_axes) = (data.limit_axes - all, data.coupled_axes - all);
+            keep_measurable(&joint.spec, data);
+        }
+    }
+
     pub(super) fn aim_limits(&mut self, id: Id, frames: &Frames) {
+        let firm = 0.5 * self.solver_iterations as f32 / self.dt();
         let (joint, engine) = (&self.joints.all[&id], &mut self.engine.impulse_joints);
         if let (Some(limit), Some(main)) = (joint.wide_limit(), joint.main) {
             let middle = (joint.angle as f32).clamp(limit.lower, limit.upper);
@@ -261,6 +280,11 @@ impl World {
             match limit.spring {
                 None => {
                     data.set_limits(axis, [lower, upper]);
+                    if limit.axes.is_angular() && limit.axes.count() == 2 {
+                        // A rigid cone lets go whenever rounding puts it inside, which would make
+                        // a measured reaction flicker. A little give keeps it engaged.
+                        data.softness = SpringCoefficients::new(firm, 1.0);
+                    }
                 }
                 Some((stiffness, damping)) => {
                     let back = 0.0_f32.clamp(lower, upper);

@@ -16,6 +16,7 @@ use crate::body::{Kind, Slot};
 use crate::commands::Wrench;
 use crate::world::World;
 pub use drive::Drive;
+use drive::Motor;
 use frames::{Axes, Frames, Side};
 use layout::Helper;
 pub use layout::Limit;
@@ -41,6 +42,9 @@ pub struct Joint {
     /// The main joint and its helpers, while it acts.
     main: Option<ImpulseJointHandle>,
     helpers: Vec<Helper>,
+    motors: Vec<Motor>,
+    /// All the axes that it locks, if its bodies' own locks may make some of them redundant.
+    doubtful_locks: Option<JointAxesMask>,
     /// The one axis that it can turn about, if so, and the angle with its whole turns.
     hinge: Option<usize>,
     pub angle: f64,
@@ -122,6 +126,8 @@ impl World {
             drives: Vec::new(),
             main: None,
             helpers: Vec::new(),
+            motors: Vec::new(),
+            doubtful_locks: None,
             hinge: None,
             angle: 0.0,
             broken: false,
@@ -150,6 +156,7 @@ impl World {
                 if let Some(index) = joints.iter().rposition(|other| *other == id) {
                     joints.remove(index);
                 }
+                self.enlist(slot);
             }
         }
         let Joints {
@@ -226,6 +233,7 @@ impl World {
     /// Points the helpers and the motors at where the joint is now.
     pub(crate) fn aim_joints(&mut self, ids: &[Id]) {
         for &id in ids {
+            self.drop_redundant_locks(id);
             let joint = &self.joints.all[&id];
             if joint.main.is_some()
                 && !(joint.helpers.is_empty() && joint.drives.is_empty() && !joint.has_wide_limit())
@@ -292,6 +300,7 @@ impl World {
             self.engine.impulse_joints.remove(handle, false);
         }
         (joint.main, joint.helpers, joint.reaction) = (None, Vec::new(), Wrench::default());
+        (joint.motors, joint.doubtful_locks) = (vec![Motor::default(); joint.drives.len()], None);
         let (spec, broken) = (joint.spec.clone(), joint.broken);
         let slots: Vec<Slot> = self.slots_of(&spec).collect();
         let acts = spec.enabled
@@ -310,8 +319,17 @@ impl World {
                     .impulse_joints
                     .insert(first, second, data, false)
             });
+            let locks = self
+                .engine
+                .impulse_joints
+                .get(main)
+                .map(|joint| joint.data.locked_axes);
+            let doubtful = slots
+                .iter()
+                .any(|slot| self.bodies[*slot].is_partly_locked());
             let joint = self.joint_mut(id);
-            (joint.main, joint.helpers) = (Some(main), helpers);
+            (joint.main, joint.helpers, joint.doubtful_locks) =
+                (Some(main), helpers, locks.filter(|_| doubtful));
         }
         for &slot in &slots {
             // The engine's sweeps overlook joints, and would stop a fast door at its own frame.
@@ -336,8 +354,10 @@ impl World {
 
     fn enlist_joint(&mut self, id: Id) {
         let joint = &self.joints.all[&id];
-        let needs_work =
-            joint.hinge.is_some() || !joint.helpers.is_empty() || !joint.drives.is_empty();
+        let needs_work = joint.hinge.is_some()
+            || !joint.helpers.is_empty()
+            || !joint.drives.is_empty()
+            || joint.doubtful_locks.is_some();
         set_member(&mut self.joints.tended, id, needs_work);
         set_member(&mut self.joints.edited, id, needs_work);
     }
@@ -348,6 +368,7 @@ impl Joint {
         self.main
             .into_iter()
             .chain(self.helpers.iter().map(|helper| helper.handle))
+            .chain(self.motors.iter().filter_map(|motor| motor.lever))
     }
 }
 

@@ -39,8 +39,12 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// The rows of the joint's locked axes.
-    pub fn locks(engine: &PhysicsWorld, handle: ImpulseJointHandle) -> Self {
+    /// The rows of the joint's locked axes, or of `instead`.
+    pub fn locks(
+        engine: &PhysicsWorld,
+        handle: ImpulseJointHandle,
+        instead: Option<JointAxesMask>,
+    ) -> Self {
         let joint = engine.impulse_joints.get(handle).expect("a live joint");
         let (data, bodies) = (
             &joint.data,
@@ -51,7 +55,7 @@ impl Rows {
             ..Side::default()
         });
         let frames = Frames::new(sides, &[data.local_frame1, data.local_frame2]);
-        let locked = |axis: &usize| data.locked_axes.bits() >> axis & 1 == 1;
+        let locked = |axis: &usize| instead.unwrap_or(data.locked_axes).bits() >> axis & 1 == 1;
         // Along its free axes, the first anchor moves onto the second.
         let (turn, anchor) = (frames.world[0].rotation, frames.world[1].translation);
         let gap: Vector = (0..3)
@@ -81,14 +85,49 @@ impl Rows {
                     angular: [twists.col(axis - 3); 2],
                 },
             };
-            rows.rows.push((Source::Lock(axis), rows.beyond_locks(row)));
-            rows.locks += 1;
+            let rest = rows.beyond_locks(row);
+            if instead.is_none() || rows.dot(&rest, &rest) > 1e-7 * rows.scale_of(&row) {
+                rows.rows.push((Source::Lock(axis), rest));
+                rows.locks += 1;
+            }
         }
         rows
     }
 
+    /// The axes that have a row. Given `instead`, those that earlier rows imply have none.
+    pub fn locked_axes(&self) -> JointAxesMask {
+        let mask = |(source, _): &(Source, Row)| match source {
+            Source::Lock(axis) => Axes::one(*axis).mask(),
+            _ => JointAxesMask::empty(),
+        };
+        self.rows.iter().map(mask).collect()
+    }
+
+    /// A frame whose X axis is a push that turns the joint and leaves its anchor alone, and the
+    /// length of that lever.
+    pub fn lever(&self, axes: Axes) -> Option<(Pose, f32)> {
+        let row = self.along(axes);
+        let (push, size) = self.beyond_locks(row).linear.normalize_and_length();
+        let arm = push.cross(row.angular[1]) / size;
+        let length = row.angular[1].dot(arm.cross(push));
+        let grip = Pose::from_parts(
+            self.frames.world[1].translation + arm,
+            Rotation::from_rotation_arc(Vector::X, push),
+        );
+        (length.is_finite() && length > 1e-4).then_some((grip, length))
+    }
+
+    /// How mobile a row like this would be in the bodies' freest direction.
+    fn scale_of(&self, row: &Row) -> f32 {
+        let turn = |side: usize| {
+            let inertia = &self.inverse_inertia[side];
+            row.angular[side].length_squared() * inertia.m11.max(inertia.m22).max(inertia.m33)
+        };
+        row.linear.length_squared() * self.inverse_mass.max_element() + turn(0) + turn(1)
+    }
+
     fn all(engine: &PhysicsWorld, handle: ImpulseJointHandle) -> Self {
-        let mut rows = Self::locks(engine, handle);
+        let mut rows = Self::locks(engine, handle, None);
         let data = &engine
             .impulse_joints
             .get(handle)
@@ -160,8 +199,8 @@ impl Rows {
         a.linear.dot(self.inverse_mass * b.linear) + turn(0) + turn(1)
     }
 
-    /// The impulse on the second body, and the angular impulse about its anchor.
-    fn impulse(&self, engine: &PhysicsWorld) -> Wrench {
+    /// The impulse on the second body, and the angular impulse about `anchor`.
+    fn impulse(&self, engine: &PhysicsWorld, anchor: Vector) -> Wrench {
         let joint = engine
             .impulse_joints
             .get(self.handle)
@@ -176,6 +215,7 @@ impl Rows {
             sum.force -= row.linear * impulse;
             sum.torque -= (row.angular[1] - self.arms[1].cross(row.linear)) * impulse;
         }
+        sum.torque += (self.frames.world[1].translation - anchor).cross(sum.force);
         sum
     }
 }
@@ -224,7 +264,10 @@ impl World {
                 .any(solved)
             {
                 reading.pieces += 1;
-                for impulse in rows.iter().map(|rows| rows.impulse(&self.engine)) {
+                for impulse in rows
+                    .iter()
+                    .map(|one| one.impulse(&self.engine, rows[0].frames.world[1].translation))
+                {
                     reading.sum.force += impulse.force;
                     reading.sum.torque += impulse.torque;
                 }
