@@ -162,7 +162,7 @@ impl World {
                 TOUCH => {
                     let other = self.bodies.find(numbers[0] as Id)?;
                     if self.is_heard(slot?, other) {
-                        self.record_touch((slot?, other, vector(&numbers[1..])), (0, 0));
+                        self.record_touch((slot?, other, vector(&numbers[1..])), 0);
                     }
                 }
                 _ => return None,

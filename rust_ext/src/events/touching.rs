@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rapier3d::prelude::*;
 use rayon::prelude::*;
@@ -21,14 +22,32 @@ use crate::world::World;
 /// One side's record of a pair. Each body keeps its own sorted by `other`.
 ///
 /// Only the newer body's is kept current: a floor is usually the older, and has many.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Touch {
     other: Id,
     other_slot: u32,
     /// From the other body towards this one.
     normal: Vector,
-    /// The last step in which the pair touched, and which piece of it.
-    seen: (u64, u32),
+    seen: Stamp,
+}
+
+/// The last step in which a pair touched, and which piece of it. Any thread may set it.
+#[derive(Serialize, Deserialize)]
+struct Stamp(AtomicU64);
+
+impl Stamp {
+    /// More than a step can have.
+    const PIECES: u64 = 1024;
+
+    fn step(&self) -> u64 {
+        self.0.load(Relaxed) / Self::PIECES
+    }
+}
+
+impl Clone for Stamp {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Relaxed).into())
+    }
 }
 
 /// A pair that touches now: the newer body, the older, and the normal towards the newer.
@@ -63,7 +82,9 @@ impl World {
                 .filter(|slot| self.bodies[*slot].interest.in_contacts())
                 .collect()
         };
-        let found = if 2 * subjects.len() > self.tracks.shown.len() {
+        let now = self.tracks.step() * Stamp::PIECES + piece as u64;
+        let is_news = |sighting: &Sighting| !self.renew_quietly(sighting, now);
+        let found: Vec<Sighting> = if 2 * subjects.len() > self.tracks.shown.len() {
             // Streaming through all pairs beats hopping from one to the next.
             let pairs = self
                 .engine
@@ -71,16 +92,16 @@ impl World {
                 .contact_graph()
                 .raw_graph()
                 .raw_edges();
-            let pairs = pairs.par_iter().with_min_len(512);
+            let pairs = pairs.par_iter().with_min_len(256);
             pairs
-                .filter_map(|edge| self.sighting(&edge.weight, true))
+                .filter_map(|edge| self.sighting(&edge.weight, true).filter(is_news))
                 .collect()
         } else {
-            (subjects.iter())
-                .flat_map(|slot| self.sightings_of(*slot, true))
-                .collect::<Vec<_>>()
+            let sightings = subjects
+                .iter()
+                .flat_map(|slot| self.sightings_of(*slot, true));
+            sightings.filter(is_news).collect()
         };
-        let now = (self.tracks.step(), piece as u32);
         for sighting in found {
             if let Some(began) = self.record_touch(sighting, now) {
                 self.sight(sighting, began, sightings);
@@ -94,37 +115,54 @@ impl World {
     fn end_unseen_touches(&mut self, subjects: &[Slot], events: &mut Vec<Event>) {
         let mut is_subject = vec![false; self.tracks.shown.len()];
         subjects.iter().for_each(|slot| is_subject[*slot] = true);
-        let mut parted = Vec::new();
-        for &slot in subjects {
-            for touch in &self.bodies[slot].touches {
-                let other = touch.other_slot as Slot;
-                let left_to_the_newer = touch.other > self.bodies[slot].id && is_subject[other];
-                if !left_to_the_newer
-                    && self.current(slot, touch).seen.0 != self.tracks.step()
-                    && !self.rest_together(slot, other)
-                {
-                    parted.push((slot, *touch));
-                }
-            }
-        }
-        for (slot, touch) in parted {
+        let has_parted = |slot: Slot, touch: &Touch| {
+            let other = touch.other_slot as Slot;
+            let left_to_the_newer = touch.other > self.bodies[slot].id && is_subject[other];
+            !left_to_the_newer
+                && self.current(slot, touch).seen.step() != self.tracks.step()
+                && !self.rest_together(slot, other)
+        };
+        let parted = subjects
+            .par_iter()
+            .with_min_len(128)
+            .flat_map_iter(|&slot| {
+                let touches = self.bodies[slot].touches.iter();
+                touches
+                    .filter(move |touch| has_parted(slot, touch))
+                    .map(move |touch| (slot, touch.clone()))
+            });
+        for (slot, touch) in parted.collect::<Vec<_>>() {
             self.end_touch(slot, touch, events);
         }
     }
 
+    /// Stamps a pair that goes on as it was, with nobody to tell. Returns false for any other.
+    fn renew_quietly(&self, &(newer, older, normal): &Sighting, now: u64) -> bool {
+        let Ok(index) = self.touch_index(newer, self.bodies[older].id) else {
+            return false;
+        };
+        let touch = &self.bodies[newer].touches[index];
+        let heard = self.hears(newer, Kind::Stay) || self.hears(older, Kind::Stay);
+        let quiet = !heard && self.pieces == 1 && touch.normal.dot(normal) > 0.9999;
+        if quiet {
+            touch.seen.0.store(now, Relaxed);
+        }
+        quiet
+    }
+
     /// A body's record, brought up to date from the newer side.
-    pub(crate) fn current(&self, slot: Slot, touch: &Touch) -> Touch {
+    fn current(&self, slot: Slot, touch: &Touch) -> Touch {
         let (id, other) = (self.bodies[slot].id, touch.other_slot as Slot);
         match (touch.other > id).then(|| self.touch_index(other, id)) {
             Some(Ok(index)) => {
-                let Touch { normal, seen, .. } = self.bodies[other].touches[index];
+                let Touch { normal, seen, .. } = self.bodies[other].touches[index].clone();
                 Touch {
                     normal: -normal,
                     seen,
                     ..*touch
                 }
             }
-            _ => *touch,
+            _ => touch.clone(),
         }
     }
 
@@ -183,13 +221,13 @@ impl World {
             }
         }
         for sighting in self.sightings_of(slot, true).collect::<Vec<_>>() {
-            self.record_touch(sighting, (self.tracks.step(), 0));
+            self.record_touch(sighting, self.tracks.step() * Stamp::PIECES);
         }
     }
 
     pub(super) fn end_all_touches(&mut self, slot: Slot, events: &mut Vec<Event>) {
         self.bodies[slot].interest = Default::default();
-        while let Some(&touch) = self.bodies[slot].touches.last() {
+        while let Some(touch) = self.bodies[slot].touches.last().cloned() {
             self.end_touch(slot, touch, events);
         }
     }
@@ -247,17 +285,18 @@ impl World {
     pub(crate) fn record_touch(
         &mut self,
         (newer, older, normal): Sighting,
-        seen: (u64, u32),
+        now: u64,
     ) -> Option<bool> {
         if let Ok(index) = self.touch_index(newer, self.bodies[older].id) {
             let touch = &mut self.bodies[newer].touches[index];
-            return (std::mem::replace(&mut touch.seen, seen) != seen).then(|| {
+            return (std::mem::replace(touch.seen.0.get_mut(), now) != now).then(|| {
                 touch.normal = normal;
                 false
             });
         }
         for (this, that, normal) in [(newer, older, normal), (older, newer, -normal)] {
             let (other, other_slot) = (self.bodies[that].id, that as u32);
+            let seen = Stamp(now.into());
             let (Ok(index) | Err(index)) = self.touch_index(this, other);
             self.bodies[this].touches.insert(
                 index,
