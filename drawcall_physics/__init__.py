@@ -1,6 +1,7 @@
 """Scene-graph physics: the nodes, values and errors. `drawcall_rapier` has the world."""
 
 from drawcall_physics.bodies.body import MassProperties, RigidBody, Velocity
+from drawcall_physics.bodies.character import Character
 from drawcall_physics.bodies.colliders import (
     BoxCollider,
     CapsuleCollider,
@@ -72,6 +73,7 @@ __all__ = [
     "BreakEvent",
     "CapsuleCollider",
     "CapsuleGeometry",
+    "Character",
     "Collider",
     "CollisionGroups",
     "ConeCollider",

@@ -180,6 +180,16 @@ class Engine:
     ) -> JointState:
         """The state of a joint that the engine lacks, or whose bodies it has not caught up with."""
 
+    # Characters
+
+    def set_character(self, id: int, controls: tuple[Any, ...], mass: float) -> None:
+        """Make a body a character, or change its CharacterControls."""
+
+    def jump(self, id: int, speed: float) -> bool: ...
+    def ground(self, id: int) -> tuple[int, Vec] | None: ...
+    def character_state(self, id: int) -> list[float]: ...
+    def set_character_state(self, id: int, numbers: list[float]) -> None: ...
+
     # Triggers and events
 
     def listen(self, id: int, kinds: int) -> None:

@@ -12,7 +12,9 @@ class RapierWorld(PhysicsWorld):
     """A world on the Rapier engine. Unlike setup_world(), this does not make it the default."""
 
     _BACKEND = Backend(
-        "rapier", ENGINE_VERSION, frozenset({"ccd", "joints", "queries", "snapshots", "triggers"})
+        "rapier",
+        ENGINE_VERSION,
+        frozenset({"ccd", "characters", "joints", "queries", "snapshots", "triggers"}),
     )
     _BUILD = f"rapier {ENGINE_VERSION} {BUILD_TAG}"
     _SHAPES = ShapeCache(Shapes())

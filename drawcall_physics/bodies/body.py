@@ -534,6 +534,9 @@ class RigidBody(SimulatedBody):
             return None
         return ZERO if value is None else checks.vector(value, name, self, MAX_SPEED)
 
+    def _takes_pushes(self) -> bool:
+        return self.enabled and self.type == "dynamic"
+
     def _push_checked(
         self, kind: int, vector: VectorLike, point: VectorLike | None, wake: bool
     ) -> None:
@@ -546,7 +549,7 @@ class RigidBody(SimulatedBody):
             self._refresh_mass()
         if self._prepared and self._described is self._fitted:
             self._push = self._registry.push  # an unpickled body has yet to find it
-        if self.enabled and self.type == "dynamic":
+        if self._takes_pushes():
             self._send("push", kind, vector, point, wake)
 
     def _checked_pose(

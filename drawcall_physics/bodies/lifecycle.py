@@ -17,7 +17,7 @@ from drawcall_physics.registry import WorldObject
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.placement import Placed
-from drawcall_physics.seam import Engine, Twist
+from drawcall_physics.seam import Assembly, Engine, Twist
 
 AT_REST: Twist = (ZERO, ZERO)
 
@@ -69,7 +69,7 @@ class SimulatedBody(ColliderOwner):
         else:
             assembly = self._registry.shapes.nothing
         pose = self._world_transform()[:2]
-        engine.add_body(self._id, self._settings, pose, assembly)
+        self._add_to(engine, pose, assembly)
         queue.replay(engine, self._id, self._settings, pose)
         return engine
 
@@ -204,10 +204,13 @@ class SimulatedBody(ColliderOwner):
             if self._settings.type == "kinematic" and queue.target() is not None:
                 self._set_driven(True)
 
+    def _add_to(self, engine: Engine, pose: Rigid, assembly: Assembly) -> None:
+        engine.add_body(self._id, self._settings, pose, assembly)
+
     def _enter(self, description: Description) -> None:
         """Put the body into the engine, at its home."""
         registry = self._registry
-        registry.engine.add_body(self._id, self._settings, self._home[:2], description.assembly)
+        self._add_to(registry.engine, self._home[:2], description.assembly)
         self._pin(description)
         self._prepared = self._is_anchor = True
         if description is self._described:

@@ -110,7 +110,7 @@ def _load_owner(node: Any, settings: Any, record: Record) -> None:
         node._adopt(settings)
         node._home, node._home_velocity = record["home"]
         if node._controls is not None:
-            node._controls = type(node._controls)(**record["controls"])
+            node._controls, node._described = type(node._controls)(**record["controls"]), None
         node._pin(node._description())
         node._queue, node._push, node._is_anchor = None, node._registry.push, True
         node._leaves_parent_behind = settings.type in SOLVER_LED

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::assembly::Assembly;
+use crate::characters::Character;
 use crate::commands::Wrench;
 use crate::events::touching::Touch;
 use crate::events::{Event, Interest};
@@ -76,6 +77,7 @@ pub struct Body {
     pub joints: Vec<Id>,
     /// (joint, body) for each static body that a joint keeps this one from colliding with.
     pub joined_walls: Vec<(Id, Id)>,
+    pub character: Option<Box<Character>>,
     pub interest: Interest,
     pub touches: Vec<Touch>,
     /// What its listeners were last told.
@@ -209,6 +211,7 @@ impl World {
         self.tracks.start(slot, Pose::IDENTITY);
         self.rolling.remove(&body.id);
         self.fast.remove(&body.id);
+        self.characters.remove(&body.id);
         self.index.drop_draft(body.id);
         self.edited = true;
         self.roster = Roster::default();
@@ -278,6 +281,7 @@ impl World {
             // Any hook also stops contact recycling, which would hide a sudden shot.
             let filters = fast
                 || body.carrier.is_some()
+                || body.character.is_some()
                 || !body.settings.ignored.is_empty()
                 || !body.joined_walls.is_empty();
             hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filters);

@@ -31,7 +31,16 @@ pub enum Push {
 impl World {
     /// Applies a force or an impulse. `point` is in world space; `None` is the centre of mass.
     pub fn push(&mut self, slot: Slot, kind: Push, v: Vector, point: Option<Vector>, wake: bool) {
-        if !self.bodies[slot].is_free() {
+        let body = &self.bodies[slot];
+        if !body.is_free() {
+            if let Some(character) = body.character.as_ref().filter(|_| body.settings.enabled) {
+                let seconds = match kind {
+                    Push::Force => self.dt(),
+                    Push::Impulse => 1.0,
+                    _ => 0.0,
+                };
+                self.throw_character(slot, v * (seconds / character.controls.mass));
+            }
             return;
         }
         let rb = self.rb(slot);
@@ -92,6 +101,25 @@ impl World {
         self.check_speed(slot, self.kicked(slot, Wrench { force, torque }));
     }
 
+    /// Sets either part of the velocity, for a user.
+    pub fn command_velocity(
+        &mut self,
+        slot: Slot,
+        linear: Option<Vector>,
+        angular: Option<Vector>,
+        wake: bool,
+    ) {
+        let old = self.velocity(slot);
+        let velocity = Velocity::new(linear.unwrap_or(old.linvel), angular.unwrap_or(old.angvel));
+        if self.bodies[slot].character.is_none() {
+            return self.set_velocity(slot, velocity, wake);
+        }
+        self.stir_character(slot, |character| {
+            (character.velocity, character.momentum) =
+                (velocity, linear.unwrap_or(character.momentum));
+        });
+    }
+
     pub fn set_velocity(&mut self, slot: Slot, velocity: Velocity, wake: bool) {
         let velocity = self.bodies[slot].allowed(velocity);
         if wake {
@@ -99,7 +127,7 @@ impl World {
         }
         if self.check_speed(slot, velocity) {
             self.rb_mut(slot).set_vels(velocity, false);
-            self.tracks[slot].velocity = *self.rb(slot).vels();
+            self.tracks[slot].velocity = self.velocity(slot);
         }
     }
 
@@ -139,6 +167,7 @@ impl World {
     }
 
     pub(crate) fn jump(&mut self, slot: Slot, pose: Pose, wake: bool) {
+        let moves = pose.translation != self.rb(slot).translation();
         self.rb_mut(slot).set_position(pose, false);
         if wake {
             self.wake(slot);
@@ -146,6 +175,12 @@ impl World {
         } else if self.rb(slot).is_sleeping() {
             self.lulled.insert(self.bodies[slot].id);
         }
+        self.stir_character(slot, |character| {
+            // Turned on the spot, it keeps its footing.
+            if moves {
+                (character.ground, character.newly_placed) = (None, true);
+            }
+        });
         self.tracks.jump(slot, pose);
         self.rejoin(slot, false);
         self.displace(slot);

@@ -32,7 +32,9 @@ impl Bodies {
 impl PhysicsHooks for Hooks<'_> {
     fn filter_contact_pair(&self, context: &PairFilterContext) -> Option<SolverFlags> {
         let [a, b] = [context.collider1, context.collider2].map(|c| Tag::of(&context.colliders[c]));
-        (!self.0.pass_through(a.slot, b.slot)).then(SolverFlags::default)
+        let (one, two) = (&self.0[a.slot], &self.0[b.slot]);
+        let handled = one.handles_contact_with(two) || two.handles_contact_with(one);
+        (!handled && !self.0.pass_through(a.slot, b.slot)).then(SolverFlags::default)
     }
 
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {

@@ -5,6 +5,7 @@
 pub mod assembly;
 pub mod body;
 mod ccd;
+pub mod characters;
 pub mod commands;
 pub mod events;
 mod hooks;

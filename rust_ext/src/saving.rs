@@ -18,6 +18,7 @@ const TARGET: u32 = 3;
 const JOINT: u32 = 4;
 const OVERLAP: u32 = 5;
 const TOUCH: u32 = 6;
+const CHARACTER: u32 = 8;
 
 /// A kind, whose it is, and numbers.
 type Row = (u32, Id, Vec<f64>);
@@ -85,7 +86,7 @@ impl World {
     }
 
     fn motion_at(&self, slot: Slot, pose: &Pose) -> [f32; 14] {
-        motion_numbers(pose, self.rb(slot).vels(), self.rb(slot).is_sleeping())
+        motion_numbers(pose, &self.velocity(slot), self.rb(slot).is_sleeping())
     }
 
     pub fn write_portable(&self, out: &mut Vec<u8>) {
@@ -99,6 +100,11 @@ impl World {
             if let Some(Wrench { force, torque }) = body.load {
                 rows.push(row(LOAD, body.id, &[force.as_ref(), torque.as_ref()]));
             }
+            rows.extend(
+                body.character
+                    .as_ref()
+                    .map(|character| (CHARACTER, body.id, character.state())),
+            );
             let ahead =
                 Some(self.tracks.shown[slot]).filter(|pose| *pose != self.tracks.current(slot));
             if let Some(goal) = self
@@ -143,7 +149,12 @@ impl World {
                 MOTION => {
                     self.drop_target(slot?, pose(numbers));
                     let velocity = Velocity::new(vector(&numbers[7..]), vector(&numbers[10..]));
-                    self.set_velocity(slot?, velocity, true);
+                    self.command_velocity(
+                        slot?,
+                        Some(velocity.linvel),
+                        Some(velocity.angvel),
+                        true,
+                    );
                     self.coast_to_a_stop(slot?);
                 }
                 LOAD => self.add_load(
@@ -165,6 +176,7 @@ impl World {
                         self.record_touch((slot?, other, vector(&numbers[1..])), 0);
                     }
                 }
+                CHARACTER => self.stir_character(slot?, |character| character.set_state(numbers)),
                 _ => return None,
             }
         }

@@ -42,6 +42,7 @@ impl World {
         self.tracks.begin_step();
         let led = self.steer_kinematics();
         self.hold_grips();
+        self.press_with_characters();
         let loaded = self.apply_loads();
         self.disable_runaways(&mut report);
         let busy = self.edited || !self.awake.is_empty();
@@ -82,7 +83,13 @@ impl World {
             self.read_gauge(&mut gauge);
             joints = self.joints_in_motion();
             self.count_turns(&joints, self.engine.integration_parameters.dt);
+            let characters = if piece == self.pieces {
+                self.move_characters()
+            } else {
+                Vec::new()
+            };
             if listening {
+                changed.extend(characters);
                 changed.extend(edited.into_iter().filter_map(|id| self.bodies.find(id)));
                 changed.retain(|slot| self.bodies[*slot].id != 0);
                 changed.extend(&self.awake);
@@ -192,7 +199,7 @@ impl World {
         for slot in were_awake {
             let stopped = self.pieces > 1 || !self.tracks.moved(slot);
             if stopped && self.bodies[slot].id != 0 {
-                self.tracks[slot].velocity = *self.rb(slot).vels();
+                self.tracks[slot].velocity = self.velocity(slot);
             }
         }
     }

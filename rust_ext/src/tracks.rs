@@ -80,6 +80,12 @@ impl Tracks {
         self.moved(slot) || self.tracks[slot].edited_at + 1 >= self.step
     }
 
+    /// Where the current step took the body from and to, if it moved it.
+    pub fn motion(&self, slot: Slot) -> Option<(Pose, Pose)> {
+        let track = &self.tracks[slot];
+        self.moved(slot).then_some((track.previous, track.current))
+    }
+
     pub fn moved(&self, slot: Slot) -> bool {
         self.tracks[slot].moved_at == self.step
     }

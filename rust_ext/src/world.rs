@@ -7,7 +7,7 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::body::{Bodies, Kind, Slot};
+use crate::body::{Bodies, Kind, Slot, Velocity};
 use crate::events::Audience;
 use crate::events::triggers::Triggers;
 use crate::joints::Joints;
@@ -64,6 +64,7 @@ pub struct World {
     pub(crate) grips: Grips,
     /// Bodies with continuous collision detection.
     pub(crate) fast: BTreeSet<Id>,
+    pub(crate) characters: BTreeSet<Id>,
     /// Bodies with a load for the coming step.
     pub(crate) loaded: Vec<Slot>,
     /// Bodies that should sleep through the changes that were just made.
@@ -101,6 +102,12 @@ impl World {
 
     pub fn rb(&self, slot: Slot) -> &RigidBody {
         &self.engine.bodies[self.bodies[slot].handle]
+    }
+
+    /// The velocity that reads show.
+    pub fn velocity(&self, slot: Slot) -> Velocity {
+        let character = self.bodies[slot].character.as_ref();
+        character.map_or(*self.rb(slot).vels(), |character| character.velocity)
     }
 
     /// Even an unchanged body costs the engine its solver caches, so check before calling this.

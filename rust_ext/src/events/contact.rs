@@ -4,6 +4,7 @@ use rapier3d::prelude::*;
 
 use crate::assembly::Tag;
 use crate::body::Slot;
+use crate::characters::Brush;
 use crate::world::World;
 
 /// Bodies that have touched count as touching until they are this far apart, in m.
@@ -148,8 +149,41 @@ impl World {
                 }
             }
         }
+        for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
+            let brush = self
+                .brushes(own)
+                .iter()
+                .find(|brush| brush.id == self.bodies[other].id);
+            if let Some(&Brush {
+                part,
+                point: position,
+                normal,
+                depth,
+                impulse,
+                approach_speed,
+                ..
+            }) = brush.filter(|_| contact.point_impulses() == 0.0)
+            {
+                let (normal, parts) = (normal * sign, if own == a { [0, part] } else { [part, 0] });
+                contact.points = vec![Point {
+                    position,
+                    normal,
+                    depth,
+                    impulse,
+                    parts,
+                }];
+                (contact.impulse, contact.approach_speed) = (normal * impulse, approach_speed);
+            }
+        }
         contact.normal = contact.impulse.normalize_or(fallback_normal);
         contact
+    }
+
+    /// What a character touched in the last step. Nothing, for a disabled one or any other body.
+    pub(crate) fn brushes(&self, slot: Slot) -> &[Brush] {
+        let body = &self.bodies[slot];
+        let character = body.character.as_ref().filter(|_| body.settings.enabled);
+        character.map_or(&[], |character| &character.brushes)
     }
 
     /// The velocity that a body's matter at `point` had before the step.

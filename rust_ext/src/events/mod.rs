@@ -45,12 +45,25 @@ impl Kind {
 pub struct Interest(pub u16);
 
 impl Interest {
+    /// Contacts are tracked, whether or not anybody hears of them.
+    const TRACKED: u16 = 1 << 15;
+
     fn has(self, kind: Kind) -> bool {
         self.0 >> kind as u16 & 1 == 1
     }
 
     fn in_contacts(self) -> bool {
-        self.has(Kind::Begin) || self.has(Kind::Stay) || self.has(Kind::End)
+        let kinds = [Kind::Begin, Kind::WorldBegin, Kind::Stay, Kind::End];
+        self.0 & Self::TRACKED != 0 || kinds.into_iter().any(|kind| self.has(kind))
+    }
+
+    fn dismissed(self) -> Self {
+        Self(if self.in_contacts() { Self::TRACKED } else { 0 })
+    }
+
+    /// Takes on what listeners want now, and returns the old interest.
+    fn renew(&mut self, wanted: Self) -> Self {
+        std::mem::replace(self, Self(wanted.0 | self.0 & Self::TRACKED))
     }
 }
 
@@ -88,13 +101,12 @@ pub fn sort(events: &mut [Event]) {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Audience {
     bodies: BTreeSet<Id>,
-    /// Whether the world itself hears every begin.
-    world: bool,
+    world: Interest,
 }
 
 impl Audience {
     pub fn is_empty(&self) -> bool {
-        !self.world && self.bodies.is_empty()
+        !self.world.in_contacts() && self.bodies.is_empty()
     }
 }
 
@@ -106,7 +118,7 @@ impl World {
         } else if let Some(slot) = self.bodies.find(id) {
             let asleep = self.rb(slot).is_sleeping();
             let body = &mut self.bodies[slot];
-            let old = std::mem::replace(&mut body.interest, interest);
+            let (old, interest) = (body.interest.renew(interest), body.interest);
             if !old.has(Kind::Sleep) && !old.has(Kind::Wake) {
                 body.known_asleep = asleep;
             }
@@ -118,20 +130,31 @@ impl World {
             if old.in_contacts() != interest.in_contacts() {
                 self.retrack(slot);
             }
-        } else if id == 0 && self.audience.world != interest.has(Kind::WorldBegin) {
-            self.audience.world = !self.audience.world;
+        } else if id == 0
+            && self.audience.world.renew(interest).in_contacts()
+                != self.audience.world.in_contacts()
+        {
             for slot in self.bodies.iter().map(|(slot, _)| slot).collect::<Vec<_>>() {
                 self.retrack(slot);
             }
         }
     }
 
-    /// Forgets all listeners.
+    /// Forgets all listeners. Their pairs stay tracked, so new ones hear what the old would have.
     pub fn dismiss_audience(&mut self) {
-        let listeners = self.audience.bodies.iter().chain(self.triggers.all.keys());
-        for id in listeners.copied().chain([0]).collect::<Vec<_>>() {
-            self.listen(id, Interest::default());
+        for trigger in self.triggers.all.values_mut() {
+            trigger.interest = Interest::default();
         }
+        for slot in self
+            .audience
+            .bodies
+            .iter()
+            .map(|id| self.bodies.slot(*id))
+            .collect::<Vec<_>>()
+        {
+            self.bodies[slot].interest = self.bodies[slot].interest.dismissed();
+        }
+        self.audience.world = self.audience.world.dismissed();
     }
 
     /// The exits and ends that a body's disposal owes the survivors.

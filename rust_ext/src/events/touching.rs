@@ -75,13 +75,14 @@ impl World {
         events: &mut Vec<Event>,
     ) {
         let listeners = self.audience.bodies.iter().map(|id| self.bodies.slot(*id));
-        let subjects: Vec<Slot> = if self.audience.world || listeners.len() >= changed.len() / 2 {
-            changed.to_vec()
-        } else {
-            listeners
-                .filter(|slot| self.bodies[*slot].interest.in_contacts())
-                .collect()
-        };
+        let subjects: Vec<Slot> =
+            if self.audience.world.in_contacts() || listeners.len() >= changed.len() / 2 {
+                changed.to_vec()
+            } else {
+                listeners
+                    .filter(|slot| self.bodies[*slot].interest.in_contacts())
+                    .collect()
+            };
         let now = self.tracks.step() * Stamp::PIECES + piece as u64;
         let is_news = |sighting: &Sighting| !self.renew_quietly(sighting, now);
         let found: Vec<Sighting> = if 2 * subjects.len() > self.tracks.shown.len() {
@@ -99,10 +100,15 @@ impl World {
         } else {
             let sightings = subjects
                 .iter()
-                .flat_map(|slot| self.sightings_of(*slot, true));
+                .flat_map(|slot| self.engine_sightings(*slot, true));
             sightings.filter(is_news).collect()
         };
-        for sighting in found {
+        let brushes =
+            self.brush_sightings(self.characters.iter().map(|id| self.bodies.slot(*id)), true);
+        for sighting in found
+            .into_iter()
+            .chain(brushes.filter(|_| piece == self.pieces).collect::<Vec<_>>())
+        {
             if let Some(began) = self.record_touch(sighting, now) {
                 self.sight(sighting, began, sightings);
             }
@@ -176,7 +182,7 @@ impl World {
                     details: Details::Contact(contact),
                 });
             };
-            if kind == Kind::Begin && self.audience.world {
+            if kind == Kind::Begin && self.audience.world.has(Kind::WorldBegin) {
                 tell(Kind::WorldBegin, older, newer, contact.clone());
             }
             if self.hears(self.bodies.slot(newer), kind) {
@@ -207,7 +213,9 @@ impl World {
         found.dedup_by_key(|(other, _)| *other);
         let contact = |(other, normal)| {
             let mut contact = self.contact_between(slot, other, normal);
-            contact.scale(self.pieces as f32);
+            if self.brushes(slot).is_empty() && self.brushes(other).is_empty() {
+                contact.scale(self.pieces as f32);
+            }
             (self.bodies[other].id, contact)
         };
         found.into_iter().map(contact).collect()
@@ -233,7 +241,7 @@ impl World {
     }
 
     pub(crate) fn is_heard(&self, a: Slot, b: Slot) -> bool {
-        self.audience.world
+        self.audience.world.in_contacts()
             || [a, b]
                 .iter()
                 .any(|slot| self.bodies[*slot].interest.in_contacts())
@@ -252,6 +260,35 @@ impl World {
     }
 
     fn sightings_of(&self, slot: Slot, heard: bool) -> impl Iterator<Item = Sighting> {
+        let brushes = self.brush_sightings(
+            self.characters.iter().map(|id| self.bodies.slot(*id)),
+            heard,
+        );
+        self.engine_sightings(slot, heard)
+            .chain(brushes.filter(move |(a, b, _)| *a == slot || *b == slot))
+    }
+
+    /// What these characters touch. The engine knows little of that.
+    fn brush_sightings(
+        &self,
+        characters: impl Iterator<Item = Slot>,
+        heard: bool,
+    ) -> impl Iterator<Item = Sighting> {
+        characters.flat_map(move |slot| {
+            self.brushes(slot).iter().filter_map(move |brush| {
+                let other = self
+                    .bodies
+                    .find(brush.id)
+                    .filter(|other| self.is_heard(slot, *other) == heard)?;
+                Some(match self.bodies[slot].id > brush.id {
+                    true => (slot, other, brush.normal),
+                    false => (other, slot, -brush.normal),
+                })
+            })
+        })
+    }
+
+    fn engine_sightings(&self, slot: Slot, heard: bool) -> impl Iterator<Item = Sighting> {
         self.pairs_of(slot)
             .filter_map(move |(pair, ..)| self.sighting(pair, heard))
     }
@@ -313,8 +350,9 @@ impl World {
 
     fn sight(&self, (newer, older, normal): Sighting, began: bool, sightings: &mut Sightings) {
         let kind = if began { Kind::Begin } else { Kind::Stay };
-        let heard =
-            self.hears(newer, kind) || self.hears(older, kind) || began && self.audience.world;
+        let heard = self.hears(newer, kind)
+            || self.hears(older, kind)
+            || began && self.audience.world.has(Kind::WorldBegin);
         if !heard && self.pieces == 1
             || !began && !self.tracks.moved(newer) && !self.tracks.moved(older)
         {

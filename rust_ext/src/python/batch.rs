@@ -11,7 +11,7 @@ use super::bodies::PUSHES;
 use super::convert::{points, unknown};
 use super::engine::Engine;
 use crate::Id;
-use crate::body::{Kind, Slot, Velocity};
+use crate::body::{Kind, Slot};
 use crate::world::{Roster, World};
 
 /// A list of ids, with their slots remembered for as long as no body comes or goes.
@@ -156,10 +156,8 @@ impl Engine {
         let angular = angular.as_ref().map(points).transpose()?;
         self.with_world(|world| {
             selection.each(world, |world, row, slot| {
-                let old = world.rb(slot).vels();
-                let linear = linear.as_ref().map_or(old.linvel, |rows| rows[row]);
-                let angular = angular.as_ref().map_or(old.angvel, |rows| rows[row]);
-                world.set_velocity(slot, Velocity::new(linear, angular), wake);
+                let of = |rows: &Option<Vec<Vector>>| rows.as_ref().map(|rows| rows[row]);
+                world.command_velocity(slot, of(&linear), of(&angular), wake);
                 true
             });
         })

@@ -10,7 +10,6 @@ use super::events::{EventRecord, event_records};
 use super::shapes::PyAssembly;
 use crate::Id;
 use crate::assembly::Succession;
-use crate::body::Velocity;
 use crate::commands::Push;
 
 /// By their numbers in drawcall_physics/seam.py.
@@ -84,10 +83,12 @@ impl Engine {
         wake: bool,
     ) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            let old = world.rb(slot).vels();
-            let linear = linear.map_or(old.linvel, Vector::from);
-            let angular = angular.map_or(old.angvel, Vector::from);
-            world.set_velocity(slot, Velocity::new(linear, angular), wake);
+            world.command_velocity(
+                slot,
+                linear.map(Vector::from),
+                angular.map(Vector::from),
+                wake,
+            );
         })
     }
 
@@ -142,7 +143,7 @@ impl Engine {
     }
 
     fn velocity(&self, id: Id) -> PyResult<Twist> {
-        self.with_body(id, |world, slot| convert::twist(world.rb(slot).vels()))
+        self.with_body(id, |world, slot| convert::twist(&world.velocity(slot)))
     }
 
     fn is_sleeping(&self, id: Id) -> PyResult<bool> {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod bodies;
+mod characters;
 mod convert;
 mod engine;
 mod events;

@@ -2,7 +2,7 @@
 
 pub mod index;
 pub mod pairs;
-mod ray;
+pub mod ray;
 pub mod scene;
 mod tree;
 

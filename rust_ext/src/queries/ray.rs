@@ -22,6 +22,7 @@ pub fn cast(
         direction: turn.inverse() * direction,
     };
     let (distance, normal) = match shape.as_typed_shape() {
+        TypedShape::Triangle(triangle) => line.triangle(triangle)?,
         TypedShape::TriMesh(mesh) => line.first_triangle(mesh, reach)?,
         TypedShape::HeightField(field) => line.first_cell(field, reach)?,
         TypedShape::Compound(compound) => {

@@ -1,0 +1,211 @@
+//! An upright capsule among convex obstacles: how near they are, and how far it can move.
+//!
+//! Distances are measured from the capsule's axis by projecting points, which is exact for
+//! boxes and triangles. The engine's general sweeps are off by millimetres, and snag on seams.
+
+use rapier3d::prelude::*;
+
+use crate::body::Slot;
+
+/// A path that would overlap an obstacle by less than this, in m, counts as free.
+pub const SLOP: f32 = 0.002;
+
+enum Form<'a> {
+    Convex(&'a dyn Shape),
+    Triangle(Triangle),
+}
+
+pub struct Obstacle<'a> {
+    form: Form<'a>,
+    pose: Pose,
+    bounds: Aabb,
+    pub slot: Slot,
+    pub part: u32,
+}
+
+impl<'a> Obstacle<'a> {
+    /// Adds the convex pieces of a shape that reach into `region`.
+    pub fn collect(
+        shape: &'a dyn Shape,
+        pose: Pose,
+        owner: (Slot, u32),
+        region: &Aabb,
+        into: &mut Vec<Self>,
+    ) {
+        let mut add = |form: Form<'a>| {
+            let (slot, part) = owner;
+            let mut obstacle = Self {
+                form,
+                pose,
+                bounds: *region,
+                slot,
+                part,
+            };
+            obstacle.bounds = obstacle.shape().compute_aabb(&pose);
+            into.push(obstacle);
+        };
+        let local = region.transform_by(&pose.inverse());
+        match shape.as_typed_shape() {
+            TypedShape::TriMesh(mesh) => (mesh.bvh().intersect_aabb(&local))
+                .for_each(|index| add(Form::Triangle(mesh.triangle(index)))),
+            TypedShape::HeightField(field) => field
+                .map_elements_in_local_aabb(&local, &mut |_, triangle| {
+                    add(Form::Triangle(*triangle))
+                }),
+            TypedShape::Compound(compound) => (compound.bvh().intersect_aabb(&local))
+                .for_each(|index| add(Form::Convex(&*compound.shapes()[index as usize].1))),
+            _ => add(Form::Convex(shape)),
+        }
+    }
+
+    fn shape(&self) -> &dyn Shape {
+        match &self.form {
+            Form::Convex(shape) => *shape,
+            Form::Triangle(triangle) => triangle,
+        }
+    }
+}
+
+/// Where an obstacle is nearest to the capsule.
+#[derive(Clone, Copy)]
+pub struct Approach {
+    /// Which of the obstacles.
+    pub obstacle: usize,
+    /// Negative for an overlap.
+    pub gap: f32,
+    pub point: Vector,
+    /// Towards the capsule.
+    pub normal: Vector,
+}
+
+pub struct Capsule<'a> {
+    pub radius: f32,
+    pub height: f32,
+    pub up: Vector,
+    pub obstacles: Vec<Obstacle<'a>>,
+}
+
+impl Capsule<'_> {
+    pub fn bounds(&self, feet: Vector, margin: f32) -> Aabb {
+        let (low, high) = (
+            feet + self.up * self.radius,
+            feet + self.up * (self.height - self.radius),
+        );
+        let reach = Vector::splat(self.radius + margin);
+        Aabb::new(low.min(high) - reach, low.max(high) + reach)
+    }
+
+    /// The obstacles that are less than `gap` away.
+    pub fn near(&self, feet: Vector, gap: f32) -> impl Iterator<Item = Approach> {
+        let candidates = self.within(self.bounds(feet, gap));
+        candidates
+            .map(move |index| self.approach(index, feet))
+            .filter(move |near| near.gap < gap)
+    }
+
+    /// How much of `motion` is free, from 0 to 1, and what is in the way.
+    pub fn sweep(
+        &self,
+        feet: Vector,
+        motion: Vector,
+        blocks: impl Fn(&Obstacle) -> bool,
+    ) -> (f32, Option<Approach>) {
+        let (start, end) = (self.bounds(feet, 0.0), self.bounds(feet + motion, 0.0));
+        let swept = Aabb::new(start.mins.min(end.mins), start.maxs.max(end.maxs));
+        let mut first = (1.0, None);
+        for index in self
+            .within(swept)
+            .filter(|index| blocks(&self.obstacles[*index]))
+        {
+            if let Some((share, hit)) = self
+                .advance(index, feet, motion)
+                .filter(|hit| hit.0 < first.0)
+            {
+                first = (share, Some(hit));
+            }
+        }
+        first
+    }
+
+    /// The normal of the surface just past an edge that the capsule rests on.
+    pub fn surface_beyond(&self, edge: &Approach) -> Option<Vector> {
+        let inwards = (-edge.normal)
+            .reject_from_normalized(self.up)
+            .try_normalize()?;
+        let ray = Ray::new(edge.point + inwards * 0.01 + self.up * 0.05, -self.up);
+        let spot = Aabb::from_half_extents(edge.point, Vector::splat(0.05));
+        let hits = self.within(spot).filter_map(|index| {
+            let obstacle = &self.obstacles[index];
+            crate::queries::ray::cast(obstacle.shape(), &obstacle.pose, &ray, 0.07)
+        });
+        hits.min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, _, normal)| normal)
+    }
+
+    fn within(&self, region: Aabb) -> impl Iterator<Item = usize> {
+        use rapier3d::parry::bounding_volume::BoundingVolume;
+        (0..self.obstacles.len())
+            .filter(move |index| self.obstacles[*index].bounds.intersects(&region))
+    }
+
+    /// Newton's method on the gap, which is convex along a straight path, so it never overshoots.
+    fn advance(&self, index: usize, feet: Vector, motion: Vector) -> Option<(f32, Approach)> {
+        let mut share = 0.0;
+        for round in 1.. {
+            let near = self.approach(index, feet + motion * share);
+            let closing = -near.normal.dot(motion);
+            if closing <= 1e-4 * motion.length() {
+                return None;
+            }
+            // Only a path that truly digs in is a hit. It then ends where it just touches.
+            let digs_in = near.gap < -SLOP / 2.0 || round == 12;
+            if digs_in || share >= 1.0 && near.gap < 0.0 && closing > 0.3 * motion.length() {
+                return Some(((share + near.gap.min(0.0) / closing).max(0.0), near));
+            }
+            if share >= 1.0 || near.gap >= closing * (1.0 - share) {
+                return None;
+            }
+            share = (share + (near.gap + SLOP) / closing).min(1.0);
+        }
+        None
+    }
+
+    fn approach(&self, index: usize, feet: Vector) -> Approach {
+        let obstacle = &self.obstacles[index];
+        let from = |level: f32| {
+            let center = feet + self.up * level;
+            let projection = obstacle
+                .shape()
+                .project_point(&obstacle.pose, center, false);
+            let inside = projection.is_inside && matches!(obstacle.form, Form::Convex(_));
+            let sign = if inside { -1.0 } else { 1.0 };
+            let offset = center - projection.point;
+            Approach {
+                obstacle: index,
+                gap: sign * offset.length() - self.radius,
+                point: projection.point,
+                normal: (offset * sign).normalize_or(self.up),
+            }
+        };
+        // Along the axis the gap is convex too, and the normal says which way it falls.
+        let (mut low, mut high) = (self.radius, self.height - self.radius);
+        let mut near = from(low);
+        if near.normal.dot(self.up) > -1e-4 {
+            return near;
+        }
+        near = from(high);
+        if near.normal.dot(self.up) < 1e-4 {
+            return near;
+        }
+        for _ in 0..12 {
+            let middle = (low + high) / 2.0;
+            near = from(middle);
+            match near.normal.dot(self.up) {
+                slope if slope > 1e-4 => high = middle,
+                slope if slope < -1e-4 => low = middle,
+                _ => break,
+            }
+        }
+        near
+    }
+}

@@ -1,0 +1,61 @@
+//! The engine's calls on characters.
+
+use pyo3::prelude::*;
+
+use super::convert::Triple;
+use super::engine::Engine;
+use crate::Id;
+use crate::characters::Controls;
+
+#[pymethods]
+impl Engine {
+    fn set_character(
+        &self,
+        id: Id,
+        record: (f32, f32, f32, f32, f32, Triple),
+        mass: f32,
+    ) -> PyResult<()> {
+        let (radius, height, step_height, max_slope, strength, walk) = record;
+        // A slope of exactly the limit is walkable, whatever the rounding.
+        let flatness = libm::cosf(max_slope) - 1e-4;
+        let controls = Controls {
+            radius,
+            height,
+            step_height,
+            flatness,
+            mass,
+            strength,
+            walk: walk.into(),
+        };
+        self.with_body(id, |world, slot| world.set_character(slot, controls))
+    }
+
+    fn jump(&self, id: Id, speed: f32) -> PyResult<bool> {
+        self.with_body(id, |world, slot| world.jump_character(slot, speed))
+    }
+
+    fn ground(&self, id: Id) -> PyResult<Option<(Id, Triple)>> {
+        self.with_body(id, |world, slot| {
+            let ground = world.bodies[slot].character.as_ref()?.ground?;
+            world
+                .bodies
+                .find(ground.id)
+                .map(|_| (ground.id, ground.normal.into()))
+        })
+    }
+
+    fn character_state(&self, id: Id) -> PyResult<Vec<f64>> {
+        self.with_body(id, |world, slot| {
+            world.bodies[slot]
+                .character
+                .as_ref()
+                .map_or(Vec::new(), |c| c.state())
+        })
+    }
+
+    fn set_character_state(&self, id: Id, numbers: Vec<f64>) -> PyResult<()> {
+        self.with_body(id, |world, slot| {
+            world.stir_character(slot, |character| character.set_state(&numbers))
+        })
+    }
+}
