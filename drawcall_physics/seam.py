@@ -195,6 +195,9 @@ class Engine:
     def listen(self, id: int, kinds: int) -> None:
         """Report these kinds of event, one bit each, for an object or, as id 0, the world."""
 
+    def listen_anew(self, id: int, kinds: int) -> None:
+        """The same after a restore, where contacts that were tracked must stay so."""
+
     def contacts(self, id: int) -> list[tuple[int, ContactRecord]]: ...
     def set_trigger(self, id: int, assembly: Assembly, carrier: int | None, pose: Rigid) -> None:
         """Add or replace a trigger. Its pose is in its carrier's frame, if it has one."""

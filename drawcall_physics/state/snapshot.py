@@ -8,6 +8,7 @@ from typing import Any
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.owner import ColliderOwner
 from drawcall_physics.errors import SnapshotError
+from drawcall_physics.joints.joint import Joint
 from drawcall_physics.registry import Registry
 from drawcall_physics.state import envelope, records
 from drawcall_physics.state.records import Record
@@ -97,6 +98,9 @@ class Restoration:
         registry.rewinds += registry.last_id > self.world["last_id"]
         registry.last_id = self.world["last_id"]
         for node in self._changed:
+            if isinstance(node, Joint):
+                node._hold_drives({})  # all first, because a drive may have changed joints
+        for node in self._changed:
             records.load(node, self._records[node._id])
         if self.exact:
             registry.engine.install(self._decoded)
@@ -109,8 +113,8 @@ class Restoration:
         # Parents and listeners are not restored, so the engine must hear of the present ones.
         for node in owners:
             node._carrier_changed()
-            registry.engine.listen(node._id, node._audience.kinds() if node._audience else 0)
-        registry.events.world_audience.announce()
+            registry.engine.listen_anew(node._id, node._audience.kinds() if node._audience else 0)
+        registry.engine.listen_anew(0, registry.events.world_audience.kinds())
 
 
 @contextmanager

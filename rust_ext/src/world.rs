@@ -14,6 +14,7 @@ use crate::joints::Joints;
 use crate::kinematic::Lead;
 use crate::queries::index::Index;
 use crate::rolling::Grips;
+use crate::threads::stay_on_this_thread;
 use crate::tracks::Tracks;
 
 /// A body sleeps after `time` seconds below these speeds.
@@ -93,6 +94,9 @@ impl World {
         world.engine.physics_pipeline.counters.disable();
         let parameters = &mut world.engine.integration_parameters;
         parameters.normalized_max_linear_velocity = f32::MAX;
+        // The engine's first step sets up its islands, and would wake bodies that start asleep.
+        stay_on_this_thread();
+        world.engine.step();
         world
     }
 

@@ -166,3 +166,13 @@ def test_platform_slower_than_the_threshold_still_lifts_its_cargo(gravity):
     platform.set_velocity(linear=(0, 0.02, 0))
     run(gravity, 5)
     assert (platform.position.y, cargo.position.y) == near((0.1, 1.1))
+
+
+@pytest.mark.parametrize("steps_before", [0, 3])
+def test_new_stack_that_is_put_to_sleep_stays_asleep(earth, steps_before):
+    earth.step(steps_before)
+    stack = [box(position=(0, 0.5 + level, 0)) for level in range(3)]
+    for body in stack:
+        body.sleep()
+    earth.step(3)
+    assert all(body.is_sleeping for body in stack)

@@ -140,6 +140,21 @@ impl World {
         }
     }
 
+    /// Like `listen`, after a restore. Pairs that the snapshot tracked stay tracked.
+    pub fn listen_anew(&mut self, id: Id, interest: Interest) {
+        let old = match self.bodies.find(id) {
+            Some(slot) => self.bodies[slot].interest,
+            None if id == 0 => self.audience.world,
+            None => Interest::default(),
+        };
+        let kept = if interest.in_contacts() {
+            0
+        } else {
+            old.dismissed().0
+        };
+        self.listen(id, Interest(interest.0 | kept));
+    }
+
     /// Forgets all listeners. Their pairs stay tracked, so new ones hear what the old would have.
     pub fn dismiss_audience(&mut self) {
         for trigger in self.triggers.all.values_mut() {

@@ -64,6 +64,10 @@ impl Engine {
         self.tidy(|world| world.listen(id, Interest(kinds)))
     }
 
+    fn listen_anew(&self, id: Id, kinds: u16) -> PyResult<()> {
+        self.with_world(|world| world.listen_anew(id, Interest(kinds)))
+    }
+
     fn contacts(&self, id: Id) -> PyResult<Vec<(Id, ContactRecord)>> {
         let contacts = self.with_body(id, |world, slot| world.contacts_of(slot))?;
         Ok(contacts
