@@ -5,6 +5,7 @@ work properly, since a fast wrong answer is worth nothing.
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from time import perf_counter, process_time
 
@@ -175,6 +176,55 @@ def place(trial: Trial) -> Figures:
 
     place_in_new_world(loose[:50])  # the cost of first calls would weigh more on a small scene
     return place_in_new_world(loose)
+
+
+def rewind(trial: Trial) -> Figures:
+    """The times to save a moment and to go back to it, and how far (m) a replay strays: 0."""
+    engine, saving, restoring, strayed = trial.start(), [], [], []
+
+    def play_on() -> Array:
+        for _ in range(3):
+            engine.step()
+        return engine.poses()[0].copy()
+
+    for _ in range(20):
+        start = perf_counter()
+        snapshot = engine.snapshot()
+        saving.append(perf_counter() - start)
+        first = play_on()
+
+        start = perf_counter()
+        switch_over = engine.restore(snapshot)
+        restoring.append(perf_counter() - start)
+        if switch_over:
+            switch_over()
+        strayed.append(np.abs(play_on() - first).max())
+    return {
+        "snapshot_ms": float(np.median(saving)) * 1e3,
+        "restore_ms": float(np.median(restoring)) * 1e3,
+        "size_mb": len(snapshot) / 1e6,
+        "replay_error": float(np.max(strayed)),
+    }
+
+
+def two_worlds(trial: Trial) -> Figures:
+    """A step of two worlds, on one Python thread and on two, and how far (m) the ends differ: 0."""
+    if not engines.load(trial.engine_name).many_worlds:
+        raise NotImplementedError("its adapter holds one world per process")
+
+    def run(engine: Engine) -> Array:
+        for _ in range(trial.scene.steps):
+            engine.step()
+        return engine.poses()[0]
+
+    figures, ends = {}, []
+    for name, workers in (("one_thread_ms", 1), ("two_threads_ms", 2)):
+        worlds = [trial.start(), trial.start()]
+        with ThreadPoolExecutor(workers) as pool:
+            start = perf_counter()
+            ends += pool.map(run, worlds)
+            figures[name] = (perf_counter() - start) * 1e3 / trial.scene.steps
+    return figures | {"difference": float(np.ptp(ends, axis=0).max())}
 
 
 def importing(trial: Trial) -> Figures:

@@ -86,6 +86,11 @@ def pile(columns: int, layers: int, rows: int, *, steps: int) -> Scene:
     return Scene(bodies, steps, bin_half_widths=(half_x, half_z))
 
 
+def pile500() -> Scene:
+    """Five hundred bodies, timed as they fall and settle."""
+    return pile(10, 5, 10, steps=300)
+
+
 def pile1k() -> Scene:
     """A thousand bodies, timed as they fall and settle."""
     return pile(10, 10, 10, steps=300)

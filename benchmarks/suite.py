@@ -1,6 +1,7 @@
 """The named benchmarks. To add one, pair a scene with a measurement here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from benchmarks import measurements, scenes
@@ -53,6 +54,19 @@ SUITE = {
         "5,000 boxes are added, with a ray after each",
         lambda: scenes.resting(100, 50),
         measurements.place,
+    ),
+    "snapshot": Benchmark(
+        "1,000 piled bodies are saved and restored", scenes.settled_pile, measurements.rewind
+    ),
+    "worlds": Benchmark(
+        "two single-threaded worlds of 500 bodies are stepped",
+        scenes.pile500,
+        lambda trial: measurements.two_worlds(replace(trial, threads=1)),
+    ),
+    "worlds_threaded": Benchmark(
+        "two worlds of 500 bodies are stepped, each free to use every core",
+        scenes.pile500,
+        measurements.two_worlds,
     ),
     "import": Benchmark("the engine is imported", scenes.empty, measurements.importing),
 }

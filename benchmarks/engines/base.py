@@ -19,6 +19,8 @@ class Engine(ABC):
     methods that raise it.
     """
 
+    many_worlds = True  # whether several instances can live in one process
+
     @abstractmethod
     def __init__(self, scene: Scene, threads: int) -> None:
         """Build the scene, to be stepped on this many threads in all."""
@@ -59,6 +61,18 @@ class Engine(ABC):
     def add(self, body: Body) -> None:
         """Add a body that `raycast` sees at once, with no step between."""
         raise NotImplementedError("its adapter cannot add bodies")
+
+    def snapshot(self) -> bytes:
+        """The whole state of the simulation."""
+        raise NotImplementedError("its adapter takes no snapshots")
+
+    def restore(self, snapshot: bytes) -> Callable[[], None] | None:
+        """Go back to a snapshot.
+
+        An engine that makes a new world returns a function that switches the adapter over to it,
+        so that finding the bodies again is not timed.
+        """
+        raise NotImplementedError("its adapter takes no snapshots")
 
 
 def ray_end(origin: Vector, direction: Vector, reach: float) -> Vector:

@@ -58,6 +58,12 @@ class Adapter(Engine):
     def add(self, body: Body) -> None:
         self.root.add(_make_body(body))
 
+    def snapshot(self) -> bytes:
+        return self.world.snapshot()
+
+    def restore(self, snapshot: bytes) -> None:
+        self.world.restore(snapshot)
+
 
 def _make_body(body: Body) -> physics.RigidBody:
     if body.static:

@@ -14,6 +14,8 @@ _BASE_LINK = -1
 
 
 class Adapter(Engine):
+    many_worlds = False  # every call goes to the default client
+
     def __init__(self, scene: Scene, threads: int) -> None:
         pybullet.connect(pybullet.DIRECT)
         pybullet.setGravity(*scene.gravity)

@@ -1,5 +1,6 @@
 """Rapier's own wheel. It has no bulk call for poses or rays, so those are Python loops."""
 
+from collections.abc import Callable
 from itertools import chain
 
 import numpy as np
@@ -11,10 +12,8 @@ from benchmarks.scenes import DT, FRICTION, Scene, Vector
 
 class Adapter(Engine):
     def __init__(self, scene: Scene, threads: int) -> None:
-        world = self.world = rapier.PhysicsWorld(gravity=scene.gravity)
-        world.set_num_threads(threads)
+        world = rapier.PhysicsWorld(gravity=scene.gravity)
         world.integration_parameters.dt = DT
-        world.physics_pipeline.counters.disable()  # profiling is on by default
 
         dynamic = rapier.RigidBody.dynamic().can_sleep(scene.sleep)
         fixed = rapier.RigidBody.fixed()
@@ -37,7 +36,14 @@ class Adapter(Engine):
                 .local_anchor2(scene.to_local(child, anchor))
             )
             world.impulse_joints.insert(handles[parent], handles[child], joint.build())
-        self.bodies = [world.rigid_bodies[handle] for handle in handles[: scene.dynamic_count]]
+        self.threads, self.handles = threads, handles[: scene.dynamic_count]
+        self._use(world)
+
+    def _use(self, world: rapier.PhysicsWorld) -> None:
+        self.world = world
+        world.set_num_threads(self.threads)
+        world.physics_pipeline.counters.disable()  # profiling is on by default
+        self.bodies = [world.rigid_bodies[handle] for handle in self.handles]
         self.cast_ray = world.query_pipeline.cast_ray
 
     def step(self) -> None:
@@ -65,3 +71,10 @@ class Adapter(Engine):
         cast_ray = self.cast_ray
         rays = map(rapier.Ray, as_tuples(origins), as_tuples(directions))
         return np.array([hit[1] if (hit := cast_ray(ray, reach, True)) else np.inf for ray in rays])
+
+    def snapshot(self) -> bytes:
+        return self.world.snapshot()
+
+    def restore(self, snapshot: bytes) -> Callable[[], None]:
+        world = rapier.PhysicsWorld.restore(snapshot)
+        return lambda: self._use(world)
