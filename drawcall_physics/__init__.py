@@ -59,6 +59,7 @@ from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene
 from drawcall_physics.seam import Backend
 from drawcall_physics.world.batch import BodyBatch
+from drawcall_physics.world.debug import DebugLines
 from drawcall_physics.world.hits import Hit, RayHits
 from drawcall_physics.world.options import SleepSettings
 from drawcall_physics.world.world import PhysicsWorld, WorldStats
@@ -82,6 +83,7 @@ __all__ = [
     "ContactPoint",
     "CylinderCollider",
     "CylinderGeometry",
+    "DebugLines",
     "DistanceJoint",
     "DistanceState",
     "DriveTarget",

@@ -210,6 +210,9 @@ class Engine:
     def draft(self, id: int, pose: Rigid | None, assembly: Assembly) -> None:
         """Show queries a body that is not prepared as it is. A prepared one needs no pose."""
 
+    def outline(self, new_joints: list[list[Rigid]]) -> tuple[Floats, Floats]:
+        """Segments and colours, both flat, with the frames of unprepared joints added."""
+
     def drop_draft(self, id: int) -> None: ...
     def raycast(
         self, origin: Any, direction: Any, reach: float, filter: Filter

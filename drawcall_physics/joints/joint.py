@@ -332,6 +332,13 @@ class Joint(WorldObject):
         distance = math.dist(*anchors)
         return settings._replace(frames=frames, start_distance=distance, automatic=automatic)
 
+    def _world_frames(self) -> list[Rigid]:
+        bodies, frames = (self._body0, self._body1), self._record(self._captured(self._settings))[1]
+        return [
+            tf.compose((*_frame_of(body)[:2], ONE, None), (*frame, ONE, None))[:2]
+            for body, frame in zip(bodies, frames, strict=True)
+        ]
+
     def _rigid_world(self) -> Transform:
         return *self._world_transform()[:2], ONE, None
 

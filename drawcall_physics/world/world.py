@@ -29,6 +29,7 @@ from drawcall_physics.seam import WORLD_BEGIN, Backend, Engine
 from drawcall_physics.state import snapshot
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.clock import Clock
+from drawcall_physics.world.debug import DebugLines, debug_lines
 from drawcall_physics.world.matrices import MatrixPlan
 from drawcall_physics.world.options import (
     SleepSettings,
@@ -219,6 +220,10 @@ class PhysicsWorld(Queries):
             plan = MatrixPlan(self._registry, nodes)
             self._registry.plans = [plan, *self._registry.plans[: _PLANS_KEPT - 1]]
         return plan.matrices(self.alpha, out)
+
+    def debug_lines(self) -> DebugLines:
+        """Colliders, triggers, contacts and joint frames as they are now, for any renderer."""
+        return debug_lines(self._registry)
 
     # Time
 

@@ -13,6 +13,7 @@ pub mod joints;
 pub mod kinematic;
 pub mod mass;
 pub mod material;
+pub mod outline;
 #[cfg(feature = "python")]
 mod python;
 pub mod queries;

@@ -198,7 +198,11 @@ impl World {
     }
 
     /// Where a contact is now, and the gap across it.
-    fn place_of(&self, manifold: &ContactManifold, contact: &SolverContact) -> (Vector, f32) {
+    pub(crate) fn place_of(
+        &self,
+        manifold: &ContactManifold,
+        contact: &SolverContact,
+    ) -> (Vector, f32) {
         let (one, two) = manifold
             .data
             .solver_contact_world_points(contact, &self.engine.bodies);

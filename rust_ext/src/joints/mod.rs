@@ -364,6 +364,10 @@ impl World {
 }
 
 impl Joint {
+    pub fn acts(&self) -> bool {
+        self.main.is_some()
+    }
+
     fn handles(&self) -> impl Iterator<Item = ImpulseJointHandle> {
         self.main
             .into_iter()

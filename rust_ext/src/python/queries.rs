@@ -16,9 +16,10 @@ use crate::queries::{Hit, NearestProbe, Probe, RayProbe, SweepProbe};
 
 type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool)>;
 type HitRecord = (Id, u32, f32, Triple, Triple);
+type Flat<'py> = Bound<'py, PyArray1<f32>>;
 type Floats<'py> = Bound<'py, PyArray2<f32>>;
 type RayArrays<'py> = (
-    Bound<'py, PyArray1<f32>>,
+    Flat<'py>,
     Floats<'py>,
     Floats<'py>,
     Bound<'py, PyArray1<i64>>,
@@ -75,6 +76,22 @@ impl Engine {
 impl Engine {
     fn draft(&self, id: Id, pose: Option<Rigid>, assembly: &PyAssembly) -> PyResult<()> {
         self.with_world(|world| world.draft(id, pose.map(convert::pose), &assembly.0))
+    }
+
+    fn outline<'py>(
+        &self,
+        py: Python<'py>,
+        new_joints: Vec<[Rigid; 2]>,
+    ) -> PyResult<(Flat<'py>, Flat<'py>)> {
+        let mut lines = self.with_world(|world| world.outline())?;
+        for frames in new_joints {
+            lines.joint(&frames.map(convert::pose));
+        }
+        let segments = lines.segments.into_flattened().into_flattened();
+        Ok((
+            PyArray1::from_vec(py, segments),
+            PyArray1::from_vec(py, lines.colors.into_flattened()),
+        ))
     }
 
     fn drop_draft(&self, id: Id) -> PyResult<()> {

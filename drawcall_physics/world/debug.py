@@ -1,0 +1,30 @@
+"""The world as line segments."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.joints.joint import Joint
+from drawcall_physics.registry import Registry
+
+
+class DebugLines(NamedTuple):
+    """`segments`, float32 (N, 2, 3) in world space (m), and their `colors`, (N, 4) sRGBA.
+
+    Colliders are green while awake, blue asleep, grey if static, cyan if kinematic, and white
+    before they are prepared. Triggers are yellow, or orange with a body inside. Contact normals
+    are red. Each frame of a joint has red, green and blue axes, with magenta between the two.
+    """
+
+    segments: NDArray[np.float32]
+    colors: NDArray[np.float32]
+
+
+def debug_lines(registry: Registry) -> DebugLines:
+    registry.check_usable()
+    registry.draft()
+    new_joints = [node for node in registry.stale.values() if isinstance(node, Joint)]
+    frames = [joint._world_frames() for joint in new_joints if joint.enabled]
+    segments, colors = registry.engine.outline(frames)
+    return DebugLines(segments.reshape(-1, 2, 3), colors.reshape(-1, 4))

@@ -1,0 +1,167 @@
+//! The world as coloured line segments, for debugging by eye.
+
+use rapier3d::prelude::*;
+
+use crate::body::Kind;
+use crate::events::contact::PARTING_GAP;
+use crate::queries::scene::Filter;
+use crate::world::World;
+
+/// sRGBA. drawcall_physics/world/debug.py documents them.
+type Color = [f32; 4];
+const AWAKE: Color = [0.2, 0.9, 0.3, 1.0];
+const ASLEEP: Color = [0.35, 0.5, 0.95, 1.0];
+const STATIC: Color = [0.75, 0.75, 0.75, 1.0];
+const KINEMATIC: Color = [0.2, 0.9, 0.95, 1.0];
+const UNPREPARED: Color = [1.0, 1.0, 1.0, 1.0];
+const TRIGGER: Color = [1.0, 0.85, 0.1, 1.0];
+const OCCUPIED: Color = [1.0, 0.5, 0.0, 1.0];
+const CONTACT: Color = [1.0, 0.15, 0.15, 1.0];
+const JOINT: Color = [1.0, 0.3, 1.0, 1.0];
+const AXES: [Color; 3] = [
+    [1.0, 0.0, 0.0, 1.0],
+    [0.0, 1.0, 0.0, 1.0],
+    [0.0, 0.3, 1.0, 1.0],
+];
+
+/// The length of a normal or an axis, in m.
+const MARK: f32 = 0.2;
+const ROUNDNESS: u32 = 24;
+
+#[derive(Default)]
+pub struct Lines {
+    pub segments: Vec<[[f32; 3]; 2]>,
+    pub colors: Vec<Color>,
+}
+
+impl Lines {
+    /// A joint's two frames, and the line between them.
+    pub fn joint(&mut self, frames: &[Pose; 2]) {
+        self.add(frames[0].translation, frames[1].translation, JOINT);
+        for frame in frames {
+            for (axis, color) in Vector::AXES.into_iter().zip(AXES) {
+                self.add(frame.translation, frame * (axis * MARK), color);
+            }
+        }
+    }
+
+    fn add(&mut self, from: Vector, to: Vector, color: Color) {
+        self.segments.push([from.into(), to.into()]);
+        self.colors.push(color);
+    }
+
+    fn shape(&mut self, shape: &dyn Shape, pose: &Pose, color: Color) {
+        let mut edge = |a: Vector, b: Vector| self.add(pose * a, pose * b, color);
+        let (points, edges) = match shape.as_typed_shape() {
+            TypedShape::Cuboid(cuboid) => cuboid.to_outline(),
+            TypedShape::Ball(ball) => ball.to_outline(ROUNDNESS),
+            TypedShape::Capsule(capsule) => capsule.to_outline(ROUNDNESS),
+            TypedShape::Cylinder(cylinder) => cylinder.to_outline(ROUNDNESS),
+            TypedShape::Cone(cone) => cone.to_outline(ROUNDNESS),
+            TypedShape::ConvexPolyhedron(hull) => {
+                let creases = hull
+                    .edges()
+                    .iter()
+                    .filter(|edge| edge.faces[0] != edge.faces[1]);
+                (
+                    hull.points().to_vec(),
+                    creases.map(|edge| edge.vertices).collect(),
+                )
+            }
+            TypedShape::TriMesh(mesh) => (mesh.vertices().to_vec(), edges_of(mesh.indices())),
+            TypedShape::HeightField(field) => {
+                let (points, triangles) = field.to_trimesh();
+                (points, edges_of(&triangles))
+            }
+            TypedShape::HalfSpace(_) => {
+                for offset in (-10..=10).map(|line| line as f32) {
+                    edge(
+                        Vector::new(offset, 0.0, -10.0),
+                        Vector::new(offset, 0.0, 10.0),
+                    );
+                    edge(
+                        Vector::new(-10.0, 0.0, offset),
+                        Vector::new(10.0, 0.0, offset),
+                    );
+                }
+                return;
+            }
+            TypedShape::Compound(compound) => {
+                let parts = compound.shapes().iter();
+                return parts
+                    .for_each(|(offset, part)| self.shape(&**part, &(pose * offset), color));
+            }
+            _ => return,
+        };
+        edges
+            .into_iter()
+            .for_each(|[a, b]| edge(points[a as usize], points[b as usize]));
+    }
+}
+
+fn edges_of(triangles: &[[u32; 3]]) -> Vec<[u32; 2]> {
+    let sides = triangles
+        .iter()
+        .flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+    let mut edges: Vec<_> = sides.map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    edges.sort_unstable();
+    edges.dedup();
+    edges
+}
+
+impl World {
+    pub fn outline(&mut self) -> Lines {
+        self.refresh_index(true);
+        let mut lines = Lines::default();
+        let (filter, mut pieces) = (
+            Filter {
+                triggers: true,
+                ..Filter::default()
+            },
+            Vec::new(),
+        );
+        let everywhere = Aabb::new(Vector::MIN, Vector::MAX);
+        self.scene(&filter).near(&everywhere, |piece| {
+            pieces.push((piece.id, piece.part, piece.shape, piece.pose))
+        });
+        pieces.sort_unstable_by_key(|piece| (piece.0, piece.1));
+        for (id, _, shape, pose) in pieces {
+            let color = match (self.bodies.find(id), self.triggers.all.get(&id)) {
+                (Some(slot), _) => match self.bodies[slot].settings.kind {
+                    Kind::Static => STATIC,
+                    Kind::Dynamic if self.rb(slot).is_sleeping() => ASLEEP,
+                    Kind::Dynamic => AWAKE,
+                    _ => KINEMATIC,
+                },
+                (_, Some(trigger)) if trigger.inside.is_empty() => TRIGGER,
+                (_, Some(_)) => OCCUPIED,
+                _ => UNPREPARED,
+            };
+            lines.shape(shape, pose, color);
+        }
+        for (slot, _) in self.bodies.iter() {
+            for (pair, ..) in self.pairs_of(slot).filter(|(.., first)| *first) {
+                for manifold in pair.solver_manifolds() {
+                    let places = manifold
+                        .data
+                        .solver_contacts
+                        .iter()
+                        .map(|contact| self.place_of(manifold, contact));
+                    // Into the open: away from a static side.
+                    let normal = manifold.data.normal
+                        * MARK.copysign(manifold.data.relative_dominance.into());
+                    places
+                        .filter(|(_, gap)| *gap < PARTING_GAP)
+                        .for_each(|(point, _)| lines.add(point, point + normal, CONTACT));
+                }
+            }
+            for brush in self.brushes(slot) {
+                lines.add(brush.point, brush.point + brush.normal * MARK, CONTACT);
+            }
+        }
+        for (id, _) in self.joints.all.iter().filter(|(_, joint)| joint.acts()) {
+            lines.joint(&self.shown_frames(*id).1.world);
+        }
+        lines
+    }
+}
