@@ -58,6 +58,10 @@ from drawcall_physics.scene.geometry import (
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene
 from drawcall_physics.seam import Backend
+from drawcall_physics.vehicles.definition import VehicleDefinition
+from drawcall_physics.vehicles.surfaces import Surface
+from drawcall_physics.vehicles.vehicle import Vehicle
+from drawcall_physics.vehicles.wheel import Wheel
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.debug import DebugLines
 from drawcall_physics.world.hits import Hit, RayHits
@@ -125,12 +129,16 @@ __all__ = [
     "SphericalJoint",
     "SplitTransform",
     "StateError",
+    "Surface",
     "Trigger",
     "TriggerEvent",
     "UnsupportedError",
     "ValidationError",
     "Vector3",
+    "Vehicle",
+    "VehicleDefinition",
     "Velocity",
+    "Wheel",
     "WorldStats",
     "get_default_world",
     "load_geometry",

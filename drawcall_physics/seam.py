@@ -53,7 +53,15 @@ SideRecord: TypeAlias = tuple[Rigid, Twist, Vec]
 """A body's pose, velocity and local centre of mass."""
 JointState: TypeAlias = tuple[list[float], Rigid, Twist]
 """The six coordinates, and the second frame's pose and velocity as the first sees them."""
+Report: TypeAlias = tuple[list[EventRecord], list[int], int | None, list[tuple[int, str]]]
+"""Events, runaway bodies, one that strayed far, and grounds with the unknown surface of each."""
+SurfaceRecord: TypeAlias = tuple[str, float, float, float]
+"""A name, and its grip, rolling resistance and ploughing."""
+WheelRecord: TypeAlias = tuple[bool, float, float, float, float, str | None]
+"""Contact, load, slip ratio, slip angle, spin and surface."""
 
+WHEEL_BIT = 60
+"""A car's id with a wheel's number, from 1, at this bit is that wheel's, also in a Selection."""
 FORCE, IMPULSE, TORQUE, ANGULAR_IMPULSE = range(4)
 ENTER, BEGIN, WORLD_BEGIN, STAY, EXIT, END, BREAK, SLEEP, WAKE = range(9)
 
@@ -97,8 +105,8 @@ class Shapes:
 class Engine:
     """One simulated world."""
 
-    def step(self, horizon: float) -> tuple[list[EventRecord], list[int], int | None] | None:
-        """Schedule targets, and step. Reports events, runaway bodies, and one that strayed far."""
+    def step(self, horizon: float) -> Report | None:
+        """Schedule targets, and step. Returns None if there is nothing to report."""
 
     def schedule_targets(self, horizon: float) -> None:
         """Make the kinematic targets that have no deadline yet due in `horizon` steps."""
@@ -204,6 +212,23 @@ class Engine:
 
     def remove_trigger(self, id: int) -> None: ...
     def inside_trigger(self, id: int) -> list[int]: ...
+
+    # Vehicles
+
+    def add_vehicle(
+        self, id: int, definition: dict[str, Any], axes: Quat, controls: tuple[Any, ...]
+    ) -> None:
+        """Make a body a chassis. `axes` turns (forward, left, up) into its own."""
+
+    def control_vehicle(self, id: int, controls: tuple[Any, ...]) -> None: ...
+    def set_surfaces(self, rows: Sequence[SurfaceRecord]) -> None: ...
+    def drivetrain(self, id: int) -> tuple[float, int]:
+        """The engine's rpm, and the gear."""
+
+    def wheel(self, id: int, index: int) -> WheelRecord: ...
+    def wheel_pose(self, id: int, alpha: float | None) -> Rigid | None: ...
+    def vehicle_state(self, id: int) -> bytes: ...
+    def resume_vehicle(self, id: int, state: bytes) -> None: ...
 
     # Queries
 

@@ -14,7 +14,7 @@ class RapierWorld(PhysicsWorld):
     _BACKEND = Backend(
         "rapier",
         ENGINE_VERSION,
-        frozenset({"ccd", "characters", "joints", "queries", "snapshots", "triggers"}),
+        frozenset({"ccd", "characters", "joints", "queries", "snapshots", "triggers", "vehicles"}),
     )
     _BUILD = f"rapier {ENGINE_VERSION} {BUILD_TAG}"
     _SHAPES = ShapeCache(Shapes())

@@ -34,6 +34,7 @@ class SimulatedBody(ColliderOwner):
 
     _settings = DEFAULTS
     _controls: Any = None  # a subclass's own changeable settings, as a named tuple
+    _blueprint: Any = None  # and its fixed ones, which a snapshot must share
     _queue: CommandQueue | None = None
     _home: Transform  # where reset() puts it, in world space
     _home_velocity = AT_REST

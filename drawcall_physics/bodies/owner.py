@@ -152,6 +152,11 @@ class ColliderOwner(WorldObject):
     def _check_place(self, above: Transform, world: Transform, host: Any) -> None:
         """Raise if it cannot be simulated at `world`, below `above`, in `host`."""
         checks.vector(world[0], "its world position", self)
+        if host is not None:
+            host._check_guests()
+
+    def _check_guests(self) -> None:
+        """Raise if a body or trigger hangs where this one cannot carry it."""
 
     def _carrier_changed(self) -> None:
         """The engine has just been given the body above this one, or a saved state."""

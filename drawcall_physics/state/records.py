@@ -56,6 +56,8 @@ def _record(node: Any) -> Record:
         record["home"] = node._home, node._home_velocity
         if node._controls is not None:
             record["controls"] = given(node._controls)
+        if node._blueprint is not None:
+            record["blueprint"] = node._blueprint
     return record
 
 
@@ -65,6 +67,8 @@ def vet(node: Any, record: Record, host_type: str | None) -> None:
         problem = f"the snapshot has a {record['kind']} under its id, not a {node._KIND}"
     elif isinstance(node, Joint):
         problem = "" if _alike(_joins(node), record["joins"]) else "its bodies or its axis differ"
+    elif "blueprint" in record and not _alike(node._blueprint, record["blueprint"]):
+        problem = "its definition or its options differ from the snapshot's"
     else:
         try:
             same = _alike(_shapes(node), record["shapes"])

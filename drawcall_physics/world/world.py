@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from threading import Lock, get_ident
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
@@ -27,6 +28,12 @@ from drawcall_physics.registry import (
 from drawcall_physics.scene.node import Node
 from drawcall_physics.seam import WORLD_BEGIN, Backend, Engine
 from drawcall_physics.state import snapshot
+from drawcall_physics.vehicles.surfaces import (
+    DEFAULT_SURFACES,
+    Surface,
+    surface_records,
+    surface_table,
+)
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.clock import Clock
 from drawcall_physics.world.debug import DebugLines, debug_lines
@@ -68,6 +75,8 @@ class PhysicsWorld(Queries):
     _BACKEND: ClassVar[Backend]
     _BUILD: ClassVar[str]  # equal for engines that can read each other's exact bytes
     _SHAPES: ClassVar[ShapeCache]
+
+    _surfaces = DEFAULT_SURFACES
 
     def __init__(
         self,
@@ -128,6 +137,11 @@ class PhysicsWorld(Queries):
         return frozen_vector3(self._options.gravity)
 
     @property
+    def surfaces(self) -> Mapping[str, Surface]:
+        """What each name in `PhysicsMaterial(surface=...)` means to a tyre. It is read-only."""
+        return MappingProxyType(surface_table(self._surfaces))
+
+    @property
     def fixed_delta(self) -> float:
         """The length of a step (s)."""
         return self._options.fixed_delta
@@ -179,6 +193,13 @@ class PhysicsWorld(Queries):
         vector = checked_gravity(gravity)
         self._registry.engine.set_gravity(vector)
         self._options = self._options._replace(gravity=vector)
+
+    def set_surfaces(self, surfaces: Mapping[str, Surface]) -> None:
+        """Replace the whole table. To add a row, pass `world.surfaces | {name: Surface(...)}`."""
+        self._registry.check_usable()
+        self._registry.require("vehicles")
+        self._surfaces = surface_records(surfaces)
+        self._registry.engine.set_surfaces(self._surfaces)
 
     # Objects
 
@@ -315,9 +336,8 @@ class PhysicsWorld(Queries):
         registry.check_usable()
         registry.prepare()
         time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
-        return snapshot.take(
-            registry, self._fixed_options() | time | {"gravity": self._options.gravity}
-        )
+        settings = {"gravity": self._options.gravity, "surfaces": self._surfaces}
+        return snapshot.take(registry, self._fixed_options() | time | settings)
 
     def restore(self, data: bytes | bytearray | memoryview) -> None:
         """Go back to a snapshot of this world, or of one whose scene was built the same way.
@@ -333,6 +353,7 @@ class PhysicsWorld(Queries):
             restoration = snapshot.Restoration(self._registry, bytes(data), self._fixed_options())
             saved = restoration.world
             self._options = self._options._replace(gravity=saved["gravity"])
+            self._surfaces = saved.get("surfaces", DEFAULT_SURFACES)
             self._clock = Clock(saved["steps"], saved["banked"], saved["dropped"])
             restoration.apply()
         finally:
@@ -407,10 +428,10 @@ class PhysicsWorld(Queries):
         if report is not None or self._after_step:
             errors: list[Exception] = []
             if report is not None:
-                events, runaways, strayed = report
+                events, runaways, strayed, surfaces = report
                 registry.events.post(events)
                 try:
-                    self._warn_of(runaways, strayed)
+                    self._warn_of(runaways, strayed, surfaces)
                 except PhysicsWarning as warning:  # the user's filter makes it an error
                     errors.append(warning)
                 registry.events.deliver(errors)
@@ -418,7 +439,9 @@ class PhysicsWorld(Queries):
             raise_collected(errors)
         return not registry.disposed
 
-    def _warn_of(self, runaways: list[int], strayed: int | None) -> None:
+    def _warn_of(
+        self, runaways: list[int], strayed: int | None, surfaces: list[tuple[int, str]]
+    ) -> None:
         bodies: list[Any] = [self._registry.objects[id] for id in runaways]
         for body in bodies:
             body._adopt(body._settings._replace(enabled=False))
@@ -433,4 +456,10 @@ class PhysicsWorld(Queries):
                 "it is more than 10 km from the origin, where float32 loses slow motion. "
                 "Dispose bodies that fall out of the level, and keep the action near the origin.",
                 self._registry.objects[strayed],
+            )
+        for id, name in surfaces:
+            warn(
+                f"its surface {name!r} is not in world.surfaces, so tyres take it for the "
+                "reference surface. Add it with set_surfaces(...).",
+                self._registry.objects[id],
             )

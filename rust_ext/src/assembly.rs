@@ -108,7 +108,7 @@ impl World {
                 }
                 None => self.attach(slot, collider_for(part, tag)),
             };
-            let material = part.material;
+            let material = part.material.clone();
             parts.push(Fitted { handle, material });
         }
         for fitted in old.into_iter().flatten() {

@@ -208,6 +208,7 @@ impl World {
         self.release(slot);
         let body = self.bodies.remove(slot);
         self.engine.remove_body(body.handle);
+        self.vehicles.all.remove(&body.id);
         self.tracks.start(slot, Pose::IDENTITY);
         self.rolling.remove(&body.id);
         self.fast.remove(&body.id);

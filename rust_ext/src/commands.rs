@@ -112,7 +112,7 @@ impl World {
         let old = self.velocity(slot);
         let velocity = Velocity::new(linear.unwrap_or(old.linvel), angular.unwrap_or(old.angvel));
         if self.bodies[slot].character.is_none() {
-            return self.set_velocity(slot, velocity, wake);
+            return self.launch(slot, velocity, wake);
         }
         self.stir_character(slot, |character| {
             (character.velocity, character.momentum) =

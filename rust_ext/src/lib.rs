@@ -23,6 +23,7 @@ pub mod shape;
 pub mod step;
 pub mod threads;
 pub mod tracks;
+pub mod vehicles;
 pub mod world;
 
 /// Names a body, joint or trigger. Python hands them out, in creation order.

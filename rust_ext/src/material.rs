@@ -1,5 +1,7 @@
 //! Surface properties, and how two surfaces combine.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 /// In order of precedence: where both sides name a rule, the lesser wins.
@@ -11,7 +13,7 @@ pub enum Rule {
     Multiply,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Material {
     pub friction: f32,
     pub static_friction: f32,
@@ -20,6 +22,8 @@ pub struct Material {
     pub spinning_friction: f32,
     pub friction_rule: Option<Rule>,
     pub restitution_rule: Option<Rule>,
+    /// The name by which tyres look it up.
+    pub surface: Option<Arc<str>>,
 }
 
 impl Material {

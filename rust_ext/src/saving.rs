@@ -7,6 +7,7 @@ use rapier3d::prelude::*;
 use crate::Id;
 use crate::body::{Slot, Velocity};
 use crate::commands::Wrench;
+use crate::vehicles::model::Car;
 use crate::world::World;
 
 /// Identifies the sources that this build was made from. Only an equal one reads its exact bytes.
@@ -18,6 +19,7 @@ const TARGET: u32 = 3;
 const JOINT: u32 = 4;
 const OVERLAP: u32 = 5;
 const TOUCH: u32 = 6;
+const VEHICLE: u32 = 7;
 const CHARACTER: u32 = 8;
 
 /// A kind, whose it is, and numbers.
@@ -125,6 +127,9 @@ impl World {
         for (&id, joint) in &self.joints.all {
             rows.push((JOINT, id, vec![joint.angle, u8::from(joint.broken).into()]));
         }
+        for (&id, vehicle) in &self.vehicles.all {
+            rows.push((VEHICLE, id, vehicle.car.numbers()));
+        }
         for (&id, trigger) in &self.triggers.all {
             rows.push((
                 OVERLAP,
@@ -169,6 +174,7 @@ impl World {
                     self.set_broken(*id, numbers[1] != 0.0);
                     self.joints.all.get_mut(id)?.angle = numbers[0];
                 }
+                VEHICLE => self.vehicles.all.get_mut(id)?.car = Car::from_numbers(numbers)?,
                 OVERLAP => self.fill_trigger(*id, numbers.iter().map(|id| *id as Id).collect())?,
                 TOUCH => {
                     let other = self.bodies.find(numbers[0] as Id)?;

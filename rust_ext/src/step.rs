@@ -23,24 +23,30 @@ pub struct Report {
     pub runaways: Vec<Id>,
     /// The world's first body to stray far from the origin.
     pub strayed: Option<Id>,
+    /// Surfaces that a tyre has met for the first time and the table lacks, and whose they are.
+    pub unknown_surfaces: Vec<(Id, String)>,
 }
 
 impl Report {
     pub fn is_empty(&self) -> bool {
-        self.events.is_empty() && self.runaways.is_empty() && self.strayed.is_none()
+        self.events.is_empty()
+            && self.runaways.is_empty()
+            && self.strayed.is_none()
+            && self.unknown_surfaces.is_empty()
     }
 }
 
 impl World {
     /// About how many bodies the next step will move.
     pub fn load(&self) -> usize {
-        self.awake.len()
+        self.awake.len() + self.vehicles.load()
     }
 
     pub fn step(&mut self) -> Report {
         let mut report = Report::default();
         self.tracks.begin_step();
         let led = self.steer_kinematics();
+        let trips = self.drive_vehicles(&mut report);
         self.hold_grips();
         self.press_with_characters();
         let loaded = self.apply_loads();
@@ -49,6 +55,7 @@ impl World {
         if busy {
             self.simulate(&mut report);
         }
+        self.review_trips(trips);
         self.settle_kinematics(&led);
         for slot in loaded {
             self.bodies[slot].load = None;

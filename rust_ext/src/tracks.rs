@@ -90,6 +90,11 @@ impl Tracks {
         self.tracks[slot].moved_at == self.step
     }
 
+    /// Whether the step before this one moved the body.
+    pub fn moved_before(&self, slot: Slot) -> bool {
+        self.tracks[slot].moved_at + 1 == self.step
+    }
+
     /// The pose `alpha` of the way through the last step.
     pub fn interpolated(&self, slot: Slot, alpha: f32) -> Pose {
         let track = &self.tracks[slot];

@@ -16,6 +16,7 @@ use crate::queries::index::Index;
 use crate::rolling::Grips;
 use crate::threads::stay_on_this_thread;
 use crate::tracks::Tracks;
+use crate::vehicles::Vehicles;
 
 /// A body sleeps after `time` seconds below these speeds.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -50,6 +51,7 @@ pub struct World {
     pub bodies: Bodies,
     pub tracks: Tracks,
     pub joints: Joints,
+    pub vehicles: Vehicles,
     pub index: Index,
     pub(crate) triggers: Triggers,
     pub(crate) audience: Audience,

@@ -59,6 +59,11 @@ impl Selection {
     }
 }
 
+fn carried(pose: Pose, offset: &[f32; 16]) -> [f32; 16] {
+    let frame = Mat4::from_rotation_translation(pose.rotation, pose.translation);
+    (frame * Mat4::from_cols_array(offset)).to_cols_array()
+}
+
 fn is_solver_led(world: &World, slot: Slot) -> bool {
     matches!(
         world.bodies[slot].settings.kind,
@@ -111,12 +116,12 @@ impl Engine {
                     Some(alpha) => world.tracks.interpolated(slot, alpha),
                     None => world.tracks.shown[slot],
                 };
-                let frame = Mat4::from_rotation_translation(pose.rotation, pose.translation);
-                out[row] = (frame * Mat4::from_cols_array(&offsets[row])).to_cols_array();
+                out[row] = carried(pose, &offsets[row]);
                 true
             });
             for row in loose {
-                out[row] = offsets[row];
+                let wheel = world.wheel_pose(selection.ids[row], alpha);
+                out[row] = wheel.map_or(offsets[row], |pose| carried(pose, &offsets[row]));
             }
         })
     }

@@ -139,6 +139,7 @@ pub fn material(record: &Bound<'_, PyTuple>) -> PyResult<(Material, f64)> {
         spinning_friction: field(record, 5)?,
         friction_rule: rule(6)?,
         restitution_rule: rule(7)?,
+        surface: field::<Option<&str>>(record, 8)?.map(Into::into),
     };
     Ok((material, field(record, 3)?))
 }

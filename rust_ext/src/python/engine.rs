@@ -16,7 +16,7 @@ use crate::world::{Options, Sleep, World};
 pyo3::import_exception!(drawcall_physics.errors, PhysicsError);
 pyo3::import_exception!(drawcall_physics.errors, StateError);
 
-type ReportRecord = (Vec<EventRecord>, Vec<Id>, Option<Id>);
+type ReportRecord = (Vec<EventRecord>, Vec<Id>, Option<Id>, Vec<(Id, String)>);
 
 pub struct State {
     pub world: World,
@@ -129,6 +129,7 @@ impl Engine {
                     event_records(report.events),
                     report.runaways,
                     report.strayed,
+                    report.unknown_surfaces,
                 )
             }))
         })

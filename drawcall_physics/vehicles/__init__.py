@@ -1,0 +1,1 @@
+"""Cars on ray wheels, and the surfaces that they drive on."""

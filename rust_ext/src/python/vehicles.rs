@@ -1,0 +1,80 @@
+//! The engine's calls on cars.
+
+use pyo3::prelude::*;
+use rapier3d::glamx::DQuat;
+
+use super::convert::{self, Rigid};
+use super::engine::Engine;
+use super::saving::unreadable;
+use crate::Id;
+use crate::vehicles::model::{Controls, Definition, Surface};
+
+type WheelRecord = (bool, f64, f64, f64, f64, Option<String>);
+
+#[pymethods]
+impl Engine {
+    fn add_vehicle(
+        &self,
+        id: Id,
+        definition: Definition,
+        axes: [f64; 4],
+        controls: Controls,
+    ) -> PyResult<()> {
+        let axes = DQuat::from_array(axes);
+        self.with_world(|world| world.add_vehicle(id, definition, axes, controls))
+    }
+
+    fn control_vehicle(&self, id: Id, controls: Controls) -> PyResult<()> {
+        self.with_world(|world| world.control_vehicle(id, controls))
+    }
+
+    fn set_surfaces(&self, rows: Vec<(String, f64, f64, f64)>) -> PyResult<()> {
+        let rows = (rows.into_iter()).map(|(name, grip, rolling_resistance, ploughing)| {
+            let surface = Surface {
+                grip,
+                rolling_resistance,
+                ploughing,
+            };
+            (name, surface)
+        });
+        self.with_world(|world| world.set_surfaces(rows.collect()))
+    }
+
+    fn drivetrain(&self, id: Id) -> PyResult<(f64, i32)> {
+        self.with_world(|world| {
+            let vehicle = &world.vehicles.all[&id];
+            (vehicle.car.rpm(), vehicle.car.gear(&vehicle.controls))
+        })
+    }
+
+    fn wheel(&self, id: Id, index: usize) -> PyResult<WheelRecord> {
+        self.with_world(|world| {
+            let vehicle = &world.vehicles.all[&id];
+            let (wheel, surface) = (vehicle.car.wheels[index], vehicle.surface(index));
+            let (ratio, angle) = (wheel.slip.x, libm::atan(wheel.slip.y));
+            let surface = surface.map(str::to_owned);
+            (
+                wheel.touching,
+                wheel.load,
+                ratio,
+                angle,
+                wheel.spin,
+                surface,
+            )
+        })
+    }
+
+    /// Works after a failure too, so that nodes keep their last poses.
+    fn wheel_pose(&self, id: Id, alpha: Option<f32>) -> PyResult<Option<Rigid>> {
+        self.lock(|state| Ok((state.world.wheel_pose(id, alpha).as_ref()).map(convert::rigid)))
+    }
+
+    fn vehicle_state(&self, id: Id) -> PyResult<Vec<u8>> {
+        self.with_world(|world| world.vehicles.all[&id].running_state())
+    }
+
+    fn resume_vehicle(&self, id: Id, state: &[u8]) -> PyResult<()> {
+        self.with_world(|world| world.vehicle_mut(id).resume(state))?
+            .ok_or_else(unreadable)
+    }
+}

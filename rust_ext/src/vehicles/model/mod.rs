@@ -1,0 +1,22 @@
+//! A car as pure arithmetic in f64, with no engine in it. Its own axes are x forward, y left, z up.
+//!
+//! Tyres are too stiff for the world's step, so the car takes substeps against proxies of its
+//! chassis and its ground, and reports the impulses that the real bodies are owed.
+
+mod car;
+mod definition;
+mod drivetrain;
+mod gearbox;
+mod proxy;
+#[cfg(test)]
+mod tests;
+mod tyre;
+mod wheel;
+
+pub use car::{Car, Chassis};
+pub use definition::{Controls, Definition, Surface};
+pub use proxy::{Motion, Proxy};
+pub use wheel::{LEAST_UPRIGHTNESS, Plane};
+
+/// The gravity for which springs and tyres are rated, in m/s².
+const G: f64 = 9.81;
