@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks import measurements, scenes
+from benchmarks import apps, measurements, scenes, walkers
 
 
 class Benchmark(NamedTuple):
@@ -68,5 +68,18 @@ SUITE = {
         scenes.pile500,
         measurements.two_worlds,
     ),
+    "walkers": Benchmark("100 characters walk over kerbs", walkers.street, walkers.walk),
+    "nested": Benchmark("1,000 tables of five meshes fall", scenes.empty, apps.nested),
+    "churn": Benchmark("100 of 2,000 bodies are replaced each frame", scenes.empty, apps.churn),
+    "movers": Benchmark(
+        "200 paddles and 200 triggers among 2,000 balls", scenes.empty, apps.movers
+    ),
+    "level": Benchmark("1,000 balls roll on 130,000 triangles", scenes.empty, apps.level),
+    **{
+        f"field{count}k": Benchmark(
+            f"{count},000 boxes lie awake", scenes.empty, apps.field(1000 * count)
+        )
+        for count in (1, 10, 100)
+    },
     "import": Benchmark("the engine is imported", scenes.empty, measurements.importing),
 }
