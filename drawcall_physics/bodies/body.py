@@ -14,12 +14,12 @@ from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.lifecycle import SimulatedBody
 from drawcall_physics.bodies.material import CollisionGroups, PhysicsMaterial
 from drawcall_physics.bodies.settings import (
-    DEFAULTS,
     SOLVER_LED,
     AutoColliders,
     BodyType,
     CcdMode,
     amended,
+    initial_settings,
 )
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.listeners import Unsubscribe
@@ -29,11 +29,12 @@ from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST, MAX_SPEED
 from drawcall_physics.math.pose import PoseLike, as_rigid
 from drawcall_physics.math.quaternion import Quaternion, frozen_quaternion
-from drawcall_physics.math.transform import ONE, ZERO, Rigid, Vec
-from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
+from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Rigid, Vec
+from drawcall_physics.math.value import bound_view
+from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3, vector3
 from drawcall_physics.registry import registry_for
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.node import NodeOptions
+from drawcall_physics.scene.node import Node, NodeOptions
 from drawcall_physics.seam import (
     ANGULAR_IMPULSE,
     BEGIN,
@@ -129,30 +130,43 @@ class RigidBody(SimulatedBody):
         **node: Unpack[NodeOptions],
     ) -> None:
         super().__init__(**node)
-        self._settings = amended(
-            DEFAULTS,
+        self._settings = initial_settings(
             self,
-            type=type,
-            mass=mass,
-            center_of_mass=center_of_mass,
-            inertia=inertia,
-            principal_axes=principal_axes,
-            colliders=colliders,
-            material=material,
-            collision_groups=collision_groups,
-            linear_damping=linear_damping,
-            angular_damping=angular_damping,
-            gravity_scale=gravity_scale,
-            can_sleep=can_sleep,
-            ccd=None if ccd is False else ccd,
-            lock_translation=lock_translation,
-            lock_rotation=lock_rotation,
-            enabled=enabled,
+            (
+                type,
+                enabled,
+                linear_damping,
+                angular_damping,
+                gravity_scale,
+                can_sleep,
+                ccd,
+                lock_translation,
+                lock_rotation,
+                mass,
+                center_of_mass,
+                inertia,
+                principal_axes,
+                colliders,
+                material,
+                collision_groups,
+            ),
         )
         registry = registry_for(world, self)
         if self._settings.ccd:
             registry.require("ccd", self)
         self._join(registry)
+
+    if not TYPE_CHECKING:  # a shortcut, to which Node's types apply as they are
+
+        @Node.position.getter
+        def position(self) -> Vector3:
+            """Where the body is in its parent's frame (m). teleport() moves any body."""
+            parent = self._parent
+            if self._driven and (parent is None or parent._cached_world is IDENTITY):
+                return bound_view(
+                    self._registry.engine.position(self._id), Vector3, self, "position"
+                )
+            return bound_vector3(self._local_transform()[0], self, "position")
 
     # Settings
 

@@ -16,7 +16,7 @@ from drawcall_physics.bodies.material import (
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
-from drawcall_physics.math.limits import MAX_SIZE
+from drawcall_physics.math.limits import MAX_SIZE, MIN_SIZE
 from drawcall_physics.math.transform import Transform
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.registry import PhysicsNode
@@ -103,6 +103,10 @@ class Collider(PhysicsNode):
             self._detach()
             self._disposed = True
 
+    def _recipe(self) -> Any:
+        # Meshes have no settings, so the two are never taken for each other.
+        return None if isinstance(self._form[-1], Geometry) else (self._form, self._settings)
+
     def _configure(self, settings: ColliderSettings) -> None:
         self._announce_edit()
         self._settings = settings
@@ -145,7 +149,8 @@ class BoxCollider(Collider):
 
     def _box(self, size: VectorLike) -> Form:
         x, y, z = checks.vector(size, "size", self, MAX_SIZE)
-        checks.length(min(x, y, z), "each side of size", self)
+        if x < MIN_SIZE or y < MIN_SIZE or z < MIN_SIZE:
+            checks.length(min(x, y, z), "each side of size", self)
         return "box", x, y, z
 
 

@@ -39,7 +39,7 @@ class ContactEvent:
     def __init__(self, body: Any, other: Any, record: ContactRecord) -> None:
         self._body: RigidBody = body
         self._other: RigidBody = other
-        self._parts, self._other_parts = body._fitted.parts, other._fitted.parts
+        self._parts, self._other_parts = body._fitted.nodes, other._fitted.nodes
         self._record = record
 
     def __repr__(self) -> str:
@@ -80,8 +80,8 @@ class ContactEvent:
                 frozen_vector3((nx, ny, nz)),
                 depth,
                 impulse,
-                self._parts[part].node,
-                self._other_parts[other_part].node,
+                self._parts[part],
+                self._other_parts[other_part],
             )
             for x, y, z, nx, ny, nz, depth, impulse, part, other_part in records
         )

@@ -4,40 +4,36 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Self
 
-from drawcall_physics.bodies.colliders import Collider
-from drawcall_physics.bodies.owner import ColliderOwner, Description, Part
+from drawcall_physics.bodies.composition import ComposedBody
+from drawcall_physics.bodies.owner import ColliderOwner, Description
 from drawcall_physics.bodies.queue import CommandQueue
-from drawcall_physics.bodies.settings import DEFAULTS, SOLVER_LED, BodySettings
-from drawcall_physics.bodies.shapes import SURFACES, automatic_form
+from drawcall_physics.bodies.settings import SOLVER_LED, BodySettings
 from drawcall_physics.errors import PhysicsError, StateError, ValidationError
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.limits import LARGEST, MIN_INERTIA, MIN_MASS
 from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Rigid, Transform
 from drawcall_physics.registry import WorldObject
-from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.placement import Placed
 from drawcall_physics.seam import Assembly, Engine, Twist
 
 AT_REST: Twist = (ZERO, ZERO)
 
 
-class SimulatedBody(ColliderOwner):
+class SimulatedBody(ComposedBody):
     """The private half of RigidBody."""
 
     _TRANSIENT: ClassVar[tuple[str, ...]] = (
         *ColliderOwner._TRANSIENT,
-        *("_queue", "_push", "_home", "_home_velocity", "_ignored_by", "_dependants"),
+        *("_queue", "_push", "_home", "_home_velocity", "_ignored_by", "_dependants", "_mounted"),
     )
 
     _KIND = "body"
 
-    _settings = DEFAULTS
     _controls: Any = None  # a subclass's own changeable settings, as a named tuple
     _blueprint: Any = None  # and its fixed ones, which a snapshot must share
     _queue: CommandQueue | None = None
     _home: Transform  # where reset() puts it, in world space
     _home_velocity = AT_REST
+    _mounted = False  # whether the engine may have it riding on another
     _ignored_by: set[int] | None = None  # the newer bodies whose settings list this one
     _dependants: dict[WorldObject, None] | None = None  # its joints, which end with it
     # The engine's own method while the engine is up to date. This one declines everything.
@@ -113,78 +109,12 @@ class SimulatedBody(ColliderOwner):
 
     # Preparation
 
-    def _describe(self, stretch: Transform) -> Description:
-        settings = self._settings
-        material, groups = settings.material, settings.collision_groups
-        colliders, meshes = self._survey(stretch)
-        parts = []
-        for collider, placed in colliders:
-            own_material, own_groups, enabled = collider._settings
-            if enabled:
-                look = own_material or material, own_groups or groups
-                parts.append(self._part(collider, collider._form, placed, *look))
-        if settings.colliders and not colliders:
-            static = settings.type == "static"
-            for mesh, placed in meshes:
-                form = automatic_form(mesh._geometry, settings.colliders, static, placed)
-                parts.append(self._part(mesh, form, placed, material, groups))
-        mass = settings.mass, settings.center_of_mass, settings.inertia, settings.principal_axes
-        return self._assemble(stretch, parts, *mass)
-
-    def _colliders(self) -> list[Collider | Mesh]:
-        colliders, meshes = self._survey(IDENTITY)
-        return [node for node, _ in colliders or (meshes if self._settings.colliders else ())]
-
-    def _holds_scale_of(self, part: Placed) -> bool:
-        return self._described is self._fitted or part in self._colliders()
-
-    def _sound_description(self) -> Description:
-        """The description, if a body of this type can be made of it. Queries do not ask that."""
-        description, body_type = self._description(), self._settings.type
-        if description is not self._fitted and body_type != "static":
-            for part in description.parts:
-                self._check_can_move(part)
-            if body_type == "dynamic":
-                mass, _, moments, _ = description.assembly.mass_properties()
-                self._check_mass(mass, min(moments))
-        return description
-
     def _draft(self) -> None:
         pose, assembly = None, self._description().assembly
         if not self._prepared:
             pose = self._world_transform()[:2]
             assembly = assembly if self._settings.enabled else self._registry.shapes.nothing
         self._registry.engine.draft(self._id, pose, assembly)
-
-    def _check_can_move(self, part: Part) -> None:
-        if part.form[0] == "plane":
-            raise ValidationError(
-                "a plane is endless, so it cannot move. Make its body static, or use a box.",
-                part.node,
-            )
-        if part.form[0] in SURFACES and self._settings.type == "dynamic":
-            raise ValidationError(
-                f"a {part.form[0]} is only a surface, so a dynamic body cannot have one. Decompose "
-                'it with "convex_decomposition", or make the body static or kinematic.',
-                part.node,
-            )
-
-    def _check_mass(self, mass: float, least_moment: float) -> None:
-        if mass == 0 or least_moment == 0:
-            lack = "inertia" if mass else "mass"
-            raise ValidationError(
-                f"a dynamic body needs mass and inertia, and it has no {lack}. "
-                "Add a Collider or a Mesh with volume and density, or give both mass and inertia.",
-                self,
-            )
-        too_heavy = mass > LARGEST and self._settings.mass is None
-        if mass < MIN_MASS or least_moment < MIN_INERTIA or too_heavy:
-            raise ValidationError(
-                f"its mass ({mass:g} kg) must be from {MIN_MASS:g} to {LARGEST:g}, and its least "
-                f"moment ({least_moment:g} kg·m²) at least {MIN_INERTIA:g}. "
-                "Change its size or density, or give mass and inertia.",
-                self,
-            )
 
     def _prepare(self) -> None:
         engine, description = self._registry.engine, self._sound_description()
@@ -195,7 +125,8 @@ class SimulatedBody(ColliderOwner):
             self._push = self._registry.push
             return
         world = self._world_transform()
-        self._check_place(self._above(), world, self._host)
+        if world is not self._local or self._host is not None:  # else it is where it was put
+            self._check_place(self._above(), world, self._host)
         self._home = world
         self._enter(description)
         if (queue := self._queue) is not None:
@@ -216,18 +147,18 @@ class SimulatedBody(ColliderOwner):
         self._prepared = self._is_anchor = True
         if description is self._described:
             self._push = registry.push
-        self._leaves_parent_behind = self._settings.type in SOLVER_LED
-        self._set_driven(self._leaves_parent_behind)
+        if self._settings.type in SOLVER_LED:
+            self._leaves_parent_behind = True
+            self._set_driven(True)
+        else:
+            self._leaves_parent_behind = False
         if self._logs:
             self._log_edit()
         if self._audience:
             self._audience.announce()
         if self._host is not None:
             self._mount()
-        # Only a body that holds more than its own parts can have riders waiting.
-        if len(self._children) != len(description.parts) or any(
-            c._children for c in self._children
-        ):
+        if self._has_guests:
             for nested in self._nested():
                 nested._carrier_changed()
 
@@ -271,7 +202,8 @@ class SimulatedBody(ColliderOwner):
             self._outdate()
         elif not self._leaves_parent_behind:
             engine, pose = self._registry.engine, self._world_transform()[:2]
-            self._mount()
+            if self._host is not None or self._mounted:
+                self._mount()
             if jump or self._settings.type == "static":
                 engine.teleport(self._id, pose, True)
             elif engine.target(self._id) and _same_pose(pose, engine.pose(self._id)):
@@ -280,7 +212,10 @@ class SimulatedBody(ColliderOwner):
                 engine.lead(self._id, pose, True)
 
     def _move(self, local: Transform, jump: bool = False) -> None:
-        super()._move(local, jump)
+        if self._has_guests or local[2] is not self._local[2] or self._above() is not IDENTITY:
+            super()._move(local, jump)
+        else:  # a move in the world's own frame, to which nothing can object
+            self._commit(self._parent, local, jump)
         if self._queue is not None:
             self._queue.drop_targets()
 
@@ -292,7 +227,7 @@ class SimulatedBody(ColliderOwner):
     def _teleport(self, pose: Rigid, wake: bool) -> None:
         if self._leaves_parent_behind:
             self._registry.engine.teleport(self._id, pose, wake)
-            if self._children:
+            if self._has_guests:
                 self._outdate_followers()
             return
         origin = self._world_transform()[:2]
@@ -343,6 +278,7 @@ class SimulatedBody(ColliderOwner):
             host = self._host
             rides = isinstance(host, SimulatedBody) and host._carries(self)
             self._registry.engine.mount(self._id, host._id if rides else None)
+            self._mounted = rides
 
     def _carrier_changed(self) -> None:
         if self._prepared:
@@ -439,7 +375,7 @@ class SimulatedBody(ColliderOwner):
         world = self._world_transform()
         for joint in reversed(list(self._dependants or ())):
             joint._dispose()
-        for node in self.traverse() if self._children else ():
+        for node in self.traverse() if self._has_guests else ():
             if node._host is self and isinstance(node, ColliderOwner) and node._FALLS_WITH_HOST:
                 node._dispose()
         if self._prepared:
@@ -447,8 +383,9 @@ class SimulatedBody(ColliderOwner):
         elif self._watched:
             self._registry.engine.drop_draft(self._id)
         self._prepared = self._is_anchor = False
-        self._adopt(self._settings._replace(ignored=()))
-        self._take_pose(world)
+        if self._settings.ignored:
+            self._adopt(self._settings._replace(ignored=()))
+        self._driven = self._leaves_parent_behind = False
         self._commit(None, world)
         super()._dispose()
         self._registry.drop_plans(self)
@@ -462,8 +399,8 @@ def _same_pose(a: Rigid, b: Rigid) -> bool:
 
 
 def _successions(old: Description, new: Description) -> list[int | None]:
-    before = {(part.node, part.form): index for index, part in enumerate(old.parts)}
-    return [before.get((part.node, part.form)) for part in new.parts]
+    before = {(old.nodes[index], part.form): index for index, part in enumerate(old.parts)}
+    return [before.get((new.nodes[index], part.form)) for index, part in enumerate(new.parts)]
 
 
 _STATIC_BELOW_MOVING = (

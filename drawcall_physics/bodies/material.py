@@ -58,6 +58,9 @@ class PhysicsMaterial:
         if self.surface is not None:
             checks.instance(self.surface, "surface", str)
 
+    def __hash__(self) -> int:
+        return hash(self._record)
+
     @cached_property
     def _record(self) -> tuple[Any, ...]:
         """The fields in order, which is how the engine reads them."""

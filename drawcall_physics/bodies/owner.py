@@ -1,7 +1,6 @@
 """What bodies and triggers share: they own the colliders below them."""
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from drawcall_physics.bodies.colliders import Collider, Form
 from drawcall_physics.bodies.material import (
@@ -29,9 +28,8 @@ from drawcall_physics.seam import Assembly
 
 
 class Part(NamedTuple):
-    """One collider, as it was described."""
+    """One collider, as it was described. Bodies that are built alike share theirs."""
 
-    node: Collider | Mesh
     placed: Transform  # in the owner's rigid frame
     form: Form  # baked
     pose: Rigid  # what baking left of `placed`
@@ -42,9 +40,14 @@ class Part(NamedTuple):
 class Description(NamedTuple):
     """An owner's parts and mass, as they were at one moment."""
 
+    nodes: tuple[Collider | Mesh, ...]  # what each part was made from
     stretch: Transform
     parts: tuple[Part, ...]
     assembly: Assembly
+    sound: bool = False  # whether it is known to suit its owner's type
+
+
+Made: TypeAlias = tuple[Collider | Mesh, Part]
 
 
 class ColliderOwner(WorldObject):
@@ -64,8 +67,8 @@ class ColliderOwner(WorldObject):
             self._described = self._describe(self._stretch())
             # From now on, a move of any part must reach us.
             self._watch()
-            for part in self._described.parts:
-                part.node._watch()
+            for node in self._described.nodes:
+                node._watch()
         return self._described
 
     def _stretch(self) -> Transform:
@@ -104,33 +107,34 @@ class ColliderOwner(WorldObject):
         placed: Transform,
         material: PhysicsMaterial | None,
         groups: CollisionGroups | None,
-    ) -> Part:
+    ) -> Made:
         if placed is not IDENTITY:
             checks.vector(placed[0], "its offset from its owner", node, MAX_SIZE)
         baked, pose = bake(form, placed, node)
-        return Part(node, placed, baked, pose, material or DEFAULT_MATERIAL, masks(groups))
+        return node, Part(placed, baked, pose, material or DEFAULT_MATERIAL, masks(groups))
 
-    def _assemble(self, stretch: Transform, parts: list[Part], *mass: Any) -> Description:
+    def _assemble(self, stretch: Transform, made: list[Made], *mass: Any) -> Description:
         """`mass` is the authored mass, centre, inertia and axes."""
         shapes = self._registry.shapes
         records = [
-            (shapes.get(part.form, part.node), part.pose, part.material._record, part.groups)
-            for part in parts
+            (shapes.get(part.form, node), part.pose, part.material._record, part.groups)
+            for node, part in made
         ]
-        return Description(stretch, tuple(parts), shapes.assemble(records, *mass))
+        nodes, parts = zip(*made, strict=True) if made else ((), ())
+        return Description(nodes, stretch, parts, shapes.assemble(records, *mass))
 
     def _pin(self, description: Description) -> None:
         """Record that the engine now has this description, and hold every scale in it."""
-        self._unpin(self._fitted.parts if self._fitted else ())
-        self._pinned = description.stretch
-        for part in description.parts:
-            part.node._pinned = part.placed
-        self._fitted = description
+        if self._fitted is not None:
+            self._unpin(self._fitted)
+        self._fitted, self._pinned = description, description.stretch
+        for index, node in enumerate(description.nodes):
+            node._pinned = description.parts[index].placed
 
-    def _unpin(self, parts: Iterable[Part]) -> None:
-        for part in parts:
-            if part.node._host is self:
-                part.node._pinned = None
+    def _unpin(self, description: Description) -> None:
+        for node in description.nodes:
+            if node._host is self:
+                node._pinned = None
 
     def _outdate(self) -> None:
         """The colliders or the mass may have changed."""
@@ -166,6 +170,7 @@ class ColliderOwner(WorldObject):
 
     def _dispose(self) -> None:
         super()._dispose()
-        self._unpin(self._fitted.parts if self._fitted else ())
+        if self._fitted is not None:
+            self._unpin(self._fitted)
         self._described = self._fitted = self._pinned = None
         self._prepared = False

@@ -1,6 +1,7 @@
 """A body's changeable settings, in one immutable record, and the checks on each."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -64,6 +65,27 @@ class BodySettings(NamedTuple):
 
 DEFAULTS = BodySettings()
 _INDEX = {name: index for index, name in enumerate(BodySettings._fields)}
+
+
+_ARGUMENTS = tuple(
+    name
+    for name in BodySettings._fields
+    if not name.startswith(("prediction", "constant", "ignored"))
+)
+
+
+def initial_settings(node: object, arguments: tuple[Any, ...]) -> BodySettings:
+    """The settings for a constructor's arguments, in the order of the fields."""
+    try:
+        return _shared_settings(*arguments)
+    except (TypeError, ValidationError):  # unhashable, or wrong and to be blamed on the node
+        pass
+    return amended(DEFAULTS, node, **dict(zip(_ARGUMENTS, arguments, strict=True)))
+
+
+@lru_cache(256, typed=True)
+def _shared_settings(*arguments: Any) -> BodySettings:
+    return amended(DEFAULTS, None, **dict(zip(_ARGUMENTS, arguments, strict=True)))
 
 
 def amended(settings: BodySettings, node: object, **changes: Any) -> BodySettings:

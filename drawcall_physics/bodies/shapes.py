@@ -103,6 +103,7 @@ class ShapeCache:
     def __init__(self, shapes: Shapes) -> None:
         self.assemble = shapes.assemble
         self.nothing = shapes.assemble((), None, None, None, None)
+        self.recipes: dict[Any, Any] = {}  # the descriptions of plain bodies, less their nodes
         self._shapes = shapes
         self._primitive = lru_cache(1024)(lambda form: shapes.primitive(form[0], form[1:]))
         self._built: WeakKeyDictionary[Geometry, dict[Any, Shape]] = WeakKeyDictionary()

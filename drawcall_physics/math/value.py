@@ -108,7 +108,9 @@ class Value(_Array):
             current = np.array(getattr(owner, attribute), FLOAT64)
             current[index] = value
             setattr(owner, attribute, tuple(current.tolist()))
-            self.base[index] = value  # type: ignore[index]
+            numbers: Any = self.base
+            numbers.setflags(write=True)
+            numbers[index] = value
         else:
             raise self._read_only()
 
@@ -300,5 +302,12 @@ def bound(values: ArrayLike, kind: type[V], owner: object, attribute: str) -> V:
     """A snapshot of the owner's attribute, unchecked."""
     result = np.array(values, FLOAT64).view(kind)
     result.setflags(False)  # as a keyword it costs a third more
+    _set_binding(result, (owner, attribute))
+    return result
+
+
+def bound_view(numbers: Floats, kind: type[V], owner: object, attribute: str) -> V:
+    """The same, of a new array that is read-only already."""
+    result = numbers.view(kind)
     _set_binding(result, (owner, attribute))
     return result

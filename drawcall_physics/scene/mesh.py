@@ -88,6 +88,9 @@ class Mesh(Node):
     def texture(self, value: TextureLike | None) -> None:
         self._texture = None if value is None else _as_texture(value, self)
 
+    def _recipe(self) -> Any:
+        return self._geometry._primitive if self._collide else None
+
     def _reshaped(self) -> None:
         if self._host is not None:
             self._host._part_changed(self, False)

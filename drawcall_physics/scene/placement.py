@@ -59,6 +59,7 @@ class Placed(Guarded):
     _cached_world: Transform | None = None  # only if all ancestors have one, and none is driven
     _host: Any = None
     _watched = False
+    _has_guests = False  # whether this host has ever had another host below it
     _pinned: Transform | None = None
     _driven = False
     _is_anchor = False
@@ -114,6 +115,9 @@ class Placed(Guarded):
 
     def _part_changed(self, part: Placed, moved_only: bool) -> None:
         """A node that this host owns has come, gone, moved or been edited."""
+
+    def _recipe(self) -> Any:
+        """A hashable value that says all that a host makes of this node, if there is one."""
 
     def _holds_scale_of(self, part: Placed) -> bool:
         """Whether this host still needs a node that it has pinned to keep its scale."""
@@ -231,6 +235,8 @@ class Placed(Guarded):
                 node._host_changed()
             if not node._IS_HOST:
                 stack += node._children
+            elif new is not None:
+                new._has_guests = True
 
     def _followers(self) -> Iterator[Placed]:
         """The watched hosts that move with this node, from the top down."""
@@ -239,7 +245,7 @@ class Placed(Guarded):
             node = stack.pop()
             if node._IS_HOST:
                 yield node
-            if not node._leaves_parent_behind:
+            if not node._leaves_parent_behind and (node._has_guests or not node._IS_HOST):
                 stack += [child for child in reversed(node._children) if child._watched]
 
     def _watch(self) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.bodies.material import PhysicsMaterial
-from drawcall_physics.bodies.owner import Part
+from drawcall_physics.bodies.owner import Description
 from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.scene.mesh import Mesh
@@ -18,11 +18,11 @@ from drawcall_physics.scene.mesh import Mesh
 class Hit:
     """A collider that a query found. An overlap has no distance, point or normal: they are None."""
 
-    __slots__ = ("_owner", "_part", "_record")
+    __slots__ = ("_description", "_owner", "_record")
 
     def __init__(self, objects: dict[int, Any], record: tuple[Any, ...]) -> None:
         self._owner = owner = objects[record[0]]
-        self._part: Part = owner._described.parts[record[1]]
+        self._description: Description = owner._described
         self._record = record
 
     def __repr__(self) -> str:
@@ -47,12 +47,14 @@ class Hit:
     @property
     def collider(self) -> Collider | Mesh:
         """The Collider, or the Mesh for an automatic one."""
-        return self._part.node
+        part: int = self._record[1]
+        return self._description.nodes[part]
 
     @property
     def material(self) -> PhysicsMaterial | None:
         """The material in effect there, or None for a trigger."""
-        return None if self.body is None else self._part.material
+        part: int = self._record[1]
+        return None if self.body is None else self._description.parts[part].material
 
     @property
     def distance(self) -> float | None:

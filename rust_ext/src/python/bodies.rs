@@ -1,5 +1,6 @@
 //! The engine's calls on one body.
 
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rapier3d::prelude::*;
@@ -134,6 +135,13 @@ impl Engine {
             let slot = state.world.bodies.slot(id);
             Ok(convert::rigid(&state.world.tracks.shown[slot]))
         })
+    }
+
+    fn position<'py>(&self, py: Python<'py>, id: Id) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (x, y, z) = self.pose(id)?.0;
+        let array = PyArray1::from_slice(py, &[x, y, z].map(f64::from));
+        array.readwrite().make_nonwriteable();
+        Ok(array)
     }
 
     fn render_pose(&self, id: Id, alpha: f32) -> PyResult<Rigid> {
