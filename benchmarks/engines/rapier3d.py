@@ -77,4 +77,6 @@ class Adapter(Engine):
 
     def restore(self, snapshot: bytes) -> Callable[[], None]:
         world = rapier.PhysicsWorld.restore(snapshot)
+        # Restoring in place includes freeing the old state, so this does too.
+        del self.world, self.bodies, self.cast_ray
         return lambda: self._use(world)

@@ -207,7 +207,7 @@ impl World {
         }
         self.release(slot);
         let body = self.bodies.remove(slot);
-        self.engine.remove_body(body.handle);
+        self.retire_body(body.handle);
         self.vehicles.all.remove(&body.id);
         self.tracks.start(slot, Pose::IDENTITY);
         self.rolling.remove(&body.id);
@@ -334,7 +334,8 @@ impl World {
             colliders.push(collider);
         }
         body.counterweight = None;
-        self.engine.remove_body(body.handle);
+        let handle = body.handle;
+        self.retire_body(handle);
         self.enter_engine(slot, pose, velocity);
         for (index, collider) in colliders.into_iter().enumerate() {
             self.bodies[slot].parts[index].handle = self.attach(slot, collider);

@@ -159,8 +159,8 @@ impl World {
                 lines.add(brush.point, brush.point + brush.normal * MARK, CONTACT);
             }
         }
-        for (id, _) in self.joints.all.iter().filter(|(_, joint)| joint.acts()) {
-            lines.joint(&self.shown_frames(*id).1.world);
+        for id in self.joints.acting() {
+            lines.joint(&self.shown_frames(id).1.world);
         }
         lines
     }

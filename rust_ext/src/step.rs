@@ -71,6 +71,7 @@ impl World {
 
     fn simulate(&mut self, report: &mut Report) {
         self.cut_into_pieces();
+        self.build_joints();
         self.keep_lulled_asleep();
         let bystanders = self.look_ahead();
         let listening = !self.audience.is_empty();

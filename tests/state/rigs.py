@@ -93,7 +93,7 @@ def objects(world):
 
 def observe(world):
     """All that the public reads tell of a world, as plain data. Reprs hold every bit."""
-    seen = {"world": _read(world, "time step_count alpha dropped_time gravity stats")}
+    seen = {"world": _read(world, "time step_count alpha dropped_time gravity stats surfaces")}
     for node in objects(world):
         seen[node.id] = {"settings": settings(node), "state": _state_of(node)}
     return seen

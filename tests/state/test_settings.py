@@ -20,6 +20,7 @@ from drawcall_physics import (
     SoftLimits,
     SphereCollider,
     SphericalJoint,
+    Surface,
 )
 
 ICE = PhysicsMaterial(friction=0.01, static_friction=0.02, density=300, surface="ice")
@@ -28,6 +29,7 @@ GHOST = CollisionGroups(2, 0)
 # Each as "node.method", with the arguments of the call.
 EDITS = [
     ("world.set_gravity", {"gravity": (1, -3, 0)}),
+    ("world.set_surfaces", {"surfaces": {"mud": Surface(grip=0.3)}}),
     *(("crate.set_type", {"type": type}) for type in ("static", "kinematic", "kinematic_velocity")),
     ("lift.set_type", {"type": "dynamic"}),
     ("crate.set_mass", {"mass": 5}),

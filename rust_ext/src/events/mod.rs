@@ -45,8 +45,9 @@ impl Kind {
 pub struct Interest(pub u16);
 
 impl Interest {
-    /// Contacts are tracked, whether or not anybody hears of them.
-    const TRACKED: u16 = 1 << 15;
+    /// Contacts, or sleep, are tracked whether or not anybody hears of them.
+    const CONTACTS: u16 = 1 << 15;
+    const SLEEP: u16 = 1 << 14;
 
     fn has(self, kind: Kind) -> bool {
         self.0 >> kind as u16 & 1 == 1
@@ -54,16 +55,26 @@ impl Interest {
 
     fn in_contacts(self) -> bool {
         let kinds = [Kind::Begin, Kind::WorldBegin, Kind::Stay, Kind::End];
-        self.0 & Self::TRACKED != 0 || kinds.into_iter().any(|kind| self.has(kind))
+        self.0 & Self::CONTACTS != 0 || kinds.into_iter().any(|kind| self.has(kind))
+    }
+
+    fn in_sleep(self) -> bool {
+        self.0 & Self::SLEEP != 0 || self.has(Kind::Sleep) || self.has(Kind::Wake)
     }
 
     fn dismissed(self) -> Self {
-        Self(if self.in_contacts() { Self::TRACKED } else { 0 })
+        Self(
+            u16::from(self.in_contacts()) * Self::CONTACTS
+                + u16::from(self.in_sleep()) * Self::SLEEP,
+        )
     }
 
     /// Takes on what listeners want now, and returns the old interest.
     fn renew(&mut self, wanted: Self) -> Self {
-        std::mem::replace(self, Self(wanted.0 | self.0 & Self::TRACKED))
+        std::mem::replace(
+            self,
+            Self(wanted.0 | self.0 & (Self::CONTACTS | Self::SLEEP)),
+        )
     }
 }
 
@@ -119,7 +130,7 @@ impl World {
             let asleep = self.rb(slot).is_sleeping();
             let body = &mut self.bodies[slot];
             let (old, interest) = (body.interest.renew(interest), body.interest);
-            if !old.has(Kind::Sleep) && !old.has(Kind::Wake) {
+            if !old.in_sleep() {
                 body.known_asleep = asleep;
             }
             if interest == Interest::default() {
@@ -147,11 +158,7 @@ impl World {
             None if id == 0 => self.audience.world,
             None => Interest::default(),
         };
-        let kept = if interest.in_contacts() {
-            0
-        } else {
-            old.dismissed().0
-        };
+        let kept = old.dismissed().0 & !interest.dismissed().0;
         self.listen(id, Interest(interest.0 | kept));
     }
 
@@ -186,7 +193,7 @@ impl World {
     pub(crate) fn sense_sleep(&mut self, slots: &[Slot], events: &mut Vec<Event>) {
         for &slot in slots {
             let body = &self.bodies[slot];
-            if !body.interest.has(Kind::Sleep) && !body.interest.has(Kind::Wake) {
+            if !body.interest.in_sleep() {
                 continue;
             }
             let asleep = self.rb(slot).is_sleeping();

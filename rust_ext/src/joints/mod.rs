@@ -60,11 +60,21 @@ pub struct Joints {
     tended: BTreeSet<Id>,
     /// Those that must be tended in the next step, asleep or not.
     edited: BTreeSet<Id>,
+    /// What `build_joints` has yet to do.
+    unbuilt: BTreeSet<Id>,
+    retired: Vec<ImpulseJointHandle>,
+    retired_bodies: Vec<RigidBodyHandle>,
     /// Stands in for the world.
     ground: Option<RigidBodyHandle>,
 }
 
 impl Joints {
+    /// The joints that act in the coming step.
+    pub fn acting(&self) -> impl Iterator<Item = Id> {
+        let acts = |(id, joint): &(&Id, &Joint)| joint.main.is_some() || self.unbuilt.contains(id);
+        self.all.iter().filter(acts).map(|(id, _)| *id)
+    }
+
     pub fn any_measured(&self) -> bool {
         !self.measured.is_empty()
     }
@@ -293,12 +303,10 @@ impl World {
         )
     }
 
-    /// Replaces what the engine has of the joint. Its joints keep no state between steps.
+    /// Has the next step replace what the engine has of the joint, which keeps no state.
     fn rebuild_joint(&mut self, id: Id) {
         let joint = self.joints.all.get_mut(&id).expect("a known joint");
-        for handle in joint.handles().collect::<Vec<_>>() {
-            self.engine.impulse_joints.remove(handle, false);
-        }
+        self.joints.retired.extend(joint.handles());
         (joint.main, joint.helpers, joint.reaction) = (None, Vec::new(), Wrench::default());
         (joint.motors, joint.doubtful_locks) = (vec![Motor::default(); joint.drives.len()], None);
         let (spec, broken) = (joint.spec.clone(), joint.broken);
@@ -307,30 +315,8 @@ impl World {
             && !broken
             && slots.iter().all(|slot| self.bodies[*slot].settings.enabled)
             && slots.iter().any(|slot| self.bodies[*slot].is_dynamic());
-        if acts {
-            let first = match spec.bodies.0 {
-                Some(id) => self.bodies[self.bodies.slot(id)].handle,
-                None => *(self.joints.ground)
-                    .get_or_insert_with(|| self.engine.insert_body(RigidBodyBuilder::fixed())),
-            };
-            let second = self.bodies[self.bodies.slot(spec.bodies.1)].handle;
-            let (main, helpers) = layout::build(&spec, |data| {
-                self.engine
-                    .impulse_joints
-                    .insert(first, second, data, false)
-            });
-            let locks = self
-                .engine
-                .impulse_joints
-                .get(main)
-                .map(|joint| joint.data.locked_axes);
-            let doubtful = slots
-                .iter()
-                .any(|slot| self.bodies[*slot].is_partly_locked());
-            let joint = self.joint_mut(id);
-            (joint.main, joint.helpers, joint.doubtful_locks) =
-                (Some(main), helpers, locks.filter(|_| doubtful));
-        }
+        set_member(&mut self.joints.unbuilt, id, acts);
+        self.edited = true;
         for &slot in &slots {
             // The engine's sweeps overlook joints, and would stop a fast door at its own frame.
             let wall = slots
@@ -352,6 +338,56 @@ impl World {
         self.enlist_joint(id);
     }
 
+    /// Carries out the changes that were put off until a step.
+    ///
+    /// The engine does not save its list of joints that came or went, so between steps that list
+    /// must stay empty, or a snapshot would lose them.
+    pub(crate) fn build_joints(&mut self) {
+        for handle in std::mem::take(&mut self.joints.retired) {
+            self.engine.impulse_joints.remove(handle, false);
+        }
+        for handle in std::mem::take(&mut self.joints.retired_bodies) {
+            self.engine.remove_body(handle);
+        }
+        for id in std::mem::take(&mut self.joints.unbuilt) {
+            let spec = &self.joints.all[&id].spec;
+            let handle_of = |id| self.bodies[self.bodies.slot(id)].handle;
+            let first = spec.bodies.0.map(handle_of).unwrap_or_else(|| {
+                *(self.joints.ground)
+                    .get_or_insert_with(|| self.engine.insert_body(RigidBodyBuilder::fixed()))
+            });
+            let (second, engine) = (handle_of(spec.bodies.1), &mut self.engine.impulse_joints);
+            let (main, helpers) =
+                layout::build(spec, |data| engine.insert(first, second, data, false));
+            let locks = engine.get(main).map(|joint| joint.data.locked_axes);
+            let doubtful = self
+                .slots_of(spec)
+                .any(|slot| self.bodies[slot].is_partly_locked());
+            let joint = self.joint_mut(id);
+            (joint.main, joint.helpers) = (Some(main), helpers);
+            joint.doubtful_locks = locks.filter(|_| doubtful);
+            self.enlist_joint(id);
+        }
+    }
+
+    /// Removes an engine body. If joints would go with it, only its colliders go for now.
+    pub(crate) fn retire_body(&mut self, handle: RigidBodyHandle) {
+        if self
+            .engine
+            .impulse_joints
+            .attached_joints(handle)
+            .next()
+            .is_none()
+        {
+            self.engine.remove_body(handle);
+            return;
+        }
+        for collider in self.engine.bodies[handle].colliders().to_vec() {
+            self.engine.remove_collider(collider);
+        }
+        self.joints.retired_bodies.push(handle);
+    }
+
     fn enlist_joint(&mut self, id: Id) {
         let joint = &self.joints.all[&id];
         let needs_work = joint.hinge.is_some()
@@ -364,10 +400,6 @@ impl World {
 }
 
 impl Joint {
-    pub fn acts(&self) -> bool {
-        self.main.is_some()
-    }
-
     fn handles(&self) -> impl Iterator<Item = ImpulseJointHandle> {
         self.main
             .into_iter()
