@@ -59,6 +59,8 @@ class Mesh(Node):
     def geometry(self, value: Geometry) -> None:
         self._geometry = checks.instance(value, "geometry", Geometry, self)
         self._reshaped()
+        if self._look_logs:
+            self._log_look(self)
 
     @property
     def collide(self) -> bool:
@@ -78,6 +80,8 @@ class Mesh(Node):
     @color.setter
     def color(self, value: ColorLike | None) -> None:
         self._color = None if value is None else as_color(value, self)
+        if self._look_logs:
+            self._log_look(self)
 
     @property
     def texture(self) -> TextureLike | None:
@@ -87,6 +91,7 @@ class Mesh(Node):
     @texture.setter
     def texture(self, value: TextureLike | None) -> None:
         self._texture = None if value is None else _as_texture(value, self)
+        self._log_look(self)
 
     def _recipe(self) -> Any:
         return self._geometry._primitive if self._collide else None

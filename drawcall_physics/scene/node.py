@@ -52,7 +52,7 @@ class Node(Placed):
     }
 
     name = ""
-    visible = True
+    _visible = True
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Node(Placed):
         if name != "":
             self.name = checks.instance(name, "name", str)
         if visible is not True:
-            self.visible = checks.flag(visible, "visible", self)
+            self.visible = visible
         if position is not ZERO or quaternion is not UNTURNED or scale is not ONE:
             self._local = (
                 checks.vector(position, "position", self),
@@ -82,6 +82,17 @@ class Node(Placed):
 
     def __copy__(self) -> Self:
         return self.clone()
+
+    @property
+    def visible(self) -> bool:
+        """Whether renderers draw it and the nodes below it."""
+        return self._visible
+
+    @visible.setter
+    def visible(self, value: bool) -> None:
+        if checks.flag(value, "visible", self) != self._visible:
+            self._visible = not self._visible
+            self._log_look(self)
 
     # Hierarchy
 

@@ -36,6 +36,17 @@ class EditLog(set["Placed"]):
             node._logs = (*(log for log in node._logs if log() is not None), weakref.ref(self))
 
 
+class LookLog(dict["Placed", None]):
+    """Collects, in order, the nodes that came, went or look different. Moves are not logged.
+
+    It hears of the nodes that it is subscribed to, and of their new children.
+    """
+
+    def subscribe(self, node: Placed) -> None:
+        others = [log for log in node._look_logs if log() is not None and log() is not self]
+        node._look_logs = (*others, weakref.ref(self))
+
+
 class Placed(Guarded):
     """A place in the hierarchy. Defaults live on the class, so that plain nodes stay small."""
 
@@ -43,7 +54,7 @@ class Placed(Guarded):
     # What a copy of a node must not share with it.
     _TRANSIENT: ClassVar[tuple[str, ...]] = (
         *("_parent", "_children", "_cached_world", "_host", "_watched", "_pinned"),
-        *("_driven", "_is_anchor", "_leaves_parent_behind", "_logs"),
+        *("_driven", "_is_anchor", "_leaves_parent_behind", "_logs", "_look_logs"),
     )
     _UNPICKLED: ClassVar[tuple[str, ...]] = (
         "_parent",
@@ -51,6 +62,7 @@ class Placed(Guarded):
         "_host",
         "_cached_world",
         "_logs",
+        "_look_logs",
     )
 
     _parent: Any = None
@@ -65,6 +77,7 @@ class Placed(Guarded):
     _is_anchor = False
     _leaves_parent_behind = False  # whether it stays put when what lies above it moves
     _logs: tuple[weakref.ref[EditLog], ...] = ()
+    _look_logs: tuple[weakref.ref[LookLog], ...] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         """The root carries the whole tree as a flat list, so that a deep one does not recurse."""
@@ -215,7 +228,11 @@ class Placed(Guarded):
         if self._parent is not None:
             del self._parent._children[self]
         self._parent = parent
+        if self._look_logs:
+            self._log_look(self)
         if parent is not None:
+            if parent._look_logs:
+                parent._log_look(self)
             if parent._children is _NO_CHILDREN:
                 parent._children = {}
             parent._children[self] = None
@@ -266,6 +283,11 @@ class Placed(Guarded):
         for reference in self._logs:
             if (log := reference()) is not None:
                 log.add(self)
+
+    def _log_look(self, changed: Placed) -> None:
+        for reference in self._look_logs:
+            if (log := reference()) is not None:
+                log[changed] = None
 
 
 def _host_below(parent: Placed | None) -> Any:

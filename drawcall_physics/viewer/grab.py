@@ -1,0 +1,75 @@
+"""Pulling a body with the mouse."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.joints.drive import JointDrive
+from drawcall_physics.joints.kinds import GenericJoint
+from drawcall_physics.viewer.view import Array, View
+from drawcall_physics.world.world import PhysicsWorld
+
+_RATE = 15  # rad/s, of the spring between the pointer and the body
+_STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
+_SPIN_DAMPING = 4  # 1/s
+
+
+class Grab:
+    """A force-limited spring from a point of a body to the pointer."""
+
+    def __init__(self, body: RigidBody, point: Array) -> None:
+        self._body, self._origin, self._goal = body, point, point
+        mass = _joined_mass(body)
+        limit = mass * max(_STRONGEST, 3 * body.world.gravity.length)
+        free = {("trans_x", "trans_y", "trans_z"): "free", ("rot_x", "rot_y", "rot_z"): "free"}
+        self._joint = GenericJoint(None, body, dofs=free, position=point, name="mouse")  # type: ignore[arg-type]
+        self._drives = [JointDrive(mass * _RATE**2, 2 * mass * _RATE, limit) for _ in range(3)]
+        for dof, drive in zip(("trans_x", "trans_y", "trans_z"), self._drives, strict=True):
+            self._joint.set_drive(dof, drive.set_target(position=0))
+        for turn in ("rot_x", "rot_y", "rot_z"):
+            brake = JointDrive(damping=_SPIN_DAMPING, model="acceleration")
+            self._joint.set_drive(turn, brake.set_target())
+
+    @classmethod
+    def along(
+        cls, world: PhysicsWorld, eye: Array, ray: Array, shown: Callable[[RigidBody], bool]
+    ) -> Self | None:
+        """A hold on the first body that is seen along the ray, if that is dynamic."""
+        for hit in world.raycast_all(eye, ray):
+            if hit.body is not None and shown(hit.body):
+                return cls(hit.body, np.array(hit.point)) if hit.body.type == "dynamic" else None
+        return None
+
+    def pull(self, view: View, ray: Array) -> None:
+        """Aim for the point of the ray that is as deep in the picture as the last aim."""
+        if self._joint.disposed:
+            return
+        back = view.axes[2]
+        self._goal = view.eye + ray * ((self._goal - view.eye) @ back / (ray @ back))
+        for drive, offset in zip(self._drives, self._goal - self._origin, strict=True):
+            drive.set_target(position=offset)
+        self._body.wake()
+
+    def release(self) -> None:
+        if not self._joint.disposed:
+            self._joint.dispose()
+            self._body.wake()
+
+
+def _joined_mass(body: RigidBody) -> float:
+    """The mass of a body and of all that hangs on it, so that a ragdoll lifts by its hand."""
+    neighbours = defaultdict(list)
+    for joint in body.world.joints:
+        if joint.body0 is not None and joint.enabled and not joint.broken:
+            neighbours[joint.body0].append(joint.body1)
+            neighbours[joint.body1].append(joint.body0)
+    found, stack = {body: None}, [body]
+    while stack:
+        for other in neighbours[stack.pop()]:
+            if other not in found and other.type == "dynamic":
+                found[other] = None
+                stack.append(other)
+    return sum(part.mass for part in found)

@@ -1,0 +1,172 @@
+"""How a mesh or a bare collider is drawn: which shared shape, at what size, in what colour."""
+
+import os
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.character import Character
+from drawcall_physics.bodies.colliders import Collider, Form
+from drawcall_physics.errors import warn
+from drawcall_physics.math.transform import ONE, ZERO, Vec, to_matrix
+from drawcall_physics.scene.geometry import (
+    BoxGeometry,
+    CapsuleGeometry,
+    ConeGeometry,
+    CylinderGeometry,
+    Geometry,
+    MeshGeometry,
+    SphereGeometry,
+)
+from drawcall_physics.scene.mesh import Color, Mesh, TextureLike, as_color
+from drawcall_physics.scene.node import Node
+from drawcall_physics.vehicles.vehicle import Vehicle
+from drawcall_physics.vehicles.wheel import Wheel
+
+# What the vertex shader reads for each instance, beside its matrix.
+INSTANCE = np.dtype([("color", "f4", 4), ("size", "f4", 3), ("ground", "f4"), ("shift", "f4", 3)])
+_pack = struct.Struct("11f").pack
+
+_PALETTE = [
+    as_color(code)
+    for code in ("#e8644a", "#f4b942", "#2fa79b", "#4381d1", "#f08a3c", "#8a6fd1", "#7cb854")
+]
+_GROUND, _STATIC, _TYRE = as_color("#b4b9b8"), as_color("#d2cdc3"), as_color("#33353a")
+_GROUND_SIDE = 8  # m; a flat, static thing at least this wide and long is ground
+_PLANE_REACH = 4000  # m, which the haze hides
+
+_BOX, _SPHERE = BoxGeometry(1, 1, 1), SphereGeometry(1)
+_UPRIGHT = {"cylinder": CylinderGeometry(1, 1), "cone": ConeGeometry(1, 1)}
+_PLANE = MeshGeometry([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)], [0, 1, 2, 0, 2, 3])
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the instances of one draw call share."""
+
+    geometry: Geometry
+    transparent: bool
+    texture_key: str | int | None  # a path, or the identity of an array
+    texture: TextureLike | None = field(compare=False)
+
+
+class Look(NamedTuple):
+    style: Style
+    instance: bytes  # one INSTANCE
+
+
+def mesh_look(mesh: Mesh, up: NDArray[Any]) -> Look:
+    geometry, texture = mesh.geometry, mesh.texture
+    if texture is not None and geometry._primitive is None and geometry.uvs is None:
+        warn("its geometry has no uvs, so its texture is not drawn. Give the geometry uvs.", mesh)
+        texture = None
+    shape = _shape(geometry._primitive or ("mesh", geometry))
+    return _look(mesh, body_of(mesh), *shape, up, mesh.color, texture)
+
+
+def stand_ins(body: RigidBody, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:
+    """The nodes to draw in place of the meshes that a body lacks, and how."""
+    if isinstance(body, Character):
+        capsule = _shape(("capsule", body.radius, body.height - 2 * body.radius))
+        yield body, _look(body, body, *capsule, up, shift=(0, body.height / 2, 0))
+        return
+    for collider in body.get_colliders():
+        if isinstance(collider, Collider) and collider.enabled:
+            yield collider, _look(collider, body, *_shape(collider._form), up)
+    if isinstance(body, Vehicle):
+        radius = body.definition.wheel_radius
+        for wheel in body.wheels:
+            if not has_mesh(wheel):
+                yield wheel, _look(wheel, body, _tyre(body.up), (radius, radius, radius), up, _TYRE)
+
+
+def body_of(node: Node) -> RigidBody | None:
+    """The body that the node is, or is a part of."""
+    owner = node if node._IS_HOST else node._host
+    return owner if isinstance(owner, RigidBody) else None
+
+
+def has_mesh(top: Node) -> bool:
+    """Whether a body or a wheel has a mesh of its own, even a hidden one."""
+    stack = list(top._children)
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Mesh):
+            return True
+        if not node._IS_HOST and not isinstance(node, Wheel):
+            stack += node._children
+    return False
+
+
+@lru_cache(maxsize=256)
+def corners(geometry: Geometry) -> NDArray[np.float32]:
+    """The eight corners of the box around a geometry."""
+    low, high = geometry.vertices.min(axis=0), geometry.vertices.max(axis=0)
+    return np.where(np.indices((2, 2, 2)).reshape(3, 8).T, high, low)
+
+
+def _look(
+    node: Node,
+    body: RigidBody | None,
+    geometry: Geometry,
+    size: Vec,
+    up: NDArray[Any],
+    color: Color | None = None,
+    texture: TextureLike | None = None,
+    shift: Vec = ZERO,
+) -> Look:
+    static = body is None or body.type == "static"
+    ground = static and _is_ground(node, geometry, size, up)
+    if color is None:
+        if texture is not None:
+            color = 1, 1, 1, 1
+        elif ground:
+            color = _GROUND
+        elif body is None:
+            color = _PALETTE[0]
+        else:
+            color = _STATIC if static else _PALETTE[body.id % len(_PALETTE)]
+    key = id(texture) if isinstance(texture, np.ndarray) else texture and os.fspath(texture)
+    return Look(Style(geometry, color[3] < 1, key, texture), _pack(*color, *size, ground, *shift))
+
+
+def _is_ground(node: Node, geometry: Geometry, size: Vec, up: NDArray[Any]) -> bool:
+    basis = np.reshape(to_matrix(node._world_transform()), (4, 4))[:3, :3]
+    points = corners(geometry) * size @ basis
+    _, middle, longest = np.sort(np.linalg.norm(points[[1, 2, 4]] - points[0], axis=1))
+    return bool(middle >= _GROUND_SIDE and np.ptp(points @ up) < 0.3 * min(longest, 2 * middle))
+
+
+def _shape(form: Form) -> tuple[Geometry, Vec]:
+    """A geometry and a scale for it. Primitives of all sizes share one, and so one draw call."""
+    match form:
+        case ("box", x, y, z):
+            return _BOX, (x, y, z)
+        case ("sphere", radius):
+            return _SPHERE, (radius, radius, radius)
+        case ("capsule", radius, height):
+            return _capsule(round(height / radius, 3)), (radius, radius, radius)
+        case (name, radius, height):
+            return _UPRIGHT[name], (radius, height, radius)
+        case ("plane",):
+            return _PLANE, (_PLANE_REACH, 1, _PLANE_REACH)
+    return form[1], ONE
+
+
+@lru_cache(maxsize=1024)
+def _capsule(height: float) -> Geometry:
+    return CapsuleGeometry(1, height)
+
+
+@cache
+def _tyre(up: str) -> Geometry:
+    """A wheel of radius 1, about the axle of a car with this up axis."""
+    drum = CylinderGeometry(1, 0.7)
+    axes = [1, 2, 0] if up == "y" else [0, 1, 2]
+    return MeshGeometry(drum.vertices[:, axes], drum.indices, normals=drum.normals[:, axes])
