@@ -25,6 +25,8 @@ from drawcall_physics.errors import (
     UnsupportedError,
     ValidationError,
 )
+from drawcall_physics.formats.gltf.reading import load_gltf
+from drawcall_physics.formats.gltf.writing import save_gltf
 from drawcall_physics.formats.mesh_files import load_geometry
 from drawcall_physics.joints.drive import DriveTarget, JointDrive
 from drawcall_physics.joints.joint import BreakEvent, Joint, Reaction
@@ -142,5 +144,7 @@ __all__ = [
     "WorldStats",
     "get_default_world",
     "load_geometry",
+    "load_gltf",
+    "save_gltf",
     "split_transform",
 ]

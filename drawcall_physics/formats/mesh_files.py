@@ -5,9 +5,11 @@ import os
 from pathlib import Path
 
 from drawcall_physics.errors import FormatError, UnsupportedError
+from drawcall_physics.formats.gltf.geometry import read_geometry
 from drawcall_physics.math.checks import wrong_type
 from drawcall_physics.scene.geometry import MeshGeometry
 
+_GLTF = (".gltf", ".glb")
 # Modules with read(data, name). They import trimesh, so they are only imported when needed.
 _READERS = {
     ".obj": "drawcall_physics.formats.obj",
@@ -17,22 +19,25 @@ _READERS = {
 
 
 def load_geometry(path: str | os.PathLike[str]) -> MeshGeometry:
-    """All the faces in an OBJ, STL or PLY file, as one geometry in the file's own units and axes.
+    """All the faces in a glTF, GLB, OBJ, STL or PLY file, as one geometry in its units and axes.
 
-    Polygons are split into triangles. Normals and texture coordinates are kept; materials and
-    colours are not read. Lines and curves are left out, with a warning.
+    Polygons are split into triangles, and a glTF scene's meshes are placed as its nodes say.
+    Normals and texture coordinates are kept; materials and colours are not read. Lines and
+    curves are left out, with a warning.
 
     Raises FormatError for a file that is damaged or has no faces, FileNotFoundError for one that
-    is missing, and UnsupportedError if the `formats` extra is not installed.
+    is missing, and UnsupportedError if OBJ, STL or PLY lacks the `formats` extra.
     """
     if not isinstance(path, str | os.PathLike):
         raise wrong_type(path, "path", "a string or a Path")
     file = Path(path)
+    if file.suffix.lower() in _GLTF:
+        return read_geometry(file)
     data = file.read_bytes()
     module = _READERS.get(file.suffix.lower())
     if module is None:
         raise FormatError(
-            f"Cannot read {file}: its extension is not one of {', '.join(_READERS)}. "
+            f"Cannot read {file}: its extension is not one of {', '.join((*_GLTF, *_READERS))}. "
             "Export the model in one of those formats."
         )
     try:

@@ -1,0 +1,74 @@
+"""Decodes accessors: interleaved, sparse and quantized ones too."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.formats.gltf.document import Document
+from drawcall_physics.formats.gltf.entries import Entry
+
+_UNSIGNED = {5121: "<u1", 5123: "<u2", 5125: "<u4"}
+_COMPONENTS = {5120: "<i1", 5122: "<i2", 5126: "<f4", **_UNSIGNED}
+# An accessor without a buffer view costs the file nothing, however long it is.
+_MAX_UNSTORED_ROWS = 5_000_000
+
+
+def read_vectors(document: Document, user: Entry, key: str, width: int) -> NDArray[np.float64]:
+    """The finite rows, each of `width` numbers, of the accessor that `key` refers to."""
+    accessor = user.follow(key, document.table("accessors"))
+    accessor.choice("type", (f"VEC{width}",))
+    stored = _rows(document, accessor, _COMPONENTS, width)
+    if not np.isfinite(stored).all():
+        row = np.argwhere(~np.isfinite(stored))[0, 0]
+        raise accessor.flaw(f"has a number that is not finite in row {row}")
+    rows = stored.astype(np.float64)
+    if accessor.flag("normalized") and stored.dtype.kind != "f":
+        return np.maximum(rows / np.iinfo(stored.dtype).max, -1)
+    return rows
+
+
+def read_indices(document: Document, primitive: Entry, vertex_count: int) -> NDArray[Any]:
+    """A primitive's indices, each of which is one of its vertices."""
+    accessor = primitive.follow("indices", document.table("accessors"))
+    accessor.choice("type", ("SCALAR",))
+    return _below(vertex_count, _rows(document, accessor, _UNSIGNED, 1), accessor)
+
+
+def _rows(document: Document, accessor: Entry, types: dict[int, str], width: int) -> NDArray[Any]:
+    dtype = types[accessor.choice("componentType", types)]
+    count = accessor.integer("count", low=1)
+    document.spend("array rows", count, accessor.place)
+    if "bufferView" in accessor:
+        rows = _stored(document, accessor, dtype, count, width)
+    elif count > _MAX_UNSTORED_ROWS:
+        raise accessor.flaw(f"has no bufferView, so its limit is {_MAX_UNSTORED_ROWS:,} rows")
+    else:
+        rows = np.zeros((count, width), dtype)
+    if "sparse" in accessor:
+        sparse = accessor.child("sparse")
+        changes, where = sparse.integer("count", low=1), sparse.child("indices")
+        index_type = _UNSIGNED[where.choice("componentType", _UNSIGNED)]
+        indices = _below(count, _stored(document, where, index_type, changes, 1), where)
+        rows = rows.copy()
+        rows[indices] = _stored(document, sparse.child("values"), dtype, changes, width)
+    return rows
+
+
+def _stored(document: Document, user: Entry, dtype: str, count: int, width: int) -> NDArray[Any]:
+    data, stride = document.view(user)
+    size = np.dtype(dtype).itemsize
+    stride = stride or size * width
+    if not size * width <= stride <= 252:
+        raise user.flaw(f"has rows of {size * width} bytes, which a byteStride of {stride} misses")
+    start = user.integer("byteOffset", 0)
+    end = start + stride * (count - 1) + size * width
+    if end > len(data):
+        raise user.flaw(f"ends at byte {end:,} of a bufferView of {len(data):,}")
+    return np.ndarray((count, width), dtype, data, start, (stride, size))
+
+
+def _below(count: int, indices: NDArray[Any], entry: Entry) -> NDArray[Any]:
+    if indices.max() >= count:
+        raise entry.flaw(f"holds the index {indices.max()}, but the last is {count - 1}")
+    return indices[:, 0]

@@ -1,0 +1,162 @@
+"""An opened .gltf or .glb file: its JSON, its buffers, and what reading it has cost and lost."""
+
+import json
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from drawcall_physics.errors import FormatError, warn
+from drawcall_physics.formats.gltf.entries import PHYSICS, SHAPES, Entry, Flaw
+from drawcall_physics.formats.gltf.resources import read_uri
+from drawcall_physics.math.checks import show
+
+# The most that one file may ask for, so that a small file cannot use up the memory.
+LIMITS = {
+    "nodes": 200_000,
+    "placed primitives": 1_000_000,
+    "array rows": 50_000_000,
+    "texture pixels": 2**29,
+    "collision filters": 1000,
+}
+
+COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
+# Extensions that are read, or that only change how things look.
+_READABLE = (
+    *(PHYSICS, SHAPES, "KHR_mesh_quantization", "KHR_node_visibility"),
+    *("KHR_lights_", "EXT_lights_", "KHR_materials_", "KHR_texture_", "EXT_texture_"),
+)
+_NAMES_SHOWN = 8
+
+
+class Document:
+    """The parts of a file, which are read as they are needed."""
+
+    def __init__(self, path: Path, allow_outside_folder: bool) -> None:
+        self.path = path
+        self._allow_outside_folder = allow_outside_folder
+        text, self._binary = _split(path.read_bytes())
+        self.root = _parsed(text)
+        self._tables: dict[tuple[str, ...], list[Entry]] = {}
+        self._buffers: dict[Entry, memoryview] = {}
+        self._spent = dict.fromkeys(LIMITS, 0)
+        self._losses: dict[str, dict[str, None]] = {}
+        self.spend("nodes", len(self.root.items("nodes")), "nodes")
+
+    def table(self, *keys: str) -> list[Entry]:
+        """One of the lists that indices refer to, by the keys that lead to it."""
+        if keys not in self._tables:
+            self._tables[keys] = self.root.child(*keys[:-1]).children(keys[-1])
+        return self._tables[keys]
+
+    def content(self, entry: Entry) -> bytes:
+        """The bytes that an entry's `uri` names."""
+        return read_uri(entry, self.path.parent, self._allow_outside_folder)
+
+    def view(self, user: Entry) -> tuple[memoryview, int]:
+        """The bytes of the `bufferView` that `user` refers to, and their stride or 0."""
+        view = user.follow("bufferView", self.table("bufferViews"))
+        data = self._buffer(view.follow("buffer", self.table("buffers")))
+        start = view.integer("byteOffset", 0)
+        end = start + view.integer("byteLength")
+        if end > len(data):
+            raise view.flaw(f"ends at byte {end:,} of a buffer of {len(data):,}")
+        return data[start:end], view.integer("byteStride", 0)
+
+    def spend(self, what: str, amount: int, place: str) -> None:
+        """Count towards one of the LIMITS, before the memory is taken."""
+        self._spent[what] += amount
+        if self._spent[what] > LIMITS[what]:
+            raise Flaw(
+                f"{place} takes the file past the limit of {LIMITS[what]:,} {what}. "
+                "Split or simplify the model"
+            )
+
+    def note(self, loss: str, entry: Entry, detail: str = "") -> None:
+        """Record that something was approximated or left out, for one warning about all such."""
+        name = entry.text("name", "") or entry.place
+        self._losses.setdefault(loss, {})[f"{name} ({detail})" if detail else name] = None
+
+    def warn(self) -> None:
+        for loss, names in self._losses.items():
+            more = len(names) - _NAMES_SHOWN
+            listed = ", ".join(list(names)[:_NAMES_SHOWN])
+            warn(f"{self.path}: {loss}: {listed}{f' and {more} more' if more > 0 else ''}.")
+
+    def check_extensions(self) -> None:
+        """Refuse a file that makes no sense without an extension that we lack."""
+        for name in self.root.texts("extensionsRequired"):
+            if name in COMPRESSIONS:
+                raise compressed(self.root, name, "extensionsRequired")
+            if not name.startswith(_READABLE):
+                raise self.root.flaw(
+                    f"lists {show(name)}, which is not supported. Export the model without it",
+                    "extensionsRequired",
+                )
+
+    def _buffer(self, buffer: Entry) -> memoryview:
+        if buffer not in self._buffers:
+            packed = self._binary is not None and buffer is self.table("buffers")[0]
+            data = self._binary if packed and "uri" not in buffer else self.content(buffer)
+            size = buffer.integer("byteLength")
+            if data is None or len(data) < size:
+                raise buffer.flaw(f"is cut short: it has {len(data or b''):,} of {size:,} bytes")
+            self._buffers[buffer] = memoryview(data)[:size]
+        return self._buffers[buffer]
+
+
+@contextmanager
+def opened(path: Path, allow_outside_folder: bool) -> Iterator[Document]:
+    """The file, whose flaws become FormatErrors."""
+    try:
+        yield Document(path, allow_outside_folder)
+    except Flaw as flaw:
+        raise FormatError(f"Cannot read {path}: {str(flaw).rstrip('.')}.") from flaw.__cause__
+
+
+def compressed(entry: Entry, extension: str, key: str = "") -> Flaw:
+    kind = "Draco" if "draco" in extension else "meshopt"
+    return entry.flaw(
+        f"needs {kind} compression ({extension}), which is not supported. "
+        "Export the model without compression",
+        key,
+    )
+
+
+def _split(data: bytes) -> tuple[bytes, memoryview | None]:
+    """The JSON and the binary chunk. The content tells a GLB, whatever the file is called."""
+    if not data.startswith(b"glTF"):
+        return data, None
+    if len(data) < 12:
+        raise Flaw("it is cut short within its GLB header")
+    version, size = struct.unpack_from("<II", data, 4)
+    if version != 2:
+        raise Flaw(f"its GLB header has version {version}. Export it as glTF 2.0")
+    if size > len(data):
+        raise Flaw(f"it is cut short: its GLB header promises {size:,} bytes, not {len(data):,}")
+    chunks: dict[bytes, memoryview] = {}
+    start = 12
+    while start + 8 <= size and len(chunks) < 2:
+        length, kind = struct.unpack_from("<I4s", data, start)
+        if start + 8 + length > size:
+            raise Flaw(f"its GLB chunk at byte {start:,} runs past the end of the file")
+        if kind in chunks:
+            raise Flaw(f"its GLB chunk at byte {start:,} repeats the type {kind!r}")
+        chunks[kind] = memoryview(data)[start + 8 : start + 8 + length]
+        start += 8 + length
+    if b"JSON" not in chunks:
+        raise Flaw("it has no GLB chunk of JSON")
+    return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")
+
+
+def _parsed(text: bytes) -> Entry:
+    try:
+        root = Entry(json.loads(text), "")  # this detects byte-order marks and UTF-16
+    except UnicodeDecodeError as error:
+        raise Flaw(f"byte {error.start:,} is not UTF-8. Save the file as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise Flaw(f"its JSON is damaged or cut short ({error})") from error
+    asset = root.child("asset")
+    if asset.text("version").partition(".")[0] != "2":
+        raise asset.flaw(f"is {show(asset.text('version'))}. Export it as glTF 2.0", "version")
+    return root

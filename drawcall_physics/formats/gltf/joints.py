@@ -1,0 +1,116 @@
+"""Joins the bodies of a scene that has been built."""
+
+import numpy as np
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.colliders import BoxCollider, Collider, MeshCollider
+from drawcall_physics.formats.gltf.entries import PHYSICS
+from drawcall_physics.formats.gltf.hierarchy import FileNode
+from drawcall_physics.formats.gltf.joint_kinds import attach_drives, joint_class, read_constraints
+from drawcall_physics.formats.gltf.nodes import Built, SceneBuilder, is_collapsed
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.pose import Pose
+from drawcall_physics.scene.node import Group, Node
+
+_TOUCHING = 1e-3
+
+
+class JointBuilder:
+    """Makes a joint for each node that has one. That node is frame 0, and its partner frame 1."""
+
+    def __init__(self, scene: SceneBuilder) -> None:
+        self._scene = scene
+        self._anchor: RigidBody | None = None
+        self._fixtures: dict[FileNode, Built | None] = {}
+
+    def build(self) -> None:
+        for source, built in self._scene.built.items():
+            if "joint" in source.physics:
+                with source.entry.blamed():
+                    self._join(source, built)
+
+    def _join(self, source: FileNode, built: Built) -> None:
+        scene, entry = self._scene, source.physics.child("joint")
+        document = scene.document
+        partner = entry.follow("connectedNode", scene.file_nodes)
+        if partner not in scene.built:
+            raise entry.flaw(
+                f"is {partner.entry.place}, which is not in the scene", "connectedNode"
+            )
+        description = entry.follow("joint", document.table("extensions", PHYSICS, "physicsJoints"))
+        constraints = read_constraints(document, description)
+        if is_collapsed(source) or is_collapsed(partner):
+            document.note("joints with a frame of zero scale are left out", source.entry)
+            return
+        body0, body1 = self._body(source), self._body(partner)
+        if body0 is body1:
+            document.note("joints with both frames on one body are left out", source.entry)
+            return
+        for constraint in constraints:
+            joint = joint_class(constraint)(
+                body0,
+                body1,
+                name=built.node.name,
+                frame0=_frame(body0, source),
+                frame1=_frame(body1, partner),
+                collide_connected=entry.flag("enableCollision"),
+            )
+            scene.created.append((joint, source.entry))
+            attach_drives(joint, constraint)
+            built.joints.append(joint)
+        marker, parent = built.node, built.node.parent
+        if parent and type(marker) is Group and not marker.children and len(built.joints) == 1:
+            # The node marks nothing but the joint, so `find` should give the joint.
+            built.node = built.joints[0]
+            built.node._move(marker._local)
+            parent.remove(marker).add(built.node)
+        else:
+            marker.add(*built.joints)
+
+    def _body(self, frame: FileNode) -> RigidBody:
+        """The body that a frame is on. For the world, that is one which moves with the root."""
+        scene = self._scene
+        if body := scene.built[frame].body or self._fixture(frame):
+            return body
+        if self._anchor is None:
+            self._anchor = scene.new_body(frame.entry, name="world anchor", type="static")
+            scene.root.add(self._anchor)
+        return self._anchor
+
+    def _fixture(self, frame: FileNode) -> RigidBody | None:
+        """The static collider beside the frame, if the two are one object, as Godot groups them.
+
+        They are if it is the only solid below their parent, and the frame is in it or on it.
+        """
+        group = frame.parent
+        if group is None:
+            return None
+        if group not in self._fixtures:
+            below = (self._scene.built[node] for node in group.traverse())
+            solids = (built for built in below if isinstance(built.node, RigidBody))
+            first = next(solids, None)
+            self._fixtures[group] = None if next(solids, None) else first
+        fixture = self._fixtures[group]
+        if fixture and fixture.body and fixture.body.type == "static" and fixture.collider:
+            return fixture.body if _holds(fixture.collider, frame.world[0]) else None
+        return None
+
+
+def _holds(collider: Collider, point: tf.Vec) -> bool:
+    """Whether the point of the world lies within the collider's own bounding box."""
+    if isinstance(collider, MeshCollider):
+        corners = collider.geometry.vertices.astype(np.float64)
+    elif isinstance(collider, BoxCollider):
+        corners = np.outer((-0.5, 0.5), collider.size)
+    else:
+        kind, radius, height = (*collider._form, 0, 0)[:3]
+        rise = height / 2 + (radius if kind in ("sphere", "capsule") else 0)
+        corners = np.outer((-1, 1), (radius, rise, radius))
+    local = np.array(collider.world_to_local(point))
+    return bool(np.abs(local - local.clip(corners.min(0), corners.max(0))).max() <= _TOUCHING)
+
+
+def _frame(body: Node, frame: FileNode) -> Pose:
+    world = body._invertible_world()
+    point, turn, _, _ = frame.world
+    return Pose(tf.unapply(world, point), tf.multiply(tf.conjugate(world[1]), turn))

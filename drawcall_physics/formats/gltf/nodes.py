@@ -1,0 +1,211 @@
+"""Builds the scene graph of a file: its groups, meshes, bodies, colliders and triggers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.colliders import Collider
+from drawcall_physics.bodies.trigger import Trigger
+from drawcall_physics.formats.gltf.appearance import Appearances
+from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
+from drawcall_physics.formats.gltf.document import Document
+from drawcall_physics.formats.gltf.entries import Entry
+from drawcall_physics.formats.gltf.hierarchy import FileNode, read_nodes, scene_nodes
+from drawcall_physics.formats.gltf.meshes import Meshes
+from drawcall_physics.formats.gltf.shapes import Shapes, Use
+from drawcall_physics.joints.joint import Joint
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.transform import IDENTITY, UNTURNED, ZERO, Transform
+from drawcall_physics.registry import WorldObject
+from drawcall_physics.scene.node import Group, Node
+
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
+
+_BALL_INERTIA = 0.1  # per kg, of a solid ball 1 m across
+
+
+@dataclass
+class Built:
+    """What one node of the file has become."""
+
+    node: Node  # has its name and transform, and is one of the following if it can be
+    body: RigidBody | None  # its own, or else the one that it moves with or is fixed to
+    collider: Collider | None
+    trigger: Trigger | None
+    joints: list[Joint] = field(default_factory=list)
+
+
+class SceneBuilder:
+    """Makes the nodes below `root`, and lists in `created` all that it puts into the world."""
+
+    def __init__(
+        self,
+        document: Document,
+        world: PhysicsWorld | None,
+        created: list[tuple[WorldObject, Entry]],
+    ) -> None:
+        self.document, self.world, self.created = document, world, created
+        self.root = Group(name=document.path.name)
+        self.file_nodes = read_nodes(document)
+        self.built: dict[FileNode, Built] = {}
+        self._meshes = Meshes(document)
+        self._appearances = Appearances(document)
+        self._shapes = Shapes(document, self.file_nodes, self._meshes)
+        self._solids: list[tuple[Entry, Collider]] = []
+        self._sensors: list[tuple[Entry, Collider]] = []
+        self._compounds: dict[FileNode, tuple[Trigger, RigidBody | None]] = {}  # by their members
+
+    def build(self) -> None:
+        for source in scene_nodes(self.document, self.file_nodes):
+            with source.entry.blamed():
+                self.built[source] = self._build(source)
+        for member in self._compounds:
+            raise member.entry.flaw("is listed in a compound trigger, but is no trigger below it")
+        assign_materials(self.document, self._solids)
+        assign_groups(self.document, self._solids + self._sensors)
+        for source, built in self.built.items():
+            if "motion" in source.physics and isinstance(built.node, RigidBody):
+                with source.entry.blamed():
+                    self._complete_mass(source, built.node)
+
+    def new_body(self, entry: Entry, **options: Any) -> RigidBody:
+        body = RigidBody(world=self.world, **options)
+        self.created.append((body, entry))
+        return body
+
+    def _build(self, source: FileNode) -> Built:
+        physics, name = source.physics, source.entry.text("name", "")
+        if is_collapsed(source):
+            if "motion" in physics:
+                self.document.note("bodies of zero scale are left out", source.entry)
+            self._compounds.pop(source, None)
+            physics = Entry({}, physics.place)
+        above = None if source.parent is None else self.built[source.parent]
+        body, own_body, collider = above.body if above else None, None, None
+        if "motion" in physics:
+            body = own_body = self._moving_body(source, name)
+        elif "collider" in physics and (body is None or body.type == "static"):
+            body = own_body = self.new_body(source.entry, name=name, type="static")
+        if body is not None and "collider" in physics:
+            collider = self._shapes.collider(source, physics.child("collider"), _use(body))
+            self._solids.append((physics.child("collider"), collider))
+        trigger, sensor, compound = None, None, None
+        if "trigger" in physics:
+            trigger, sensor, compound = self._trigger(source, name, body)
+        meshes = [self._appearances.mesh(part) for part in self._meshes.of(source.entry)]
+
+        parent = self._parent(source, own_body, solid=bool(collider or trigger))
+        # A compound's member stays where it is, unless something has come between the two.
+        stray = compound is not None and (collider or own_body or _host(parent) is not compound)
+        loose_sensor = None if trigger or stray else sensor
+        parts = [part for part in (own_body, collider, trigger, loose_sensor) if part]
+        candidates: list[Node] = [*parts[:1]] or [*meshes[: len(meshes) == 1]]
+        node = next((part for part in candidates if part._local is IDENTITY), None) or Group()
+        node.name = name
+        node.visible = source.entry.child("extensions", "KHR_node_visibility").flag("visible", True)
+        in_place = parent is (above.node if above else self.root)
+        _put(node, parent, source.local if in_place else _seen_from(parent, source.world))
+        node.add(*(part for part in (*parts, *meshes) if part is not node))
+        if sensor and trigger:
+            trigger.add(sensor)
+        elif sensor and compound and stray:
+            _put(sensor, compound, tf.compose(_seen_from(compound, source.world), sensor._local))
+        return Built(node, body, collider or sensor, trigger)
+
+    def _parent(self, source: FileNode, body: RigidBody | None, solid: bool) -> Node:
+        """The node's parent in the file, or the nearest one above that may hold it."""
+        parent = self.root if source.parent is None else self.built[source.parent].node
+        if (body or solid) and isinstance(host := _host(parent), Trigger):
+            parent = host.parent or self.root
+        if body and body.type != "static":
+            _, _, scale, shear = parent._world_transform()
+            if shear or not tf.is_even(scale):
+                self.document.note("moving bodies below uneven scale go to the root", source.entry)
+                return self.root
+        return parent
+
+    def _moving_body(self, source: FileNode, name: str) -> RigidBody:
+        motion = source.physics.child("motion")
+        _, turn, scale, shear = source.world
+        options: dict[str, Any] = {}
+        if "mass" in motion:
+            options["mass"] = motion.number("mass") or math.inf
+        if "centerOfMass" in motion:
+            center = motion.numbers("centerOfMass", ZERO)
+            options["center_of_mass"] = tf.apply((ZERO, UNTURNED, scale, shear), center)
+        if "inertiaDiagonal" in motion:
+            options["inertia"] = [m or math.inf for m in motion.numbers("inertiaDiagonal", ZERO)]
+            if "inertiaOrientation" in motion:
+                options["principal_axes"] = motion.numbers("inertiaOrientation", UNTURNED)
+        body = self.new_body(
+            source.entry,
+            name=name,
+            type="kinematic_velocity" if motion.flag("isKinematic") else "dynamic",
+            gravity_scale=motion.number("gravityFactor", 1),
+            **options,
+        )
+        velocities = [motion.numbers(key, ZERO) for key in ("linearVelocity", "angularVelocity")]
+        if velocities != [ZERO, ZERO]:
+            body.set_velocity(*(tf.rotate(turn, velocity) for velocity in velocities))
+        return body
+
+    def _complete_mass(self, source: FileNode, body: RigidBody) -> None:
+        """Make up the mass and inertia that a body without colliders has nowhere to get from."""
+        mass, inertia = body._settings.mass, body.inertia
+        if body.type == "dynamic" and None in (mass, inertia) and not body.get_colliders():
+            self.document.note(
+                "bodies without colliders get what they lack from a 1 kg ball, 1 m across",
+                source.entry,
+            )
+            mass = mass or 1
+            body.set_mass(mass, inertia=inertia or mass * _BALL_INERTIA)
+
+    def _trigger(
+        self, source: FileNode, name: str, body: RigidBody | None
+    ) -> tuple[Trigger | None, Collider | None, Trigger | None]:
+        """The node's own trigger, its shape, and the compound trigger that it is part of."""
+        entry = source.physics.child("trigger")
+        mover = None if body is None or body.type == "static" else body
+        compound, compound_mover = self._compounds.pop(source, (None, mover))
+        if compound_mover is not mover:
+            self.document.note(
+                "parts of a compound trigger that ride on another body stay separate", source.entry
+            )
+            compound = None
+        trigger, sensor, whole = None, None, compound
+        if whole is None:
+            trigger = whole = Trigger(name=name, world=self.world)
+            self.created.append((trigger, source.entry))
+        for index in entry.indices("nodes", len(self.file_nodes)):
+            self._compounds[self.file_nodes[index]] = whole, mover
+        if "geometry" in entry or "nodes" not in entry:
+            sensor = self._shapes.collider(source, entry, "trigger")
+            self._sensors.append((entry, sensor))
+        return trigger, sensor, compound
+
+
+def is_collapsed(source: FileNode) -> bool:
+    """Whether the node has zero scale along all axes, which switches its physics off."""
+    return not any(source.world[2])
+
+
+def _use(body: RigidBody) -> Use:
+    return "kinematic" if body.type == "kinematic_velocity" else body.type
+
+
+def _host(parent: Node) -> Any:
+    """The body or trigger that a child of `parent` would belong to."""
+    return parent if parent._IS_HOST else parent._host
+
+
+def _seen_from(parent: Node, world: Transform) -> Transform:
+    return tf.relative(parent._invertible_world(), world)
+
+
+def _put(node: Node, parent: Node, local: Transform) -> None:
+    node._move(local)  # it may be sheared, which position, quaternion and scale cannot say
+    parent.add(node)

@@ -1,0 +1,95 @@
+"""load_gltf: a file's scene, with its physics, as nodes."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.owner import ColliderOwner
+from drawcall_physics.formats.gltf.document import Document, opened
+from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
+from drawcall_physics.formats.gltf.joints import JointBuilder
+from drawcall_physics.formats.gltf.nodes import SceneBuilder
+from drawcall_physics.joints.joint import Joint
+from drawcall_physics.math import checks
+from drawcall_physics.registry import WorldObject, registry_for
+from drawcall_physics.scene.node import Group
+
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
+
+_OLDER_DRAFTS = (
+    *("MSFT_rigid_bodies", "MSFT_collision_primitives", "MSFT_RigidBodies", "MSFT_Physics"),
+    *("MSFT_CollisionPrimitives", "KHR_rigid_bodies", "KHR_collision_shapes"),
+)
+_TOO_OLD = "an older draft of glTF physics. Export the scene again with a current exporter"
+
+
+def load_gltf(
+    path: str | os.PathLike[str],
+    *,
+    world: PhysicsWorld | None = None,
+    allow_outside_folder: bool = False,
+) -> Group:
+    """The default scene of a .gltf or .glb file, as a Group of nodes with the file's names.
+
+    Bodies, colliders, triggers and joints come from KHR_physics_rigid_bodies. They are checked,
+    but not prepared, so the group can still be moved or scaled. A render mesh never collides.
+    One PhysicsWarning names the nodes for each thing that is approximated or left out.
+
+    world: the world to join, if not the default one. A file without physics needs none.
+    allow_outside_folder: whether buffers and images may lie outside the file's own folder.
+        Nothing is ever fetched from a network.
+
+    Raises FormatError for a file that is damaged or unsupported, which leaves nothing in the
+    world, and FileNotFoundError for one that is missing.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise checks.wrong_type(path, "path", "a string or a Path")
+    checks.flag(allow_outside_folder, "allow_outside_folder")
+    if world is not None:
+        registry_for(world, Group(name=Path(path).name))
+    created: list[tuple[WorldObject, Entry]] = []
+    try:
+        with opened(Path(path), allow_outside_folder) as document:
+            _check_dialect(document)
+            document.check_extensions()
+            for animation in document.table("animations"):
+                document.note("animations are left out", animation)
+            scene = SceneBuilder(document, world, created)
+            scene.build()
+            JointBuilder(scene).build()
+            for made, entry in created:
+                with entry.blamed():
+                    _rehearse(made)
+        document.warn()
+    except BaseException:  # a warning that the caller has made an error, too
+        for made, _ in reversed(created):
+            made.dispose()
+        raise
+    return scene.root
+
+
+def _check_dialect(document: Document) -> None:
+    """Refuse physics that would be misread. The drafts have no version, so their keys tell."""
+    root = document.root
+    for name in (*root.texts("extensionsUsed"), *root.child("extensions").values):
+        if name in _OLDER_DRAFTS:
+            raise root.flaw(f"has {name}, {_TOO_OLD}", "extensionsUsed")
+        if name.startswith(("OMI_physics", "OMI_collider")):
+            document.note(f"physics other than {PHYSICS} is left out", Entry({}, name))
+    for node in document.table("nodes"):
+        for key in ("collider", "trigger"):
+            if "shape" in (user := node.child("extensions", PHYSICS, key)):
+                raise user.flaw(f"is from {_TOO_OLD}", "shape")
+
+
+def _rehearse(made: WorldObject) -> None:
+    """Raise whatever preparing it would, without preparing it."""
+    if isinstance(made, ColliderOwner):
+        made._check_place(made._above(), made._world_transform(), made._host)
+        made._sound_description() if isinstance(made, RigidBody) else made._description()
+    elif isinstance(made, Joint):
+        made._record(made._captured(made._settings))

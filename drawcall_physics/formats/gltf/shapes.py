@@ -1,0 +1,178 @@
+"""Makes a collider from the `geometry` of a file's collider or trigger."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.bodies.colliders import (
+    BoxCollider,
+    CapsuleCollider,
+    Collider,
+    ConeCollider,
+    CylinderCollider,
+    MeshCollider,
+    PlaneCollider,
+    SphereCollider,
+)
+from drawcall_physics.bodies.shapes import automatic_form
+from drawcall_physics.formats.gltf.document import Document
+from drawcall_physics.formats.gltf.entries import SHAPES, Entry
+from drawcall_physics.formats.gltf.hierarchy import FileNode, composed
+from drawcall_physics.formats.gltf.meshes import Meshes
+from drawcall_physics.math.transform import IDENTITY, ONE
+from drawcall_physics.scene.geometry import (
+    BoxGeometry,
+    CapsuleGeometry,
+    ConeGeometry,
+    CylinderGeometry,
+    Geometry,
+    MeshGeometry,
+    SphereGeometry,
+)
+
+Use: TypeAlias = Literal["static", "kinematic", "dynamic", "trigger"]
+
+_ENDLESS = 2000.0  # m; float32 is of little use further out
+_THICKNESS = 0.01  # of a flat solid, as a share of its width
+_UPSIDE_DOWN = (1, 0, 0, 0)
+_COLLIDERS: dict[str, Any] = {
+    "sphere": SphereCollider,
+    "capsule": CapsuleCollider,
+    "cylinder": CylinderCollider,
+    "cone": ConeCollider,
+}
+
+
+class Shapes:
+    """A document's collision geometry. Colliders of one shape or mesh share their geometry."""
+
+    def __init__(self, document: Document, nodes: list[FileNode], meshes: Meshes) -> None:
+        self._document, self._nodes, self._meshes = document, nodes, meshes
+        self._geometries: dict[object, Geometry] = {}
+        self._thickened: dict[Geometry, Geometry | None] = {}
+
+    def collider(self, node: FileNode, user: Entry, use: Use) -> Collider:
+        """The shape of `user`, the node's `collider` or `trigger`, in the node's frame."""
+        entry = user.child("geometry")
+        if sum(key in entry for key in ("shape", "mesh", "node")) != 1:
+            raise entry.flaw("must have exactly one of shape, mesh and node")
+        if "shape" in entry:
+            shape = entry.follow("shape", self._document.table("extensions", SHAPES, "shapes"))
+            with shape.blamed():
+                return self._implicit(node, shape, use)
+        return self._from_triangles(
+            node, self._triangles(node, entry), use, entry.flag("convexHull")
+        )
+
+    def _implicit(self, node: FileNode, shape: Entry, use: Use) -> Collider:
+        kind = shape.choice("type", ("sphere", "box", "capsule", "cylinder", "plane"))
+        sizes = shape.child(kind)
+        # These shapes take the absolute scale, so a mirror must not turn them over.
+        upside_down = node.world[2][1] < 0
+        if kind == "plane":
+            collider = self._plane(node, sizes, use)
+            upside_down &= isinstance(collider, PlaneCollider)
+        else:
+            if shape not in self._geometries:
+                self._geometries[shape] = _solid(kind, sizes)
+            geometry = self._geometries[shape]
+            collider = self._fitted(node, geometry)
+            if isinstance(geometry, ConeGeometry):
+                upside_down ^= sizes.number("radiusBottom", 0.25) == 0
+            elif not isinstance(geometry, MeshGeometry):
+                upside_down = False
+        if upside_down:
+            collider.quaternion = _UPSIDE_DOWN
+        return collider
+
+    def _fitted(self, node: FileNode, geometry: Geometry) -> Collider:
+        """The primitive, or its hull where no primitive has that shape at the node's scale."""
+        kind, *sizes = automatic_form(geometry, "auto", False, node.world)
+        if kind != "convex_hull":
+            return BoxCollider(sizes) if kind == "box" else _COLLIDERS[kind](*sizes)
+        if not isinstance(geometry, BoxGeometry):
+            self._document.note(
+                "round shapes that are tapered, stretched or sheared become convex hulls",
+                node.entry,
+            )
+        return MeshCollider(geometry)
+
+    def _plane(self, node: FileNode, sizes: Entry, use: Use) -> Collider:
+        endless = ["sizeX" not in sizes, "sizeZ" not in sizes]
+        one_sided = not sizes.flag("doubleSided")
+        if all(endless) and one_sided and use in ("static", "trigger") and not node.world[3]:
+            return PlaneCollider()
+        if any(endless):
+            self._document.note(f"endless planes are cut to {_ENDLESS:g} m", node.entry)
+        if one_sided:
+            self._document.note("one-sided planes block from both sides", node.entry)
+        x, z = (sizes.number(key, _ENDLESS, low=0) / 2 for key in ("sizeX", "sizeZ"))
+        corners = ((-x, 0, -z), (-x, 0, z), (x, 0, z), (x, 0, -z))
+        return self._from_triangles(node, MeshGeometry(corners, (0, 1, 2, 0, 2, 3)), use, False)
+
+    def _triangles(self, node: FileNode, entry: Entry) -> Geometry:
+        source = entry.follow("node", self._nodes) if "node" in entry else None
+        key = (source, source is node) if source else entry.integer("mesh")
+        if key not in self._geometries:
+            if source is None:
+                parts = [(part, IDENTITY) for part in self._meshes.of(entry)]
+            else:
+                places = {source: IDENTITY if source is node else source.local}
+                for above in source.traverse():
+                    places |= {child: composed(places[above], child) for child in above.children}
+                self._document.spend("placed primitives", len(places), entry.place)
+                parts = self._meshes.placed(places.items())
+            self._geometries[key] = self._meshes.merged(parts, entry)
+        return self._geometries[key]
+
+    def _from_triangles(self, node: FileNode, geometry: Geometry, use: Use, hull: bool) -> Collider:
+        if not hull and use in ("static", "kinematic"):
+            return MeshCollider(geometry, "trimesh")
+        if geometry not in self._thickened:
+            with node.entry.blamed():
+                self._thickened[geometry] = _thickened(geometry)
+        if slab := self._thickened[geometry]:
+            self._document.note("flat shapes that need a volume become thin hulls", node.entry)
+            return MeshCollider(slab)
+        if hull:
+            return MeshCollider(geometry)
+        self._document.note(
+            "triangle meshes on dynamic bodies and triggers are decomposed into convex pieces",
+            node.entry,
+        )
+        return MeshCollider(geometry, "convex_decomposition")
+
+
+def _solid(kind: str, sizes: Entry) -> Geometry:
+    if kind == "sphere":
+        return SphereGeometry(sizes.number("radius", 0.5))
+    if kind == "box":
+        return BoxGeometry(*sizes.numbers("size", ONE))
+    height = sizes.number("height", 0.5, low=0)
+    bottom, top = (sizes.number(key, 0.25, low=0) for key in ("radiusBottom", "radiusTop"))
+    if bottom == top:
+        return (CapsuleGeometry if kind == "capsule" else CylinderGeometry)(top, height)
+    if kind == "cylinder" and not (bottom and top):
+        return ConeGeometry(bottom or top, height)
+    end = (SphereGeometry(1) if kind == "capsule" else CylinderGeometry(1)).vertices
+    end = np.unique(end * (1, kind == "capsule", 1), axis=0)
+    rise = np.array((0, height / 2, 0))
+    return _cloud(np.vstack((end * bottom - rise, end * top + rise)))
+
+
+def _thickened(geometry: Geometry) -> Geometry | None:
+    """A thin slab around a flat geometry, or None if it has depth."""
+    points = geometry.vertices.astype(np.float64)
+    centred = points - points.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1]
+    depth, width, _ = np.ptp(centred @ axes, axis=0)
+    if depth >= 1e-5 * width:
+        return None
+    shift = axes[:, 0] * width * _THICKNESS / 2
+    return _cloud(np.vstack((points - shift, points + shift)))
+
+
+def _cloud(points: NDArray[np.float64]) -> MeshGeometry:
+    """Points for a hull, repeated to fill whole triangles so that a file can hold them again."""
+    return MeshGeometry(np.vstack((points, points[: -len(points) % 3])))
