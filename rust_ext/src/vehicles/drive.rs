@@ -81,6 +81,7 @@ impl World {
                 normal: footing.normal.as_dvec3().normalize(),
                 surface: *surface.unwrap_or(&Surface::REFERENCE),
                 ground,
+                rise: None,
             })
         });
         let (definition, controls, dt) = (&vehicle.definition, &vehicle.controls, self.dt().into());

@@ -11,7 +11,7 @@ use super::drivetrain::{self, Shafts};
 use super::gearbox::Gearbox;
 use super::proxy::{Motion, Proxy};
 use super::tyre::allowance;
-use super::wheel::{Patch, Plane, Stance, Strut, Wheel};
+use super::wheel::{Limits, Patch, Plane, Stance, Strut, Wheel};
 use crate::vehicles::{DMat3, DQuat, DVec2, DVec3};
 
 const SUBSTEPS_PER_SECOND: f64 = 1000.0;
@@ -57,7 +57,7 @@ struct Outing<'a> {
     controls: &'a Controls,
     /// The sine and cosine of each wheel's steering angle.
     headings: [(f64, f64); 4],
-    most_damping: [f64; 4],
+    limits: [Limits; 4],
     h: f64,
 }
 
@@ -153,19 +153,19 @@ impl Car {
     ) {
         let count = (SUBSTEPS_PER_SECOND * dt - 1e-3).ceil().max(1.0);
         let h = dt / count;
-        let most_damping = planes.map(|plane| {
-            plane.map_or(0.0, |plane| {
-                let sharing = planes.iter().flatten().filter(|p| p.ground == plane.ground);
-                let ground = grounds[plane.ground].mobility(plane.point) * sharing.count() as f64;
-                1.0 / (h * (4.0 * chassis.body.mobility(plane.point) + ground))
-            })
-        });
+        let under = planes.map(|plane| plane.map(|plane| plane.ground));
+        let mut limits = [Limits::default(); 4];
         for (i, wheel) in self.wheels.iter_mut().enumerate() {
-            // The ground's acceleration includes its answer to the wheel's last force.
-            if let Some(plane) = planes[i] {
+            if let Some(plane) = &mut planes[i] {
                 let ground = &mut grounds[plane.ground];
-                let answer = ground.response(ground.wrench(wheel.force, plane.point));
-                ground.acceleration.add(answer, 1.0);
+                let sharing = under.iter().filter(|other| **other == under[i]).count() as f64;
+                let damping = definition.bump_damping[i / 2].max(definition.rebound_damping[i / 2]);
+                wheel.meet(plane, ground, sharing, damping, dt);
+                let mobility = 4.0 * chassis.body.mobility(plane.point);
+                limits[i] = Limits {
+                    suspension: 1.0 / (h * mobility),
+                    tyre: 1.0 / (h * (mobility + sharing * ground.mobility(plane.point))),
+                };
             }
             wheel.stance.roll = libm::remainder(wheel.stance.roll, TAU);
             self.previous[i] = wheel.stance;
@@ -176,7 +176,7 @@ impl Car {
             definition,
             controls,
             headings: self.wheels.map(|wheel| libm::sincos(wheel.stance.steering)),
-            most_damping,
+            limits,
             h,
         };
         chassis.body.acceleration.add(self.unseen, 1.0);
@@ -221,13 +221,16 @@ impl Car {
         for (i, wheel) in self.wheels.iter_mut().enumerate() {
             (wheel.stance.compression, wheel.touching) = (compressions[i], patches[i].is_some());
             let borne = patches[i].as_ref().and_then(|patch| {
-                let (opposite, limit) = (compressions[i ^ 1], outing.most_damping[i]);
+                let (opposite, limit) = (compressions[i ^ 1], outing.limits[i]);
                 Some((patch, wheel.bear(definition, i, patch, opposite, limit, h)?))
             });
-            if let Some((patch, bearing)) = borne {
+            if let (Some((patch, bearing)), Some(plane)) = (borne, &planes[i]) {
                 total.add(chassis.body.wrench(bearing.force, patch.point), 1.0);
-                let reaction = grounds[patch.ground].wrench(bearing.force, patch.point);
-                reactions[patch.ground].add(reaction, -1.0);
+                let (ground, felt) = (&mut grounds[plane.ground], plane.felt(bearing.force));
+                reactions[plane.ground].add(ground.wrench(felt, patch.point), -1.0);
+                ground
+                    .impulse
+                    .add(ground.wrench(bearing.force - felt, patch.point), -h);
                 wheel.load += bearing.load;
                 wheel.force += bearing.force;
                 let rolling = definition.rolling_resistance * patch.surface.rolling_resistance;
@@ -308,14 +311,14 @@ impl Car {
                 wheel.touching.into(),
                 wheel.load,
             ]);
-            numbers.extend(wheel.force.to_array());
+            numbers.extend(wheel.force.extend(wheel.rise).to_array());
         }
         numbers
     }
 
     pub fn from_numbers(numbers: &[f64]) -> Option<Self> {
         let (head, rest) = numbers.split_first_chunk::<10>()?;
-        let rows: [[f64; 11]; 4] = rest.as_chunks().0.try_into().ok()?;
+        let rows: [[f64; 12]; 4] = rest.as_chunks().0.try_into().ok()?;
         let wheels = rows.map(|row| Wheel {
             stance: Stance {
                 compression: row[0],
@@ -327,6 +330,7 @@ impl Car {
             touching: row[6] != 0.0,
             load: row[7],
             force: DVec3::from_slice(&row[8..]),
+            rise: row[11],
         });
         Some(Self {
             wheels,

@@ -63,7 +63,14 @@ impl Proxy {
         }
     }
 
-    /// A bound on the speed that a unit impulse in any direction gives the point.
+    /// The speed along `direction` that a unit impulse along it gives the point.
+    pub fn mobility_along(&self, point: DVec3, direction: DVec3) -> f64 {
+        let push = self.wrench(direction, point);
+        let response = self.response(push);
+        push.linear.dot(response.linear) + push.angular.dot(response.angular)
+    }
+
+    /// A bound on that, for any direction.
     pub fn mobility(&self, point: DVec3) -> f64 {
         let turning = DVec3::AXES.map(|axis| {
             let lever = (point - self.center).cross(axis);

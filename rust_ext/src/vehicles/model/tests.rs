@@ -94,6 +94,7 @@ impl Rig {
                     normal: DVec3::Z,
                     surface: Surface::REFERENCE,
                     ground: 0,
+                    rise: None,
                 })
             });
             let (chassis, ground) = (&mut self.chassis, std::slice::from_mut(&mut self.ground));

@@ -21,6 +21,15 @@ pub struct Plane {
     pub surface: Surface,
     /// Which of the step's ground proxies it moves with.
     pub ground: usize,
+    /// On light ground, the speed along the normal, which then does not come from the proxy.
+    pub rise: Option<f64>,
+}
+
+/// The stiffest dampers that a substep can bear, in N·s/m. Beyond them it would overshoot.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub suspension: f64,
+    pub tyre: f64,
 }
 
 /// Where a wheel touches its plane.
@@ -36,7 +45,6 @@ pub struct Patch {
     pub compression: f64,
     pub compression_rate: f64,
     pub surface: Surface,
-    pub ground: usize,
 }
 
 /// Where a wheel is on the chassis, in world space.
@@ -48,11 +56,23 @@ pub struct Strut {
 
 impl Plane {
     pub fn follow(&mut self, ground: &Proxy, h: f64) {
-        self.point += ground.velocity_at(self.point) * h;
-        if ground.velocity.angular != DVec3::ZERO {
+        self.point += self.velocity_at(ground, self.point) * h;
+        if self.rise.is_none() && ground.velocity.angular != DVec3::ZERO {
             let turned = self.normal + ground.velocity.angular.cross(self.normal) * h;
             self.normal = turned.normalize();
         }
+    }
+
+    /// The part of a wheel's force to which the ground's proxy yields.
+    pub fn felt(&self, force: DVec3) -> DVec3 {
+        match self.rise {
+            Some(_) => force.reject_from_normalized(self.normal),
+            None => force,
+        }
+    }
+
+    fn velocity_at(&self, ground: &Proxy, point: DVec3) -> DVec3 {
+        self.felt(ground.velocity_at(point)) + self.normal * self.rise.unwrap_or(0.0)
     }
 
     /// `None` if the wheel does not reach the plane.
@@ -74,7 +94,7 @@ impl Plane {
             return None;
         }
         let point = strut.mount - strut.up * distance;
-        let velocity = chassis.velocity_at(point) - ground.velocity_at(point);
+        let velocity = chassis.velocity_at(point) - self.velocity_at(ground, point);
         let forward = strut.heading.reject_from_normalized(normal).normalize();
         let left = normal.cross(forward);
         Some(Patch {
@@ -88,7 +108,6 @@ impl Plane {
             // The difference of two ray lengths would spike at a kerb.
             compression_rate: -velocity.dot(normal) / uprightness,
             surface: self.surface,
-            ground: self.ground,
         })
     }
 }
@@ -103,6 +122,8 @@ pub struct Wheel {
     /// Means over the last step: the force along the ground's normal, and all of it.
     pub load: f64,
     pub force: DVec3,
+    /// The ground's speed along its normal, smoothed if the ground is light.
+    pub rise: f64,
 }
 
 /// How a wheel stands on the chassis.
@@ -123,22 +144,47 @@ pub struct Bearing {
 }
 
 impl Wheel {
+    /// Readies a ground that `sharing` wheels stand on for a step of `dt`.
+    pub fn meet(
+        &mut self,
+        plane: &mut Plane,
+        ground: &mut Proxy,
+        sharing: f64,
+        damping: f64,
+        dt: f64,
+    ) {
+        // Light ground bears a car only because something holds it up. A proxy that gave way
+        // would delay the springs until the car bounced, and a damper that answered all of the
+        // ground's speed would kick it to and fro. So it answers a share, and the rest slowly.
+        let kick = damping * dt * sharing * ground.mobility_along(plane.point, plane.normal);
+        let rise = ground.velocity_at(plane.point).dot(plane.normal);
+        if kick > 1.0 {
+            let change = (rise - self.rise) / kick;
+            plane.rise = Some(self.rise + change);
+            self.rise += change / 2.0;
+        } else {
+            self.rise = rise;
+        }
+        // The ground's acceleration includes its answer to the wheel's last force.
+        let answer = ground.response(ground.wrench(plane.felt(self.force), plane.point));
+        ground.acceleration.add(answer, 1.0);
+    }
+
     /// Advances the slip, and the spin as far as the ground turns it.
     ///
-    /// `opposite` is the compression across the axle. No damper may exceed `most_damping`, nor a
-    /// spring that over `h`: beyond those, a substep would overshoot.
+    /// `opposite` is the compression across the axle.
     pub fn bear(
         &mut self,
         definition: &Definition,
         index: usize,
         patch: &Patch,
         opposite: f64,
-        most_damping: f64,
+        limits: Limits,
         h: f64,
     ) -> Option<Bearing> {
         let (axle, radius) = (index / 2, definition.wheel_radius);
         let (x, rate) = (patch.compression, patch.compression_rate);
-        let spring = |rate: f64| rate.min(most_damping / (3.0 * h));
+        let spring = |rate: f64| rate.min(limits.suspension / (3.0 * h));
         let damping = if rate > 0.0 {
             definition.bump_damping[axle]
         } else {
@@ -146,7 +192,7 @@ impl Wheel {
         };
         let push = definition.static_load(index)
             + spring(definition.spring_rate[axle]) * x
-            + damping.min(most_damping) * rate
+            + damping.min(limits.suspension) * rate
             + spring(definition.anti_roll_rate[axle]) * (x - opposite)
             + spring(BUMP_STOP_RATE) * (x - definition.suspension_travel).max(0.0);
         let load = push * patch.uprightness;
@@ -159,7 +205,7 @@ impl Wheel {
         let sliding = DVec2::new(self.spin * radius, 0.0) - patch.velocity;
         let speed = patch.velocity.x.abs();
         self.slip = tyre.relax(self.slip, sliding, speed, h);
-        let traction = tyre.traction(self.slip, sliding, speed, most_damping, h);
+        let traction = tyre.traction(self.slip, sliding, speed, limits.tyre, h);
         let inertia = definition.wheel_inertia + h * radius * radius * traction.resistance;
         self.spin -= h * radius * traction.force.x / inertia;
 
