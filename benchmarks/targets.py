@@ -25,6 +25,7 @@ TARGETS = (
     Target("pile1k_heard", "frame_ms", OURS, "frame_ms", limit=1.25, peer_benchmark="pile1k"),
     Target("rays", "batch_ms", "rapier3d", "batch_ms", limit=0.5),
     Target("place5k", "per_body_us", OURS, "per_body_us", limit=1.25, peer_benchmark="place500"),
+    Target("cars", "step_ms", OURS, "step_ms", limit=1, peer_benchmark="pile1k"),
     Target("walkers", "step_ms", OURS, "step_ms", limit=1.5, peer_benchmark="pile1k"),
     Target("snapshot", "snapshot_ms", "rapier3d", "snapshot_ms", limit=1.3),
     Target("snapshot", "restore_ms", "rapier3d", "restore_ms", limit=1.3),
