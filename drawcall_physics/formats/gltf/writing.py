@@ -1,0 +1,47 @@
+"""save_gltf: a scene and its physics, as one glTF file."""
+
+import os
+import uuid
+from pathlib import Path
+
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.formats.gltf.writing_scene import SceneWriter
+from drawcall_physics.math import checks
+from drawcall_physics.scene.node import Node
+
+
+def save_gltf(root: Node, path: str | os.PathLike[str]) -> None:
+    """Write `root` and all below it, as they are now, to a `.gltf` or `.glb` file.
+
+    The file holds its own meshes and textures. It has the nodes' world poses, and the bodies,
+    colliders, triggers and joints in `KHR_physics_rigid_bodies`. Each kind of thing that glTF
+    cannot hold, such as damping, gets one PhysicsWarning that names the nodes.
+
+    Saving is a read: it changes and prepares nothing. A body that could not be simulated raises
+    ValidationError. If saving fails, whatever was at `path` is left as it was.
+    """
+    checks.instance(root, "root", Node)
+    if not isinstance(path, str | os.PathLike):
+        raise checks.wrong_type(path, "path", "a string or a Path")
+    file = Path(path)
+    suffix = file.suffix.lower()
+    if suffix not in (".gltf", ".glb"):
+        raise ValidationError(f"Cannot save {file}: end its name with .gltf (text) or .glb.")
+    draft = SceneWriter(root).draft
+    data = draft.as_glb() if suffix == ".glb" else draft.as_gltf()
+    draft.warn_of_losses(file.name)
+    _replace(file, data)
+
+
+def _replace(file: Path, data: bytes) -> None:
+    """Write beside the file and then rename, so that it is never seen half written."""
+    target = Path(os.path.realpath(file))
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        try:
+            partial.write_bytes(data)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None

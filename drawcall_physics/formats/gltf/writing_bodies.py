@@ -1,0 +1,73 @@
+"""Writes a body's type, mass and velocity."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.character import Character
+from drawcall_physics.bodies.settings import SOLVER_LED
+from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json, unit_range
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.transform import UNTURNED, ZERO
+from drawcall_physics.vehicles.vehicle import Vehicle
+
+
+def _ignores_any(body: RigidBody) -> bool:
+    ids = (*body._settings.ignored, *(body._ignored_by or ()))
+    return any(id in body._registry.objects for id in ids)
+
+
+def _rides(body: RigidBody) -> bool:
+    host = body._host
+    return body.type == "kinematic" and isinstance(host, RigidBody) and host.type != "static"
+
+
+_LOSSES: dict[str, Callable[[RigidBody], object]] = {
+    "glTF has no damping": lambda body: body.linear_damping or body.angular_damping,
+    "glTF has no CCD setting": lambda body: body.ccd,
+    "glTF has no axis locks": lambda body: body.lock_translation or body.lock_rotation,
+    "glTF has no constant forces": lambda body: any((*body.constant_force, *body.constant_torque)),
+    "glTF has no can_sleep setting": lambda body: not body.can_sleep,
+    "glTF has no ignored pairs": _ignores_any,
+    "in glTF a kinematic body does not ride on the body above it": _rides,
+    "a vehicle is saved as its chassis alone": lambda body: isinstance(body, Vehicle),
+    "a character is saved as a kinematic capsule": lambda body: isinstance(body, Character),
+}
+
+
+def write_body(draft: Draft, body: RigidBody, index: int) -> None:
+    """Make the node at `index` move like `body`. A static body is only its colliders."""
+    for what, applies in _LOSSES.items():
+        if applies(body):
+            draft.lose(what, body)
+    if body.type == "static":
+        return
+    motion: Json = _mass(body) if body.type == "dynamic" else {"isKinematic": True}
+    if body.type != "dynamic" and body._settings.mass is not None:
+        motion["mass"] = _finite([body.mass])[0]
+    # A character's velocity would carry the bare capsule on through walls and floors.
+    if body.type in SOLVER_LED and not isinstance(body, Character):
+        to_node = tf.conjugate(body._world_transform()[1])
+        for name, value in zip(("linearVelocity", "angularVelocity"), body._twist(), strict=True):
+            if any(value):
+                motion[name] = tf.rotate(to_node, value)
+    if body.gravity_scale != 1:
+        motion["gravityFactor"] = body.gravity_scale
+    draft.node(index, BODIES)["motion"] = motion
+
+
+def _mass(body: RigidBody) -> Json:
+    """All of the mass properties, because glTF has no densities to compute any from."""
+    _, _, moments, axes = body._sound_description().assembly.mass_properties()
+    center = body._local_center()
+    fields = {
+        "mass": _finite([body.mass])[0],
+        "centerOfMass": center if center == ZERO else tf.unapply(body._stretch(), center),
+        "inertiaDiagonal": _finite(moments),
+    }
+    return fields if axes == UNTURNED else fields | {"inertiaOrientation": unit_range(axes)}
+
+
+def _finite(values: Iterable[float]) -> list[float]:
+    """glTF spells an infinite mass or moment as 0."""
+    return [0 if value == math.inf else value for value in values]

@@ -1,0 +1,77 @@
+"""Writes a joint's limits and drives, in the frames that the engine uses: its axis is X."""
+
+import math
+
+from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
+from drawcall_physics.joints.drive import JointDrive
+from drawcall_physics.joints.joint import Joint
+from drawcall_physics.joints.kinds import DistanceJoint, RevoluteJoint
+from drawcall_physics.joints.limits import ROTATIONS
+from drawcall_physics.seam import LimitRecord
+
+
+def write_joint(draft: Draft, joint: Joint, first: int, second: int) -> None:
+    """Join the nodes at `first` and `second`, which are at the joint's two frames."""
+    if joint._strength(joint._settings) is not None:
+        draft.lose("glTF has no break thresholds or measured joints", joint)
+    limits, drives = joint._limit_records(joint._captured(joint._settings)), []
+    for axes, drive in joint._drives.items():
+        if drive.target is None:
+            draft.lose("a drive with no target is left out", joint)
+        elif not isinstance(joint, DistanceJoint):
+            drives.append(_drive(draft, joint, axes, drive))
+        elif _is_plain_spring(drive) and limits == [(axes, 0, math.inf, None)]:
+            draft.lose("a spring on a distance becomes a soft limit, which is less exact", joint)
+            length = drive.target.position
+            limits = [(axes, length, length, (drive.stiffness, drive.damping))]
+        else:
+            draft.lose("glTF has no drives on a distance, other than a plain spring", joint)
+    lists = {"limits": [_limit(limit) for limit in limits], "drives": drives}
+    definition = {name: entries for name, entries in lists.items() if entries}
+    draft.node(first, BODIES)["joint"] = {
+        "connectedNode": second,
+        "joint": draft.share("physicsJoints", definition, BODIES),
+        "enableCollision": joint.collide_connected,
+    }
+
+
+def _axes(bits: int) -> tuple[str, list[int]]:
+    kind = "angular" if bits & ROTATIONS else "linear"
+    return kind, [bit % 3 for bit in range(6) if bits >> bit & 1]
+
+
+def _limit(limit: LimitRecord) -> Json:
+    bits, lower, upper, spring = limit
+    kind, axes = _axes(bits)
+    entry: Json = {f"{kind}Axes": axes}
+    entry |= {name: end for name, end in (("min", lower), ("max", upper)) if math.isfinite(end)}
+    return entry if spring is None else entry | {"stiffness": spring[0], "damping": spring[1]}
+
+
+def _is_plain_spring(drive: JointDrive) -> bool:
+    assert drive.target is not None
+    length, velocity, effort = drive.target
+    uncapped = drive.model == "force" and drive.max_force == math.inf
+    acts = drive.stiffness > 0 or drive.damping > 0
+    return uncapped and acts and length >= 0 and not velocity and not effort
+
+
+def _drive(draft: Draft, joint: Joint, bits: int, drive: JointDrive) -> Json:
+    assert drive.target is not None
+    position, velocity, effort = drive.target
+    if isinstance(joint, RevoluteJoint) and joint.limits is None:
+        # Poses hold no whole turns, so those made so far come off the target.
+        position -= math.tau * round(joint.get_state().position / math.tau)
+    if effort and drive.model == "force" and drive.stiffness:
+        position += effort / drive.stiffness
+    elif effort and drive.model == "force" and drive.damping:
+        velocity += effort / drive.damping
+    elif effort:
+        draft.lose("glTF has no drive effort", joint)
+    kind, (axis,) = _axes(bits)
+    entry: Json = {"type": kind, "mode": drive.model, "axis": axis}
+    if drive.stiffness:
+        entry |= {"positionTarget": position, "stiffness": drive.stiffness}
+    if drive.damping:
+        entry |= {"velocityTarget": velocity, "damping": drive.damping}
+    return entry if drive.max_force == math.inf else entry | {"maxForce": drive.max_force}

@@ -1,0 +1,125 @@
+"""Writes geometries, colours and textures, each once however many meshes share it."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.formats.gltf.writing_document import Draft, Json
+from drawcall_physics.scene.geometry import Geometry
+from drawcall_physics.scene.mesh import Mesh, TextureLike
+
+_COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
+_VERTEX_DATA, _INDEX_DATA = 34962, 34963
+_SIGNATURES = {"image/png": b"\x89PNG\r\n\x1a\n", "image/jpeg": b"\xff\xd8\xff"}
+
+
+class MeshWriter:
+    """Adds meshes to a draft."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._primitives: dict[Geometry, Json] = {}
+        self._meshes: dict[Geometry, int] = {}
+        self._textures: dict[Path | int, int] = {}
+
+    def draw(self, mesh: Mesh, index: int) -> None:
+        """Make the node at `index` look like `mesh`."""
+        if not len(mesh.geometry.indices):
+            self._draft.lose("a geometry with no triangles is not drawn", mesh)
+            return
+        self._draft.node(index)["mesh"] = self._mesh(mesh.geometry, self._material(mesh))
+
+    def shape(self, geometry: Geometry) -> int:
+        """Any mesh of this geometry, for a collider."""
+        return self._meshes[geometry] if geometry in self._meshes else self._mesh(geometry, {})
+
+    def _mesh(self, geometry: Geometry, look: Json) -> int:
+        if geometry not in self._primitives:
+            self._primitives[geometry] = self._primitive(geometry)
+        index = self._draft.share("meshes", {"primitives": [self._primitives[geometry] | look]})
+        self._meshes.setdefault(geometry, index)
+        return index
+
+    def _primitive(self, geometry: Geometry) -> Json:
+        vertices, triangles = geometry.vertices, geometry.indices
+        bounds = {"min": vertices.min(axis=0).tolist(), "max": vertices.max(axis=0).tolist()}
+        attributes = {
+            "POSITION": self._accessor(vertices, "<f4", **bounds),
+            "NORMAL": self._accessor(geometry.normals, "<f4"),
+        }
+        if geometry.uvs is not None:
+            attributes["TEXCOORD_0"] = self._accessor(geometry.uvs, "<f4")
+        if not len(triangles):
+            # Only a hull is made of bare points, and any triangles that use them all will do.
+            rim = np.arange(2, len(vertices), dtype=np.uint32)
+            triangles = np.column_stack((np.zeros_like(rim), rim - 1, rim))
+        index_type = "<u2" if len(vertices) <= 0xFFFF else "<u4"
+        return {"attributes": attributes, "indices": self._accessor(triangles.ravel(), index_type)}
+
+    def _accessor(self, array: NDArray[Any], dtype: str, **bounds: list[float]) -> int:
+        target = _INDEX_DATA if array.ndim == 1 else _VERTEX_DATA
+        accessor = {
+            "bufferView": self._draft.add_view(array.astype(dtype).tobytes(), target=target),
+            "componentType": _COMPONENT_TYPES[dtype],
+            "count": len(array),
+            "type": "SCALAR" if array.ndim == 1 else f"VEC{array.shape[1]}",
+        }
+        return self._draft.append("accessors", accessor | bounds)
+
+    def _material(self, mesh: Mesh) -> Json:
+        surface = self._textured(mesh)
+        material: Json = {"pbrMetallicRoughness": surface}
+        if mesh.color is not None:
+            surface["baseColorFactor"] = [*map(_linear, mesh.color[:3]), mesh.color[3]]
+            if mesh.color[3] < 1:
+                material["alphaMode"] = "BLEND"
+        if not surface:
+            return {}
+        surface["metallicFactor"] = 0  # the default is metal
+        return {"material": self._draft.share("materials", material)}
+
+    def _textured(self, mesh: Mesh) -> Json:
+        if (texture := mesh.texture) is None:
+            return {}
+        if mesh.geometry.uvs is None:
+            self._draft.lose("a texture on a geometry without uvs is left out", mesh)
+            return {}
+        key = id(texture) if isinstance(texture, np.ndarray) else Path(texture)
+        if key not in self._textures:
+            try:
+                data, kind = _encoded(texture)
+            except ImportError:
+                advice = "pip install 'drawcall-physics[formats]'"
+                self._draft.lose(f"a texture that needs Pillow ({advice}) is left out", mesh)
+                return {}
+            except OSError:
+                self._draft.lose("a texture whose file is missing or no image is left out", mesh)
+                return {}
+            image = {"bufferView": self._draft.add_view(data), "mimeType": kind}
+            source = self._draft.append("images", image)
+            self._textures[key] = self._draft.append("textures", {"source": source})
+        return {"baseColorTexture": {"index": self._textures[key]}}
+
+
+def _linear(srgb: float) -> float:
+    return srgb / 12.92 if srgb <= 0.04045 else min(1.0, float(((srgb + 0.055) / 1.055) ** 2.4))
+
+
+def _encoded(texture: TextureLike) -> tuple[bytes, str]:
+    """The image and its media type. glTF takes PNG and JPEG, so all else becomes a PNG."""
+    if not isinstance(texture, np.ndarray):
+        data = Path(texture).read_bytes()
+        for kind, signature in _SIGNATURES.items():
+            if data.startswith(signature):
+                return data, kind
+    from PIL import Image
+
+    png = io.BytesIO()
+    if isinstance(texture, np.ndarray):
+        Image.fromarray(texture).save(png, "PNG")
+    else:
+        Image.open(io.BytesIO(data)).convert("RGBA").save(png, "PNG")
+    return png.getvalue(), "image/png"
