@@ -1,0 +1,243 @@
+"""The drawcall command, run as a user runs it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tomllib
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import DATA, G, ball, box, near
+
+from drawcall_physics import BoxGeometry, Group, Mesh, Scene, UnsupportedError, save_gltf, viewer
+from drawcall_rapier.cli import main
+
+PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
+COMMAND = [sys.executable, "-m", "drawcall_rapier"]
+CARD = "v 0 0 0\nv 0 0 1\nv 1 0 0\nf 1 2 3\n"
+WEDGE = """ply
+format ascii 1.0
+element vertex 4
+property float x
+property float y
+property float z
+element face 2
+property list uchar int vertex_indices
+end_header
+0 0 0
+4 0 0
+0 0 4
+1 1 1
+3 0 1 2
+3 0 3 1
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, gravity):
+    """A working folder with `fall.glb`, in which a spinning ball falls from 10 m."""
+    monkeypatch.chdir(tmp_path)
+    falling = ball(name="ball", position=(0, 10, 0), velocity=(1, 0, 0), spin=(0, 2, 0))
+    save_gltf(Scene().add(falling, box(type="static", position=(-9, 0, 0))), "fall.glb")
+
+
+@pytest.fixture
+def drawcall(capsys):
+    """Runs the command in this process, and gives its status, output and error lines."""
+
+    def call(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        output, errors = capsys.readouterr()
+        return status, output, errors.splitlines()
+
+    return call
+
+
+def bodies_after(drawcall, file, seconds):
+    status, output, errors = drawcall("simulate", file, "--seconds", seconds, "--json", "-")
+    assert (status, errors) == (0, [])
+    return {body["name"]: body for body in json.loads(output)["bodies"]}
+
+
+def test_the_script_and_the_module_are_the_same_command():
+    module, function = PROJECT["scripts"]["drawcall"].split(":")
+    result = subprocess.run([*COMMAND, "--version"], capture_output=True, text=True)
+
+    assert getattr(import_module(module), function) is main
+    assert (result.returncode, result.stdout) == (0, f"drawcall {PROJECT['version']}\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "word"), [((), "simulate"), (("view",), "FILE"), (("simulate",), "--seconds")]
+)
+def test_help(drawcall, command, word):
+    status, output, _ = drawcall(*command, "--help")
+
+    assert status == 0
+    assert word in output
+
+
+def test_the_report_has_each_body_after_the_time_asked_for(drawcall):
+    status, output, errors = drawcall("simulate", "fall.glb", "--seconds", 1, "--json", "end.json")
+
+    assert (status, output, errors) == (0, "Simulated 1 s. Moving bodies: 1, asleep: 0.\n", [])
+    report = json.loads(Path("end.json").read_text())
+    assert (report["file"], report["time"], report["steps"]) == ("fall.glb", near(1), 60)
+    falling, block = report["bodies"]
+    assert falling.pop("path").endswith("/ball")
+    assert falling == {
+        "name": "ball",
+        "type": "dynamic",
+        "position": near([1, 10 - G / 2, 0], G / 120),  # half a step's lead at most
+        "quaternion": near([0, np.sin(1), 0, np.cos(1)]),
+        "linear_velocity": near([1, -G, 0]),
+        "angular_velocity": near([0, 2, 0]),
+        "sleeping": False,
+    }
+    assert (block["type"], block["position"]) == ("static", [-9, 0, 0])
+
+
+def test_no_seconds_reports_the_start(drawcall):
+    assert bodies_after(drawcall, "fall.glb", 0)["ball"]["position"] == [0, 10, 0]
+
+
+def test_a_gltf_model_with_no_physics_comes_to_rest_on_a_floor(drawcall):
+    plank = Mesh(BoxGeometry(1, 0.5, 1), scale=(3, 1, 2))
+    save_gltf(Group(position=(500, -40, 0)).add(plank), "plank.gltf")
+
+    assert bodies_after(drawcall, "plank.gltf", 0)["plank"]["position"] == near([0, 1.25, 0])
+    assert bodies_after(drawcall, "plank.gltf", 3)["plank"]["position"] == near([0, 0.25, 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "height"),
+    [
+        ("card.obj", CARD.encode(), 0.01),
+        ("wedge.ply", WEDGE.encode(), 0.5),
+        ("part.STL", (DATA / "models" / "featuretype.STL").read_bytes(), 1.25),
+    ],
+    ids=["flat obj", "ply", "stl"],
+)
+def test_a_mesh_file_comes_to_rest_on_a_floor(drawcall, name, content, height):
+    Path(name).write_bytes(content)
+
+    model = bodies_after(drawcall, name, 5)[Path(name).stem]
+
+    assert model["sleeping"]
+    assert model["position"][1] == near(height)
+
+
+def test_simulating_gltf_needs_no_extra():
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['PIL', 'trimesh', 'pyglet']));"
+        "from drawcall_rapier.cli import main; sys.exit(main())"
+    )
+
+    def run_bare(*arguments):
+        command = [sys.executable, "-c", script, *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    simulated, viewed = (
+        run_bare("simulate", "fall.glb", "--seconds=1"),
+        run_bare("view", "fall.glb"),
+    )
+
+    assert (simulated.returncode, simulated.stderr) == (0, "")
+    assert (viewed.returncode, viewed.stderr.count("\n")) == (1, 1)
+    assert "drawcall-physics[viewer]" in viewed.stderr
+
+
+def test_a_warning_is_one_line_and_the_run_goes_on(drawcall):
+    Path("lined.obj").write_text(CARD + "l 1 2\n")
+
+    status, _, errors = drawcall("simulate", "lined.obj", "--seconds", 0.1)
+
+    assert (status, len(errors)) == (0, 1)
+    assert errors[0].startswith("drawcall: warning: ")
+    assert "lined.obj" in errors[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "word"),
+    [
+        ("", 2, "COMMAND"),
+        ("simulate fall.glb", 2, "--seconds"),
+        ("simulate fall.glb --seconds -1", 2, "'-1'"),
+        ("simulate fall.glb --seconds nan", 2, "'nan'"),
+        ("simulate fall.glb --seconds soon", 2, "'soon'"),
+        ("simulate fall.glb --seconds 1 --json absent/end.json", 2, "no folder absent"),
+        ("simulate fall.glb --seconds 1 --image .", 2, "is a folder"),
+        ("simulate absent.glb --seconds 1", 1, "absent.glb"),
+        ("view absent.obj", 1, "absent.obj"),
+        ("simulate cut.glb --seconds 1", 1, "cut.glb"),
+        ("simulate notes.txt --seconds 1", 1, "notes.txt"),
+        ("simulate empty.gltf --seconds 1", 1, "nothing to simulate"),
+    ],
+)
+def test_an_error_is_one_line(drawcall, arguments, status, word):
+    Path("cut.glb").write_bytes(Path("fall.glb").read_bytes()[:100])
+    Path("notes.txt").write_text("hello")
+    save_gltf(Scene(), "empty.gltf")
+
+    result, output, errors = drawcall(*arguments.split())
+
+    assert (result, output, len(errors)) == (status, "", 1)
+    assert errors[0].startswith("drawcall: error: ")
+    assert word in errors[0]
+
+
+def test_the_image_shows_the_last_moment(drawcall):
+    try:
+        viewer.save_image(Mesh(BoxGeometry()), "probe.png")
+    except UnsupportedError as error:
+        pytest.skip(str(error))
+    save_gltf(Mesh(BoxGeometry(), color="#ff0000"), "red.glb")
+
+    status, _, errors = drawcall("simulate", "red.glb", "--seconds", 2, "--image", "end.png")
+
+    assert (status, errors) == (0, [])
+    red, green, _ = np.asarray(Image.open("end.png").convert("RGB"), int).transpose(2, 0, 1)
+    assert 0.002 < np.mean(red > green + 60) < 0.9
+
+
+def test_view_hands_the_scene_and_its_world_to_the_viewer(drawcall, monkeypatch):
+    shown = []
+
+    class Window:
+        def __init__(self, scene, world, *, title):
+            self.run = lambda: shown.append((scene.find("ball") in world.bodies, title))
+
+    monkeypatch.setattr(viewer, "Viewer", Window)
+
+    assert drawcall("view", "fall.glb") == (0, "", [])
+    assert shown == [(True, "fall.glb")]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_long_run_on_a_terminal_shows_a_bar_and_can_be_interrupted():
+    save_gltf(ball(gravity_scale=0), "still.glb")
+    screen, terminal = os.openpty()
+    import_module("termios").tcsetwinsize(terminal, (24, 80))
+    command = [*COMMAND, "simulate", "still.glb", "--seconds", "1e6"]
+    with subprocess.Popen(
+        command, stderr=terminal, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        os.close(terminal)
+        try:
+            shown = b""
+            while b"step/s" not in shown:
+                shown += os.read(screen, 1000)
+        finally:
+            process.send_signal(signal.SIGINT)
+    os.close(screen)
+
+    assert b"/60000000" in shown
+    assert process.returncode == 130
