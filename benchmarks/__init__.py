@@ -5,6 +5,7 @@ engines/         one adapter per engine
 measurements.py  what is timed, and the figures that show the work was really done
 walkers.py       characters, beside Rapier's stock controller
 cars.py          vehicles, beside Rapier's stock controller
+drawing.py       the viewer's share of a frame
 apps.py          scenes shaped like real apps, and one scene at three sizes
 suite.py         the named benchmarks, each a scene and a measurement
 targets.py       the ratios that we aim for, to other engines and between our own runs

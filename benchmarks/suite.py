@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks import apps, cars, measurements, scenes, walkers
+from benchmarks import apps, cars, drawing, measurements, scenes, walkers
 
 
 class Benchmark(NamedTuple):
@@ -70,6 +70,7 @@ SUITE = {
     ),
     "walkers": Benchmark("100 characters walk over kerbs", walkers.street, walkers.walk),
     "cars": Benchmark("100 cars accelerate through a bend", cars.airfield, cars.drive),
+    "drawing": Benchmark("10,000 moving meshes are drawn", drawing.heap, drawing.prepare),
     "nested": Benchmark("1,000 tables of five meshes fall", scenes.empty, apps.nested),
     "churn": Benchmark("100 of 2,000 bodies are replaced each frame", scenes.empty, apps.churn),
     "movers": Benchmark(

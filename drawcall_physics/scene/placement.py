@@ -23,7 +23,7 @@ from drawcall_physics.math.transform import IDENTITY, Transform, compose, relati
 _NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
 
 
-class EditLog(set["Placed"]):
+class EditLog(set["weakref.ref[Placed]"]):
     """Collects the nodes that have changed, of those that it is subscribed to."""
 
     def follows(self, node: Placed) -> bool:
@@ -282,7 +282,7 @@ class Placed(Guarded):
     def _log_edit(self) -> None:
         for reference in self._logs:
             if (log := reference()) is not None:
-                log.add(self)
+                log.add(weakref.ref(self))
 
     def _log_look(self, changed: Placed) -> None:
         for reference in self._look_logs:

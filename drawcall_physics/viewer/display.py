@@ -57,7 +57,7 @@ def open_window(**options: Any) -> Any:
             green_size=8,
             blue_size=8,
         )
-        window = pyglet.window.Window(config=config, **options)  # type: ignore[abstract]
+        window = pyglet.window.Window(config=config, **options)
     # Were the app to run pyglet's own loop, that must neither draw this window nor wait for it.
     pyglet.app.windows.discard(window)
     return window

@@ -77,7 +77,7 @@ class DrawList:
         batches, instances, matrices = self.frame()
         if not batches:
             return np.empty((0, 3), np.float32)
-        boxes = np.empty((len(instances), 8, 3), np.float32)
+        boxes: NDArray[np.float32] = np.empty((len(instances), 8, 3), np.float32)
         for style, rows in batches:
             boxes[rows] = looks.corners(style.geometry)
         # An endless plane is framed as a patch of it.
@@ -130,8 +130,8 @@ class DrawList:
     def _remove_stand_ins(self, body: RigidBody) -> None:
         for node in self._stand_ins.pop(body, ()):
             self._set(node, None)
-            if isinstance(node, Collider) and self._collider_bodies.pop(node, None):
-                del self._collider_states[node]
+            if isinstance(node, Collider) and node in self._collider_states:
+                del self._collider_states[node], self._collider_bodies[node]
 
     def _add_stand_ins(self, body: RigidBody, up: NDArray[Any]) -> None:
         nodes = self._stand_ins[body] = []

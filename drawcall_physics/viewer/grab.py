@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Final, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from drawcall_physics.world.world import PhysicsWorld
 _RATE = 15  # rad/s, of the spring between the pointer and the body
 _STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
 _SPIN_DAMPING = 4  # 1/s
+_SLIDES: Final = "trans_x", "trans_y", "trans_z"
+_TURNS: Final = "rot_x", "rot_y", "rot_z"
 
 
 class Grab:
@@ -24,12 +26,12 @@ class Grab:
         self._body, self._origin, self._goal = body, point, point
         mass = _joined_mass(body)
         limit = mass * max(_STRONGEST, 3 * body.world.gravity.length)
-        free = {("trans_x", "trans_y", "trans_z"): "free", ("rot_x", "rot_y", "rot_z"): "free"}
-        self._joint = GenericJoint(None, body, dofs=free, position=point, name="mouse")  # type: ignore[arg-type]
+        free: dict[Any, Any] = dict.fromkeys((*_SLIDES, *_TURNS), "free")
+        self._joint = GenericJoint(None, body, dofs=free, position=point, name="mouse")
         self._drives = [JointDrive(mass * _RATE**2, 2 * mass * _RATE, limit) for _ in range(3)]
-        for dof, drive in zip(("trans_x", "trans_y", "trans_z"), self._drives, strict=True):
+        for dof, drive in zip(_SLIDES, self._drives, strict=True):
             self._joint.set_drive(dof, drive.set_target(position=0))
-        for turn in ("rot_x", "rot_y", "rot_z"):
+        for turn in _TURNS:
             brake = JointDrive(damping=_SPIN_DAMPING, model="acceleration")
             self._joint.set_drive(turn, brake.set_target())
 

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ class Style:
 
     geometry: Geometry
     transparent: bool
-    texture_key: str | int | None  # a path, or the identity of an array
+    texture_key: str | int  # the texture's path, or else its identity
     texture: TextureLike | None = field(compare=False)
 
 
@@ -108,7 +109,7 @@ def has_mesh(top: Node) -> bool:
 def corners(geometry: Geometry) -> NDArray[np.float32]:
     """The eight corners of the box around a geometry."""
     low, high = geometry.vertices.min(axis=0), geometry.vertices.max(axis=0)
-    return np.where(np.indices((2, 2, 2)).reshape(3, 8).T, high, low)
+    return np.array(list(product(*zip(low, high, strict=True))))
 
 
 def _look(
@@ -132,7 +133,7 @@ def _look(
             color = _PALETTE[0]
         else:
             color = _STATIC if static else _PALETTE[body.id % len(_PALETTE)]
-    key = id(texture) if isinstance(texture, np.ndarray) else texture and os.fspath(texture)
+    key = os.fspath(texture) if isinstance(texture, str | os.PathLike) else id(texture)
     return Look(Style(geometry, color[3] < 1, key, texture), _pack(*color, *size, ground, *shift))
 
 

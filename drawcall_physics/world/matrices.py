@@ -1,5 +1,8 @@
 """World matrices of many nodes at once, with no Python work for those that were not edited."""
 
+import weakref
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,50 +16,98 @@ from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.placement import EditLog
 from drawcall_physics.seam import Floats
 
+_UNKNOWN = -1  # for an anchor's id. The first slot always has it, and stands for any new node.
 
-class MatrixPlan:
-    """For each node, the body that carries it and its fixed offset from that body."""
 
-    def __init__(self, registry: Registry, nodes: tuple[Node, ...]) -> None:
-        self.nodes = nodes
-        self._registry = registry
+class _Carriers:
+    """For each node that a world has drawn, the body that carries it and its offset from that.
+
+    All plans of the world share it, so a new one costs Python time only for its new nodes. It
+    keeps neither a node nor the world alive.
+    """
+
+    def __init__(self) -> None:
         self.edited = EditLog()
-        self._rows: dict[Any, list[int]] = {}
-        self._anchors = [0] * len(nodes)
-        self._offsets = np.tile(np.identity(4, np.float32), (len(nodes), 1, 1))
-        self._selection = None
-        for row, node in enumerate(nodes):
-            self._rows.setdefault(checks.instance(node, "each node", Node), []).append(row)
-        for node in self._rows:
-            self._locate(node)
+        self.version = 0  # rises whenever something known is forgotten
+        self.anchors = np.full(1, _UNKNOWN, np.int64)
+        self.offsets = np.zeros((1, 4, 4), np.float32)
+        self._slots: dict[int, int] = {}  # by id(node)
+        self._references: dict[int, weakref.ref[Node]] = {}
+        self._free: list[int] = []
 
-    def matrices(self, alpha: float | None, out: NDArray[Any] | None) -> NDArray[Any]:
-        """The (N, 4, 4) matrices, interpolated by `alpha` unless it is None."""
-        buffer = buffer_for(out, self._offsets.shape)
-        if self.edited:
-            for node in {node for top in self.edited for node in _carried_by(top)}:
-                if node in self._rows:
-                    self._locate(node)
-            self.edited.clear()
-        engine = self._registry.engine
-        if self._selection is None:
-            self._selection = engine.select(self._anchors)
-        engine.place_many(self._selection, self._offsets, alpha, buffer)
-        return delivered(buffer, out)
+    def slots(self, nodes: tuple[Node, ...]) -> NDArray[np.intp]:
+        return np.fromiter(map(self._slots.get, map(id, nodes), repeat(0)), np.intp, len(nodes))
 
-    def _locate(self, node: Node) -> None:
+    def forget_edited(self) -> None:
+        tops = [top for reference in self.edited if (top := reference()) is not None]
+        self.edited.clear()
+        moved = [self._slots.get(id(node), 0) for top in tops for node in _carried_by(top)]
+        self.anchors[moved] = _UNKNOWN
+        self.version += 1
+
+    def locate(self, node: Node, registry: Registry) -> int:
+        """Work out where a node is, and return its slot."""
+        slot = self._slots.get(id(node)) or self._admit(checks.instance(node, "each node", Node))
         anchor, offset = node._anchorage()
         if anchor is not None:
-            self._registry.check_member(anchor)
+            registry.check_member(anchor)
         for link in node._lineage():
             self.edited.subscribe(link)
             if link is anchor:
                 break
-        id = 0 if anchor is None else anchor._id
-        for row in self._rows[node]:
-            self._offsets[row] = _UNMOVED if offset is IDENTITY else to_matrix(offset)
-            if self._anchors[row] != id:
-                self._anchors[row], self._selection = id, None
+        self.anchors[slot] = 0 if anchor is None else anchor._id
+        self.offsets[slot] = _UNMOVED if offset is IDENTITY else to_matrix(offset)
+        return slot
+
+    def _admit(self, node: Node) -> int:
+        if not self._free:
+            size = len(self.anchors)
+            self._free += range(size, 2 * size)
+            self.anchors = np.concatenate((self.anchors, self.anchors))
+            self.offsets = np.concatenate((self.offsets, self.offsets))
+        self._slots[id(node)] = slot = self._free.pop()
+        self._references[id(node)] = weakref.ref(node, partial(self._release, id(node)))
+        self.anchors[slot] = _UNKNOWN
+        return slot
+
+    def _release(self, key: int, reference: object) -> None:
+        del self._references[key]
+        self._free.append(self._slots.pop(key))
+
+
+_CARRIERS: weakref.WeakKeyDictionary[Registry, _Carriers] = weakref.WeakKeyDictionary()
+
+
+class MatrixPlan:
+    """The carriers and offsets of one tuple of nodes, laid out for the engine."""
+
+    def __init__(self, registry: Registry, nodes: tuple[Node, ...]) -> None:
+        self.nodes = nodes
+        self._registry = registry
+        self._carriers = _CARRIERS.get(registry) or _CARRIERS.setdefault(registry, _Carriers())
+        self.edited = self._carriers.edited
+        self._slots = self._carriers.slots(nodes)
+        self._anchors: NDArray[np.int64] | None = None
+        self._refresh()
+
+    def matrices(self, alpha: float | None, out: NDArray[Any] | None) -> NDArray[Any]:
+        """The (N, 4, 4) matrices, interpolated by `alpha` unless it is None."""
+        buffer = buffer_for(out, self._offsets.shape)
+        if self.edited or self._version != self._carriers.version:
+            self._refresh()
+        self._registry.engine.place_many(self._selection, self._offsets, alpha, buffer)
+        return delivered(buffer, out)
+
+    def _refresh(self) -> None:
+        carriers, slots = self._carriers, self._slots
+        if self.edited:
+            carriers.forget_edited()
+        for row in np.flatnonzero(carriers.anchors[slots] == _UNKNOWN).tolist():
+            slots[row] = carriers.locate(self.nodes[row], self._registry)
+        anchors, self._offsets = carriers.anchors[slots], carriers.offsets.take(slots, axis=0)
+        if self._anchors is None or (anchors != self._anchors).any():
+            self._anchors, self._selection = anchors, self._registry.engine.select(anchors.tolist())
+        self._version = carriers.version
 
 
 _UNMOVED = np.identity(4, np.float32)
