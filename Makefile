@@ -1,6 +1,7 @@
 # Every target does its own set-up. It needs only Python 3.11 or later, Rust and make.
 #
-#   make demo      drop a few hundred bodies into a bowl
+#   make demo      drive a car along a course; with no screen, a script drives it
+#   make gallery   redraw the README's pictures
 #   make test      run the Python and Rust tests
 #   make bench     compare with other engines; ARGS=--help lists the options
 #   make lint      check style and types
@@ -29,12 +30,15 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 # maturin refuses to choose between a virtual environment and an active conda one.
 unexport CONDA_PREFIX
 
-.PHONY: demo test bench lint format build have-rust extension-missing
+.PHONY: demo gallery test bench lint format build have-rust extension-missing
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
 demo: build
-	$(BIN)/python examples/drop.py tests/data/models/featuretype.STL tests/data/models/tube.obj
+	$(BIN)/python examples/vehicle.py
+
+gallery: build
+	$(BIN)/python docs/make_gallery.py
 
 # Without its default feature the crate has no PyO3 in it, so its tests need no libpython.
 test: build

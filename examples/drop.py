@@ -1,12 +1,13 @@
 """Drop a few hundred primitives, and any mesh files named, into a bowl, and let them settle."""
 
-import argparse
 import itertools
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
+from runner import command_line, run
+from scenery import BRIGHT, SAND, WHITE
 
 from drawcall_physics import (
     BoxGeometry,
@@ -25,7 +26,6 @@ from drawcall_physics import (
 )
 from drawcall_rapier import setup_world
 
-TIME_LIMIT = 30  # simulated seconds
 MODEL_SIZE = 3  # m, across a model's bounding box
 
 # Without rolling and spinning friction, round things would roll about the bowl for ever.
@@ -36,7 +36,7 @@ def make_bowl() -> RigidBody:
     """A static height field, 40 m wide, that rises 3 m from its centre to each side."""
     x, z = np.meshgrid(np.linspace(-1, 1, 41), np.linspace(-1, 1, 41))
     ground = HeightFieldGeometry(3 * (x**2 + z**2), size=(40, 40))
-    return RigidBody(name="bowl", type="static", material=MATERIAL).add(Mesh(ground))
+    return RigidBody(name="bowl", type="static", material=MATERIAL).add(Mesh(ground, color=SAND))
 
 
 def make_primitives() -> list[RigidBody]:
@@ -49,13 +49,14 @@ def make_primitives() -> list[RigidBody]:
         ConeGeometry(radius=0.4, height=0.8),
     ]
     rng = np.random.default_rng(1)
-    across = np.linspace(-8, 8, 10)
+    across = np.linspace(-2.4, 2.4, 5)
     bodies = []
-    for position in itertools.product(across, (2, 3.5, 5), across):
+    for position in itertools.product(across, np.linspace(2, 15, 12), across):
         turn = Quaternion.from_axis_rotation(rng.normal(size=3), rng.uniform(0, np.pi))
         body = RigidBody(position=position, quaternion=turn, material=MATERIAL)
+        geometry, color = geometries[rng.integers(len(geometries))], rng.choice(BRIGHT)
         # A body takes its collider and its mass from the meshes below it.
-        bodies.append(body.add(Mesh(geometries[rng.integers(len(geometries))])))
+        bodies.append(body.add(Mesh(geometry, color=color)))
     return bodies
 
 
@@ -64,36 +65,51 @@ def make_model(path: Path, height: float) -> RigidBody:
     geometry = load_geometry(path)
     low, high = geometry.vertices.min(axis=0), geometry.vertices.max(axis=0)
     scale = MODEL_SIZE / float(np.linalg.norm(high - low))
-    centred = Mesh(geometry, scale=scale, position=-scale * (low + high) / 2)
+    centred = Mesh(geometry, color=WHITE, scale=scale, position=-scale * (low + high) / 2)
     return RigidBody(name=path.name, position=(0, height, 0), material=MATERIAL).add(centred)
 
 
-def drop(paths: list[Path]) -> None:
-    """Simulate until every body sleeps, or the time is up, and print what happened."""
-    with setup_world(gravity=(0, -9.81, 0)) as world:
-        models = [make_model(path, 8 + index * MODEL_SIZE) for index, path in enumerate(paths)]
-        bodies = make_primitives() + models
-        Scene().add(make_bowl(), *bodies)
-        world.update(0)  # prepares the bodies now, so that only stepping is timed
+parser = command_line(__doc__, seconds=30)
+parser.add_argument("paths", nargs="*", type=Path, metavar="MESH", help="OBJ, STL or PLY file")
+options = parser.parse_args()
 
-        elapsed = 0.0
-        while world.time < TIME_LIMIT and not all(body.is_sleeping for body in bodies):
-            start = time.perf_counter()
-            world.update(1 / 60)  # an app calls this once a frame, with the seconds gone by
-            elapsed += time.perf_counter() - start
+world = setup_world(gravity=(0, -9.81, 0))
+try:
+    models = [make_model(path, 18 + i * MODEL_SIZE) for i, path in enumerate(options.paths)]
+    bodies = make_primitives() + models
+    scene = Scene().add(make_bowl(), *bodies)
+    world.update(0)  # prepares the bodies now, so that a mesh with no volume is refused here
+except (PhysicsError, OSError) as error:
+    sys.exit(f"{parser.prog}: {error}")
 
-        resting = sum(body.is_sleeping for body in bodies)
-        print(f"{resting} of {len(bodies)} bodies came to rest in {world.time:.1f} s")
-        for model in models:
-            state = "rests" if model.is_sleeping else "still moves"
-            print(f"{model.name} {state} at a height of {model.position.y:.2f} m")
-        print(f"{1000 * elapsed / world.step_count:.2f} ms per step")
+starts, ends = [], []
+world.on_before_step(lambda delta: starts.append(time.perf_counter()))
+world.on_after_step(lambda delta: ends.append(time.perf_counter()))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("paths", nargs="*", type=Path, metavar="MESH", help="OBJ, STL or PLY file")
-    try:
-        drop(parser.parse_args().paths)
-    except (PhysicsError, OSError) as error:
-        sys.exit(f"{parser.prog}: {error}")
+def outcome() -> str:
+    resting = sum(body.is_sleeping for body in bodies)
+    lines = [f"{resting} of {len(bodies)} bodies came to rest in {world.time:.1f} s"]
+    for model in models:
+        state = "rests" if model.is_sleeping else "still moves"
+        lines.append(f"{model.name} {state} at a height of {model.position.y:.2f} m")
+    lines.append(f"{1000 * np.subtract(ends, starts).mean():.2f} ms per step")
+    return "\n".join(lines)
+
+
+def controls(viewer) -> None:
+    def toss() -> None:
+        world.batch(bodies).set_velocities(linear=[(0, 9, 0)] * len(bodies))
+
+    viewer.on_key("space", toss, "toss everything")
+
+
+run(
+    options,
+    scene,
+    eye=(-5, 6.5, 11.5),
+    target=(0, 1.5, 0),
+    controls=controls,
+    until=lambda: all(body.is_sleeping for body in bodies),
+    outcome=outcome,
+)

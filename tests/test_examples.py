@@ -1,6 +1,8 @@
 """The examples, run as a user runs them."""
 
+import os
 import re
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -11,13 +13,45 @@ ROOT = Path(__file__).resolve().parent.parent
 MODELS = ROOT / "tests" / "data" / "models"
 
 
-def run_example(name, *arguments):
+EXAMPLES = [
+    "drop",
+    "door",
+    "ragdoll",
+    "bridge",
+    "jointed_car",
+    "vehicle",
+    "character",
+    "pyglet_app",
+]
+
+
+def run_python(*arguments, cwd=None):
+    """Runs without a display, so that no window can open."""
     return subprocess.run(
-        [sys.executable, "-W", "error", ROOT / "examples" / name, *arguments],
+        [sys.executable, "-W", "error", *arguments],
         capture_output=True,
         text=True,
         timeout=300,
+        cwd=cwd,
+        env={name: value for name, value in os.environ.items() if name != "DISPLAY"},
     )
+
+
+def run_example(name, *arguments):
+    return run_python(ROOT / "examples" / name, "--headless", *arguments)
+
+
+def outcome(name, *arguments):
+    result = run_example(name, *arguments)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+def numbers(pattern, text):
+    """The numbers that stand where the pattern has a #."""
+    found = re.search(pattern.replace("#", r"(-?[\d.]+)"), text)
+    assert found, text
+    return [float(number) for number in found.groups()]
 
 
 @pytest.mark.parametrize("models", [(), ("featuretype.STL", "tube.obj")], ids=["alone", "models"])
@@ -52,3 +86,107 @@ def test_drop_names_a_bad_file_in_one_line(tmp_path, name, content):
     assert (result.returncode, result.stdout) == (1, "")
     [message] = result.stderr.splitlines()
     assert name in message
+
+
+def test_door_opens_while_the_visitor_is_in_the_trigger_and_then_shuts():
+    text = outcome("door.py")
+
+    # At 1.5 m/s from 5 m away, a capsule of radius 0.3 m crosses a trigger that reaches 2.5 m.
+    entered, angle = numbers("entered the trigger at # s, with the door at # degrees", text)
+    assert (entered, angle) == (pytest.approx(2.2 / 1.5, abs=0.1), 0)
+    left, angle = numbers("left the trigger at # s, with the door at # degrees", text)
+    assert (left, angle) == (pytest.approx(7.8 / 1.5, abs=0.1), 86)  # the motor aims for 1.5 rad
+    assert "the door ends at 0 degrees" in text
+
+
+def test_ragdolls_fall_down_the_stairs_and_come_to_rest():
+    text = outcome("ragdoll.py")
+
+    assert "5 of 5 ragdolls came to rest" in text
+    # Heads start 4.48 m above the floor, and end within the lowest steps.
+    assert 3.5 < numbers("fell at least # m", text)[0] < 4.48
+
+
+def test_bridge_holds_until_the_boulder_is_on_it():
+    text = outcome("bridge.py")
+
+    seconds, force = numbers("broke at # s under # N", text)
+    assert seconds > 2.5 / 1.5  # the boulder has 2.5 m of bank to cross
+    assert force > 16_000
+    assert numbers("height of # m", text)[0] < -3  # the river bed is at -4 m
+
+
+def test_jointed_car_crosses_the_logs_and_stops_in_the_goal():
+    text = outcome("jointed_car.py")
+
+    assert numbers("reached the goal at # s", text)[0] > 25 / 5
+    assert numbers("ends # m on, at # m/s", text) == [pytest.approx(30, abs=3), 0]
+
+
+def test_vehicle_meets_every_obstacle_in_order_and_finishes_dry():
+    text = outcome("vehicle.py")
+
+    assert re.findall(r"s: (.*) at \d+ km/h", text) == [
+        "on the kerb",
+        "on the ramp",
+        "in the air",
+        "on the ice",
+        "on the ferry",
+        "over the finish line",
+    ]
+    assert numbers("ends # m along", text) == [pytest.approx(165, abs=2)]
+
+
+def test_character_collects_every_coin():
+    assert "7 of 7 coins" in outcome("character.py")
+
+
+def test_ball_knocks_a_hole_in_the_wall_of_the_pyglet_app():
+    # The ball is over two bricks across.
+    assert numbers("knocked # of 68 bricks", outcome("pyglet_app.py"))[0] >= 4
+
+
+def test_seconds_cuts_a_run_short():
+    assert "knocked 0 of 68 bricks" in outcome("pyglet_app.py", "--seconds", "0.2")
+
+
+@pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf", "soon"])
+def test_bad_seconds_are_refused(seconds):
+    result = run_example("door.py", "--seconds", seconds)
+
+    assert (result.returncode, result.stdout) == (2, "")
+    assert seconds in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("name", ["door.py", "jointed_car.py", "pyglet_app.py"])
+def test_image_is_written(opengl, tmp_path, name):
+    path = tmp_path / "end.png"
+
+    assert f"wrote {path}" in outcome(name, "--seconds", "0.1", "--image", path)
+
+    data = path.read_bytes()
+    assert struct.unpack(">II", data[16:24]) == (1600, 900)
+    assert len(data) > 12_000  # one flat colour compresses to less
+
+
+def test_image_that_cannot_be_written_fails_the_run(tmp_path):
+    result = run_example("door.py", "--seconds", "0.1", "--image", tmp_path / "missing" / "end.png")
+
+    assert result.returncode == 1
+    assert "end.png was not written" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, the screen cannot be taken away")
+def test_with_no_screen_the_demo_prints_its_outcome_and_draws_if_it_can(tmp_path):
+    result = run_python(ROOT / "examples" / "vehicle.py", cwd=tmp_path)
+
+    assert result.returncode == 0
+    assert "over the finish line" in result.stdout
+    assert (tmp_path / "vehicle.png").exists() != ("was not written" in result.stderr)
+
+
+def test_gallery_has_a_picture_of_every_example_in_under_a_megabyte():
+    pictures = set(re.findall(r"docs/images/\w+\.jpg", (ROOT / "README.md").read_text("utf-8")))
+
+    assert pictures == {f"docs/images/{name}.jpg" for name in EXAMPLES}
+    assert sum((ROOT / picture).stat().st_size for picture in pictures) < 1_000_000

@@ -51,13 +51,22 @@ def test_episodes_differ_and_show_their_progress(on_threads):
     assert "24/24" in on_threads.stderr
 
 
-@pytest.mark.parametrize("option", ["--workers=1", "--workers=5", "--processes", "--ray"])
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--workers=1",
+        "--workers=5",
+        "--processes",
+        pytest.param("--ray", marks=pytest.mark.optional),
+    ],
+)
 def test_every_executor_gives_the_same_scores(on_threads, option):
     if option == "--ray" and not find_spec("ray"):
         pytest.skip("Ray is not installed")
     assert scores(run("episodes.py", "--episodes=24", option)) == scores(on_threads)
 
 
+@pytest.mark.optional
 @pytest.mark.skipif(find_spec("ray") is not None, reason="Ray is installed")
 def test_missing_ray_is_explained_in_one_line():
     [message] = run("episodes.py", "--ray", status=1).stderr.splitlines()

@@ -55,4 +55,4 @@ def _plank(start: tuple[float, ...], end: tuple[float, ...]) -> RigidBody:
 
 def _bank(side: int) -> RigidBody:
     bank = RigidBody(name="bank", type="static", position=(side * (SPAN / 2 + 1.5), -2, 0))
-    return bank.add(Mesh(BoxGeometry(3, 4, 4), color="#7d8471"))
+    return bank.add(Mesh(BoxGeometry(3, 4, 4), color="#d8c3a0"))

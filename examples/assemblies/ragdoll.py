@@ -25,19 +25,19 @@ class Ragdoll(Group):
     "right shin", and the joints, such as "neck" or "left knee".
     """
 
-    def __init__(self, **options) -> None:
+    def __init__(self, shirt: str = SHIRT, **options) -> None:
         super().__init__(**options)
         self.pelvis = self._part("pelvis", 14, (0, 1.02, 0), BoxGeometry(0.32, 0.2, 0.2), TROUSERS)
-        self.chest = self._part("chest", 22, (0, 1.33, 0), BoxGeometry(0.36, 0.4, 0.22), SHIRT)
+        self.chest = self._part("chest", 22, (0, 1.33, 0), BoxGeometry(0.36, 0.4, 0.22), shirt)
         self.head = self._part("head", 5, (0, 1.68, 0), SphereGeometry(0.12), SKIN)
         self._socket("waist", self.pelvis, self.chest, (0, 1.12, 0), swing=30, twist=30)
         self._socket("neck", self.chest, self.head, (0, 1.55, 0), swing=40, twist=60)
         for side, x in (("left", 1), ("right", -1)):
-            self._arm(side, 0.24 * x)
+            self._arm(side, 0.24 * x, shirt)
             self._leg(side, 0.09 * x)
 
-    def _arm(self, side: str, x: float) -> None:
-        upper = self._part(f"{side} arm", 2.5, (x, 1.35, 0), CapsuleGeometry(0.05, 0.22), SHIRT)
+    def _arm(self, side: str, x: float, shirt: str) -> None:
+        upper = self._part(f"{side} arm", 2.5, (x, 1.35, 0), CapsuleGeometry(0.05, 0.22), shirt)
         lower = self._part(f"{side} forearm", 2, (x, 1.02, 0), CapsuleGeometry(0.045, 0.29), SKIN)
         self._socket(f"{side} shoulder", self.chest, upper, (x, 1.48, 0), swing=130, twist=45)
         self._hinge(f"{side} elbow", upper, lower, (x, 1.2, 0), bend=(-140, 0))
