@@ -1,10 +1,48 @@
-"""The worlds that tests run in. Each is installed as the default, and disposed afterwards."""
+"""What tests run in: worlds, each the default until it is disposed afterwards, and OpenGL.
+
+With DRAWCALL_REQUIRE_ALL=1, as in CI, a test that would be skipped fails, unless it is `optional`.
+"""
+
+import os
 
 import pytest
 from support import G, floor
 
-from drawcall_physics import get_default_world
+from drawcall_physics import Scene, UnsupportedError, get_default_world
+from drawcall_physics.viewer import save_image
 from drawcall_rapier import setup_world
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "optional: may be skipped even with DRAWCALL_REQUIRE_ALL=1")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _refuse_skip((yield), item)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _refuse_skip((yield), collector)
+
+
+def _refuse_skip(report, node):
+    required = os.environ.get("DRAWCALL_REQUIRE_ALL") == "1"
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if required and skipped and not node.get_closest_marker("optional"):
+        report.outcome = "failed"
+        report.longrepr = f"DRAWCALL_REQUIRE_ALL=1 allows no skip. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def opengl(tmp_path_factory):
+    """Skips the test where nothing can be drawn."""
+    try:
+        save_image(Scene(), tmp_path_factory.mktemp("opengl") / "empty.png", size=(1, 1))
+    except UnsupportedError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -1,0 +1,277 @@
+"""A real window on an X server of our own, with keys and a mouse that xdotool works."""
+
+import json
+import math
+import os
+import select
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageGrab
+from support import near
+
+APP = Path(__file__).with_name("app.py")
+EXAMPLES = Path(__file__).parents[2] / "examples"
+WIDTH, HEIGHT = 480, 360
+FOCAL_LENGTH = HEIGHT / 2 / math.tan(math.radians(20))  # pixels, for a view of 40°
+PATIENCE = 60  # s
+
+
+class Window:
+    """A running program. Each method returns once the X server has the input."""
+
+    def __init__(self, process, display, title):
+        self.process, self.display = process, display
+        search = "search", "--onlyvisible", "--name", f"^{title}$"
+        self.id = self.wait_for(lambda: self.xdotool(*search, check=False).strip())
+        self.xdotool("windowmove", self.id, 0, 0, "windowfocus", "--sync", self.id)
+
+    def xdotool(self, *words, check=True):
+        command, env = ["xdotool", *map(str, words)], os.environ | {"DISPLAY": self.display}
+        return subprocess.run(
+            command, env=env, check=check, capture_output=True, text=True, timeout=PATIENCE
+        ).stdout
+
+    def press(self, *keys):
+        self.xdotool("key", *keys)
+
+    def point(self, x, y, depth=10):
+        """Put the pointer on a point (m) that is this far in front of the camera."""
+        column, row = WIDTH / 2 + x * FOCAL_LENGTH / depth, HEIGHT / 2 - y * FOCAL_LENGTH / depth
+        self.xdotool("mousemove", "--window", self.id, round(column), round(row))
+
+    def drag(self, start, end, button=1):
+        self.point(*start)
+        self.xdotool("mousedown", button)
+        self.point(*end)
+        self.xdotool("mouseup", button)
+
+    def state(self):
+        """What the app says of itself, after all input so far."""
+        self.press("F1")
+        assert select.select([self.process.stdout], [], [], PATIENCE)[0], "it does not answer"
+        line = self.process.stdout.readline()
+        assert line, self.process.stderr.read()
+        return SimpleNamespace(**json.loads(line))
+
+    def picture(self):
+        return np.asarray(ImageGrab.grab((0, 0, WIDTH, HEIGHT), xdisplay=self.display), int)
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            assert self.process.poll() is None, self.process.stderr.read()
+            assert time.monotonic() < deadline, "it did not happen"
+            time.sleep(0.03)
+        return result
+
+    def ending(self):
+        """The exit status, and what was written to stderr."""
+        errors = self.process.communicate(timeout=PATIENCE)[1]
+        return self.process.returncode, errors
+
+
+@pytest.fixture(scope="module")
+def display(opengl):
+    if missing := [name for name in ("Xvfb", "xdotool") if not shutil.which(name)]:
+        pytest.skip(f"needs {' and '.join(missing)}: apt-get install xvfb xdotool")
+    command = "Xvfb -displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset"
+    with subprocess.Popen(command.split(), stdout=subprocess.PIPE, text=True) as server:
+        try:
+            number = server.stdout.readline().strip()  # a free one, written once it is ready
+            assert number, "Xvfb did not start"
+            yield f":{number}"
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def start(display, tmp_path):
+    processes = []
+
+    def start(script, title):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command, env = [sys.executable, "-W", "error", script], os.environ | {"DISPLAY": display}
+        processes.append(subprocess.Popen(command, cwd=tmp_path, env=env, **pipes))
+        return Window(processes[-1], display, title)
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def window(start):
+    window = start(APP, "under test")
+    window.wait_for(lambda: window.state().steps)
+    return window
+
+
+def middle_of(picture, channel):
+    """The column and row of what is red (0) or green (1), or None."""
+    others = np.delete(picture, channel, axis=2).max(axis=2)
+    rows, columns = np.nonzero(picture[..., channel] > others + 90)
+    return (columns.mean(), rows.mean()) if len(rows) else None
+
+
+def test_mouse_pulls_a_body_with_a_limited_force_and_r_puts_it_back(window):
+    window.point(0, 0)
+    window.xdotool("mousedown", 1)
+    window.point(3, 2, depth=9.5)  # it is held by its front face
+
+    window.wait_for(lambda: window.state().cube == near((3, 2, 0), 0.03))
+    held = window.state()
+    assert (held.joints, held.eye) == (1, [0, 0, 10])
+    # A spring with no limit would start it at over 400 m/s².
+    assert held.fastest_gain == pytest.approx(60, rel=0.05)
+
+    window.xdotool("mouseup", 1)
+    assert window.state().joints == 0
+
+    window.press("r")
+    assert (window.state().cube, window.state().resets) == ([0, 0, 0], 1)
+
+
+@pytest.mark.parametrize("key", ["r", "3"], ids=["reset", "disposal"])
+def test_hold_ends_with(window, key):
+    window.point(0, 0)
+    window.xdotool("mousedown", 1)
+    assert window.state().joints == 1
+
+    window.press(key)
+    window.point(1, 1)
+    assert window.state().joints == 0
+
+    window.xdotool("mouseup", 1)
+    window.press("Escape")
+    assert window.ending() == (0, "")
+
+
+def test_mouse_orbits_zooms_and_pans(window):
+    window.drag((-3, 0), (-2, -1))  # from the static post, which cannot be pulled
+    orbited = window.state()
+    assert math.hypot(*orbited.eye) == near(10)
+    assert orbited.eye[0] < -1 < 1 < orbited.eye[1]  # the scene turns with the pointer
+    assert (orbited.target, orbited.cube) == ([0, 0, 0], [0, 0, 0])
+
+    window.xdotool("click", 4)
+    assert window.state().eye == near(np.multiply(orbited.eye, 0.88))
+    window.xdotool("click", 5)
+
+    window.xdotool("keydown", "shift")
+    window.drag((0, 0), (2, 1))
+    window.xdotool("keyup", "shift")
+    assert window.state().cube == [0, 0, 0]
+    place = WIDTH / 2 + 0.2 * FOCAL_LENGTH, HEIGHT / 2 - 0.1 * FOCAL_LENGTH
+    window.wait_for(lambda: middle_of(window.picture(), 0) == near(place, 3))
+
+    window.press("f")  # the cube and the post lie either side of x = -1.5
+    assert window.state().target == near((-1.5, 0, 0), 0.4)
+
+
+def test_keys_pause_step_and_slow_the_world(window):
+    window.press("p")
+    paused = window.state()
+    later = window.wait_for(lambda: (now := window.state()).clock > paused.clock + 0.2 and now)
+    assert (later.paused, later.steps, later.frames) == (True, paused.steps, paused.frames)
+
+    window.press("n", "n", "n")
+    stepped = window.state()
+    assert (stepped.steps, stepped.frames) == (paused.steps + 3, paused.frames + 3)
+
+    window.press("t", "p")
+    slow = window.wait_for(lambda: (now := window.state()).time > stepped.time + 0.2 and now)
+    assert slow.time - stepped.time < 0.5 * (slow.clock - stepped.clock)  # a fifth, at any load
+
+
+def test_app_hears_its_own_keys_and_may_take_a_built_in_one(window):
+    window.xdotool("key", "space", "keydown", "w")
+    assert (window.state().presses, window.state().held) == (1, True)
+
+    window.xdotool("keyup", "w", "key", "6", "p")
+    state = window.state()
+    assert (state.presses, state.held, state.paused) == (2, False, False)
+
+
+def test_help_status_and_overlay_show_and_stay_out_of_the_way(window, tmp_path):
+    window.wait_for(lambda: middle_of(window.picture(), 0))
+    plain = window.picture()
+
+    def changed(rows, columns):
+        return (np.abs(window.picture() - plain)[rows, columns] > 20).any()
+
+    for key, *area in (("h", np.s_[:100], np.s_[-100:]), ("g", np.s_[140:220], np.s_[200:280])):
+        window.press(key)
+        window.wait_for(lambda area=area: changed(*area))
+        window.press(key)
+        window.wait_for(lambda area=area: not changed(*area))
+    window.press("7")
+    window.wait_for(lambda: changed(np.s_[:40], np.s_[:100]))
+
+    window.press("F12", "F12")
+    window.state()
+    for name in ("screenshot-001.png", "screenshot-002.png"):
+        with Image.open(tmp_path / name) as image:
+            assert (np.asarray(image)[:300] == plain[:300]).all()  # with no text on it
+
+
+def test_picture_follows_the_scene_and_the_windows_size(window):
+    def wait_until(channel, place):
+        window.wait_for(lambda: middle_of(window.picture(), channel) == place)
+
+    window.press("1")
+    wait_until(1, near((WIDTH / 2 + 0.3 * FOCAL_LENGTH, HEIGHT / 2 - 0.2 * FOCAL_LENGTH), 3))
+    window.press("2")
+    wait_until(0, None)
+    window.press("2")
+    wait_until(0, near((WIDTH / 2, HEIGHT / 2), 1))
+    window.xdotool("windowsize", window.id, 300, 200)
+    wait_until(0, near((150, 100), 1))
+    window.press("3")
+    wait_until(0, None)
+
+
+def test_camera_follows_a_node(window):
+    window.press("4")
+    window.wait_for(lambda: window.state().cube[0] > 0.5)
+    window.press("5")
+
+    x = window.state().cube[0]
+    window.wait_for(lambda: window.state().eye == near((x, 0, 10)))
+    assert window.state().target == near((x, 0, 0))
+
+
+def test_disposing_the_world_ends_the_run(window):
+    window.press("9")
+
+    assert window.ending() == (0, "")
+
+
+def test_error_in_a_callback_comes_out_of_run(window):
+    window.press("8")
+
+    status, errors = window.ending()
+    assert (status, errors.splitlines()[-1]) == (1, "ZeroDivisionError: division by zero")
+
+
+@pytest.mark.parametrize("name", ["vehicle", "character", "pyglet_app"])
+def test_example_plays_in_a_window(start, name):
+    window = start(EXAMPLES / f"{name}.py", name)
+    window.wait_for(lambda: window.picture().any())
+    first = window.picture()
+
+    window.xdotool("keydown", "Up", "key", "space")
+    try:
+        window.wait_for(lambda: (np.abs(window.picture() - first) > 20).mean() > 0.02)
+    finally:
+        window.xdotool("keyup", "Up")
+
+    window.press("Escape")
+    assert window.ending() == (0, "")
