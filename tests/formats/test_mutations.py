@@ -1,0 +1,131 @@
+"""Damaged files either load and simulate, or raise FormatError. Nothing else may happen.
+
+Set MUTATIONS to the number of mutants of each file for a longer search.
+"""
+
+import copy
+import json
+import os
+import random
+import re
+
+import pytest
+from formats.gltf_files import quietly, sample
+from formats.mesh_samples import ascii_ply, ascii_stl, binary_ply, binary_stl, obj
+from formats.scenes_to_save import gate, jointed, looks, terrain
+from support import DATA
+
+from drawcall_physics import FormatError, Scene, load_geometry, load_gltf, save_gltf
+from drawcall_rapier import RapierWorld
+
+MUTATIONS = int(os.environ.get("MUTATIONS", "40"))
+NUMBERS = (0, 1, 2, 3, -1, 0.5, -0.5, 7, 1e-30, 1e-7, 1e6, 1e9, 2**32, 3.4e38, 1e99, 10**400)
+VALUES = (*NUMBERS, float("nan"), float("inf"), None, True, "", "x", "\0", "\ud800", [], {}, [{}])
+WORDS = (*(str(number).encode() for number in NUMBERS), b"nan", b"", b"/", b"list", b"double")
+
+
+def slots(value):
+    """Each container in the JSON, with each of its keys."""
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from slots(value[key])
+
+
+def with_other_values(data, chance):
+    document = json.loads(data)
+    places = list(slots(document))
+    for _ in range(chance.randint(1, 3)):
+        (holder, key), (donor, donated) = chance.choices(places, k=2)
+        way = chance.random()
+        if way < 0.15 and isinstance(holder, dict) and isinstance(donor, dict):
+            holder[donated] = copy.deepcopy(donor[donated])
+        elif way < 0.3:
+            holder[key] = copy.deepcopy(donor[donated])
+        else:
+            # Another number passes the first checks, and so gets further.
+            numeric = way < 0.8 and isinstance(holder[key], int | float)
+            holder[key] = copy.deepcopy(chance.choice(NUMBERS if numeric else VALUES))
+    return json.dumps(document).encode()
+
+
+def with_other_bytes(data, chance):
+    mutant = bytearray(data)
+    for _ in range(chance.randint(1, 3)):
+        start, way = chance.randrange(len(mutant)), chance.random()
+        if way < 0.7:
+            mutant[start] = chance.choice((0, 0x7F, 0xFF, chance.randrange(256)))
+        else:
+            mutant[start : start + chance.randint(0, 8)] = chance.randbytes(chance.randint(0, 8))
+    return bytes(mutant)
+
+
+def with_other_words(data, chance):
+    words = re.split(rb"([ \n/])", data)
+    for _ in range(chance.randint(1, 3)):
+        words[chance.randrange(len(words))] = chance.choice(chance.choice((WORDS, words)))
+    return b"".join(words)
+
+
+def simulate(path):
+    with RapierWorld() as world:
+        try:
+            load_gltf(path, world=world)
+        except FormatError:
+            assert (world.bodies, world.joints, world.triggers) == ((), (), ())
+            raise
+        world.step(2)
+
+
+def survive(read, path, data, mutate, count):
+    refused = 0
+    for seed in range(count):
+        path.write_bytes(mutate(data, random.Random(seed)))
+        try:
+            quietly(read, path)
+        except FormatError:
+            refused += 1
+        except BaseException as error:
+            error.add_note(f"The mutant with seed {seed} is {path}.")
+            raise
+    assert 0 < refused < count, "the mutants should get past the first check, and reach others"
+
+
+@pytest.mark.parametrize("path", sorted((DATA / "made").iterdir()), ids=lambda path: path.name)
+def test_physics_scenes(tmp_path, path):
+    survive(simulate, tmp_path / path.name, path.read_bytes(), with_other_values, MUTATIONS)
+
+
+@pytest.mark.parametrize("read", [simulate, load_geometry])
+@pytest.mark.parametrize(
+    ("name", "mutate"), [("scene.gltf", with_other_values), ("scene.glb", with_other_bytes)]
+)
+def test_saved_scenes_with_meshes_and_textures(gravity, tmp_path, read, name, mutate):
+    path = tmp_path / name
+    save_gltf(Scene().add(*looks(), *gate(), *terrain(), *jointed("servo", "dynamic")), path)
+
+    survive(read, path, path.read_bytes(), mutate, 2 * MUTATIONS)
+
+
+def test_sparse_accessors(tmp_path):
+    data = sample("SimpleSparseAccessor.gltf").read_bytes()
+
+    survive(load_geometry, tmp_path / "sparse.gltf", data, with_other_values, 5 * MUTATIONS)
+
+
+MESH_FILES = {
+    "polygons.obj": (obj() + "vt 0 1\nvn 0 1 0\nf 1/1/1 2/1/1 -1/-1/-1\n").encode(),
+    "ascii.stl": ascii_stl().encode(),
+    "binary.stl": binary_stl(),
+    "ascii.ply": ascii_ply().encode(),
+    "polygons.ply": binary_ply(),
+    "triangles.ply": binary_ply(polygons=[(0, 1, 2), (0, 2, 3)]),
+}
+
+
+@pytest.mark.parametrize("name", MESH_FILES)
+def test_mesh_files(tmp_path, name):
+    def mutate(data, chance):
+        return chance.choice((with_other_bytes, with_other_words))(data, chance)
+
+    survive(load_geometry, tmp_path / name, MESH_FILES[name], mutate, 10 * MUTATIONS)
