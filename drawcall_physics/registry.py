@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from drawcall_physics.errors import StateError, UnsupportedError
 from drawcall_physics.events import Audience, Dispatcher
+from drawcall_physics.interrupts import HeldInterrupt
 from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
 from drawcall_physics.scene.node import Node
@@ -166,11 +167,13 @@ class Registry:
         """Hand new and edited objects to the engine, in creation order."""
         stale = self.stale
         while stale:
-            for id in sorted(stale):
-                if id in stale:
-                    stale[id]._prepare()
-                    del stale[id]
-                    self.undrafted.pop(id, None)
+            with HeldInterrupt() as interrupt:
+                for id in sorted(stale):
+                    if id in stale:
+                        interrupt.release()
+                        stale[id]._prepare()
+                        del stale[id]
+                        self.undrafted.pop(id, None)
 
 
 class PhysicsNode(Node):

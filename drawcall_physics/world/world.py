@@ -1,8 +1,9 @@
 """PhysicsWorld: the clock, the step, and the objects that take part."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Lock, get_ident
+from threading import get_ident
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -13,6 +14,7 @@ from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.shapes import ShapeCache
 from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.errors import PhysicsWarning, StateError, warn
+from drawcall_physics.interrupts import HeldInterrupt
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.listeners import Listeners, Unsubscribe, raise_collected
 from drawcall_physics.math import checks
@@ -26,7 +28,7 @@ from drawcall_physics.registry import (
     set_default_world,
 )
 from drawcall_physics.scene.node import Node
-from drawcall_physics.seam import WORLD_BEGIN, Backend, Engine
+from drawcall_physics.seam import WORLD_BEGIN, Backend, Engine, Report
 from drawcall_physics.state import snapshot
 from drawcall_physics.vehicles.surfaces import (
     DEFAULT_SURFACES,
@@ -99,12 +101,11 @@ class PhysicsWorld(Queries):
 
     def _open(self) -> None:
         """Set up what a pickle leaves out."""
-        self._turn = Lock()  # held while time passes or is rewound
         self._before_step = Listeners()
         self._after_step = Listeners()
 
     def __getstate__(self) -> dict[str, Any]:
-        left_out = ("_turn", "_before_step", "_after_step")
+        left_out = ("_before_step", "_after_step")
         return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -254,33 +255,38 @@ class PhysicsWorld(Queries):
         Call it once a frame. Time beyond `max_substeps` steps is dropped, so that a slow frame
         does not cause a slower one. Returns the number of steps that were run.
         """
-        elapsed = checks.number(delta, "delta", None, 0, LARGEST) / self._options.fixed_delta
-        clock = self._clock
-        self._begin("update")
+        if type(delta) is not float or not 0 <= delta <= LARGEST:
+            delta = checks.number(delta, "delta", None, 0, LARGEST)
+        registry, clock, options = self._registry, self._clock, self._options
+        first = last = clock.completed
+        registry.stepping_thread = self._claim("update")
         try:
-            self._registry.prepare()
-            first = clock.completed
-            last = first + clock.bank(elapsed, self._options.max_substeps)
-            try:
-                while clock.completed < last and self._step(last - clock.completed + clock.banked):
-                    pass
-            finally:
-                clock.dropped += last - clock.completed
+            if registry.stale:
+                registry.prepare()
+            last += clock.bank(delta / options.fixed_delta, options.max_substeps)
+            while clock.completed < last and self._step(last - clock.completed + clock.banked):
+                pass
             return clock.completed - first
         finally:
-            self._end()
+            registry.stepping_thread = None
+            clock.dropped += last - clock.completed
 
     def step(self, count: int = 1) -> None:
-        """Run exactly `count` fixed steps, whatever time is banked."""
+        """Run exactly `count` fixed steps, whatever time is banked. Ctrl-C stops between two."""
+        if type(count) is int and count == 1:
+            self._registry.stepping_thread = self._claim("step")
+            try:
+                self._step(1.0)
+            finally:
+                self._registry.stepping_thread = None
+            return
         count = checks.integer(count, "count")
-        self._begin("step")
-        try:
+        with self._turn("step") as interrupt:
             self._registry.prepare()
             for _ in range(count):
+                interrupt.release()
                 if not self._step(1.0):
                     break
-        finally:
-            self._end()
 
     def run_until(self, condition: Callable[[], object], timeout: float) -> float:
         """Step until `condition()` holds, and return the simulated seconds that it took.
@@ -292,11 +298,15 @@ class PhysicsWorld(Queries):
         allowed = checks.number(timeout, "timeout", None, 0) / self.fixed_delta
         self.step(0)
         steps = 0
-        while not condition():
-            if steps >= allowed - 1e-6:
-                raise TimeoutError(f"the condition did not hold within {timeout:g} simulated s.")
-            self.step()
-            steps += 1
+        with HeldInterrupt() as interrupt:
+            while not condition():
+                if steps >= allowed - 1e-6:
+                    raise TimeoutError(
+                        f"the condition did not hold within {timeout:g} simulated s."
+                    )
+                interrupt.release()
+                self.step()
+                steps += 1
         return steps * self.fixed_delta
 
     def on_before_step(self, callback: Callable[[float], object]) -> Unsubscribe:
@@ -323,12 +333,9 @@ class PhysicsWorld(Queries):
         Queued commands, targets and contacts are cleared; settings stay. The run that follows
         equals that of a fresh world, bit for bit.
         """
-        self._begin("reset")
-        try:
+        with self._turn("reset"):
             self._registry.rebuild()
             self._clock = Clock()
-        finally:
-            self._end()
 
     def snapshot(self) -> bytes:
         """This moment, for restore(). It prepares like update(0), and changes nothing else."""
@@ -348,16 +355,13 @@ class PhysicsWorld(Queries):
         """
         if not isinstance(data, bytes | bytearray | memoryview):
             raise checks.wrong_type(data, "data", "the bytes of a snapshot")
-        self._begin("restore")
-        try:
+        with self._turn("restore"):
             restoration = snapshot.Restoration(self._registry, bytes(data), self._fixed_options())
             saved = restoration.world
             self._options = self._options._replace(gravity=saved["gravity"])
             self._surfaces = saved.get("surfaces", DEFAULT_SURFACES)
             self._clock = Clock(saved["steps"], saved["banked"], saved["dropped"])
             restoration.apply()
-        finally:
-            self._end()
         if not restoration.exact:
             warn(
                 f"this snapshot is from another build of the engine ({saved['build']}). The world "
@@ -396,19 +400,29 @@ class PhysicsWorld(Queries):
             "sleep": sleep and (sleep.linear, sleep.angular, sleep.time),
         }
 
-    def _begin(self, call: str) -> None:
-        registry = self._registry
-        if registry.disposed or registry.events.delivering or not self._turn.acquire(False):
+    def _claim(self, call: str) -> int:
+        """This thread, if it may now make time pass or rewind it.
+
+        The caller stores it at once. Python switches threads and handles signals only at calls
+        and loops, so none comes between the test and the store, as it could with a lock.
+        """
+        registry, thread = self._registry, get_ident()
+        if registry.disposed or registry.events.delivering or registry.stepping_thread is not None:
             registry.check_usable()
             raise StateError(
                 f"{call}() cannot run during a step. Call it after update() has returned, "
                 "not from a callback, a listener or another thread."
             )
-        registry.stepping_thread = get_ident()
+        return thread
 
-    def _end(self) -> None:
-        self._registry.stepping_thread = None
-        self._turn.release()
+    @contextmanager
+    def _turn(self, call: str) -> Iterator[HeldInterrupt]:
+        with HeldInterrupt() as interrupt:
+            self._registry.stepping_thread = self._claim(call)
+            try:
+                yield interrupt
+            finally:
+                self._registry.stepping_thread = None
 
     def _step(self, horizon: float) -> bool:
         """Run a step; new targets are due in `horizon` steps. False if it disposed the world."""
@@ -423,21 +437,30 @@ class PhysicsWorld(Queries):
             if registry.disposed:
                 return False
             registry.prepare()
-        report = registry.engine.step(horizon)
-        self._clock.completed += 1
-        if report is not None or self._after_step:
-            errors: list[Exception] = []
-            if report is not None:
-                events, runaways, strayed, surfaces = report
-                registry.events.post(events)
-                try:
-                    self._warn_of(runaways, strayed, surfaces)
-                except PhysicsWarning as warning:  # the user's filter makes it an error
-                    errors.append(warning)
-                registry.events.deliver(errors)
-            self._after_step.call(self._options.fixed_delta, errors)
-            raise_collected(errors)
+        reports: list[Report | None] = []
+        try:
+            # A Ctrl-C strikes as the engine returns. This way, its report is stored by then.
+            reports += map(registry.engine.step, (horizon,))
+        finally:
+            if reports:
+                self._clock.completed += 1
+                if reports[0] is not None or self._after_step:
+                    self._announce(reports[0])
         return not registry.disposed
+
+    def _announce(self, report: Report | None) -> None:
+        """Tell listeners and callbacks of a step that is done."""
+        errors: list[Exception] = []
+        if report is not None:
+            events, runaways, strayed, surfaces = report
+            self._registry.events.post(events)
+            try:
+                self._warn_of(runaways, strayed, surfaces)
+            except PhysicsWarning as warning:  # the user's filter makes it an error
+                errors.append(warning)
+            self._registry.events.deliver(errors)
+        self._after_step.call(self._options.fixed_delta, errors)
+        raise_collected(errors)
 
     def _warn_of(
         self, runaways: list[int], strayed: int | None, surfaces: list[tuple[int, str]]
