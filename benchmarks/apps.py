@@ -21,9 +21,9 @@ _FRAMES = 120
 
 def nested(trial: Trial) -> Figures:
     """1,000 tables, each of five meshes, two groups deep."""
-    physics, world = _start(trial)
+    physics, world = start(trial)
     top, leg = physics.BoxGeometry(1, 0.1, 0.7), physics.BoxGeometry(0.1, 0.6, 0.1)
-    scene = physics.Scene().add(_floor(physics))
+    scene = physics.Scene().add(floor(physics))
     for storey in range(10):
         scene.add(room := physics.Group(position=(0, 1 + storey, 0)))
         for row in range(10):
@@ -41,8 +41,8 @@ def nested(trial: Trial) -> Figures:
 
 def churn(trial: Trial) -> Figures:
     """100 bodies are made and 100 disposed in every frame, out of 2,000."""
-    physics, world = _start(trial)
-    scene, cube = physics.Scene().add(_floor(physics)), physics.BoxGeometry(0.3, 0.3, 0.3)
+    physics, world = start(trial)
+    scene, cube = physics.Scene().add(floor(physics)), physics.BoxGeometry(0.3, 0.3, 0.3)
     alive: deque[Any] = deque()
 
     def edit() -> None:
@@ -62,8 +62,8 @@ def churn(trial: Trial) -> Figures:
 
 def movers(trial: Trial) -> Figures:
     """200 kinematic paddles, moved every frame, and 200 triggers, among 2,000 balls."""
-    physics, world = _start(trial)
-    _floor(physics)
+    physics, world = start(trial)
+    floor(physics)
     balls = _balls(physics, 2000, pitch=1.5)
     cells = [(3.3 * (index % 20), 0.5, 6.6 * (index // 20)) for index in range(200)]
     paddles, entered = [], []
@@ -82,7 +82,7 @@ def movers(trial: Trial) -> Figures:
 
 def level(trial: Trial) -> Figures:
     """1,000 balls roll over hills of 130,000 triangles."""
-    physics, world = _start(trial)
+    physics, world = start(trial)
     x, z = np.meshgrid(np.linspace(-64, 64, 256), np.linspace(-64, 64, 256))
     hills = physics.HeightFieldGeometry(np.sin(x / 3) * np.cos(z / 4) - 1.5, size=(128, 128))
     physics.RigidBody(type="static").add(physics.MeshCollider(hills, "trimesh"))
@@ -95,8 +95,8 @@ def field(count: int) -> Callable[[Trial], Figures]:
     """`count` boxes lie awake on a floor, in stacks of two."""
 
     def measure(trial: Trial) -> Figures:
-        physics, world = _start(trial)
-        _floor(physics)
+        physics, world = start(trial)
+        floor(physics)
         side = math.ceil(math.sqrt(count / 2))
         cells = ((2 * (i // 2 % side), 0.5 + i % 2, 2 * (i // 2 // side)) for i in range(count))
         boxes = [physics.RigidBody(position=cell).add(physics.BoxCollider()) for cell in cells]
@@ -106,7 +106,8 @@ def field(count: int) -> Callable[[Trial], Figures]:
     return measure
 
 
-def _start(trial: Trial) -> tuple[Any, Any]:
+def start(trial: Trial) -> tuple[Any, Any]:
+    """The library, which only its own worker may import, and an empty world."""
     if trial.engine_name != OURS:
         raise NotImplementedError("it is a scene of this library's own nodes")
     import drawcall_physics
@@ -114,7 +115,8 @@ def _start(trial: Trial) -> tuple[Any, Any]:
     return drawcall_physics, trial.start().world
 
 
-def _floor(physics: Any) -> Any:
+def floor(physics: Any) -> Any:
+    """A static slab whose top is y = 0."""
     slab = physics.BoxCollider((1000, 1, 1000))
     return physics.RigidBody(type="static", position=(0, -0.5, 0)).add(slab)
 

@@ -4,6 +4,8 @@ A name that ends in `_ms` or `_us` is a time. The other figures show whether the
 work properly, since a fast wrong answer is worth nothing.
 """
 
+import resource
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -21,6 +23,12 @@ Figures = dict[str, float]
 def is_time(figure: str) -> bool:
     """Whether a figure of this name is a time, which noise can only make larger."""
     return figure.endswith(("_ms", "_us"))
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has had resident."""
+    units_per_mb = 2**20 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_per_mb
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ def stack(trial: Trial) -> Figures:
 
 
 def chains(trial: Trial) -> Figures:
-    """Frame times, the widest gap at any joint, and the depth (m) of the swing: 2.5 at most."""
+    """Frame times, the mean and the widest gap at a joint, and the depth (m) of the swing: 2.5 at most."""
     engine, scene = trial.start(), trial.scene
     positions = np.array([body.position for body in scene.bodies])
     quaternions = np.tile([0.0, 0.0, 0.0, 1.0], (len(positions), 1))
@@ -81,11 +89,12 @@ def chains(trial: Trial) -> Figures:
         on_parent, on_child = (
             positions[bodies] + _rotate(quaternions[bodies], arms) for bodies, arms in sides
         )
-        gaps.append(np.linalg.norm(on_parent - on_child, axis=1).max())
+        gaps.append(np.linalg.norm(on_parent - on_child, axis=1))
         heights.append(new_positions[:, 1].mean())
 
     times = _time_frames(engine, scene, watch=watch)
     return times | {
+        "mean_gap_mm": float(np.mean(gaps)) * 1e3,
         "worst_gap_mm": float(np.max(gaps)) * 1e3,
         "swing_depth": scene.bodies[0].position[1] - float(np.min(heights)),
     }

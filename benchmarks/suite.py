@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks import apps, cars, drawing, measurements, scenes, walkers
+from benchmarks import apps, cars, drawing, lifecycle, measurements, scenes, walkers
 
 
 class Benchmark(NamedTuple):
@@ -35,6 +35,7 @@ SUITE = {
     "chains250": Benchmark(
         "250 jointed links swing", lambda: scenes.chains(25), measurements.chains
     ),
+    "asleep100": Benchmark("100 boxes sleep", lambda: scenes.asleep(10, 10), measurements.sleep),
     "asleep10k": Benchmark(
         "10,000 boxes sleep", lambda: scenes.asleep(100, 100), measurements.sleep
     ),
@@ -83,5 +84,14 @@ SUITE = {
         )
         for count in (1, 10, 100)
     },
+    **{
+        f"handling{count}k": Benchmark(
+            f"{count},000 bodies with joints and triggers are made, moved, copied and disposed",
+            scenes.empty,
+            lifecycle.handling(1000 * count),
+        )
+        for count in (1, 10)
+    },
+    "soak": Benchmark("bodies come and go for a simulated hour", scenes.empty, lifecycle.soak),
     "import": Benchmark("the engine is imported", scenes.empty, measurements.importing),
 }

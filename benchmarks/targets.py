@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchmarks.engines import OURS
+from benchmarks.engines import OURS, PACKAGES
 
 
 class Target(NamedTuple):
@@ -16,18 +16,39 @@ class Target(NamedTuple):
     peer_benchmark: str | None = None  # where the peer's figure is from, if not the same one
 
 
+_STEPPED = "pile1k", "pile5k", "pyramid", "chains"
+_PEERS = [name for name in PACKAGES if name != OURS]
+
 TARGETS = (
-    Target("pile1k", "frame_ms", "rapier3d", "step_ms", limit=1.15),
-    Target("pile5k", "frame_ms", "rapier3d", "step_ms", limit=1.15),
-    Target("chains", "frame_ms", "rapier3d", "step_ms", limit=1.15),
+    *(Target(name, "frame_ms", "rapier3d", "step_ms", limit=1.05) for name in _STEPPED),
+    # Culverin takes at most 256 joints.
+    *(
+        Target(name, "frame_ms", "culverin", "frame_ms", limit=1)
+        for name in (*_STEPPED[:3], "chains250")
+    ),
+    Target("chains", "mean_gap_mm", "rapier3d", "mean_gap_mm", limit=1),
     Target("chains", "worst_gap_mm", "rapier3d", "worst_gap_mm", limit=1),
+    *(Target("small", "frame_ms", peer, "frame_ms", limit=1) for peer in _PEERS),
     Target("asleep10k", "frame_ms", "rapier3d", "frame_ms", limit=1 / 50),
-    Target("pile1k_heard", "frame_ms", OURS, "frame_ms", limit=1.25, peer_benchmark="pile1k"),
+    Target("asleep10k", "step_ms", OURS, "step_ms", limit=1.25, peer_benchmark="asleep100"),
     Target("rays", "batch_ms", "rapier3d", "batch_ms", limit=0.5),
+    Target("rays", "batch_ms", "culverin", "batch_ms", limit=1),
+    Target("rays", "raycast_us", "rapier3d", "raycast_us", limit=1.5),
+    Target("forces1k", "apply_force_us", "rapier3d", "apply_force_us", limit=0.7),
+    Target("forces1k", "position_us", "rapier3d", "position_us", limit=5),
+    Target("spawn", "spawn_ms", "panda3d", "spawn_ms", limit=1),
+    Target("pile5k", "peak_rss_mb", "rapier3d", "peak_rss_mb", limit=1.15),
+    Target("pile1k_heard", "frame_ms", OURS, "frame_ms", limit=1.25, peer_benchmark="pile1k"),
     Target("place5k", "per_body_us", OURS, "per_body_us", limit=1.25, peer_benchmark="place500"),
     Target("cars", "step_ms", OURS, "step_ms", limit=1, peer_benchmark="pile1k"),
     Target("walkers", "step_ms", OURS, "step_ms", limit=1.5, peer_benchmark="pile1k"),
     Target("snapshot", "snapshot_ms", "rapier3d", "snapshot_ms", limit=1.3),
     Target("snapshot", "restore_ms", "rapier3d", "restore_ms", limit=1.3),
     Target("worlds", "two_threads_ms", OURS, "one_thread_ms", limit=1 / 1.6),
+    Target("drawing", "prepare_ms", OURS, "step_ms", limit=0.1),
+    # Ten times the objects outgrow the processor's caches; a quadratic cost would give 10.
+    *(
+        Target("handling10k", figure, OURS, figure, limit=1.5, peer_benchmark="handling1k")
+        for figure in ("create_us", "reparent_us", "clone_us", "dispose_us")
+    ),
 )

@@ -7,13 +7,12 @@ python -m benchmarks.worker ENGINE BENCHMARK THREADS    its figures
 import json
 import os
 import platform
-import resource
 import sys
 from importlib import metadata, util
 from typing import Any
 
 from benchmarks import engines
-from benchmarks.measurements import Trial
+from benchmarks.measurements import Trial, peak_megabytes
 from benchmarks.suite import SUITE
 
 # Engines print too, so the answer is marked.
@@ -41,9 +40,7 @@ def _measure(engine: str, name: str, threads: int) -> dict[str, Any]:
         figures = benchmark.measure(Trial(engine, benchmark.make_scene(), threads))
     except NotImplementedError as error:
         return {"skipped": str(error)}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    units_per_mb = 2**20 if sys.platform == "darwin" else 2**10
-    return {"values": figures | {"peak_rss_mb": peak / units_per_mb}}
+    return {"values": figures | {"peak_rss_mb": peak_megabytes()}}
 
 
 if __name__ == "__main__":

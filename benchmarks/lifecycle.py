@@ -1,0 +1,86 @@
+"""What it costs to make, move, copy and dispose nodes, and whether that leaks. Ours only."""
+
+import gc
+import random
+from collections import deque
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from benchmarks.apps import floor, start
+from benchmarks.measurements import Figures, Trial, peak_megabytes
+
+
+def handling(count: int) -> Callable[[Trial], Figures]:
+    """The time per body of each operation, with the step that takes it in."""
+
+    def measure(trial: Trial) -> Figures:
+        physics, world = start(trial)
+        ground, here, there = floor(physics), physics.Group(), physics.Group()
+        bodies: list[Any] = []
+
+        def create() -> None:
+            for index in range(count):
+                place = 2 * (index % 100), 0.5, 2 * (index // 100)
+                bodies.append(_equipped(physics, place, ground, bodies[-1] if index % 4 else None))
+                here.add(bodies[-1])
+
+        def reparent() -> None:
+            for body in bodies:
+                there.attach(body)
+
+        def clone() -> None:
+            twins = there.clone().children
+            for twin in twins:
+                twin.teleport(position=twin.position - (250, 0, 0))
+                twin.children[2].set_frames(physics.Pose(twin.position - ground.position))
+            bodies.extend(twins)
+
+        def dispose() -> None:
+            for body in bodies[:count]:
+                body.dispose()
+
+        figures = {}
+        for operation in (create, reparent, clone, dispose):
+            began = perf_counter()
+            operation()
+            world.step()
+            figures[f"{operation.__name__}_us"] = (perf_counter() - began) * 1e6 / count
+        return figures | {"left": len(world.bodies) - 1}
+
+    return measure
+
+
+def soak(trial: Trial) -> Figures:
+    """A simulated hour in which a body comes and goes in each step, and what grew after minute 10."""
+    physics, world = start(trial)
+    ground, scene, rng = floor(physics), physics.Scene(), random.Random(1)
+    alive: deque[Any] = deque()
+    readings = []
+    for step in range(1, 216_001):
+        body = _equipped(physics, (step % 7, 0.6, step % 5), ground, None, rng.uniform(0.5, 1))
+        body.on_contact_begin(lambda event: None)
+        scene.add(body)
+        alive.append(body)
+        if len(alive) > 20:
+            alive.popleft().dispose()
+        world.step()
+        world.raycast((0, 5, 0), (0, -1, 0))
+        if step % 60 == 0:
+            world.render_matrices(alive)
+        if step in (36_000, 216_000):
+            gc.collect()
+            readings.append((len(gc.get_objects()), len(world.snapshot()), peak_megabytes()))
+    names = "more_objects", "more_snapshot_bytes", "more_rss_mb"
+    return {name: last - first for name, first, last in zip(names, *readings, strict=True)}
+
+
+def _equipped(physics: Any, place: Any, ground: Any, neighbour: Any, size: float = 1) -> Any:
+    """A box with a trigger on it, tied to the ground and perhaps to a neighbour."""
+    body = physics.RigidBody(position=place).add(physics.BoxCollider((size, size, size)))
+    trigger = physics.Trigger().add(physics.SphereCollider(0.8))
+    trigger.on_enter(lambda event: None)
+    body.add(trigger, physics.SphericalJoint(ground, body))
+    if neighbour is not None:
+        body.add(physics.DistanceJoint(neighbour, body))
+    return body
