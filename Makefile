@@ -2,9 +2,11 @@
 #
 #   make demo      drive a car along a course; with no screen, a script drives it
 #   make gallery   redraw the README's pictures
+#   make docs      regenerate the API reference
+#   make wheel     build a wheel into dist/, and try it in a clean environment
 #   make test      run the Python and Rust tests
 #   make bench     compare with other engines; ARGS=--help lists the options
-#   make lint      check style and types
+#   make lint      check style, types and the order of imports
 #   make format    reformat the Python and Rust sources
 #
 # PROFILE=quick relinks in seconds, for work on the Rust side. PYTHON picks the interpreter.
@@ -30,7 +32,7 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 # maturin refuses to choose between a virtual environment and an active conda one.
 unexport CONDA_PREFIX
 
-.PHONY: demo gallery test bench lint format build have-rust extension-missing
+.PHONY: demo gallery docs wheel test bench lint format build have-rust extension-missing
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -40,9 +42,18 @@ demo: build
 gallery: build
 	$(BIN)/python docs/make_gallery.py
 
+docs: build
+	$(BIN)/python docs/make_reference.py
+
+wheel: have-rust $(DEV_EXTRA)
+	rm -f dist/*.whl
+	$(BIN)/maturin build --profile $(PROFILE) --out dist
+	$(BIN)/python .ci/try_install.py dist/*.whl
+
 # Without its default feature the crate has no PyO3 in it, so its tests need no libpython.
 test: build
 	$(BIN)/python -m pytest
+	$(BIN)/python -m mypy.stubtest drawcall_rapier._native
 	cargo test $(MANIFEST) --profile $(PROFILE) --no-default-features
 
 bench: build $(BENCH_EXTRA)
@@ -52,6 +63,7 @@ lint: have-rust $(DEV_EXTRA)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict -p drawcall_physics -p drawcall_rapier
+	$(BIN)/lint-imports
 	cargo fmt $(MANIFEST) --check
 	cargo clippy $(MANIFEST) --all-targets -- -D warnings
 
