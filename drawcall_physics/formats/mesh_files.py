@@ -6,6 +6,7 @@ from pathlib import Path
 
 from drawcall_physics.errors import FormatError, UnsupportedError
 from drawcall_physics.formats.gltf.geometry import read_geometry
+from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import wrong_type
 from drawcall_physics.scene.geometry import MeshGeometry
 
@@ -40,6 +41,8 @@ def load_geometry(path: str | os.PathLike[str]) -> MeshGeometry:
             f"Cannot read {file}: its extension is not one of {', '.join((*_GLTF, *_READERS))}. "
             "Export the model in one of those formats."
         )
+    if problem := missing_content(data):
+        raise FormatError(f"Cannot read {file}: it {problem}.")
     try:
         importlib.import_module("trimesh")
     except ImportError as error:

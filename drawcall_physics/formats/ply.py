@@ -51,6 +51,8 @@ def read(data: bytes, name: str) -> MeshGeometry:
     uvs = _stacked(vertex, "s t", "u v", "texture_u texture_v")
 
     corners = np.concatenate(list(polygons)) if polygons.ndim == 1 else polygons.ravel()
+    if corners.dtype.kind not in "iu":
+        raise ValueError("its faces must list their vertices as integers")
     if corners.size and not 0 <= corners.min() <= corners.max() < len(positions):
         raise ValueError(f"a face uses a vertex beyond the {len(positions)} that it has")
     places = _triangle_places(polygons, positions)

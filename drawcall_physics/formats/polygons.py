@@ -1,6 +1,7 @@
 """Splits a file's polygons into triangles."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 Point = Sequence[float]
 
@@ -17,6 +18,8 @@ def triangulate(points: Sequence[Point]) -> list[tuple[int, int, int]]:
     while len(left) > 3:
         corners = [(left[i - 1], left[i], left[(i + 1) % len(left)]) for i in range(len(left))]
         dents = [flat[b] for a, b, c in corners if _turn(flat[a], flat[b], flat[c]) <= 0]
+        if not dents:
+            break
         ears = (
             (a, b, c)
             for a, b, c in corners[1:] + corners[:1]
@@ -25,7 +28,7 @@ def triangulate(points: Sequence[Point]) -> list[tuple[int, int, int]]:
         ear = next(ears, corners[1])  # only a polygon that is degenerate or crosses itself has none
         triangles.append(ear)
         left.remove(ear[1])
-    return [*triangles, (left[0], left[1], left[2])]
+    return triangles + [(left[0], b, c) for b, c in pairwise(left[1:])]
 
 
 def _flattened(points: Sequence[Point]) -> list[Point]:

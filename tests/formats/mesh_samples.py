@@ -9,6 +9,7 @@ POINTS = [(-1, 1, -1), (1, 1, -1), (1, 1, 1), (-1, 1, 1), (0, 4, 0)]
 SIDES = [(1, 0, 4), (2, 1, 4), (3, 2, 4), (0, 3, 4)]
 POLYGONS = [(0, 1, 2, 3), *SIDES]
 TRIANGLES = [(0, 1, 2), (0, 2, 3), *SIDES]
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 72\n"
 
 
 def words(numbers):

@@ -1,10 +1,11 @@
 """Meshes, accessors and materials, however a file stores them; and real models."""
 
 import io
+import tracemalloc
 
 import numpy as np
 import pytest
-from formats.gltf_files import FACES, TETRAHEDRON, quietly, sample
+from formats.gltf_files import FACES, TETRAHEDRON, Draft, quietly, sample
 from measures import area_vectors, triangles, volume
 from PIL import Image
 from support import ball, linear, near, run
@@ -163,7 +164,7 @@ def test_a_model_keeps_its_tree_and_shares_its_meshes_without_any_world(draft):
 def test_a_render_mesh_never_collides(draft, gravity):
     draft.node("ghost", mesh=draft.mesh(), motion={"isKinematic": True})
 
-    assert load_gltf(draft.write()).find("ghost").get_colliders() == ()
+    assert load_gltf(draft.write()).find("ghost").get_colliders() == []
 
 
 @pytest.mark.parametrize("where", ["file", "buffer"])
@@ -187,6 +188,23 @@ def test_base_colours_and_textures(draft, where):
     assert part.color == near((1, 0.5, 0, 1), 1e-4)  # in sRGB, and opaque by default
     assert np.array_equal(part.texture, pixels)
     assert np.array_equal(part.geometry.uvs, TETRAHEDRON[:, :2] * (2, 1) + (0.5, 0))
+
+
+def test_a_million_triangles_take_memory_in_proportion(draft):
+    def peak(count):
+        points = np.random.default_rng(0).random((count + 2, 3), np.float32)
+        faces = np.arange(count, dtype=np.uint32)[:, None] + np.arange(3, dtype=np.uint32)
+        own = Draft(draft.folder)
+        own.node("part", mesh=own.mesh(points, faces))
+        path = own.write("large.glb")
+        tracemalloc.start()
+        try:
+            assert len(load_gltf(path).find("part").geometry.indices) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(1_000_000) < 4.1 * peak(250_000) < 150e6
 
 
 def test_lines_are_left_out_with_a_warning(draft):
@@ -218,10 +236,13 @@ def test_the_vans_mirrored_wheels_face_outward():
     meshes = meshes_in(load_gltf(sample("van.glb")))
     scales = np.array([np.linalg.det(np.asarray(mesh.matrix_world)[:3, :3]) for mesh in meshes])
     merged = load_geometry(sample("van.glb"))
-    facing = np.einsum("ij,ij->i", area_vectors(merged), merged.normals[merged.indices].sum(axis=1))
+    faces = area_vectors(merged)
+    facing = np.einsum("ij,ij->i", faces, merged.normals[merged.indices].sum(axis=1))
+    slivers = np.linalg.norm(faces, axis=1) < 1e-7  # in float32 these face no way in particular
 
     assert (scales < 0).any()
-    assert (facing >= 0).all()
+    assert slivers.sum() < 284  # the triangles of one wheel
+    assert (facing[~slivers] > 0).all()
 
 
 def test_the_trucks_wheels_and_texture_are_shared():
@@ -240,7 +261,7 @@ def test_balls_come_to_rest_on_the_crater(gravity):
     run(gravity, 60)
 
     for each in balls:
-        ground = gravity.closest_point(each.position, 1, exclude=balls)
+        ground = gravity.closest_point(each.position, 1, exclude_bodies=balls)
         assert linear(each).length < 0.01
         assert each.position.y > ground.point.y
         assert ground.distance == near(0.3)

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 from formats.gltf_files import BALL, FACES, PHYSICS, TETRAHEDRON
+from formats.mesh_samples import LFS_POINTER
 from support import box
 
 from drawcall_physics import FormatError, PhysicsWarning, load_geometry, load_gltf
@@ -79,10 +80,10 @@ def with_filters(count, make):
 
 
 def placed_often(draft):
-    mesh = draft.json["meshes"][draft.mesh(mode=0)]
-    mesh["primitives"] *= 1001
+    mesh = draft.mesh(mode=0)
+    draft.json["meshes"][mesh]["primitives"] *= 1001
     for _ in range(1000):
-        draft.node("copy", mesh=0)
+        draft.node("copy", mesh=mesh)
 
 
 FLAWS = {
@@ -162,7 +163,7 @@ def test_a_file_cut_anywhere_is_refused(level, refuse, name):
     path = level.write(name)
     whole = path.read_bytes()
 
-    for size in (*range(24), *range(24, len(whole), 7), len(whole) - 1):
+    for size in (*range(1, 24), *range(24, len(whole), 7), len(whole) - 1):
         path.write_bytes(whole[:size])
         refuse(path, "cut short")
 
@@ -178,13 +179,14 @@ def test_a_glb_chunk_that_is_longer_than_the_file(level, refuse):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
+        (b"", "is empty"),
         (b"[]", "must be an object"),
         (b"{}", r"asset\.version is missing"),
         (b"[" * 100_000, "JSON is damaged"),
         (b'{"asset": {"version": "2.0", "copyright": "\xa9"}}', "byte 43 is not UTF-8"),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS"),
+        (LFS_POINTER.encode(), "Git LFS"),
     ],
-    ids=["a list", "no asset", "deep", "latin-1", "git lfs"],
+    ids=["empty", "a list", "no asset", "deep", "latin-1", "git lfs"],
 )
 def test_what_is_not_gltf_is_refused(tmp_path, refuse, content, reason):
     path = tmp_path / "level.glb"
@@ -200,6 +202,8 @@ def test_a_buffer_that_is_missing_or_cut_short(level, refuse):
     refuse(path, r"buffers\[0\]\.uri 'data.bin' is missing")
     path.with_name("data.bin").write_bytes(level.binary[:-1])
     refuse(path, r"buffers\[0\] is cut short: it has 71 of 72 bytes")
+    path.with_name("data.bin").write_text(LFS_POINTER)  # long enough to pass for the buffer
+    refuse(path, r"buffers\[0\]\.uri 'data.bin' is a Git LFS pointer")
 
 
 def test_a_huge_count_is_refused_before_its_memory_is_taken(draft):

@@ -64,12 +64,14 @@ CONVERTED = (
 
 @pytest.mark.parametrize("name", [*(f"{name}.gltf" for name in MADE.split()), *CONVERTED.split()])
 def test_every_object_is_there(load, name):
-    counts = json.loads(sample("expected.json").read_text())
-    (expected,) = (value for key, value in counts.items() if key.endswith(f"/{name}"))
+    listed = json.loads(sample("expected.json").read_text())
+    (expected,) = (value for key, value in listed.items() if key.endswith(f"/{name}"))
     scene = load(name)
     types = [body.type for body in scene.world.bodies]
-    solids = sum(len(body.get_colliders()) for body in scene.world.bodies)
-    sensors = sum(isinstance(node, Collider) for node in scene.root.traverse()) - solids
+    counts = {body: len(body.get_colliders()) for body in scene.world.bodies}
+    sensors = sum(isinstance(n, Collider) for n in scene.root.traverse()) - sum(counts.values())
+    # A decomposed mesh is saved as its pieces.
+    solids = sum(min(n, 1) if body.name == "DynamicTray" else n for body, n in counts.items())
 
     assert types.count("dynamic") == expected["dynamic_bodies"]
     assert types.count("kinematic_velocity") == expected["kinematic_bodies"]
@@ -267,10 +269,15 @@ def test_pendulums_collide_and_stay_on_their_arcs(load):
 def test_joined_capsules_land_together(load):
     scene = load("simple_joint.glb")
     frames = scene["PinJoint"], scene["BodyBJointAttachment"]
-    gaps = scene.track(1, lambda: (frames[0].world_position - frames[1].world_position).length)
 
-    assert gaps == near(0)
+    def gap():
+        return (frames[0].world_position - frames[1].world_position).length
+
+    assert scene.track(math.sqrt(2 * (0.6 - 0.175) / G), gap) == near(0)
     assert scene["BodyB"].world_position.y == near(0.125 + 0.05)
+    # The other capsule's centre is past the floor's edge, so they do not stay there.
+    assert scene.track(0.02, lambda: scene["BodyB"].world_position.y).min() > 0.175 - 0.005
+    assert scene.track(2, gap) == near(0)
 
 
 def test_the_ball_slides_through_its_rail_to_the_limit(load):

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from formats.mesh_samples import (
+    LFS_POINTER,
     POINTS,
     POLYGONS,
     TRIANGLES,
@@ -78,6 +79,14 @@ def test_a_concave_face_keeps_its_notch(load, extension, write, start):
     assert area(load(extension, write(ell, [np.roll(range(6), start)]))) == pytest.approx(3)
 
 
+def test_a_round_cap_of_very_many_corners_is_one_fan(load):
+    angles = np.linspace(0, 2 * np.pi, 20_000, endpoint=False)
+    rim = np.column_stack((np.cos(angles), np.sin(angles), 0 * angles))
+    cap = load("obj", obj(rim.tolist(), [range(len(rim))]))
+    assert area(cap) == pytest.approx(np.pi, rel=1e-5)
+    assert (triangles(cap)[:, 0] == (1, 0, 0)).all()
+
+
 def test_several_objects_become_one_geometry(load):
     relative = [[index - 6 for index in polygon] for polygon in POLYGONS]
     large = np.multiply(POINTS, 2)
@@ -124,7 +133,8 @@ def test_a_coordinate_that_is_not_finite_is_refused(load, extension, write, bad)
 @pytest.mark.parametrize(
     ("extension", "content", "reason"),
     [
-        ("obj", "", "no faces"),
+        ("obj", "", "is empty"),
+        ("stl", LFS_POINTER, "git lfs pull"),
         ("obj", obj(polygons=[]), "no faces"),
         ("obj", obj()[:-3], "line 12.*three or more"),
         ("obj", obj() + "v 1 2", "line 13.*3 finite"),
@@ -139,6 +149,7 @@ def test_a_coordinate_that_is_not_finite_is_refused(load, extension, write, bad)
         ("ply", ascii_ply(polygons=[(0, 1, 5)]), "beyond the 5"),
         ("ply", ascii_ply(polygons=[(0, 1, 2), (0, 1)]), "2 corners"),
         ("ply", ascii_ply() + "3 0 1 2\n", "promises 10"),
+        ("ply", ascii_ply().replace("uchar int", "uchar double"), "as integers"),
         ("ply", binary_ply() + bytes(13), "more data"),
         ("fbx", obj(), r"\.obj, \.ply, \.stl"),
     ],

@@ -9,6 +9,7 @@ from pathlib import Path
 from drawcall_physics.errors import FormatError, warn
 from drawcall_physics.formats.gltf.entries import PHYSICS, SHAPES, Entry, Flaw
 from drawcall_physics.formats.gltf.resources import read_uri
+from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import show
 
 # The most that one file may ask for, so that a small file cannot use up the memory.
@@ -125,6 +126,8 @@ def compressed(entry: Entry, extension: str, key: str = "") -> Flaw:
 
 def _split(data: bytes) -> tuple[bytes, memoryview | None]:
     """The JSON and the binary chunk. The content tells a GLB, whatever the file is called."""
+    if problem := missing_content(data):
+        raise Flaw(f"it {problem}")
     if not data.startswith(b"glTF"):
         return data, None
     if len(data) < 12:

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from drawcall_physics.formats.gltf.entries import Entry
+from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import show
 
 # A scheme, but no drive letter; or a Windows share.
@@ -24,9 +25,12 @@ def read_uri(entry: Entry, folder: Path, allow_outside_folder: bool) -> bytes:
             if not header.lower().endswith(";base64"):
                 return data
             return base64.b64decode(b"".join(data.split()) + b"==")  # some writers do not pad
-        return _locate(entry, uri, folder, allow_outside_folder).read_bytes()
+        data = _locate(entry, uri, folder, allow_outside_folder).read_bytes()
     except (OSError, ValueError) as error:
         raise entry.flaw(f"{show(uri)} cannot be read ({error})", "uri") from error
+    if problem := missing_content(data):
+        raise entry.flaw(f"{show(uri)} {problem}", "uri")
+    return data
 
 
 def _locate(entry: Entry, uri: str, folder: Path, allow_outside_folder: bool) -> Path:
