@@ -132,7 +132,7 @@ def _axes(value: Any, name: str, node: object) -> str:
 def _inertia(value: Any, name: str, node: object) -> Inertia:
     if not hasattr(value, "__len__"):
         value = (value,) * 3
-    if len(value) and hasattr(value[0], "__len__") and not isinstance(value, str):
+    if checks.is_table(value):
         return _tensor(value, name, node)
     moments = checks.numbers(value, 3, name, node)
     x, y, z = (checks.number(m, name, node, MIN_INERTIA, infinite=True) for m in moments)

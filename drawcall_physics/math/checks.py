@@ -19,6 +19,9 @@ from drawcall_physics.math.transform import Quat, Vec
 VectorLike: TypeAlias = Sequence[float] | NDArray[Any]
 T = TypeVar("T")
 
+# A length below this loses digits, so its vector is first divided by this, which is exact.
+TINY = 2.0**-500
+
 _PLAIN = (float, int)
 _brief = reprlib.Repr()
 _brief.maxother = _brief.maxstring = 80
@@ -45,8 +48,10 @@ def number(
     infinite: bool = False,
 ) -> float:
     """A number from `low` to `high`; with `infinite`, also math.inf."""
-    if type(value) not in _PLAIN and not _is_number(value):
-        raise wrong_type(value, name, "a number", node)
+    if type(value) not in _PLAIN:
+        if not _is_number(value):
+            raise wrong_type(value, name, "a number", node)
+        value = _widened(value)
     if low <= value <= high or (infinite and value == math.inf):
         return float(value)
     allowed = f"from {low:g} to {high:g}" + (", or math.inf" if infinite else "")
@@ -98,9 +103,21 @@ def numbers(value: Any, count: int, name: str, node: object = None) -> Sequence[
         raise wrong_type(value, name, f"{count} numbers", node)
     if len(items) != count or any(isinstance(item, list | tuple) for item in items):
         raise ValidationError(f"{name} must be {count} numbers, got {show(value)}.", node)
-    if not all(type(item) in _PLAIN or _is_number(item) for item in items):
+    if all(type(item) in _PLAIN for item in items):
+        return items
+    if not all(map(_is_number, items)):
         raise wrong_type(value, name, f"{count} numbers", node)
-    return items
+    return [_widened(item) for item in items]
+
+
+def is_table(value: Any) -> bool:
+    """Whether it is meant as rows of numbers, as an empty sequence is too."""
+    try:
+        return hasattr(value[0], "__len__") and not isinstance(value, str)
+    except (TypeError, KeyError):
+        return False
+    except IndexError:
+        return not isinstance(value, np.generic)
 
 
 def vector(value: Any, name: str, node: object = None, limit: float = MAX_COORDINATE) -> Vec:
@@ -123,6 +140,8 @@ def direction(value: Any, name: str, node: object = None) -> Vec:
     norm = math.hypot(x, y, z)
     if norm == 0:
         raise ValidationError(f"{name} must point somewhere, got {show(value)}.", node)
+    if norm < TINY:
+        return direction((x / TINY, y / TINY, z / TINY), name, node)
     return x / norm, y / norm, z / norm
 
 
@@ -134,6 +153,8 @@ def rotation(value: Any, name: str, node: object = None) -> Quat:
         raise ValidationError(
             f"{name} must not be zero, got {show(value)}. No rotation is (0, 0, 0, 1).", node
         )
+    if norm < TINY:
+        return rotation((x / TINY, y / TINY, z / TINY, w / TINY), name, node)
     if abs(norm - 1) < 1e-15:  # assigning a quaternion that was read must not change its bits
         return x, y, z, w
     return x / norm, y / norm, z / norm, w / norm
@@ -168,6 +189,11 @@ def array(
             node,
         )
     return result
+
+
+def _widened(value: Any) -> Any:
+    """NumPy would round a limit to a scalar's own type, in which it may be infinite."""
+    return float(value) if isinstance(value, np.floating) else value
 
 
 def _is_number(value: object) -> bool:

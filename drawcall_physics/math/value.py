@@ -100,7 +100,7 @@ class Value(_Array):
 
     def __setitem__(self, index: Any, value: ArrayLike) -> None:
         if type(value) is not float:
-            numeric(value, "A component", self._node())  # numpy would store None as NaN
+            self._check_fits(index, value)
         if self.flags.writeable:
             _plain(self)[index] = value
         elif hasattr(self, "_binding") and isinstance(index, int | np.integer | list):
@@ -120,6 +120,17 @@ class Value(_Array):
             if not (self.flags.writeable or hasattr(type(self), name)):
                 raise AttributeError(f"A {type(self).__name__} has no component {name!r}.")
             object.__setattr__(self, name, value)
+
+    def _check_fits(self, index: Any, value: Any) -> None:
+        given = numeric(value, "A component", self._node())  # numpy would store None as NaN
+        try:
+            if given.ndim:
+                np.empty(self.shape)[index] = given
+        except ValueError:
+            raise ValidationError(
+                f"{show(value)} does not fit there. Give one number for each component.",
+                self._node(),
+            ) from None
 
     def _node(self) -> Any:
         """The node that this value is bound to, or None."""

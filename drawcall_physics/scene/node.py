@@ -143,7 +143,7 @@ class Node(Placed):
                 raise ValidationError(
                     f"it is not a child of {self.path}. Remove it from its own parent.", child
                 )
-            child._check_usable()
+            child._check_detachable()
         for child in children:
             child._detach()
         return self
@@ -256,6 +256,10 @@ class Node(Placed):
     def _label(self) -> str:
         return str(self.name) or type(self).__name__
 
+    def _check_detachable(self) -> None:
+        """Raise if the node cannot change its parent."""
+        self._check_usable()
+
     def _position_assigned(self) -> None:
         pass
 
@@ -289,7 +293,7 @@ class Node(Placed):
     def _check_adoptable(self, child: Node) -> None:
         if not isinstance(child, Node):
             raise checks.wrong_type(child, "a child", "a Node", self)
-        child._check_usable()
+        child._check_detachable()
         if child is self or (child._children and child in self._lineage()):
             raise ValidationError(
                 f"adding it to {self.path} would make a cycle. Remove one from the other first.",

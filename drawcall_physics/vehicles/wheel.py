@@ -88,6 +88,9 @@ class Wheel(PhysicsNode):
         return self._pose(self._registry.world.alpha)
 
     def _commit(self, parent: Any, local: Transform, jump: bool = False) -> None:
+        self._check_detachable()
+
+    def _check_detachable(self) -> None:
         raise StateError(
             "its car places a wheel, so it cannot be moved, scaled or removed. Edit the meshes "
             "on it, or the car's VehicleDefinition.",

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.attributes import KEEP, Guarded, Keep
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
 from drawcall_physics.registry import Registry
@@ -190,9 +189,8 @@ class BodyBatch(Guarded):
     def _unit_quaternions(self, values: ArrayLike) -> Doubles:
         quaternions = self._rows(values, "quaternions", 4, LARGEST)
         lengths = np.sqrt((quaternions * quaternions).sum(axis=1, keepdims=True))
-        if not lengths.all():
-            row = int(lengths.argmin())
-            message = f"row {row} of quaternions is zero. No rotation is (0, 0, 0, 1)."
-            raise ValidationError(message, self._bodies[row])
-        unit: Doubles = quaternions / lengths
+        unit: Doubles = quaternions / np.maximum(lengths, checks.TINY)
+        for row in np.flatnonzero(lengths < checks.TINY):
+            name = f"row {row} of quaternions"
+            unit[row] = checks.rotation(quaternions[row], name, self._bodies[row])
         return unit

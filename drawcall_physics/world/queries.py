@@ -186,8 +186,7 @@ def _rays(origins: Any, directions: Any) -> tuple[Doubles, Doubles]:
     """Both as (N, 3) arrays."""
 
     def rows(value: Any, name: str, limit: float) -> Doubles:
-        single = hasattr(value, "__len__") and len(value) and not hasattr(value[0], "__len__")
-        return checks.array(value, name, (3,) if single else (None, 3), None, limit)
+        return checks.array(value, name, (None, 3) if checks.is_table(value) else (3,), None, limit)
 
     starts, ways = rows(origins, "origins", MAX_COORDINATE), rows(directions, "directions", LARGEST)
     if starts.ndim == ways.ndim == 2 and len(starts) != len(ways):

@@ -1,0 +1,72 @@
+"""Plain tests of faults that random calls can reach."""
+
+import math
+
+import numpy as np
+import pytest
+
+from drawcall_physics import (
+    BoxCollider,
+    Group,
+    Node,
+    Quaternion,
+    RigidBody,
+    SphereCollider,
+    StateError,
+    ValidationError,
+    Vector3,
+    Vehicle,
+)
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.longdouble, np.int8])
+def test_numpy_scalars_are_checked_as_plain_numbers(kind):
+    assert SphereCollider(kind(2)).radius == 2
+    assert Node(position=(kind(2), 0, 0)).position == (2, 0, 0)
+
+
+def test_an_infinity_is_refused_in_a_type_too_narrow_for_the_limit():
+    with pytest.raises(ValidationError, match="radius"):
+        SphereCollider(np.float16("inf"))
+    with pytest.raises(ValidationError, match="position"):
+        Node(position=(np.float16("inf"), 0, 0))
+
+
+@pytest.mark.parametrize("wrong", [{"x": 1, "y": 2, "z": 3}, {1, 2, 3}, np.array("a")], ids=repr)
+def test_what_has_a_length_but_no_rows_is_a_wrong_type(space, wrong):
+    with pytest.raises(TypeError, match="origins must be"):
+        space.raycast_many(wrong, (0, -1, 0))
+    with pytest.raises(TypeError, match="inertia must be"):
+        RigidBody(inertia=wrong)
+
+
+@pytest.mark.parametrize("wrong", [(), (1, 2), np.zeros((3, 3))], ids=repr)
+def test_a_component_takes_one_number(wrong):
+    node = Node(name="lamp", position=(1, 2, 3))
+    with pytest.raises(ValidationError, match=r"lamp: .*does not fit"):
+        node.position.y = wrong
+    with pytest.raises(ValidationError, match="does not fit"):
+        Vector3([1, 2, 3]).y = wrong
+    assert node.position == (1, 2, 3)
+
+
+@pytest.mark.parametrize("tiny", [5e-324, 1e-300])
+def test_the_shortest_directions_and_quaternions_become_unit_length(space, tiny):
+    half = math.sqrt(0.5)
+    assert Node(quaternion=(tiny, 0, 0, tiny)).quaternion == pytest.approx((half, 0, 0, half))
+    turn = Quaternion.from_axis_rotation((tiny, tiny, 0), math.pi)
+    assert turn == pytest.approx((half, half, 0, 0))
+    body = RigidBody().add(BoxCollider())
+    space.update(0)
+    space.batch([body]).teleport([(0, 0, 0)], [(tiny, 0, 0, tiny)])
+    assert body.quaternion == pytest.approx((half, 0, 0, half))
+
+
+def test_a_wheel_among_several_children_stops_all_from_moving(space):
+    car, lamp, other = Vehicle(), Node(), Group()
+    car.add(lamp)
+    with pytest.raises(StateError, match="its car places a wheel"):
+        other.add(lamp, car.wheels[0])
+    with pytest.raises(StateError, match="its car places a wheel"):
+        car.remove(lamp, car.wheels[0])
+    assert lamp.parent is car
