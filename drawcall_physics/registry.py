@@ -12,6 +12,7 @@ from drawcall_physics.events import Audience, Dispatcher
 from drawcall_physics.interrupts import HeldInterrupt
 from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
+from drawcall_physics.math.limits import MAX_OBJECTS
 from drawcall_physics.scene.node import Node
 from drawcall_physics.seam import Engine
 
@@ -45,7 +46,7 @@ def registry_for(world: PhysicsWorld | None, node: Node) -> Registry:
     registry = getattr(world, "_registry", None)
     if not isinstance(registry, Registry):
         raise checks.wrong_type(world, "world", "a PhysicsWorld", node)
-    registry.check_usable(node)
+    registry.check_room(node)
     return registry
 
 
@@ -120,6 +121,17 @@ class Registry:
         if self.disposed:
             raise StateError("the world is disposed. Make a new one with setup_world().", node)
         self.check_thread(node)
+
+    def check_room(self, node: Node) -> None:
+        """Raise unless the node can join."""
+        if self.disposed or self.stepping_thread is not None:
+            self.check_usable(node)
+        if len(self.objects) >= MAX_OBJECTS:
+            raise StateError(
+                f"the world is full, with {len(self.objects):,} bodies, joints and triggers. "
+                "Dispose those that are no longer needed, or use several worlds.",
+                node,
+            )
 
     def check_thread(self, node: Node | None = None) -> None:
         if self.stepping_thread is not None and self.stepping_thread != get_ident():
@@ -292,6 +304,11 @@ class WorldObject(PhysicsNode):
 
     def _creation_order(self) -> int:
         return self._id
+
+    def _twin(self) -> Self:
+        twin = super()._twin()
+        self._registry.check_room(self)
+        return twin
 
     def _finish_clone(self, original: Self, twins: Mapping[Node, Any]) -> None:
         self._join(original._registry)

@@ -235,6 +235,7 @@ class Joint(WorldObject):
                 self,
             )
         body1._registry.require("joints", self)
+        body1._registry.check_room(self)
         enabled, collide, measure = (
             checks.flag(value, name, self) for value, name in zip(flags, _FLAGS, strict=True)
         )

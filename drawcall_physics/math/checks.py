@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.errors import ValidationError, named
-from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SIZE, MIN_SIZE
+from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_ROWS, MAX_SIZE, MIN_SIZE
 from drawcall_physics.math.transform import Quat, Vec
 
 VectorLike: TypeAlias = Sequence[float] | NDArray[Any]
@@ -160,6 +160,14 @@ def rotation(value: Any, name: str, node: object = None) -> Quat:
     return x / norm, y / norm, z / norm, w / norm
 
 
+def rows(count: int, name: str, node: object = None) -> None:
+    """Raise if an array is longer than any that the library takes."""
+    if count > MAX_ROWS:
+        raise ValidationError(
+            f"there may be at most {MAX_ROWS:,} {name}, got {count:,}. Split them up.", node
+        )
+
+
 def array(
     value: ArrayLike,
     name: str,
@@ -181,6 +189,8 @@ def array(
         size not in (None, actual) for size, actual in zip(shape, given.shape, strict=True)
     ):
         raise ValidationError(f"{name} must be {wanted}, got shape {given.shape}.", node)
+    if given.size > MAX_ROWS:  # before the copy, which might not fit in memory
+        rows(given.size // math.prod(filter(None, shape)), name, node)
     result = np.ascontiguousarray(given, dtype=np.float64)
     if result.size and not (-limit <= result.min() and result.max() <= limit):
         row = int(np.argwhere(~(np.abs(result) <= limit))[0][0])

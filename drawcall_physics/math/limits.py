@@ -9,4 +9,5 @@ MAX_SCALE = 1e9
 MIN_MASS = 1e-12  # kg
 MIN_INERTIA = 1e-18  # kg·m²
 MAX_COEFFICIENT = 1e6  # friction, damping and gravity scale
-MAX_VERTICES = 50_000_000  # of one geometry; also its triangles
+MAX_ROWS = 50_000_000  # of one array: vertices, triangles, heights, rays
+MAX_OBJECTS = 2_000_000  # bodies, joints and triggers of one world

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike, length
-from drawcall_physics.math.limits import MAX_SIZE, MAX_VERTICES
+from drawcall_physics.math.limits import MAX_SIZE
 from drawcall_physics.math.value import numeric
 from drawcall_physics.scene import tessellation
 from drawcall_physics.scene.tessellation import Surface, immutable
@@ -214,7 +214,8 @@ class MeshGeometry(Geometry):
     ) -> None:
         points = checks.array(vertices, "vertices", (None, 3))
         count = len(points)
-        _check_count(count, "vertices")
+        if count == 0:
+            raise ValidationError("A geometry needs vertices, got 0.")
         if uvs is not None:
             uvs = immutable(checks.array(uvs, "uvs", (count, 2)), np.float32)
         self.__dict__.update(
@@ -269,7 +270,6 @@ class HeightFieldGeometry(Geometry):
         grid = checks.array(heights, "heights", (None, None), limit=MAX_SIZE)
         if min(grid.shape) < 2:
             raise ValidationError(f"heights must be at least 2×2, got shape {grid.shape}.")
-        _check_count(grid.size, "heights")
         x, z = checks.numbers(size, 2, "size")
         self.__dict__.update(
             _heights=immutable(grid, np.float32), _size=(length(x, "size"), length(z, "size"))
@@ -293,11 +293,6 @@ class HeightFieldGeometry(Geometry):
         return f"<{type(self).__name__} of {rows}×{columns} heights, size {self._size}>"
 
 
-def _check_count(count: int, name: str) -> None:
-    if not 0 < count <= MAX_VERTICES:
-        raise ValidationError(f"A geometry needs from 1 to {MAX_VERTICES:,} {name}, got {count:,}.")
-
-
 def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
     if indices is None:
         return np.arange(0 if vertex_count % 3 else vertex_count).reshape(-1, 3)
@@ -311,8 +306,8 @@ def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
             f"indices must hold three per triangle, flat or of shape (M, 3); got shape "
             f"{given.shape}. Split larger polygons into triangles."
         )
+    checks.rows(given.size // 3, "triangles")
     triangles = given.reshape(-1, 3)
-    _check_count(len(triangles), "triangles")
     if triangles.min() < 0 or triangles.max() >= vertex_count:
         row = np.argwhere((triangles < 0) | (triangles >= vertex_count))[0, 0]
         raise ValidationError(
