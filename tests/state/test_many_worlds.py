@@ -3,6 +3,7 @@
 import multiprocessing
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 
 import pytest
 from state.rigs import (
@@ -39,9 +40,20 @@ def test_listeners_do_not_change_the_run(serial):
     assert checksum == serial[0][0]
 
 
-def test_listeners_do_not_change_what_is_read(serial):
+def test_listeners_add_only_parting_contacts_to_what_is_read(serial):
+    """A pair that is listened to stays a contact until it is 5 mm apart."""
+
+    def without_parting(seen):
+        for body in (entry for entry in seen.values() if isinstance(entry.get("state"), tuple)):
+            *rest, contacts = body["state"]
+            if len(rest) == 3:
+                # The last two numbers of a point are its depth and its impulse.
+                pressed = [c for c in contacts if any(any(point[-2:]) for point in c[-1])]
+                body["state"] = (*rest, pressed)
+        return seen
+
     _, seen = finish(started())
-    assert seen == serial[0][1]
+    assert without_parting(seen) == without_parting(deepcopy(serial[0][1]))
 
 
 def test_reads_and_queries_in_listeners_do_not_change_the_run(serial):

@@ -1,0 +1,104 @@
+"""Ctrl-C stops a long call between two steps, and leaves a world that runs on as if uncut."""
+
+import signal
+from contextlib import contextmanager
+
+import pytest
+from support import ball, floor, pile
+
+from drawcall_physics import RigidBody
+
+pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a POSIX timer")
+
+LONG_CALLS = {
+    "step": lambda world: world.step(10**12),
+    "run_until": lambda world: world.run_until(lambda: False, timeout=1e9),
+}
+
+
+@pytest.fixture(autouse=True)
+def default_handler():
+    """A job in the background starts with Ctrl-C ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    assert signal.signal(signal.SIGINT, earlier) is signal.default_int_handler
+
+
+@contextmanager
+def ctrl_c_after(seconds):
+    """Expect the block to end with a real SIGINT, which lands wherever the code happens to be."""
+    earlier = signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012 (it may strike at once)
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def bouncing(make_world):
+    world, log = make_world(sleep=False), []
+    floor()
+    pile(12)
+    world.on_contact_begin(lambda event: log.append((world.step_count, event.other_body.id)))
+    world.on_after_step(lambda dt: log.append(world.step_count))
+    return world, log
+
+
+@pytest.mark.parametrize("call", LONG_CALLS.values(), ids=LONG_CALLS)
+def test_interrupted_run_equals_an_uninterrupted_one(make_world, call):
+    world, log = bouncing(make_world)
+    for round in range(20):
+        with ctrl_c_after(0.001 + round * 0.0003):
+            call(world)
+    world.step(10)
+
+    twin, twin_log = bouncing(make_world)
+    twin.step(world.step_count)
+    assert (world.checksum(), log) == (twin.checksum(), twin_log)
+
+
+def test_interrupted_frame_loop_keeps_the_clock_with_the_engine(make_world):
+    def coasting():
+        world = make_world(gravity=(0, 0, 0), fixed_delta=0.01)
+        ball(velocity=(1, 0, 0))
+        world.update(0)
+        return world
+
+    world = coasting()
+    for round in range(50):
+        with ctrl_c_after(0.0002 + round * 0.00001):
+            while True:
+                world.update(0.01)
+    assert world.update(0.01) == 1
+
+    twin = coasting()
+    twin.step(world.step_count)
+    assert world.checksum() == twin.checksum()
+
+
+def test_interrupted_preparation_goes_on_where_it_stopped(space):
+    bodies = [RigidBody(mass=2, inertia=1, position=(x, 0, 0)) for x in range(3000)]
+    for body in bodies:
+        body.apply_impulse((0, 2, 0))
+    with ctrl_c_after(0.005):
+        space.step(10**12)
+    space.step()
+    assert set(map(tuple, space.batch(bodies).get_linear_velocities())) == {(0, 1, 0)}
+
+
+def test_second_ctrl_c_breaks_out_of_a_callback(space):
+    reached = []
+
+    def stuck(dt):
+        for press in (1, 2, 3):
+            reached.append(press)
+            signal.raise_signal(signal.SIGINT)
+
+    unsubscribe = space.on_after_step(stuck)
+    with pytest.raises(KeyboardInterrupt):
+        space.step(5)
+    unsubscribe()
+    space.step()
+    assert (reached, space.step_count) == ([1, 2], 2)
