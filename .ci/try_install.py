@@ -1,6 +1,6 @@
 """Installs the package as a user would, outside the checkout, and tries it there.
 
-    python .ci/try_install.py dist/drawcall_physics-*.whl    (or an sdist, or git+file://...)
+python .ci/try_install.py dist/drawcall_physics-*.whl    (or an sdist, or git+file://...)
 """
 
 import json

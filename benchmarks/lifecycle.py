@@ -52,7 +52,7 @@ def handling(count: int) -> Callable[[Trial], Figures]:
 
 
 def soak(trial: Trial) -> Figures:
-    """A simulated hour in which a body comes and goes in each step, and what grew after minute 10."""
+    """An hour in which a body comes and goes in each step, and what grew after minute 10."""
     physics, world = start(trial)
     ground, scene, rng = floor(physics), physics.Scene(), random.Random(1)
     alive: deque[Any] = deque()

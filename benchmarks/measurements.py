@@ -75,7 +75,7 @@ def stack(trial: Trial) -> Figures:
 
 
 def chains(trial: Trial) -> Figures:
-    """Frame times, the mean and the widest gap at a joint, and the depth (m) of the swing: 2.5 at most."""
+    """Frame times, the mean and widest gap at a joint, and the swing's depth: 2.5 m at most."""
     engine, scene = trial.start(), trial.scene
     positions = np.array([body.position for body in scene.bodies])
     quaternions = np.tile([0.0, 0.0, 0.0, 1.0], (len(positions), 1))

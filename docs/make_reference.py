@@ -59,7 +59,7 @@ def _section_of(module: str) -> str:
 def _described(entry: Entry) -> str:
     blocks = [f"### {entry.name}"]
     if entry.parameters is not None:
-        blocks.append(f"`{call_form(entry)}`")
+        blocks.append(f"`{call_form(entry)}`".replace(repr(1 / 60), "1/60"))
     if inspect.isclass(entry.value) and (base := public_base(entry.value)):
         blocks.append(f"Extends [{base.__name__}](#{base.__name__.lower()}).")
     blocks.append(_markdown(entry.value.__doc__))
@@ -87,7 +87,9 @@ def _listed(paragraph: str) -> str:
 
 
 def _cell(docstring: str) -> str:
-    text = _markdown(docstring).replace("|", "\\|").replace("\n- ", "<br>").replace("\n<br>", "<br>")
+    text = (
+        _markdown(docstring).replace("|", "\\|").replace("\n- ", "<br>").replace("\n<br>", "<br>")
+    )
     return text.replace("\n\n", "<br>").replace("\n", " ")
 
 

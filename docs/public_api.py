@@ -8,6 +8,8 @@ from functools import cached_property
 from inspect import Parameter
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
+import numpy as np
+
 MODULES = ("drawcall_rapier", "drawcall_physics", "drawcall_physics.viewer")
 
 
@@ -64,6 +66,8 @@ def _members(kind: type) -> Iterator[Entry]:
                 continue
             seen.add(name)
             member = vars(owner).get(name)
+            if _is_numpys(name, member):
+                continue
             if name in fields:
                 yield Entry(name, None, None)
             elif isinstance(member, property | cached_property):
@@ -88,6 +92,11 @@ def _parameters(function: Any) -> list[Parameter]:
                 Parameter(name, Parameter.KEYWORD_ONLY, default=_DOTS) for name in names
             ]
     return parameters
+
+
+def _is_numpys(name: str, member: Any) -> bool:
+    """Whether it only passes a call on to the array method of that name."""
+    return hasattr(np.ndarray, name) and member.__doc__ == getattr(np.ndarray, name).__doc__
 
 
 def _is_public(kind: type) -> bool:
