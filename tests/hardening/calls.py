@@ -1,0 +1,306 @@
+"""The calls that the state machine makes, as templates of Python source.
+
+values.py explains the slots. One that names a class takes an existing object, and `$name` is a new
+variable. "; " separates calls, so that each can be refused on its own.
+"""
+
+_PLACED = "quaternion=<quaternion>?, scale=<scale>?"
+_BODY = f"world=<world>, position=<position>, {_PLACED}"
+_TUNED = (
+    "mass=<mass>?, material=<material>?, collision_groups=<groups>?, ccd=<ccd>?, "
+    "linear_damping=<coefficient>?, angular_damping=<coefficient>?, gravity_scale=<real>?, "
+    "can_sleep=<flag>?, lock_translation=<locks>?, lock_rotation=<locks>?, enabled=<flag>?"
+)
+_MESHED = "type=<type>?, colliders=<automatic>?"
+_PART = "position=<offset>?, quaternion=<quaternion>?, collision_groups=<groups>?"
+_JOINT = (
+    "frame0=<frame>?, frame1=<frame>?, position=<position>?, collide_connected=<flag>?, "
+    "enabled=<flag>?, break_force=<strength>?, break_torque=<strength>?, measure=<flag>?"
+)
+_FILTER = "collision_groups=<groups>?, exclude_bodies=<bodies>?, include_triggers=<flag>?"
+_DRIVE = (
+    "$drive = JointDrive(<gain>, <gain>, max_force=<gain>?, model=<model>?); "
+    "$drive.set_target(position=<target>?, velocity=<speed>?, effort=<push>?)"
+)
+_SOLIDS = [
+    f"$part = BoxCollider(<size>, {_PART}, scale=<scale>?)",
+    f"$part = SphereCollider(<length>, {_PART})",
+    f"$part = CapsuleCollider(<length>, <length>, {_PART})",
+    f"$part = CylinderCollider(<length>, <length>, {_PART})",
+    f"$part = ConeCollider(<length>, <length>, {_PART})",
+    f"$part = MeshCollider(<solid>, {_PART}, scale=<scale>?)",
+]
+_MESH = f"$part = Mesh(<solid>, color=<color>?, position=<offset>?, {_PLACED})"
+_SURFACES = [
+    "$part = PlaneCollider(material=<material>?, quaternion=<quaternion>?)",
+    "$part = HeightFieldCollider(<heights>, <extent>, material=<material>?)",
+    "$part = MeshCollider(<geometry>, <approximation>, material=<material>?)",
+    "$part = Mesh(<geometry>, collide=<flag>?)",
+]
+
+
+def _rows(kind):
+    return f"[<{kind}>] * len($batch)"
+
+
+WORLD = (
+    "world = RapierWorld(gravity=<gravity>?, fixed_delta=<fixed_delta>?, max_substeps=<count>?, "
+    "solver_iterations=<iterations>?, sleep=<sleep>?, threads=<threads>?)"
+)
+
+# What every scene has: another world's body and a disposed one, to pass by mistake, and a floor.
+PROPS = (
+    "stranger = RigidBody(mass=1, inertia=1, world=elsewhere); "
+    "ghost = RigidBody(world=world); ghost.dispose(); $scene = Scene(); "
+    "$floor = RigidBody(type='static', world=world, position=(0, -0.5, 0), material=<material>?); "
+    "$floor.add(BoxCollider((60, 1, 60))); $scene.add($floor)"
+)
+
+BODIES = [
+    *(f"{part}; $body = RigidBody({_BODY}, {_TUNED}); $body.add($part)" for part in _SOLIDS),
+    *(f"{part}; $body = RigidBody({_BODY}, type=<type>); $body.add($part)" for part in _SOLIDS),
+    *[f"{_MESH}; $body = RigidBody({_BODY}, {_MESHED}); $body.add($part)"] * 4,
+    *(
+        f"{part}; $body = RigidBody(world=<world>, type='static', {_PLACED}); $body.add($part)"
+        for part in _SURFACES
+    ),
+    f"$body = RigidBody({_BODY}, mass=<mass>, inertia=<inertia>, center_of_mass=<offset>?)",
+]
+
+PARTS = [
+    *(f"{part}; <holder>.add($part)" for part in (*_SOLIDS, _MESH, _MESH, *_SURFACES)),
+    f"$group = Group(position=<offset>?, {_PLACED}); $group.add(<child>)",
+    f"$group = Group(position=<offset>?, {_PLACED}); <holder>.add($group)",
+    "$group = Node(name=<locks>, visible=<flag>); $group.attach(<child>)",
+    "<Collider>.set_material(<material>)",
+    "<Collider>.set_collision_groups(<groups>)",
+    "<Collider>.set_enabled(<flag>)",
+    "<BoxCollider>.resize(size=<size>)",
+    "<SphereCollider>.resize(radius=<length>)",
+    "<CapsuleCollider>.resize(radius=<length>?, height=<length>?)",
+    "<CylinderCollider>.resize(radius=<length>?, height=<length>?)",
+    "<ConeCollider>.resize(radius=<length>?, height=<length>?)",
+    "<HeightFieldCollider>.resize(heights=<heights>?, size=<extent>?)",
+    "<MeshCollider>.set_geometry(<geometry>, approximation=<approximation>?)",
+    "<Mesh>.geometry = <geometry>",
+    "<Mesh>.collide = <flag>",
+    "<Mesh>.color = <color>",
+]
+
+TRIGGERS = [
+    *(
+        f"{part}; $trigger = Trigger({_BODY}, collision_groups=<groups>?); $trigger.add($part); "
+        "$trigger.on_enter(<listener>); $trigger.on_exit(<listener>)"
+        for part in _SOLIDS
+    ),
+    "<RigidBody>.add(<Trigger>)",
+    "<Trigger>.set_enabled(<flag>)",
+    "<Trigger>.set_collision_groups(<groups>)",
+    "<Trigger>.overlaps(<RigidBody>)",
+]
+
+JOINTS = [
+    f"$joint = {kind}(<anchor>, <moving>, {options}{_JOINT}); $joint.on_break(<listener>){more}"
+    for kind, options, more in [
+        ("FixedJoint", "", ""),
+        ("RevoluteJoint", "axis=<axis>?, limits=<limits>?, ", ""),
+        ("RevoluteJoint", "axis=<axis>?, ", f"; {_DRIVE}; $joint.set_drive($drive)"),
+        ("PrismaticJoint", "limits=<limits>, ", f"; {_DRIVE}; $joint.set_drive($drive)"),
+        ("SphericalJoint", "axis=<axis>?, swing_limit=<swing>, twist_limits=<limits>?, ", ""),
+        ("DistanceJoint", "limits=<range>?, ", ""),
+        ("DistanceJoint", "limits=<range>, ", f"; {_DRIVE}; $joint.set_drive($drive)"),
+        ("GenericJoint", "dofs=dict([(<dofs>, <freedom>), (<dofs>, <freedom>)]), ", ""),
+        (
+            "GenericJoint",
+            "dofs=dict(rot_y='free', trans_x=<freedom>, rot_x=<freedom>?), ",
+            f"; {_DRIVE}; $joint.set_drive('rot_y', $drive)",
+        ),
+    ]
+]
+
+JOINT_EDITS = [
+    "<Joint>.set_enabled(<flag>)",
+    "<Joint>.set_collide_connected(<flag>)",
+    "<Joint>.set_break_thresholds(force=<strength>?, torque=<strength>?)",
+    "<Joint>.set_frames(frame0=<frame>?, frame1=<frame>?)",
+    "<Joint>.repair()",
+    "<Joint>.body1.add(<Joint>)",
+    "<RevoluteJoint>.set_limits(<limits>)",
+    "<PrismaticJoint>.set_limits(<limits>)",
+    "<DistanceJoint>.set_limits(<range>)",
+    "<SphericalJoint>.set_limits(swing_limit=<swing>?, twist_limits=<limits>?)",
+    "<GenericJoint>.set_limits(<dofs>, <freedom>)",
+    "<GenericJoint>.get_state(<dof>)",
+    "<GenericJoint>.get_drive(<dof>)",
+    f"{_DRIVE}; <GenericJoint>.set_drive(<dof>, $drive)",
+    f"{_DRIVE}; <PrismaticJoint>.set_drive($drive)",
+    "<RevoluteJoint>.set_drive(None)",
+    "<RevoluteJoint>.set_drive(<JointDrive>)",
+    "<JointDrive>.set_target(position=<target>?, velocity=<speed>?, effort=<push>?)",
+    "<JointDrive>.set_gains(stiffness=<gain>?, damping=<gain>?, max_force=<strength>?)",
+    "<JointDrive>.clear_target()",
+]
+
+CHARACTERS = [
+    "$walker = Character(world=<world>, position=<position>, radius=<girth>?, height=<stature>?, "
+    "step_height=<share>?, max_slope=<slope>?, mass=<mass>?, strength=<gain>?, "
+    "gravity_scale=<real>?, quaternion=<quaternion>?); $walker.move(<velocity>)",
+    "<Character>.move(<velocity>)",
+    "<Character>.jump(<gain>)",
+    "<Character>.set_height(<stature>)",
+]
+
+VEHICLES = [
+    "$car = Vehicle(<definition>, world=<world>, position=(<coordinate>, 0, <-6..6>), up=<up>?, "
+    "anti_lock_brakes=<flag>?, traction_control=<flag>?, ccd=<ccd>?, quaternion=<quaternion>?); "
+    "$wheel = $car.wheels[1]; $car.set_input(<share>, steering=<-1..1>?)",
+    "<Vehicle>.set_input(<share>, brake=<share>?, steering=<-1..1>?, handbrake=<share>?)",
+    "<Vehicle>.set_gear(<gear>)",
+    f"{_MESH}; <Wheel>.add($part)",
+    "world.set_surfaces(dict(ice=<surface>, jelly=<surface>?))",
+]
+
+SETTINGS = [
+    *["<RigidBody>.set_type(<type>)", "<RigidBody>.set_enabled(<flag>)"] * 3,
+    "<RigidBody>.set_mass(mass=<mass>?, center_of_mass=<offset>?, inertia=<inertia>?)",
+    "<RigidBody>.set_mass(<mass>, <offset>, (<moment>, <moment>, <moment>), <quaternion>)",
+    "<RigidBody>.set_mass(None, None, None)",
+    "<RigidBody>.set_material(<material>)",
+    "<RigidBody>.set_collision_groups(<groups>)",
+    "<RigidBody>.set_linear_damping(<coefficient>)",
+    "<RigidBody>.set_angular_damping(<coefficient>)",
+    "<RigidBody>.set_gravity_scale(<coefficient>)",
+    "<RigidBody>.set_ccd(<ccd>)",
+    "<RigidBody>.set_ccd('speculative', <length>)",
+    "<RigidBody>.set_locks(translation=<locks>?, rotation=<locks>)",
+    "<RigidBody>.set_constant_force(force=<force>, torque=<force>?)",
+    "<RigidBody>.ignore_collisions(<RigidBody>, ignore=<flag>?)",
+    "<RigidBody>.velocity = <velocity>",
+    "world.set_gravity(<gravity>)",
+]
+
+COMMANDS = [
+    *["<moving>.set_velocity(linear=<velocity>, angular=<velocity>?, wake=<flag>?)"] * 2,
+    "<RigidBody>.set_velocity(angular=<velocity>)",
+    "<RigidBody>.apply_force(<force>, point=<position>?, wake=<flag>?)",
+    "<RigidBody>.apply_impulse(<force>, point=<position>?, wake=<flag>?)",
+    "<RigidBody>.apply_torque(<force>, wake=<flag>?)",
+    "<RigidBody>.apply_angular_impulse(<force>, wake=<flag>?)",
+    "<RigidBody>.clear_forces()",
+    "<RigidBody>.sleep()",
+    "<RigidBody>.wake()",
+    "<RigidBody>.teleport(<pose>, wake=<flag>?)",
+    "<RigidBody>.teleport(position=<position>, quaternion=<quaternion>?)",
+    "<kinematic>.set_kinematic_target(<pose>)",
+    "<kinematic>.set_kinematic_target(position=<position>?, quaternion=<quaternion>)",
+]
+
+GRAPH = [
+    *["<holder>.add(<child>)", "<holder>.attach(<child>)"] * 2,
+    "<holder>.add(<child>, <child>)",
+    "<kinematic>.attach(<kinematic>)",
+    "<moving>.attach(<kinematic>)",
+    "<holder>.remove(<child>)",
+    "$holder = <child>.parent; $holder and $holder.remove(*$holder.children)",
+    "$child = <Node>; $child.parent and $child.parent.remove($child)",
+    "<child>.position = <position>",
+    "<holder>.position.y = <coordinate>",
+    "<kinematic>.position += (0.1, 0, 0)",
+    "<child>.quaternion = <quaternion>",
+    "<child>.scale = <scale>",
+    "<Group>.scale = <scale>",
+    "<Node>.visible = <flag>",
+    "$copy = <child>.clone(); $below = [*$copy.traverse()][-1]",
+    "$copy = <holder>.clone(); $below = [*$copy.traverse()][-1]",
+]
+
+DISPOSALS = [
+    f"<{kind}>.dispose()" for kind in ("moving", "RigidBody", "Collider", "Joint", "Trigger")
+]
+
+BATCHES = [
+    f"$batch = {source}; $batch.{call}"
+    for source in ("world.batch(<bodies>)", "<BodyBatch>")
+    for call in [
+        "get_positions(out=<out>)",
+        "get_quaternions(out=np.zeros((len($batch), 4)))",
+        "get_linear_velocities(out=<out>)",
+        "get_angular_velocities()",
+        "get_matrices(<flag>, out=<out>)",
+        f"apply_forces({_rows('force')}, wake=<flag>?)",
+        f"apply_impulses({_rows('force')})",
+        "apply_impulses(<rays>)",
+        f"apply_torques({_rows('force')})",
+        f"set_velocities({_rows('velocity')}, {_rows('velocity')})",
+        f"teleport({_rows('position')}, {_rows('quaternion')})",
+        f"teleport({_rows('offset')})",
+    ]
+]
+
+READS = [
+    f"world.raycast(<position>, <direction>, max_distance=<distance>?, {_FILTER})",
+    f"world.raycast_all(<position>, <direction>, <distance>, max_hits=<count>?, {_FILTER})",
+    f"world.raycast_many(<rays>, <direction>, max_distance=<distance>?, {_FILTER})",
+    f"world.shape_cast(<solid>, <pose>, <direction>, max_distance=<distance>?, {_FILTER})",
+    f"world.shape_cast_all(<geometry>, <position>, <direction>, <distance>, {_FILTER})",
+    f"world.overlap(<solid>, <pose>, {_FILTER})",
+    f"world.overlap_point(<position>, {_FILTER})",
+    f"world.closest_point(<position>, max_distance=<distance>?, {_FILTER})",
+    "world.render_matrices(<nodes>, out=<out>?)",
+    "world.debug_lines()",
+    "world.get(<id>)",
+    "<RigidBody>.velocity_at(<position>)",
+    "<Node>.local_to_world(<position>), <Node>.world_to_local(<position>), <Node>.find(<locks>)",
+    "Mesh(<geometry>).geometry.normals",
+    "get_default_world() is elsewhere",
+]
+
+MATH = [
+    "split_transform(<Node>.matrix_world), split_transform(Matrix44.from_scale(<size>))",
+    "(Pose(<position>, <quaternion>) * <Node>.world_pose).inverse().apply(<position>)",
+    "Pose.from_matrix(<Node>.matrix_world), Quaternion.from_matrix(<Node>.matrix)",
+    "Quaternion.from_axis(<velocity>), Quaternion.from_eulers(<velocity>)",
+    "<Node>.quaternion.slerp(<quaternion>, <share>), <Node>.quaternion.power(<real>)",
+    "Matrix44.from_quaternion(<quaternion>) * Matrix44.from_translation(<position>)",
+    "Matrix44.look_at(<position>, <position>, <direction>), <Node>.matrix_world.inverse",
+]
+
+FILES = [
+    "save_gltf(<holder>, folder / 'a.glb'); $loaded = load_gltf(folder / 'a.glb', world=<world>)",
+    "save_gltf(<Node>, folder / 'b.gltf'); load_geometry(folder / 'b.gltf').vertices",
+]
+
+LISTENERS = [
+    *(
+        f"$stop = {source}.on_{event}(<listener>)"
+        for source, events in [
+            ("<moving>", ("contact_begin", "contact_stay", "contact_end", "sleep", "wake")),
+            ("world", ("before_step", "after_step", "contact_begin")),
+        ]
+        for event in events
+    ),
+    "<subscription>()",
+]
+
+TIME = [
+    *["world.step(<count>)"] * 3,
+    "world.update(<delta>); world.update(<delta>); world.update(<delta>)",
+    "world.run_until(lambda: world.step_count % 7 == 0, <timeout>)",
+]
+
+REWINDS = [
+    "world.reset()",
+    *["$saved = world.snapshot()", "world.restore(<bytes>)"] * 2,
+    "$saved = world.snapshot(); world.step(<count>); world.restore($saved)",
+    "world.restore(<bytes>.replace(b'kind', b'kine')[:400])",
+    "$saved = elsewhere.snapshot()",
+]
+
+COPIES = ["move_to_copy('pickle')", "move_to_copy('deepcopy')", "copy.deepcopy(world).checksum()"]
+
+EDITS = [BODIES, PARTS, TRIGGERS, JOINTS, JOINT_EDITS, CHARACTERS, VEHICLES, SETTINGS, COMMANDS]
+EDITS += [GRAPH, DISPOSALS, BATCHES, READS, MATH, LISTENERS]
+
+# A listener may do anything, though some of it must be refused.
+IN_LISTENERS = [*EDITS, DISPOSALS, SETTINGS, GRAPH, TIME + REWINDS]
+IN_LISTENERS += [["fail()"] * 8 + ["pickle.dumps(world) and None", "world.dispose()"]]

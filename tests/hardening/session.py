@@ -1,0 +1,232 @@
+"""Runs lines of Python against the library, and holds each to the rules."""
+
+import copy
+import math
+import pickle
+import re
+import warnings
+from collections import Counter
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from hardening.observation import BrokenRuleError, check_allowed, check_same, describe, plain
+
+import drawcall_physics as dp
+from drawcall_rapier import RapierWorld, setup_world
+
+_GLOBALS = {
+    **{name: getattr(dp, name) for name in dp.__all__},
+    "RapierWorld": RapierWorld,
+    "np": np,
+    "pickle": pickle,
+    "Fraction": Fraction,
+    "Decimal": Decimal,
+    "copy": copy,
+    "nan": math.nan,
+    "inf": math.inf,
+    "pi": math.pi,
+}
+_COPIERS = {"pickle": lambda x: pickle.loads(pickle.dumps(x)), "deepcopy": copy.deepcopy}
+_DEEDS_PER_LISTENER = 3  # after that it only takes notes, so that scenes stay small
+
+
+class Session:
+    """One run of a script. Reading everything is slow, so it is done only where it tells.
+
+    watch: the numbers of the calls that an earlier run saw refused. Everything is read before and
+    after each of those, and at times after steps. With None, nothing is read unasked.
+    """
+
+    def __init__(self, watch=None):
+        self.variables = {"elsewhere": setup_world()}
+        self.script = []  # the lines so far
+        self.outcomes = []  # for each, what it and its listeners returned, raised and heard
+        self.refused_lines = set()  # by their indices
+        self.refused_calls = set()  # by their numbers, which count listeners' calls too
+        self.tally = Counter()
+        self._watch = watch
+        self._default_world = self.variables["elsewhere"]
+        self._checksums = {}  # by snapshot
+        self._calls = self._heard = 0
+        helpers = {"listener": self._listener, "fail": _fail, "move_to_copy": self._move_to_copy}
+        self._folder = TemporaryDirectory()
+        self._globals = _GLOBALS | helpers | {"folder": Path(self._folder.name)}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()
+
+    def close(self):
+        self._default_world.dispose()
+        self._folder.cleanup()
+
+    def run(self, line):
+        """Make one call. Returns the error that it was allowed to raise, if any."""
+        self.script.append(line)
+        self.outcomes.append([])
+        number = self._calls
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            error = self._call(line)
+        for warning in caught:
+            if warning.category is not dp.PhysicsWarning:
+                raise BrokenRuleError(f"a stray {warning.category.__name__}: {warning.message}")
+            self.outcomes[-1].append(str(warning.message).replace(self._folder.name, ""))
+        if number in self.refused_calls:
+            self.refused_lines.add(len(self.script) - 1)
+        return error
+
+    def _call(self, line):
+        number, heard = self._calls, self._heard
+        self._calls += 1
+        watched = self._watch is not None
+        before = describe(self.variables) if watched and number in self._watch else None
+        result, error = self._evaluate(line)
+        self.outcomes[-1].append((line, type(error).__name__ if error else result))
+        if isinstance(error, NameError):
+            return None
+        self.tally["refused" if error else "accepted"] += 1
+        if error is None:
+            self.tally.update(re.findall(r"(\w+)\(", line.partition("listener(")[0]))
+        elif self._heard == heard and not _got_under_way(line, error):
+            self.refused_calls.add(number)
+        if before is not None:
+            check_same(before, describe(self.variables), "a refused call changed something")
+        elif watched and error is None:
+            self._check_aftermath(line)
+        return error
+
+    def _evaluate(self, line):
+        self._globals.update(self.variables)
+        try:
+            result = eval(_compiled(line), self._globals, _Scope(self.variables))
+            return plain(result, "a result"), None
+        except Exception as error:
+            # A line may name an object whose making was refused.
+            if not isinstance(error, NameError) or error.__traceback__.tb_next.tb_next:
+                check_allowed(error)
+            return None, error
+
+    def _check_aftermath(self, line):
+        if taken := re.fullmatch(r"(\w+) = (\w+)\.snapshot\(\)", line):
+            self._checksums[self.variables[taken[1]]] = self.variables[taken[2]].checksum()
+        elif restored := re.fullmatch(r"world\.restore\((saved\d+)\)", line):
+            expected = self._checksums[self.variables[restored[1]]]
+            if self.variables["world"].checksum() != expected:
+                raise BrokenRuleError("restore did not bring back the checksum")
+        if line.startswith(("world.step", "world.run_until", "world.res")) and self._calls % 2:
+            describe(self.variables)
+
+    def _listener(self, *lines):
+        turns = iter(range(_DEEDS_PER_LISTENER))
+
+        def listen(event):
+            self._heard += 1
+            self.tally[type(event).__name__] += 1
+            self.outcomes[-1].append(plain(event, type(event).__name__))
+            if next(turns, None) is None:
+                return
+            body = event if isinstance(event, dp.RigidBody) else getattr(event, "body", None)
+            bodies = self.variables["world"].bodies
+            self._globals["this"] = body or (bodies[-1] if bodies else self.variables["ghost"])
+            self._globals["that"] = getattr(event, "other_body", self._globals["this"])
+            for line in lines:
+                error = self._call(line)
+                self.tally["in a listener"] += 1
+                if line == "fail()":
+                    raise error
+
+        return listen
+
+    def _move_to_copy(self, method):
+        """Go on with copies of all the objects."""
+        objects = {name: x for name, x in self.variables.items() if not callable(x)}
+        copies = _COPIERS[method](objects)
+        if self._watch is not None:
+            check_same(describe(objects), describe(copies), "a copy differs from its original")
+        self.variables.update(copies)
+
+
+class _Scope:
+    """Sends assignments to the variables, and leaves reads to the globals."""
+
+    def __init__(self, variables):
+        self._variables = variables
+
+    def __getitem__(self, name):
+        raise KeyError(name)
+
+    def __setitem__(self, name, value):
+        self._variables[name] = value
+
+
+def _fail():
+    raise dp.PhysicsError("a listener fails on purpose")
+
+
+@lru_cache(4096)
+def _compiled(line):
+    with suppress(SyntaxError):
+        return compile(line, "<call>", "eval")
+    return compile(line, "<call>", "exec")
+
+
+def _got_under_way(line, error):
+    """Whether it may have prepared some objects, or run some steps, before it raised."""
+    prepares = re.match(r"(\w+ = )?\w+\.(update|step|run_until|snapshot)\(", line)
+    return bool(prepares) and (
+        isinstance(error, TimeoutError) or bool(getattr(error, "node", None))
+    )
+
+
+def check_reruns(first):
+    """Run a session's lines again with reads between them, and then without the refused ones."""
+    ending = describe(first.variables)
+    for watch, left_out, name in [
+        (first.refused_calls, (), "a run with reads"),
+        (None, first.refused_lines, "a run without the refused calls"),
+    ]:
+        with Session(watch) as rerun:
+            for index, line in enumerate(first.script):
+                if index not in left_out:
+                    rerun.run(line)
+                    outcomes = first.outcomes[index], rerun.outcomes[-1]
+                    check_same(*(dict(enumerate(x)) for x in outcomes), f"{name} went differently")
+            check_same(ending, describe(rerun.variables), f"{name} ended differently")
+
+
+def play(script):
+    """Hold a whole script to the rules."""
+    with Session() as session:
+        for line in script:
+            session.run(line)
+        check_reruns(session)
+
+
+def shortest(script, failure):
+    """The script without the lines and the keyword arguments that its failure does not need."""
+
+    def still_fails(lines):
+        try:
+            play(lines)
+        except BrokenRuleError as error:
+            return str(error)[:24] == str(failure)[:24]
+        return False
+
+    for size in (32, 16, 8, 4, 3, 2, 1, 1):
+        for start in reversed(range(0, len(script), size)):
+            if still_fails(shorter := script[:start] + script[start + size :]):
+                script = shorter
+    for index, line in enumerate(script):
+        for argument in re.findall(r", (?!world)\w+=(?:[^,()]|\([^()]*\))+", line):
+            shorter = [*script[:index], script[index].replace(argument, ""), *script[index + 1 :]]
+            if still_fails(shorter):
+                script = shorter
+    return script
