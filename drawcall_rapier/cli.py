@@ -129,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
         help="write the bodies' last poses and velocities here; - is standard output",
     )
     simulate.add_argument(
-        "--image", type=_output, metavar="OUT", help="write a PNG of the last moment here"
+        "--image", type=_png, metavar="OUT", help="write a PNG of the last moment here"
     )
     return parser
 
@@ -151,4 +151,11 @@ def _output(text: str) -> Path:
         raise argparse.ArgumentTypeError(f"{path} is a folder; name a file")
     if not os.path.isdir(path.parent):
         raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
+    return path
+
+
+def _png(text: str) -> Path:
+    path = _output(text)
+    if path.suffix.lower() != ".png":
+        raise argparse.ArgumentTypeError(f"give a name that ends in .png, not {text!r}")
     return path

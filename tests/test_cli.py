@@ -175,6 +175,7 @@ def test_a_warning_is_one_line_and_the_run_goes_on(drawcall):
         ("simulate fall.glb --seconds soon", 2, "'soon'"),
         ("simulate fall.glb --seconds 1 --json absent/end.json", 2, "no folder absent"),
         ("simulate fall.glb --seconds 1 --image .", 2, "is a folder"),
+        ("simulate fall.glb --seconds 1 --image end.jpg", 2, "ends in .png"),
         ("simulate absent.glb --seconds 1", 1, "absent.glb"),
         ("view absent.obj", 1, "absent.obj"),
         ("simulate cut.glb --seconds 1", 1, "cut.glb"),
