@@ -20,6 +20,14 @@ TETRAHEDRON = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], np.float32)
 FACES = np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)], np.uint16)
 BALL = {"geometry": {"shape": 0}}
 
+_MADE = "drives filters joints materials motion shapes trays_mesh trays_node triggers"
+_CONVERTED = (
+    "ball_pit.glb compound_trigger.gltf concave_trimesh.gltf convex_hull.gltf "
+    "dynamic_with_velocity.gltf hanging_rope.gltf indirect_children.gltf pendulum_balls.glb "
+    "simple_joint.glb slider_ball.gltf"
+)
+SCENES = [*(f"{name}.gltf" for name in _MADE.split()), *_CONVERTED.split()]
+
 _COMPONENTS = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
 
 

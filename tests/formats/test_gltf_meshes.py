@@ -187,7 +187,17 @@ def test_base_colours_and_textures(draft, where):
 
     assert part.color == near((1, 0.5, 0, 1), 1e-4)  # in sRGB, and opaque by default
     assert np.array_equal(part.texture, pixels)
-    assert np.array_equal(part.geometry.uvs, TETRAHEDRON[:, :2] * (2, 1) + (0.5, 0))
+    assert np.array_equal(part.geometry.uvs, part.geometry.vertices[:, :2] * (2, 1) + (0.5, 0))
+
+
+def test_a_mesh_without_normals_is_drawn_with_flat_faces(draft):
+    draft.node("part", mesh=draft.mesh())
+
+    geometry = load_gltf(draft.write()).find("part").geometry
+
+    outward = np.array([(0, 0, -1), (0, -1, 0), (-1, 0, 0), [3**-0.5] * 3])
+    assert np.array_equal(triangles(geometry), CORNERS)
+    assert geometry.normals[geometry.indices] == near(np.stack([outward] * 3, axis=1), 1e-6)
 
 
 def test_a_million_triangles_take_memory_in_proportion(draft):
@@ -204,7 +214,7 @@ def test_a_million_triangles_take_memory_in_proportion(draft):
         finally:
             tracemalloc.stop()
 
-    assert peak(1_000_000) < 4.1 * peak(250_000) < 150e6
+    assert peak(1_000_000) < 4.1 * peak(250_000) < 300e6
 
 
 def test_lines_are_left_out_with_a_warning(draft):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from formats.gltf_files import PHYSICS, SHAPES, sample
+from formats.gltf_files import PHYSICS, SCENES, SHAPES, quietly, sample
 from formats.scenes_to_save import (
     EVERYTHING,
     MOVING,
@@ -87,7 +87,16 @@ def validate():
         schema = schemas[f"{name}.schema.json"].contents
         Draft202012Validator(schema, registry=registry).validate(value)
 
-    return check
+    def check_file(path):
+        saved = document(path)
+        check(saved, "glTF")
+        for extension, block in saved.get("extensions", {}).items():
+            assert extension in saved["extensionsUsed"]
+            check(block, f"glTF.{extension}")
+        for node in saved.get("nodes", ()):
+            check(node.get("extensions", {}).get(PHYSICS, {}), f"node.{PHYSICS}")
+
+    return check_file
 
 
 @pytest.mark.parametrize("suffix", [".gltf", ".GLB"])
@@ -98,14 +107,15 @@ def test_files_pass_the_schemas(gravity, file, validate, name, suffix):
     path = file.with_suffix(suffix)
     save_gltf(Scene().add(*EVERYTHING[name]()), path)
 
-    saved = document(path)
-    validate(saved, "glTF")
-    for extension, block in saved.get("extensions", {}).items():
-        assert extension in saved["extensionsUsed"]
-        validate(block, f"glTF.{extension}")
-    for node in saved.get("nodes", ()):
-        validate(node.get("extensions", {}).get(PHYSICS, {}), f"node.{PHYSICS}")
+    validate(path)
     assert list(file.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_samples_pass_the_schemas_when_saved_again(gravity, file, validate, name):
+    quietly(save_gltf, quietly(load_gltf, sample(name)), file)
+
+    validate(file)
 
 
 def test_names_and_hierarchy_stay_through_any_number_of_saves(gravity, reload):
@@ -190,6 +200,7 @@ def test_infinite_mass_and_moments_stay_infinite(gravity, reload):
 
     properties = loaded.find("wheel").get_mass_properties()
     assert (properties.mass, *properties.inertia) == (math.inf, math.inf, math.inf, 2)
+    assert loaded.find("wheel").gravity_scale == 0  # for readers that take 1e30 kg as it stands
 
 
 def test_a_hinge_has_as_far_to_go_after_whole_turns(gravity, reload):

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from formats.gltf_files import quietly, sample
+from formats.gltf_files import SCENES, quietly, sample
 from support import G, angular, linear, near, run
 
 from drawcall_physics import Collider, RigidBody, Trigger, load_gltf, save_gltf
@@ -54,15 +54,7 @@ def load(request, make_world, tmp_path):
     return lambda name: Loaded(request.param(sample(name), make_world, tmp_path))
 
 
-MADE = "drives filters joints materials motion shapes trays_mesh trays_node triggers"
-CONVERTED = (
-    "ball_pit.glb compound_trigger.gltf concave_trimesh.gltf convex_hull.gltf "
-    "dynamic_with_velocity.gltf hanging_rope.gltf indirect_children.gltf pendulum_balls.glb "
-    "simple_joint.glb slider_ball.gltf"
-)
-
-
-@pytest.mark.parametrize("name", [*(f"{name}.gltf" for name in MADE.split()), *CONVERTED.split()])
+@pytest.mark.parametrize("name", SCENES)
 def test_every_object_is_there(load, name):
     listed = json.loads(sample("expected.json").read_text())
     (expected,) = (value for key, value in listed.items() if key.endswith(f"/{name}"))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import Entry, Flaw
 from drawcall_physics.formats.gltf.meshes import Primitive, base_texture
+from drawcall_physics.scene.geometry import MeshGeometry
 from drawcall_physics.scene.mesh import Color, Mesh
 
 _MAX_PIXELS = 8192**2  # of one image
@@ -21,15 +22,26 @@ class Appearances:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._images: dict[tuple[Entry, bool], NDArray[np.uint8] | None] = {}
+        self._faceted: dict[MeshGeometry, MeshGeometry] = {}
 
     def mesh(self, primitive: Primitive) -> Mesh:
-        mesh, material = Mesh(primitive.geometry, collide=False), primitive.material
+        mesh, material = Mesh(self._geometry(primitive), collide=False), primitive.material
         if material is not None:
             opaque = material.text("alphaMode", "OPAQUE") == "OPAQUE"
             mesh.color = _color(material.child("pbrMetallicRoughness"), opaque)
             if base_texture(material).values and primitive.geometry.uvs is not None:
                 mesh.texture = self._texture(base_texture(material), opaque)
         return mesh
+
+    def _geometry(self, primitive: Primitive) -> MeshGeometry:
+        """What to draw. Without normals glTF wants flat faces, which need vertices of their own."""
+        shared = primitive.geometry
+        if primitive.faceted and shared not in self._faceted:
+            corners = shared.indices.ravel()
+            self._document.spend("array rows", len(corners), "a mesh without normals")
+            uvs = None if shared.uvs is None else shared.uvs[corners]
+            self._faceted[shared] = MeshGeometry(shared.vertices[corners], uvs=uvs)
+        return self._faceted.get(shared, shared)
 
     def _texture(self, reference: Entry, opaque: bool) -> NDArray[np.uint8] | None:
         document = self._document

@@ -14,6 +14,9 @@ T = TypeVar("T")
 
 PHYSICS = "KHR_physics_rigid_bodies"
 SHAPES = "KHR_implicit_shapes"
+# The draft's text spells an infinite mass or moment as 0, which its schema forbids. This passes
+# both, and fits float32.
+IMMOVABLE = 1e30
 
 _REQUIRED: Any = object()
 

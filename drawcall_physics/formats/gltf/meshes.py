@@ -21,6 +21,7 @@ class Primitive(NamedTuple):
     geometry: MeshGeometry
     material: Entry | None
     has_normals: bool
+    faceted: bool  # whether its triangles share vertices, yet are to be shaded flat
 
 
 class Meshes:
@@ -68,7 +69,7 @@ class Meshes:
         textured = any(part.geometry.uvs is not None for part, _ in parts)
         vertices, indices, normals, uvs = [], [], [], []
         start = 0
-        for (geometry, _, _), transform in parts:
+        for (geometry, *_), transform in parts:
             axes, count = tf.linear_part(transform).T, len(geometry.vertices)
             sign = -1 if np.prod(np.sign(transform[2])) < 0 else 1
             vertices.append(geometry.vertices @ axes + transform[0])
@@ -114,7 +115,9 @@ class Meshes:
         uvs = self._uvs(attributes, material)
         with entry.blamed():
             geometry = MeshGeometry(vertices, _triangles(corners, mode), normals=normals, uvs=uvs)
-        return Primitive(geometry, material, normals is not None)
+        shares = "indices" in entry or mode != _TRIANGLES
+        faceted = shares and "NORMAL" not in attributes
+        return Primitive(geometry, material, normals is not None, faceted)
 
     def _morphed(self, entry: Entry, key: str, weights: tuple[float, ...]) -> NDArray[np.float64]:
         rows = read_vectors(self._document, entry.child("attributes"), key, 3)
@@ -139,7 +142,8 @@ class Meshes:
         angle = moved.number("rotation", 0)
         turn = np.array(((np.cos(angle), -np.sin(angle)), (np.sin(angle), np.cos(angle))))
         scaled: NDArray[np.float64] = uvs * moved.numbers("scale", (1, 1))
-        return scaled @ turn + np.array(moved.numbers("offset", (0, 0)))
+        placed: NDArray[np.float64] = scaled @ turn + moved.numbers("offset", (0, 0))
+        return placed
 
 
 def base_texture(material: Entry) -> Entry:

@@ -12,7 +12,7 @@ from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
 from drawcall_physics.formats.gltf.document import Document
-from drawcall_physics.formats.gltf.entries import Entry
+from drawcall_physics.formats.gltf.entries import IMMOVABLE, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, read_nodes, scene_nodes
 from drawcall_physics.formats.gltf.meshes import Meshes
 from drawcall_physics.formats.gltf.shapes import Shapes, Use
@@ -133,12 +133,12 @@ class SceneBuilder:
         _, turn, scale, shear = source.world
         options: dict[str, Any] = {}
         if "mass" in motion:
-            options["mass"] = motion.number("mass") or math.inf
+            options["mass"] = _inert(motion.number("mass"))
         if "centerOfMass" in motion:
             center = motion.numbers("centerOfMass", ZERO)
             options["center_of_mass"] = tf.apply((ZERO, UNTURNED, scale, shear), center)
         if "inertiaDiagonal" in motion:
-            options["inertia"] = [m or math.inf for m in motion.numbers("inertiaDiagonal", ZERO)]
+            options["inertia"] = [_inert(m) for m in motion.numbers("inertiaDiagonal", ZERO)]
             if "inertiaOrientation" in motion:
                 options["principal_axes"] = motion.numbers("inertiaOrientation", UNTURNED)
         body = self.new_body(
@@ -191,6 +191,11 @@ class SceneBuilder:
 def is_collapsed(source: FileNode) -> bool:
     """Whether the node has zero scale along all axes, which switches its physics off."""
     return not any(source.world[2])
+
+
+def _inert(amount: float) -> float:
+    """A file's mass or moment, which has two spellings of infinity."""
+    return math.inf if amount == 0 or amount >= IMMOVABLE else amount
 
 
 def _use(body: RigidBody) -> Use:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.character import Character
 from drawcall_physics.bodies.settings import SOLVER_LED
+from drawcall_physics.formats.gltf.entries import IMMOVABLE
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json, unit_range
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import UNTURNED, ZERO
@@ -51,7 +52,9 @@ def write_body(draft: Draft, body: RigidBody, index: int) -> None:
         for name, value in zip(("linearVelocity", "angularVelocity"), body._twist(), strict=True):
             if any(value):
                 motion[name] = tf.rotate(to_node, value)
-    if body.gravity_scale != 1:
+    if body.type == "dynamic" and body.mass == math.inf:
+        motion["gravityFactor"] = 0  # or it would fall where its mass is taken as finite
+    elif body.gravity_scale != 1:
         motion["gravityFactor"] = body.gravity_scale
     draft.node(index, BODIES)["motion"] = motion
 
@@ -69,5 +72,4 @@ def _mass(body: RigidBody) -> Json:
 
 
 def _finite(values: Iterable[float]) -> list[float]:
-    """glTF spells an infinite mass or moment as 0."""
-    return [0 if value == math.inf else value for value in values]
+    return [min(value, IMMOVABLE) for value in values]
