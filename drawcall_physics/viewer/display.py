@@ -4,6 +4,7 @@ import ctypes
 import ctypes.util
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -75,7 +76,10 @@ def checked_size(size: VectorLike) -> tuple[int, int]:
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings():
+            # pyglet then tries EGL's default display, which works or raises.
+            warnings.filterwarnings("ignore", "No device available for EGL")
+            yield
     except Exception as error:  # each platform and driver fails in a way of its own
         raise UnsupportedError(
             f"drawing needs OpenGL 3.3, through a screen or through EGL, and it did not start "

@@ -152,6 +152,8 @@ class ShadowMaps:
         size, layout = (SHADOW_SIZE, SHADOW_SIZE, 2), (gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT)
         gl.glTexImage3D(target, 0, gl.GL_DEPTH_COMPONENT16, *size, 0, *layout, None)
         gl.glTexParameteri(target, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR)
+        for wrap in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
+            gl.glTexParameteri(target, wrap, gl.GL_CLAMP_TO_EDGE)
         gl.glTexParameteri(target, gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE)
 
     def begin(self, layer: int) -> None:

@@ -35,7 +35,7 @@ def save_image(
     size: the width and the height in pixels.
     eye, target: where the camera is and what it looks at, in world space (m). By default they
         frame all but the ground.
-    debug: whether `world.debug_lines()` are drawn on top.
+    debug: whether `world.debug_lines()` are drawn over a dimmed picture.
     """
     checks.instance(scene, "scene", Node)
     if not isinstance(path, str | os.PathLike):

@@ -12,7 +12,8 @@ from drawcall_physics.viewer.staging import Stage
 from drawcall_physics.world.debug import DebugLines
 
 _SAMPLERS = {"image": 0, "shadows": 1}
-_HIDDEN_LINE_OPACITY = 0.3
+_HIDDEN_LINE_OPACITY = 0.25
+_DEBUG_EXPOSURE = 0.16  # thin lines would be lost in a sunlit picture
 
 
 class Renderer:
@@ -37,7 +38,9 @@ class Renderer:
             self._canvas.delete()
             self._canvas = gpu.Canvas(size)
         self._upload(stage.frame)
-        uniforms = stage.uniforms | _SAMPLERS
+        uniforms = (
+            stage.uniforms | _SAMPLERS | {"exposure": 1.0 if lines is None else _DEBUG_EXPOSURE}
+        )
         gl.glDisable(gl.GL_BLEND)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(gl.GL_LEQUAL)

@@ -4,6 +4,7 @@ _COMMON = """#version 330 core
 uniform mat4 projection;
 uniform mat3 level;  // columns for right, up and back
 uniform vec3 eye, sun;
+uniform float exposure;
 
 vec3 linear(vec3 srgb) {
     return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
@@ -74,13 +75,14 @@ float sunlit(vec3 n) {
     vec3 near = on_map(near_shadow, texels.x, n), far = on_map(far_shadow, texels.y, n);
     bool is_near = all(lessThan(abs(near), vec3(0.99)));
     vec3 at = is_near ? near : far;
-    float spread = (is_near ? 1.25 : 0.7) / float(textureSize(shadows, 0).x), sum = 0.0;
+    float spread = (is_near ? 0.75 : 0.5) / float(textureSize(shadows, 0).x), sum = 0.0;
     vec4 middle = vec4(at.xy * 0.5 + 0.5, is_near ? 0.0 : 1.0, at.z * 0.5 + 0.5);
-    for (int x = -1; x <= 1; x++)
-        for (int y = -1; y <= 1; y++)
-            sum += texture(shadows, middle + vec4(x, y, 0.0, 0.0) * spread);
+    // Each look blends four texels. More looks would be dear without a GPU.
+    for (int x = -1; x <= 1; x += 2)
+        for (int y = -1; y <= 1; y += 2)
+            sum += texture(shadows, middle + vec4(x, y, 0, 0) * spread);
     vec3 edge = abs(far);
-    return mix(sum / 9.0, 1.0, smoothstep(0.85, 1.0, max(edge.x, max(edge.y, edge.z))));
+    return mix(sum / 4.0, 1.0, smoothstep(0.85, 1.0, max(edge.x, max(edge.y, edge.z))));
 }
 
 // From -1 to 1, averaged over the pixel so that it fades with distance and does not shimmer.
@@ -109,12 +111,14 @@ void main() {
     vec3 light = color.rgb * (SUN * direct + ambient);
     float gloss = 1.0 - v_ground;
     light += gloss * 0.22 * SUN * direct * pow(max(dot(n, normalize(sun + back)), 0.0), 60.0);
-    float grazing = pow(1.0 - clamp(dot(n, back), 0.0, 1.0), 4.0);
+    float grazing = 1.0 - clamp(dot(n, back), 0.0, 1.0);
+    grazing *= grazing * grazing * grazing;
     light = mix(light, sky(reflect(-back, n)), gloss * (0.01 + 0.12 * grazing));
     // Highlights roll off towards white instead of clipping.
     light = min(light, 0.8) + 0.2 * (1.0 - exp(-5.0 * max(light - 0.8, 0.0)));
     float clear = exp(-pow(distance(eye, v_point) / haze, 1.6));
-    result = vec4(mix(sky(-back), light, clear), color.a + (1.0 - color.a) * grazing * color.a);
+    float alpha = color.a + (1.0 - color.a) * grazing * color.a;
+    result = vec4(exposure * mix(sky(-back), light, clear), alpha);
 }
 """
 
@@ -145,7 +149,7 @@ in vec3 v_ray;
 out vec4 result;
 
 void main() {
-    result = vec4(sky(normalize(v_ray)), 1.0);
+    result = vec4(exposure * sky(normalize(v_ray)), 1.0);
 }
 """
 

@@ -34,10 +34,11 @@ _MOUSE_HELP = [
 class Viewer(Guarded):
     """A window that runs `world` in real time and draws `scene`. Nothing opens before `run()`.
 
+    title: the window's caption.
     size: the width and the height in pixels.
     eye, target: where the camera starts and what it looks at, in world space (m). By default they
         frame all but the ground.
-    debug: whether `world.debug_lines()` are drawn on top.
+    debug: whether `world.debug_lines()` are drawn over a dimmed picture.
     """
 
     def __init__(
@@ -90,7 +91,7 @@ class Viewer(Guarded):
 
     @property
     def debug(self) -> bool:
-        """Whether `world.debug_lines()` are drawn on top."""
+        """Whether `world.debug_lines()` are drawn over a dimmed picture."""
         return self._debug
 
     @debug.setter
@@ -107,7 +108,7 @@ class Viewer(Guarded):
         self._status = checks.instance(value, "status", str)
 
     def on_frame(self, callback: Callable[[float], object]) -> Unsubscribe:
-        """Call `callback(seconds)` before each update, with the time that it will simulate.
+        """Call `callback(seconds)` before each update, with the time (s) that it will simulate.
 
         Returns a function that unsubscribes.
         """
@@ -181,7 +182,7 @@ class Viewer(Guarded):
             if now - since >= _STATISTICS_PERIOD:
                 stats = world.stats
                 self._statistics = (
-                    f"{frames / (now - since):.0f} fps · physics {1e3 * busy / frames:.1f} ms · "
+                    f"{frames / (now - since):.1f} fps · physics {1e3 * busy / frames:.1f} ms · "
                     f"{stats.awake_bodies:,} awake · {stats.contact_points:,} contacts · "
                     f"{world.time:.1f} s"
                 )

@@ -38,6 +38,7 @@ def watch(delta):
 def report():
     facts = {
         "cube": list(cube.position),
+        "front": list(cube.local_to_world((0, 0, 0.5))),
         "eye": list(viewer.camera.eye),
         "target": list(viewer.camera.target),
         "steps": world.step_count,
@@ -55,7 +56,7 @@ viewer.on_frame(lambda seconds: count("frames"))
 viewer.on_reset(lambda: count("resets"))
 viewer.on_key("space", lambda: count("presses"), "count")
 viewer.on_key("f1", report)
-viewer.on_key("1", lambda: scene.add(block("#0f0", position=(3, 2, 0))))
+viewer.on_key("1", lambda: scene.add(block("#0f0", 0.2, position=(3, 2, 0))))
 viewer.on_key("2", lambda: setattr(cube, "visible", not cube.visible))
 viewer.on_key("3", cube.dispose)
 viewer.on_key("4", lambda: (cube.set_velocity(linear=(1, 0, 0)), viewer.camera.follow(cube)))

@@ -135,7 +135,8 @@ def test_shadows_fall_along_the_suns_rays(draw):
         ball = Mesh(SphereGeometry(0.5), color=RED, position=(-2, 1, height))
         wall = card(7.9, 7.9, GREEN)
         lit, shaded = draw(wall), draw(wall, ball)
-        dark = showing(shaded, GREEN) & (shaded[..., 1] < lit[..., 1] - 20)
+        # The ball's smoothed rim is a darker green too, but it has red in it.
+        dark = (shaded[..., 1] < lit[..., 1] - 20) & (shaded[..., 0] <= lit[..., 0])
         assert dark.sum() > 0.5 * math.pi * (0.5 * SCALE) ** 2
         left, bottom, right, top = extent(dark)
         return np.array(((left + right) / 2 + 2, (bottom + top) / 2 - 1))
@@ -239,7 +240,7 @@ def test_debug_lines_show_colliders_that_meshes_do_not(draw, space):
     trigger.add(BoxCollider((1, 3, 0.01), position=(3, 0, 0)))
     space.step()
 
-    lines = differing(draw(body, debug=True), draw(body))
+    lines = draw(body, debug=True)[..., 1] > 130  # all else is dimmed
 
     assert extent(lines[:, : WIDTH // 2 - 4]) == spans(-3, -1, -1, 1, pixels=1.5)
     assert extent(lines) == spans(-3, -1.5, 3.5, 1.5, pixels=1.5)
@@ -250,7 +251,8 @@ def test_debug_lines_change_colour_with_sleep(draw, earth):
     body = box((4, 2, 0.5), position=(0, 1, 0)).add(card(40, 40, "#000", position=(0, 0, -1)))
 
     def tint():
-        return draw(body, debug=True)[: HEIGHT // 2 - 8].sum(axis=(0, 1)).argmax()
+        above_ground = draw(body, debug=True)[: HEIGHT // 2 - 8]
+        return above_ground[above_ground.max(axis=2) > 130].mean(axis=0).argmax()
 
     earth.step()
     assert tint() == 1

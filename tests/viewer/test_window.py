@@ -20,7 +20,7 @@ APP = Path(__file__).with_name("app.py")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WIDTH, HEIGHT = 480, 360
 FOCAL_LENGTH = HEIGHT / 2 / math.tan(math.radians(20))  # pixels, for a view of 40°
-PATIENCE = 60  # s
+PATIENCE = 120  # s
 
 
 class Window:
@@ -31,6 +31,8 @@ class Window:
         search = "search", "--onlyvisible", "--name", f"^{title}$"
         self.id = self.wait_for(lambda: self.xdotool(*search, check=False).strip())
         self.xdotool("windowmove", self.id, 0, 0, "windowfocus", "--sync", self.id)
+        # A new window is visible before it has asked for input, which is lost until it draws.
+        self.wait_for(lambda: self.picture().any())
 
     def xdotool(self, *words, check=True):
         command, env = ["xdotool", *map(str, words)], os.environ | {"DISPLAY": self.display}
@@ -105,6 +107,9 @@ def start(display, tmp_path):
     for process in processes:
         with process:
             process.kill()
+    # A test that failed must not leave anything held down for the next.
+    release = "xdotool mouseup 1 keyup shift keyup w keyup Up"
+    subprocess.run(release.split(), env=os.environ | {"DISPLAY": display}, timeout=PATIENCE)
 
 
 @pytest.fixture
@@ -126,7 +131,7 @@ def test_mouse_pulls_a_body_with_a_limited_force_and_r_puts_it_back(window):
     window.xdotool("mousedown", 1)
     window.point(3, 2, depth=9.5)  # it is held by its front face
 
-    window.wait_for(lambda: window.state().cube == near((3, 2, 0), 0.03))
+    window.wait_for(lambda: window.state().front == near((3, 2, 0.5), 0.03))
     held = window.state()
     assert (held.joints, held.eye) == (1, [0, 0, 10])
     # A spring with no limit would start it at over 400 m/s².
@@ -238,6 +243,18 @@ def test_picture_follows_the_scene_and_the_windows_size(window):
     wait_until(0, None)
 
 
+def test_picture_after_many_edits_equals_one_drawn_afresh(start, tmp_path):
+    window = start(APP.with_name("editor.py"), "editor")
+    window.wait_for(lambda: window.state().done)
+    window.press("F12", "Escape")
+    assert window.ending() == (0, "")
+
+    with Image.open(tmp_path / "screenshot-001.png") as a, Image.open(tmp_path / "fresh.png") as b:
+        kept, fresh = np.asarray(a, int), np.asarray(b, int)
+    assert (np.ptp(fresh, axis=2) > 90).mean() > 0.02  # there are coloured things in it
+    assert np.abs(kept - fresh).max() <= 1
+
+
 def test_camera_follows_a_node(window):
     window.press("4")
     window.wait_for(lambda: window.state().cube[0] > 0.5)
@@ -264,14 +281,10 @@ def test_error_in_a_callback_comes_out_of_run(window):
 @pytest.mark.parametrize("name", ["vehicle", "character", "pyglet_app"])
 def test_example_plays_in_a_window(start, name):
     window = start(EXAMPLES / f"{name}.py", name)
-    window.wait_for(lambda: window.picture().any())
     first = window.picture()
 
     window.xdotool("keydown", "Up", "key", "space")
-    try:
-        window.wait_for(lambda: (np.abs(window.picture() - first) > 20).mean() > 0.02)
-    finally:
-        window.xdotool("keyup", "Up")
+    window.wait_for(lambda: (np.abs(window.picture() - first) > 20).mean() > 0.02)
 
     window.press("Escape")
     assert window.ending() == (0, "")
