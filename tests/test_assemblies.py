@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from assemblies import Bridge, JointedCar, Ragdoll
 from assemblies.bridge import PLANK_MASS, PLANKS, SAG, SPAN
-from assemblies.jointed_car import WHEELBASE
+from assemblies.jointed_car import TRAVEL, WHEEL_RADIUS, WHEELBASE
 from joints.rigs import gap, swing_and_twist, trace
 from support import (
     G,
@@ -44,15 +44,35 @@ def overshoot(joint):
     return math.degrees(max(lower - angle, angle - upper))
 
 
+def beyond_cone(joint):
+    """Degrees by which a ball joint leans out of its cone. Negative inside it."""
+    return swing_and_twist(joint)[0] - math.degrees(joint.swing_limit)
+
+
 @pytest.mark.parametrize("lean", [(X, 0.4), (X, -0.4), (Z, 0.5), ((0.6, 0, 0.8), 2)], ids=str)
 def test_ragdoll_falls_and_settles_in_one_piece_within_its_limits(earth, lean):
     doll = Ragdoll(position=(0, 1.5, 0), quaternion=turn(*lean))
-    gaps = trace(earth, 2, lambda: max(map(gap, earth.joints)))
+    joints = earth.joints
+    sockets = [joint for joint in joints if isinstance(joint, SphericalJoint)]
+    gaps, overshoots, leans = trace(
+        earth,
+        2,
+        lambda: (
+            max(map(gap, joints)),
+            max(map(overshoot, joints)),
+            max(map(beyond_cone, sockets)),
+        ),
+    ).T
     settle(earth, *parts(doll))
-    assert gaps.max() < 0.09  # it lands at 5.4 m/s, and this is one step's travel
-    assert max(map(gap, earth.joints)) < 0.002
-    assert max(map(overshoot, earth.joints)) < 2
-    assert all(0 < part.world_position.y < 0.6 for part in parts(doll))
+    assert gaps.max() < 0.045  # it lands at 5.4 m/s, and this is half a step's travel
+    assert leans.max() > -0.5  # a cone is reached, so it is the cone that stops the limb
+    assert overshoots.max() < 12
+    assert (overshoots > 5).sum() * earth.fixed_delta < 0.15  # only in the blow of landing
+    assert max(map(gap, joints)) < 0.001
+    assert max(map(overshoot, joints)) < 0.5
+    # It lies flat: no part is higher than its shoulders are wide.
+    assert all(0.04 < part.world_position.y < 0.48 for part in parts(doll))
+    assert doll.chest.world_position.y < 0.25
 
 
 def test_kinematic_hand_lifts_a_sleeping_ragdoll_and_feels_its_weight(earth):
@@ -67,7 +87,12 @@ def test_kinematic_hand_lifts_a_sleeping_ragdoll_and_feels_its_weight(earth):
     run(earth, 4)
     pull = trace(earth, 4, lambda: grip.get_reaction().force.y)
     assert min(part.world_position.y for part in parts(doll)) > 0.8
+    assert hand.position.y == near(wrist.y + 3)
     assert max(map(gap, earth.joints)) < 0.01
+    assert max(overshoot(joint) for joint in earth.joints if joint is not grip) < 2
+    chain = "left forearm", "left arm", "pelvis", "left thigh", "left shin"
+    heights = [doll.find(name).world_position.y for name in chain]
+    assert heights == sorted(heights, reverse=True)  # it hangs by that arm
     assert pull.mean() == pytest.approx(72 * G, rel=0.01)
 
 
@@ -95,20 +120,31 @@ def test_car_crosses_bumps_into_the_goal_and_stops(earth):
     events = crossings(goal)
     goal.on_enter(lambda event: car.drive(0) if event.body is car.chassis else None)
     car.drive(5)
+    run(earth, 1)  # in which it settles on its springs
     ride = trace(
         earth,
-        7,
-        lambda: (car.chassis.position.y, car.axles[0].body1.position.y, linear(car.chassis).z),
+        6,
+        lambda: (
+            linear(car.chassis).z,
+            car.chassis.position.y,
+            *(axle.body1.position.y for axle in car.axles),
+            *(strut.get_state("trans_y").position for strut in car.struts),
+        ),
     )
-    run(earth, 3)
-    assert linear(car.chassis).z == near(0, 0.01)
-    chassis_rise, wheel_rise, _ = np.ptp(ride[60:], axis=0)
-    assert wheel_rise > 0.11
-    assert chassis_rise < wheel_rise
-    assert ride[:, 2].max() == near(5, 0.3)
+    settle(earth, car.chassis)
+    speeds, heights, wheels, springs = np.split(ride, (1, 2, 6), axis=1)
+    assert speeds.max() == near(5, 0.05)
+    # The logs stand 0.12 m high. Each wheel goes over one, and its spring takes up part of that.
+    assert np.ptp(wheels, axis=0).min() > 0.12
+    assert np.ptp(springs, axis=0).min() > 0.06
+    assert np.abs(springs).max() < TRAVEL
+    assert np.ptp(heights) < 0.1
+    # Its nose enters at z = 26. Four motors of 250 N·m then brake 560 kg and four spinning balls.
+    braking = 4 * 250 / WHEEL_RADIUS / (560 + 4 * 0.4 * 20)
+    assert car.chassis.position.z == near(26 - 1.6 + 5**2 / (2 * braking), 0.2)
     assert [kind for kind, body in events if body is car.chassis] == ["enter"]
     assert goal.overlaps(car.chassis)
-    assert car.chassis.position.x == near(0, 1)
+    assert car.chassis.position.x == near(0, 0.3)
 
 
 @pytest.mark.parametrize(("speed", "steering"), [(3, 0.25), (3, -0.25), (-3, 0.25)])
@@ -141,8 +177,18 @@ def test_bridge_carries_a_light_crate(gravity):
     run(gravity, 6)
     first, *_, last = (hinge.get_reaction().force.y for hinge in bridge.hinges)
     assert not any(hinge.broken for hinge in bridge.hinges)
-    assert crate.position.y == near(0.29 - SAG, 0.1)
+    middle = bridge.planks[PLANKS // 2].position
+    assert crate.position == near((0, middle.y + 0.04 + 0.25, 0))
+    assert -SAG - 0.1 < middle.y < -SAG
     assert first - last == pytest.approx((PLANKS * PLANK_MASS + 30) * G, rel=0.02)
+
+
+def test_stronger_bridge_carries_the_heavy_crate(gravity):
+    bridge, crate = Bridge(strength=100_000), crate_on_the_bridge(400)
+    loads = trace(gravity, 3, lambda: bridge.hinges[0].get_reaction().force.length)
+    assert not any(hinge.broken for hinge in bridge.hinges)
+    assert crate.position.y == near(bridge.planks[PLANKS // 2].position.y + 0.29, 0.02)
+    assert loads.max() > 8000  # which the usual bridge does not bear
 
 
 def test_bridge_breaks_under_a_heavy_crate_and_a_reset_mends_it(gravity):
@@ -151,7 +197,8 @@ def test_bridge_breaks_under_a_heavy_crate_and_a_reset_mends_it(gravity):
     run(gravity, 3)
     assert crate.position.y < -5
     assert [len(log) for log in logs] == [hinge.broken for hinge in bridge.hinges]
-    assert min(event.force.length for log in logs for event in log) > 8000
+    forces = [event.force.length for log in logs for event in log]
+    assert 8000 < min(forces) <= max(forces) < 9000
     crate.dispose()
     gravity.reset()
     run(gravity, 2)
