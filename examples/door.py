@@ -22,6 +22,12 @@ scene = Scene().add(
     crate(0.7, (2, 0.35, 1.8), ORANGE, mass=10),
 )
 
+for x in (-2.25, 2.25):  # a window on each side
+    scene.add(
+        decal((1.3, 1.2, 0.34), (x, 1.65, 0), TEAL), decal((1.5, 0.08, 0.5), (x, 1, 0), ORANGE)
+    )
+    scene.add(*(decal((0.52, 1.02, 0.36), (x + dx, 1.65, 0), "#bfe3f5") for dx in (-0.3, 0.3)))
+
 # The joint node stands where the hinge pin is. `None` ties the door to the world.
 door = block((1.3, 2.3, 0.08), (0, 2.35, 0), TEAL, type="dynamic", mass=25)
 door.add(decal((0.2, 0.05, 0.2), (-0.45, -1.25, 0), YELLOW))
@@ -63,8 +69,8 @@ world.on_before_step(stroll)
 run(
     options,
     scene,
-    eye=(-3.2, 2.5, 7.6),
-    target=(-0.2, 1.4, 0.4),
+    eye=(-2.4, 2.6, 8.4),
+    target=(0.1, 1.4, 0.4),
     # A reset sends no events, and keeps the motor's target.
     controls=lambda viewer: viewer.on_reset(operate_door),
     outcome=lambda: "\n".join([*log, f"the door ends {angle()}"]),

@@ -21,7 +21,8 @@ options = command_line(__doc__, seconds=10).parse_args()
 world = setup_world()
 
 car = JointedCar()
-goal = Trigger(position=(0, 0, 30)).add(BoxCollider((6, 4, 6)), decal((6, 0.06, 6), (0, 0, 0), RED))
+goal = Trigger(position=(0, 0, 30)).add(decal((6, 0.06, 6), (0, 0, 0), RED))
+goal.add(BoxCollider((6, 2, 6), position=(0, 1.1, 0)))  # clear of the ground, which it would see
 scene = Scene().add(car, goal, block((200, 1, 200), (0, 0, 0), GRASS))
 scene.add(decal((6, 0.02, 50), (0, 0, 15), SAND), decal((4, 0.08, 4), (0, 0, 30), WHITE))
 

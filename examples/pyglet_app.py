@@ -6,11 +6,11 @@ A renderer needs two calls a frame: `world.update(seconds)` and `world.render_ma
 from pathlib import Path
 
 import pyglet
-from drawcall_physics.viewer import can_open_window
 from runner import command_line, launch
 from scenery import BRIGHT, SLATE, WHITE, block, crate
 
 from drawcall_physics import Mesh, RigidBody, Scene, SphereGeometry, UnsupportedError
+from drawcall_physics.viewer import can_open_window
 from drawcall_rapier import setup_world
 
 VERTEX_SHADER = """#version 330 core
@@ -106,7 +106,8 @@ def draw_image(path: Path) -> None:
             f"OpenGL 3.3 is needed, through a display or EGL: {error}"
         ) from error
     window.on_draw()
-    pyglet.image.get_buffer_manager().get_color_buffer().save(str(path))
+    with path.open("wb") as file:
+        pyglet.image.get_buffer_manager().get_color_buffer().save(path.name, file)
     window.close()
 
 

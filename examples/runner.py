@@ -5,9 +5,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from drawcall_physics.viewer import Viewer, can_open_window, save_image
-
 from drawcall_physics import Node, PhysicsError, Scene, UnsupportedError, get_default_world
+from drawcall_physics.viewer import Viewer, can_open_window, save_image
 
 Point = tuple[float, float, float]
 

@@ -64,7 +64,7 @@ def test_drop_brings_every_body_to_rest_in_the_bowl(models):
     assert re.search(r"\d ms per step", result.stdout)
     heights = dict(re.findall(r"(\S+) rests at a height of (\S+) m", result.stdout))
     assert tuple(heights) == models
-    # Models start at 8 m or more. The bowl's bottom is at 0 and its corners are at 6 m.
+    # Models start at 18 m or more. The bowl's bottom is at 0 and its corners are at 6 m.
     assert all(0 < float(height) < 6 for height in heights.values())
 
 
@@ -177,12 +177,12 @@ def test_image_that_cannot_be_written_fails_the_run(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, the screen cannot be taken away")
-def test_with_no_screen_the_demo_prints_its_outcome_and_draws_if_it_can(tmp_path):
+def test_with_no_screen_the_demo_prints_its_outcome_and_draws(opengl, tmp_path):
     result = run_python(ROOT / "examples" / "vehicle.py", cwd=tmp_path)
 
-    assert result.returncode == 0
+    assert (result.returncode, result.stderr) == (0, "")
     assert "over the finish line" in result.stdout
-    assert (tmp_path / "vehicle.png").exists() != ("was not written" in result.stderr)
+    assert (tmp_path / "vehicle.png").stat().st_size > 12_000
 
 
 def test_gallery_has_a_picture_of_every_example_in_under_a_megabyte():

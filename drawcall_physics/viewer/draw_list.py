@@ -89,7 +89,8 @@ class DrawList:
             boxes = boxes[[node in below for node in self._nodes]]
         elif not instances["ground"].all():
             boxes = boxes[instances["ground"] == 0]
-        return boxes.reshape(-1, 3)
+        points: NDArray[np.float32] = boxes.reshape(-1, 3)
+        return points
 
     def shows(self, node: Node) -> bool:
         """Whether the node is in the scene, and neither it nor anything above it is hidden."""

@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, Final, Self
+from typing import Any, Self
 
 import numpy as np
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.kinds import GenericJoint
+from drawcall_physics.joints.limits import Dof
 from drawcall_physics.viewer.view import Array, View
 from drawcall_physics.world.world import PhysicsWorld
 
 _RATE = 15  # rad/s, of the spring between the pointer and the body
 _STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
 _SPIN_DAMPING = 4  # 1/s
-_SLIDES: Final = "trans_x", "trans_y", "trans_z"
-_TURNS: Final = "rot_x", "rot_y", "rot_z"
+_SLIDES: tuple[Dof, ...] = "trans_x", "trans_y", "trans_z"
+_TURNS: tuple[Dof, ...] = "rot_x", "rot_y", "rot_z"
 
 
 class Grab:
