@@ -58,6 +58,13 @@ impl<'a> Obstacle<'a> {
         }
     }
 
+    /// The outward normal at a point that lies exactly on the surface.
+    fn normal_at(&self, point: Vector) -> Option<Vector> {
+        let (shape, local) = (self.shape(), self.pose.inverse() * point);
+        let (_, feature) = shape.project_local_point_and_get_feature(local);
+        Some(self.pose.rotation * shape.feature_normal_at_point(0, feature, local)?)
+    }
+
     fn shape(&self) -> &dyn Shape {
         match &self.form {
             Form::Convex(shape) => *shape,
@@ -184,7 +191,9 @@ impl Capsule<'_> {
                 obstacle: index,
                 gap: sign * offset.length() - self.radius,
                 point: projection.point,
-                normal: (offset * sign).normalize_or(self.up),
+                normal: ((offset * sign).try_normalize())
+                    .or_else(|| obstacle.normal_at(center))
+                    .unwrap_or(self.up),
             }
         };
         // Along the axis the gap is convex too, and the normal says which way it falls.

@@ -11,6 +11,7 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
+use crate::assembly::Succession;
 use crate::body::{Body, Slot, Velocity};
 use crate::commands::Push;
 use crate::queries::scene::Filter;
@@ -165,6 +166,21 @@ impl World {
         can_jump
     }
 
+    /// Follows a body's parts to their new places, and forgets contacts with those that are gone.
+    pub(crate) fn renumber_brushes(&mut self, id: Id, successions: &[Succession]) {
+        for slot in (self.characters.iter().map(|id| self.bodies.slot(*id))).collect::<Vec<_>>() {
+            let character = self.bodies[slot].character.as_mut().expect("a character");
+            character.brushes.retain_mut(|brush| {
+                let continues = |earlier: &Succession| *earlier == Some(brush.part as usize);
+                if brush.id != id {
+                    return true;
+                }
+                let part = successions.iter().position(continues);
+                part.map(|part| brush.part = part as u32).is_some()
+            });
+        }
+    }
+
     pub(crate) fn press_with_characters(&mut self) {
         let characters = self
             .characters
@@ -199,7 +215,15 @@ impl World {
         let mut moved = Vec::new();
         for &slot in &slots {
             let mut character = self.bodies[slot].character.take().expect("a character");
-            let (pose, blows) = self.stride(slot, &mut character);
+            let (mut pose, mut blows) = self.stride(slot, &mut character);
+            if !(pose.translation + character.momentum).is_finite() || !pose.rotation.is_finite() {
+                *character = Character {
+                    controls: character.controls,
+                    ..Character::default()
+                };
+                (pose, blows) = (self.tracks.current(slot), Vec::new());
+                self.runaways.insert(self.bodies[slot].id);
+            }
             let (velocity, restless) = (
                 character.velocity,
                 character.controls.walk != Vector::ZERO || character.ground.is_none(),
@@ -251,6 +275,8 @@ impl World {
             up,
             obstacles: Vec::new(),
         };
+        // Gravity may have turned since it found its footing.
+        character.ground = (character.ground).filter(|ground| ground.normal.dot(up) >= flatness);
         let mut floor = character
             .ground
             .and_then(|ground| self.bodies.find(ground.id));
