@@ -8,12 +8,18 @@ from support import box
 
 from drawcall_physics import (
     BoxGeometry,
+    Character,
+    CylinderCollider,
+    DistanceJoint,
     FixedJoint,
+    GenericJoint,
     Group,
     HeightFieldGeometry,
     MeshGeometry,
     PhysicsMaterial,
+    PrismaticJoint,
     RigidBody,
+    SoftLimits,
     SphereCollider,
     StateError,
     Trigger,
@@ -99,3 +105,18 @@ def test_full_world_takes_more_only_after_a_disposal(space, monkeypatch, add):
     assert (space.bodies, space.joints, space.triggers) == ((first, second), (), ())
     second.dispose()
     assert add(first).id == 3
+
+
+@pytest.mark.filterwarnings("ignore::drawcall_physics.PhysicsWarning")
+def test_speed_that_arises_inside_a_step_does_not_hang_the_sweep(make_world):
+    """The engine sweeps a cylinder in small strides, so an uncapped speed takes minutes."""
+    world = make_world(gravity=(0, 9.81, 0))
+    box((60, 1, 60), type="static", position=(0, -0.5, 0))
+    body = RigidBody(material=PhysicsMaterial(0), gravity_scale=0).add(CylinderCollider())
+    spring = SoftLimits(0, 0.89, stiffness=1e15, damping=1e-30)
+    GenericJoint(None, body, dofs={"rot_y": "free", "trans_x": "free", "rot_x": spring})
+    post = Character(position=(-2.5, 1, -1.31), quaternion=(1, 0, 0, 0))
+    PrismaticJoint(post, body, limits=(1e9, 1e9))
+    DistanceJoint(body, post, limits=(1, 1), measure=True)
+    world.step()
+    assert np.isfinite(body.matrix_world).all()

@@ -10,6 +10,9 @@ use crate::material::Material;
 use crate::shape::Shape;
 use crate::world::World;
 
+/// Fewer new bodies than this are quick to pair with a floor in either order.
+const CROWD: usize = 500;
+
 /// One collider, in its owner's frame, with scale baked in.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Part {
@@ -111,6 +114,9 @@ impl World {
             let material = part.material.clone();
             parts.push(Fitted { handle, material });
         }
+        if !old.is_empty() {
+            self.renumber_brushes(self.bodies[slot].id, successions);
+        }
         for fitted in old.into_iter().flatten() {
             self.engine.remove_collider(fitted.handle);
         }
@@ -195,6 +201,37 @@ impl World {
         collider.set_enabled(self.bodies[slot].settings.enabled);
         let parent = Some(self.bodies[slot].handle);
         self.engine.insert_collider(collider, parent)
+    }
+
+    /// Moves the colliders of new static bodies behind those of a crowd that came with them.
+    ///
+    /// For each new pair, the engine searches all pairs of the collider that it took in first.
+    /// With a floor in that place, the first step of N bodies would take N² time.
+    pub(crate) fn seat_floors_last(&mut self) {
+        let newcomers = std::mem::take(&mut self.newcomers);
+        let slots = newcomers.iter().filter_map(|id| self.bodies.find(*id));
+        let floors: Vec<Slot> = slots.filter(|slot| self.rb(*slot).is_fixed()).collect();
+        if newcomers.len() < 2 * floors.len() + CROWD {
+            return;
+        }
+        let mut replaced = Vec::new();
+        for slot in floors {
+            for index in 0..self.bodies[slot].parts.len() {
+                replaced.push(self.bodies[slot].parts[index].handle);
+                let collider = self.loose_copy(&self.bodies[slot].parts[index]);
+                self.bodies[slot].parts[index].handle = self.attach(slot, collider);
+            }
+        }
+        for handle in replaced {
+            self.engine.remove_collider(handle);
+        }
+    }
+
+    /// The part's collider, ready to be attached anew.
+    pub(crate) fn loose_copy(&self, part: &Fitted) -> Collider {
+        let mut collider = self.engine.colliders[part.handle].clone();
+        collider.set_position(*collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
+        collider
     }
 
     fn amend(&mut self, slot: Slot, fitted: &Fitted, part: &Part, tag: Tag) {

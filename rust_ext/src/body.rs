@@ -77,6 +77,9 @@ pub struct Body {
     pub joints: Vec<Id>,
     /// (joint, body) for each static body that a joint keeps this one from colliding with.
     pub joined_walls: Vec<(Id, Id)>,
+    /// A bare twin that holds a static body's joints. For each contact of a body, the engine
+    /// searches all of its joints, and a level has many of both.
+    pub post: Option<RigidBodyHandle>,
     pub character: Option<Box<Character>>,
     pub interest: Interest,
     pub touches: Vec<Touch>,
@@ -195,6 +198,7 @@ impl World {
         self.tracks.start(slot, pose);
         self.enter_engine(slot, pose, Velocity::zero());
         self.refit(slot, assembly, &[]);
+        self.newcomers.insert(id);
         self.roster = Roster::default();
     }
 
@@ -207,9 +211,10 @@ impl World {
         }
         self.release(slot);
         let body = self.bodies.remove(slot);
-        self.retire_body(body.handle);
+        self.retire_body(body.handle, body.post);
         self.vehicles.all.remove(&body.id);
         self.tracks.start(slot, Pose::IDENTITY);
+        self.newcomers.remove(&body.id);
         self.rolling.remove(&body.id);
         self.fast.remove(&body.id);
         self.characters.remove(&body.id);
@@ -327,15 +332,11 @@ impl World {
         if body.settings.kind == Kind::Static {
             body.parked = Some(Box::new((velocity, step)));
         }
-        let mut colliders = Vec::new();
-        for part in &body.parts {
-            let mut collider = self.engine.colliders[part.handle].clone();
-            collider.set_position(*collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
-            colliders.push(collider);
-        }
         body.counterweight = None;
-        let handle = body.handle;
-        self.retire_body(handle);
+        let (handle, post) = (body.handle, body.post.take());
+        let parts = self.bodies[slot].parts.iter();
+        let colliders: Vec<_> = parts.map(|part| self.loose_copy(part)).collect();
+        self.retire_body(handle, post);
         self.enter_engine(slot, pose, velocity);
         for (index, collider) in colliders.into_iter().enumerate() {
             self.bodies[slot].parts[index].handle = self.attach(slot, collider);

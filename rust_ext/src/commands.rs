@@ -169,6 +169,9 @@ impl World {
     pub(crate) fn jump(&mut self, slot: Slot, pose: Pose, wake: bool) {
         let moves = pose.translation != self.rb(slot).translation();
         self.rb_mut(slot).set_position(pose, false);
+        if let Some(post) = self.bodies[slot].post {
+            self.engine.bodies[post].set_position(pose, false);
+        }
         if wake {
             self.wake(slot);
             self.disturb_neighbours(slot);

@@ -39,7 +39,7 @@ impl Report {
 impl World {
     /// About how many bodies the next step will move.
     pub fn load(&self) -> usize {
-        self.awake.len() + self.vehicles.load()
+        self.awake.len() + self.newcomers.len() + self.vehicles.load()
     }
 
     pub fn step(&mut self) -> Report {
@@ -71,6 +71,7 @@ impl World {
 
     fn simulate(&mut self, report: &mut Report) {
         self.cut_into_pieces();
+        self.seat_floors_last();
         self.build_joints();
         self.keep_lulled_asleep();
         let bystanders = self.look_ahead();
@@ -221,9 +222,14 @@ impl World {
         bearable
     }
 
-    /// Above these speeds, the engine's sweeps take seconds. NaN is not bearable either.
+    /// Above this speed or spin, the engine's sweeps take seconds.
+    pub(crate) fn bearable_speed(&self) -> f32 {
+        (2e6 / self.dt()).min(1e7)
+    }
+
+    /// NaN is not bearable either.
     fn is_bearable(&self, velocity: &Velocity) -> bool {
-        let limit = (2e6 / self.dt()).min(1e7);
+        let limit = self.bearable_speed();
         velocity.linvel.length_squared() < limit * limit
             && velocity.angvel.length_squared() < limit * limit
     }

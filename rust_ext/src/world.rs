@@ -68,6 +68,8 @@ pub struct World {
     /// Bodies with continuous collision detection.
     pub(crate) fast: BTreeSet<Id>,
     pub(crate) characters: BTreeSet<Id>,
+    /// Bodies that the engine has yet to take in.
+    pub(crate) newcomers: BTreeSet<Id>,
     /// Bodies with a load for the coming step.
     pub(crate) loaded: Vec<Slot>,
     /// Bodies that should sleep through the changes that were just made.
@@ -94,8 +96,12 @@ impl World {
         };
         world.engine.gravity = options.gravity;
         world.engine.physics_pipeline.counters.disable();
-        let parameters = &mut world.engine.integration_parameters;
-        parameters.normalized_max_linear_velocity = f32::MAX;
+        // Only a runaway meets this cap. Without one, its last sweep could take minutes.
+        let cap = 2.0 * world.bearable_speed();
+        world
+            .engine
+            .integration_parameters
+            .normalized_max_linear_velocity = cap;
         // The engine's first step sets up its islands, and would wake bodies that start asleep.
         stay_on_this_thread();
         world.engine.step();

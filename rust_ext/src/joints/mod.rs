@@ -350,13 +350,9 @@ impl World {
             self.engine.remove_body(handle);
         }
         for id in std::mem::take(&mut self.joints.unbuilt) {
-            let spec = &self.joints.all[&id].spec;
-            let handle_of = |id| self.bodies[self.bodies.slot(id)].handle;
-            let first = spec.bodies.0.map(handle_of).unwrap_or_else(|| {
-                *(self.joints.ground)
-                    .get_or_insert_with(|| self.engine.insert_body(RigidBodyBuilder::fixed()))
-            });
-            let (second, engine) = (handle_of(spec.bodies.1), &mut self.engine.impulse_joints);
+            let (first, second) = self.joints.all[&id].spec.bodies;
+            let (first, second) = (self.holder(first), self.holder(Some(second)));
+            let (spec, engine) = (&self.joints.all[&id].spec, &mut self.engine.impulse_joints);
             let (main, helpers) =
                 layout::build(spec, |data| engine.insert(first, second, data, false));
             let locks = engine.get(main).map(|joint| joint.data.locked_axes);
@@ -370,8 +366,25 @@ impl World {
         }
     }
 
+    /// The engine body that joints are tied to, for a body of ours or for the world.
+    fn holder(&mut self, id: Option<Id>) -> RigidBodyHandle {
+        let (post, pose) = match id.map(|id| self.bodies.slot(id)) {
+            None => (&mut self.joints.ground, Pose::IDENTITY),
+            Some(slot) if self.rb(slot).is_fixed() => {
+                let pose = *self.rb(slot).position();
+                (&mut self.bodies[slot].post, pose)
+            }
+            Some(slot) => return self.bodies[slot].handle,
+        };
+        *post.get_or_insert_with(|| {
+            self.engine
+                .insert_body(RigidBodyBuilder::fixed().pose(pose))
+        })
+    }
+
     /// Removes an engine body. If joints would go with it, only its colliders go for now.
-    pub(crate) fn retire_body(&mut self, handle: RigidBodyHandle) {
+    pub(crate) fn retire_body(&mut self, handle: RigidBodyHandle, post: Option<RigidBodyHandle>) {
+        self.joints.retired_bodies.extend(post);
         if self
             .engine
             .impulse_joints
