@@ -32,7 +32,8 @@ class HeldInterrupt:
 
     def __exit__(self, *exception: object) -> None:
         # A callback may have installed a handler of its own meanwhile.
-        if self._handler is not None and signal.getsignal(signal.SIGINT) is self:
+        installed: object = signal.getsignal(signal.SIGINT)
+        if installed is self:
             signal.signal(signal.SIGINT, self._handler)
         self.release()
 
