@@ -154,6 +154,8 @@ class Quaternion(Value, PyrrQuaternion):
             raise ValidationError(
                 "A zero Quaternion is not a rotation. For none, use Quaternion()."
             )
+        if length < checks.TINY:
+            return checks.rotation((x, y, z, w), "a Quaternion")
         return x / length, y / length, z / length, w / length
 
     def cross(self, other: VectorLike) -> "Quaternion":

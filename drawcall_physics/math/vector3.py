@@ -118,6 +118,8 @@ class Vector3(Value, PyrrVector3):
         length = math.hypot(x, y, z)
         if length == 0:
             raise ValidationError("The zero vector has no direction. Check its length first.")
+        if length < checks.TINY:
+            return (self / checks.TINY).normalized
         return vector3((x / length, y / length, z / length))
 
     def normalize(self) -> None:

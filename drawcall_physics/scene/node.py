@@ -320,10 +320,10 @@ class Node(Placed):
 
     def _invertible_world(self) -> Transform:
         world = self._world_transform()
-        if 0 in world[2]:
+        if min(map(abs, world[2])) < checks.TINY:  # dividing by it could overflow
             raise ValidationError(
-                f"its world scale {world[2]} has a zero, so nothing maps into its frame. "
-                "Give it a scale other than zero, and hide it with visible = False.",
+                f"its world scale {world[2]} has a zero, or as good as one, so nothing maps into "
+                "its frame. Give it a scale other than zero, and hide it with visible = False.",
                 self,
             )
         return world

@@ -51,6 +51,7 @@ class Author:
         return _SLOT.sub(lambda m: self._value(m[1], passed_on and not m[2]), source)
 
     def _value(self, kind, passed_on):
+        passed_on &= kind != "steps"  # the line does the sum
         if passed_on and kind != "tuning" and self._chance(self._hostile):
             return self._fill(self._random.choice(HOSTILE))
         if ".." in kind:

@@ -17,7 +17,7 @@ from drawcall_physics import Joint, RigidBody, Trigger
 
 _SEEDS = st.integers(0, 2**64)
 _CROWD = 70  # objects; reading more takes too long
-_PATIENCE = 300  # s for one run
+_PATIENCE = 120  # s for one run
 
 
 def _rule_for(*groups):
@@ -85,7 +85,9 @@ class PhysicsMachine(RuleBasedStateMachine):
             pass
         for group in [calls.PROPS], *[calls.BODIES] * 3, calls.JOINTS, calls.TRIGGERS:
             self.perform(random, group)
-        self.perform(random, calls.LISTENERS)
+        extras = calls.JOINTS, calls.JOINTS, calls.CHARACTERS, calls.VEHICLES, calls.LISTENERS
+        for group in *random.choices(extras, k=3), calls.LISTENERS:
+            self.perform(random, group)
 
     def act(self, seed, *groups):
         # Hypothesis repeats seeds, and the same call twice teaches little.

@@ -56,10 +56,20 @@ def test_the_shortest_directions_and_quaternions_become_unit_length(space, tiny)
     assert Node(quaternion=(tiny, 0, 0, tiny)).quaternion == pytest.approx((half, 0, 0, half))
     turn = Quaternion.from_axis_rotation((tiny, tiny, 0), math.pi)
     assert turn == pytest.approx((half, half, 0, 0))
+    assert Vector3([tiny, tiny, 0]).normalized == pytest.approx((half, half, 0))
+    assert Quaternion([tiny, 0, 0, tiny]).normalized == pytest.approx((half, 0, 0, half))
     body = RigidBody().add(BoxCollider())
     space.update(0)
     space.batch([body]).teleport([(0, 0, 0)], [(tiny, 0, 0, tiny)])
     assert body.quaternion == pytest.approx((half, 0, 0, half))
+
+
+def test_nothing_maps_into_a_frame_whose_scale_is_as_good_as_zero():
+    flat = Node(scale=(1e-320, 1, 1))
+    with pytest.raises(ValidationError, match="has a zero"):
+        flat.world_to_local((1, 1, 1))
+    with pytest.raises(ValidationError, match="has a zero"):
+        flat.attach(Node(quaternion=(0, 1, 1, 2)))
 
 
 def test_a_wheel_among_several_children_stops_all_from_moving(space):
