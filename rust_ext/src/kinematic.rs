@@ -172,6 +172,15 @@ impl World {
         let (body, rb) = (&self.bodies[slot], self.rb(slot));
         match self.leads.get(&body.id) {
             Some(lead) => lead.aimed,
+            // It stands still in the engine, and will most likely go on as in the last step.
+            None if body.character.is_some() && body.settings.enabled => {
+                let (pose, velocity) = (self.tracks.current(slot), self.velocity(slot));
+                let turn = Rotation::from_scaled_axis(velocity.angvel * self.dt());
+                Pose::from_parts(
+                    pose.translation + velocity.linvel * self.dt(),
+                    turn * pose.rotation,
+                )
+            }
             None if rb.is_moving() && body.settings.enabled && !rb.is_sleeping() => {
                 rb.predict_position_using_velocity(self.dt())
             }
