@@ -11,7 +11,7 @@ from drawcall_physics.math.checks import wrong_type
 from drawcall_physics.scene.geometry import MeshGeometry
 
 _GLTF = (".gltf", ".glb")
-# Modules with read(data, name). They import trimesh, so they are only imported when needed.
+# Modules with read(data, name). Some import trimesh, so they are only imported when needed.
 _READERS = {
     ".obj": "drawcall_physics.formats.obj",
     ".ply": "drawcall_physics.formats.ply",
@@ -27,7 +27,7 @@ def load_geometry(path: str | os.PathLike[str]) -> MeshGeometry:
     curves are left out, with a warning.
 
     Raises FormatError for a file that is damaged or has no faces, FileNotFoundError for one that
-    is missing, and UnsupportedError if OBJ, STL or PLY lacks the `formats` extra.
+    is missing, and UnsupportedError if STL or PLY lacks the `formats` extra.
     """
     if not isinstance(path, str | os.PathLike):
         raise wrong_type(path, "path", "a string or a Path")
@@ -44,14 +44,14 @@ def load_geometry(path: str | os.PathLike[str]) -> MeshGeometry:
     if problem := missing_content(data):
         raise FormatError(f"Cannot read {file}: it {problem}.")
     try:
-        importlib.import_module("trimesh")
+        reader = importlib.import_module(module)
     except ImportError as error:
         raise UnsupportedError(
             f"Reading {file} needs trimesh. Install the formats extra: "
             "pip install 'drawcall-physics[formats]'."
         ) from error
     try:
-        geometry: MeshGeometry = importlib.import_module(module).read(data, str(file))
+        geometry: MeshGeometry = reader.read(data, str(file))
     except (TypeError, ValueError) as error:
         reason = str(error).rstrip(".")
         raise FormatError(f"Cannot read {file}: {reason}. Export the model again.") from error

@@ -297,3 +297,9 @@ def test_a_file_saved_by_the_first_release_still_loads(gravity):
     assert entered == ["crate"]
     assert scene.find("ghost").world_position == near((-4 - 3, 2 - G * 9 / 2, 0), 0.3)
     assert scene.find("door").world_position == near((5 + math.cos(1), 2, -math.sin(1)), 0.01)
+
+
+@pytest.mark.parametrize("type", ["dynamic", "static", "kinematic", "kinematic_velocity"])
+def test_a_body_keeps_its_type(space, tmp_path, type):
+    save_gltf(Scene().add(box(type=type, name="ferry")), tmp_path / "ferry.glb")
+    assert load_gltf(tmp_path / "ferry.glb").find("ferry").type == type

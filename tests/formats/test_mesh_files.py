@@ -165,7 +165,9 @@ def test_a_missing_file_is_not_found(tmp_path):
         load_geometry(tmp_path / "absent.obj")
 
 
-def test_without_trimesh_the_error_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "trimesh", None)
+def test_without_trimesh_obj_loads_and_the_error_for_stl_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "trimesh.exchange.stl", None)
+    monkeypatch.delitem(sys.modules, "drawcall_physics.formats.stl", raising=False)
+    assert len(load_geometry(MODELS / "tube.obj").indices) > 0
     with pytest.raises(UnsupportedError, match=r"drawcall-physics\[formats\]"):
-        load_geometry(MODELS / "tube.obj")
+        load_geometry(MODELS / "featuretype.STL")

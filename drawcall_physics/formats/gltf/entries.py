@@ -17,6 +17,7 @@ SHAPES = "KHR_implicit_shapes"
 # The draft's text spells an infinite mass or moment as 0, which its schema forbids. This passes
 # both, and fits float32.
 IMMOVABLE = 1e30
+LED_BY_POSES = "drawcallLedByPoses"  # in a motion's extras, since glTF has one kinematic type
 
 _REQUIRED: Any = object()
 

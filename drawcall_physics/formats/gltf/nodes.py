@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.colliders import Collider
+from drawcall_physics.bodies.settings import BodyType
 from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
 from drawcall_physics.formats.gltf.document import Document
-from drawcall_physics.formats.gltf.entries import IMMOVABLE, Entry
+from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, read_nodes, scene_nodes
 from drawcall_physics.formats.gltf.meshes import Meshes
 from drawcall_physics.formats.gltf.shapes import Shapes, Use
@@ -144,7 +145,7 @@ class SceneBuilder:
         body = self.new_body(
             source.entry,
             name=name,
-            type="kinematic_velocity" if motion.flag("isKinematic") else "dynamic",
+            type=_type_of(motion),
             gravity_scale=motion.number("gravityFactor", 1),
             **options,
         )
@@ -214,3 +215,11 @@ def _seen_from(parent: Node, world: Transform) -> Transform:
 def _put(node: Node, parent: Node, local: Transform) -> None:
     node._move(local)  # it may be sheared, which position, quaternion and scale cannot say
     parent.add(node)
+
+
+def _type_of(motion: Entry) -> BodyType:
+    if not motion.flag("isKinematic"):
+        return "dynamic"
+    extras = motion.values.get("extras")  # other programs may keep anything there
+    led_by_poses = isinstance(extras, dict) and extras.get(LED_BY_POSES) is True
+    return "kinematic" if led_by_poses else "kinematic_velocity"

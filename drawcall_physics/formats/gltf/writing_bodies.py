@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.character import Character
 from drawcall_physics.bodies.settings import SOLVER_LED
-from drawcall_physics.formats.gltf.entries import IMMOVABLE
+from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json, unit_range
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import UNTURNED, ZERO
@@ -30,7 +30,7 @@ _LOSSES: dict[str, Callable[[RigidBody], object]] = {
     "glTF has no constant forces": lambda body: any((*body.constant_force, *body.constant_torque)),
     "glTF has no can_sleep setting": lambda body: not body.can_sleep,
     "glTF has no ignored pairs": _ignores_any,
-    "in glTF a kinematic body does not ride on the body above it": _rides,
+    "in other programs a kinematic body does not ride on the body above it": _rides,
     "a vehicle is saved as its chassis alone": lambda body: isinstance(body, Vehicle),
     "a character is saved as a kinematic capsule": lambda body: isinstance(body, Character),
 }
@@ -44,6 +44,8 @@ def write_body(draft: Draft, body: RigidBody, index: int) -> None:
     if body.type == "static":
         return
     motion: Json = _mass(body) if body.type == "dynamic" else {"isKinematic": True}
+    if body.type == "kinematic":
+        motion["extras"] = {LED_BY_POSES: True}
     if body.type != "dynamic" and body._settings.mass is not None:
         motion["mass"] = _finite([body.mass])[0]
     # A character's velocity would carry the bare capsule on through walls and floors.
