@@ -16,6 +16,7 @@ _INTRODUCTION = """\
 these names and arguments working, and may change anything else, the packages' inner modules
 included. Units are m, kg, s and rad. An argument whose default is `KEEP` keeps its value when it is
 omitted. One shown with `...` is passed on to a base class, or is an option of every query.
+`ALL` is the mask of all 32 collision groups.
 """
 # By the part of the source that a name is from, in the page's order.
 _SECTIONS = {

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Iterator
 from functools import cached_property
 from inspect import Parameter
-from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, Never, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -85,7 +85,9 @@ def _parameters(function: Any) -> list[Parameter]:
     if parameters and parameters[-1].kind is Parameter.VAR_KEYWORD:
         hint = parameters[-1].annotation
         hint = eval(hint, function.__globals__) if isinstance(hint, str) else hint
-        if get_origin(hint) is not None:
+        if hint is Never:  # only there to word the error
+            del parameters[-1]
+        elif get_origin(hint) is not None:
             taken = {parameter.name for parameter in parameters}
             names = [name for name in get_type_hints(get_args(hint)[0]) if name not in taken]
             parameters[-1:] = [

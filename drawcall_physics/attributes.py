@@ -17,10 +17,11 @@ class Keep(Enum):
 
 
 KEEP: Final = Keep.KEEP
+PASS_TO_CONSTRUCTOR: Final = "Pass it to the constructor."
 
 
-class _AssignmentError(StateError, AttributeError):
-    pass
+class AssignmentError(StateError, AttributeError):
+    """Either base catches it."""
 
 
 class Guarded:
@@ -45,6 +46,15 @@ class Guarded:
                 problem = f"{name} is read-only. {advice.get(name, setter)}"
                 setattr(cls, name, member.setter(_refusal(problem.strip())))
 
+    @classmethod
+    def _unknown_keyword(cls, name: str) -> TypeError:
+        """The error for a constructor's keyword that was probably meant as something else."""
+        tables = (vars(kind).get("_ADVICE", {}) for kind in cls.__mro__)
+        advice = next((table[name] for table in tables if name in table), None)
+        if advice in (None, PASS_TO_CONSTRUCTOR):
+            advice = f"help({cls.__name__}) lists those that it does."
+        return TypeError(f"{cls.__name__}() takes no keyword {name!r}. {advice}")
+
 
 class _NearMiss:
     def __init__(self, name: str, advice: str) -> None:
@@ -59,6 +69,6 @@ class _NearMiss:
 
 def _refusal(message: str) -> Callable[[Any, Any], NoReturn]:
     def refuse(instance: Any, value: Any) -> NoReturn:
-        raise _AssignmentError(message, instance if hasattr(instance, "path") else None)
+        raise AssignmentError(message, instance if hasattr(instance, "path") else None)
 
     return refuse

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Unpack
 
 from numpy.typing import ArrayLike
 
-from drawcall_physics.attributes import KEEP, Keep
+from drawcall_physics.attributes import KEEP, PASS_TO_CONSTRUCTOR, Keep
 from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.bodies.configurable import ConfigurableBody
 from drawcall_physics.bodies.contacts import ContactEvent
@@ -100,9 +100,11 @@ class RigidBody(ConfigurableBody):
         **dict.fromkeys(
             ("friction", "restitution", "density"), "Call set_material(PhysicsMaterial(...))."
         ),
-        **dict.fromkeys(("can_sleep", "colliders"), "Pass it to the constructor."),
+        **dict.fromkeys(("can_sleep", "colliders"), PASS_TO_CONSTRUCTOR),
         "constant_torque": "Call set_constant_force(torque=...).",
         "prediction_distance": "Call set_ccd(...).",
+        "damping": "Call set_linear_damping(...) or set_angular_damping(...).",
+        "is_enabled": "Read enabled, or call set_enabled(...).",
         "is_sleeping": "Call sleep() or wake().",
     }
 

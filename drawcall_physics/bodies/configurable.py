@@ -116,7 +116,10 @@ class ConfigurableBody(SimulatedBody):
         self._set(type=type)
 
     def set_enabled(self, enabled: bool) -> None:
-        """A disabled body is frozen and unseen. It can be teleported, and keeps its velocity."""
+        """A disabled body is frozen, and hidden from contacts and queries, but is still drawn.
+
+        It can be teleported and keeps its velocity; forces and impulses do nothing to it.
+        """
         self._set(enabled=enabled)
 
     def set_mass(

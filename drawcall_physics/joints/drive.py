@@ -47,6 +47,7 @@ class JointDrive(Guarded):
 
     _ADVICE: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(("stiffness", "damping", "max_force"), "Call set_gains(...)."),
+        **dict.fromkeys(("target_position", "target_velocity"), "Call set_target(...)."),
         "joint": "Call joint.set_drive(drive).",
     }
 

@@ -220,6 +220,9 @@ class Joint(WorldObject):
         Node.__init__(self, **options)
         self._positioned = "position" in options
         self._body0 = None if body0 is None else checks.instance(body0, "body0", RigidBody, self)
+        if body1 is None:
+            wanted = "a RigidBody (for the world, pass None as body0)"
+            raise checks.wrong_type(body1, "body1", wanted, self)
         self._body1 = checks.instance(body1, "body1", RigidBody, self)
         if body0 is body1:
             raise ValidationError(

@@ -149,7 +149,7 @@ def as_rigid(value: Any, name: str, node: object = None) -> Rigid:
     if np.shape(np.array(value, object)) != (4, 4):
         raise ValidationError(
             f"{name} must be a Pose or a rigid 4×4 matrix, got {checks.show(value)}. "
-            "For a position and a rotation, pass Pose(position, quaternion).",
+            "For a position, pass Pose(position) or Pose(position, quaternion).",
             node,
         )
     parts = position, turn, (x, y, z), _ = without_shear(value, name, node)

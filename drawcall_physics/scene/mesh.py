@@ -109,6 +109,8 @@ def as_color(value: Any, node: object = None) -> Color:
         digits = match[1] if len(match[1]) > 4 else "".join(2 * digit for digit in match[1])
         value = [byte / 255 for byte in bytes.fromhex(digits)]
     count = 4 if hasattr(value, "__len__") and len(value) > 3 else 3
+    if isinstance(value, int):
+        raise checks.wrong_type(value, "color", 'RGB from 0 to 1, or hex such as "#ff8800"', node)
     channels = checks.numbers(value, count, "color", node)
     r, g, b, a = (checks.number(c, "each color channel", node, 0, 1) for c in (*channels, 1)[:4])
     return r, g, b, a

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Mapping
-from typing import ClassVar, Self, TypedDict
+from typing import ClassVar, Never, Self, TypedDict
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
@@ -62,7 +62,10 @@ class Node(Placed):
         quaternion: VectorLike = UNTURNED,
         scale: float | VectorLike = ONE,
         visible: bool = True,
+        **unknown: Never,
     ) -> None:
+        if unknown:
+            raise self._unknown_keyword(next(iter(unknown)))
         if name != "":
             self.name = checks.instance(name, "name", str)
         if visible is not True:

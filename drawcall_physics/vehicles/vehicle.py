@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, Unpack, get_args
 
+from drawcall_physics.attributes import PASS_TO_CONSTRUCTOR
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.colliders import BoxCollider
 from drawcall_physics.bodies.material import CollisionGroups, PhysicsMaterial
@@ -55,7 +56,7 @@ class Vehicle(RigidBody):
         **dict.fromkeys(("throttle", "brake", "steering", "handbrake"), _SET_INPUT),
         **dict.fromkeys(
             ("definition", "up", "anti_lock_brakes", "traction_control"),
-            "Pass it to the constructor.",
+            PASS_TO_CONSTRUCTOR,
         ),
         "speed": "Call set_velocity(linear=...).",
     }
@@ -155,17 +156,20 @@ class Vehicle(RigidBody):
     ) -> None:
         """Replace all four inputs, which then hold until the next call.
 
-        Each is from 0 to 1, but steering is from -1 (right) to 1 (left).
+        Each is from 0 to 1, but steering is from -1 (right) to 1 (left). True counts as 1.
         """
         self._control(
             VehicleControls(
-                checks.number(throttle, "throttle", self, 0, 1),
-                checks.number(brake, "brake", self, 0, 1),
-                checks.number(steering, "steering", self, -1, 1),
-                checks.number(handbrake, "handbrake", self, 0, 1),
+                self._input(throttle, "throttle", 0),
+                self._input(brake, "brake", 0),
+                self._input(steering, "steering", -1),
+                self._input(handbrake, "handbrake", 0),
                 self._controls.gear,
             )
         )
+
+    def _input(self, value: float, name: str, low: float) -> float:
+        return float(value) if type(value) is bool else checks.number(value, name, self, low, 1)
 
     def set_gear(self, gear: Literal["auto", "neutral", "reverse"] | int) -> None:
         """Let the gearbox choose among the forward gears, as it does at first, or hold one."""

@@ -280,6 +280,8 @@ class PhysicsWorld(Queries):
             finally:
                 self._registry.stepping_thread = None
             return
+        if isinstance(count, float):
+            raise checks.wrong_type(count, "count", "an integer (for seconds, call update)")
         count = checks.integer(count, "count")
         with self._turn("step") as interrupt:
             self._registry.prepare()
