@@ -185,7 +185,9 @@ def _compiled(line):
 
 
 def _got_under_way(line, error):
-    """Whether it may have prepared some objects, or run some steps, before it raised."""
+    """Whether it may have prepared objects, run steps or used up ids before it raised."""
+    if "load_gltf(" in line and isinstance(error, dp.FormatError):
+        return True
     prepares = re.match(r"(\w+ = )?\w+\.(update|step|run_until|snapshot)\(", line)
     return bool(prepares) and (
         isinstance(error, TimeoutError) or bool(getattr(error, "node", None))
