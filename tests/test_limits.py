@@ -7,6 +7,7 @@ import pytest
 from support import box
 
 from drawcall_physics import (
+    BoxCollider,
     BoxGeometry,
     Character,
     CylinderCollider,
@@ -14,16 +15,20 @@ from drawcall_physics import (
     FixedJoint,
     GenericJoint,
     Group,
+    HeightFieldCollider,
     HeightFieldGeometry,
     MeshGeometry,
     PhysicsMaterial,
     PrismaticJoint,
+    RevoluteJoint,
     RigidBody,
     SoftLimits,
     SphereCollider,
+    SphericalJoint,
     StateError,
     Trigger,
     ValidationError,
+    Vehicle,
     registry,
 )
 
@@ -120,3 +125,21 @@ def test_speed_that_arises_inside_a_step_does_not_hang_the_sweep(make_world):
     DistanceJoint(body, post, limits=(1, 1), measure=True)
     world.step()
     assert np.isfinite(body.matrix_world).all()
+
+
+def test_sweep_does_not_count_the_narrow_cells_beyond_a_height_field(space):
+    RigidBody(type="static").add(HeightFieldCollider(np.zeros((2, 2)), (1e-6, 1)))
+    hit = space.shape_cast(BoxGeometry(), (-2, 2.5, 0), (1, -1, 0))
+    assert hit.distance == pytest.approx(2 * 2**0.5, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::drawcall_physics.PhysicsWarning")
+def test_runaway_leaves_no_nan_in_its_joints(gravity):
+    RigidBody(type="static", position=(-2.99, 1, 1.37)).add(SphereCollider(0.5))
+    beam = RigidBody(position=(0, 0.97, 2e4), scale=-1).add(BoxCollider((1e3, 0.5, 1e7), scale=-1))
+    SphericalJoint(None, beam)
+    car = Vehicle("sports")
+    hinge = RevoluteJoint(None, car)
+    gravity.step(5)
+    assert not car.enabled
+    assert np.isfinite([*hinge.get_state(), *car.position, car.rpm, car.wheels[0].load]).all()

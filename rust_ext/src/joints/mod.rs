@@ -263,7 +263,11 @@ impl World {
                 let frames = self.frames_of(&joint.spec);
                 // By its speed, so that more than half a turn in a step still counts.
                 let guess = joint.angle + f64::from(frames.rate(Axes::one(axis)) * elapsed);
-                self.joint_mut(id).angle = nearest_turn(frames.coordinate(Axes::one(axis)), guess);
+                let angle = nearest_turn(frames.coordinate(Axes::one(axis)), guess);
+                // A runaway's is not a number, and would stay so for good.
+                if angle.is_finite() {
+                    self.joint_mut(id).angle = angle;
+                }
             }
         }
     }

@@ -6,7 +6,8 @@ pub mod ray;
 pub mod scene;
 mod tree;
 
-use rapier3d::parry::query::{ShapeCastOptions, cast_shapes, contact};
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::parry::query::{ShapeCastHit, ShapeCastOptions, cast_shapes, contact};
 use rapier3d::prelude::*;
 
 use crate::Id;
@@ -116,18 +117,11 @@ impl Probe for SweepProbe<'_> {
             return None;
         }
         let start = self.pose.append_translation(direction * skipped);
-        let options = ShapeCastOptions::with_max_time_of_impact((reach - skipped).min(1e12));
-        let still = Vector::ZERO;
-        let hit = cast_shapes(
-            piece.pose,
-            still,
-            piece.shape,
-            &start,
-            direction,
-            self.shape,
-            options,
-        );
-        let hit = hit.ok()??;
+        let left = (reach - skipped).min(1e12);
+        let hit = match piece.shape.as_heightfield() {
+            Some(field) => self.cast_over(field, piece.pose, &start, left),
+            None => self.cast(piece.shape, piece.pose, &start, left),
+        }?;
         let normal = (piece.pose.rotation * hit.normal1).normalize_or(-direction);
         let rough = piece.hit(
             skipped + hit.time_of_impact,
@@ -139,6 +133,63 @@ impl Probe for SweepProbe<'_> {
 }
 
 impl SweepProbe<'_> {
+    fn cast(
+        &self,
+        target: &dyn Shape,
+        at: &Pose,
+        start: &Pose,
+        reach: f32,
+    ) -> Option<ShapeCastHit> {
+        let options = ShapeCastOptions::with_max_time_of_impact(reach);
+        let direction = self.center.ray.dir;
+        cast_shapes(
+            at,
+            Vector::ZERO,
+            target,
+            start,
+            direction,
+            self.shape,
+            options,
+        )
+        .ok()?
+    }
+
+    /// The engine's own walk counts cells far beyond the grid, for minutes if they are narrow.
+    fn cast_over(
+        &self,
+        field: &HeightField,
+        at: &Pose,
+        start: &Pose,
+        reach: f32,
+    ) -> Option<ShapeCastHit> {
+        let own = self.shape.compute_aabb(&at.inv_mul(start));
+        let own = own.loosened(1e-3 * own.half_extents().max_element());
+        let (grid, half) = (field.local_aabb(), own.half_extents());
+        let direction = at.rotation.inverse() * self.center.ray.dir;
+        let (enter, exit) = Aabb::new(grid.mins - half, grid.maxs + half)
+            .clip_ray_parameters(&Ray::new(own.center(), direction))?;
+        let length = exit.min(reach) - enter;
+        // Each stride is a cell long, or as long as the shape if that is more.
+        let cell = Vector::new(field.cell_width(), f32::MAX, field.cell_height());
+        let strides = (direction.abs() * length / cell.max(own.extents())).max_element();
+        let strides = strides.ceil().max(1.0);
+        let mut best: Option<ShapeCastHit> = None;
+        for stride in 0..strides as usize {
+            let [from, to] = [0, 1].map(|i| enter + length * (stride + i) as f32 / strides);
+            if best.is_some_and(|best| best.time_of_impact <= from) {
+                break;
+            }
+            let swept = own
+                .translated(direction * from)
+                .merged(&own.translated(direction * to));
+            field.map_elements_in_local_aabb(&swept, &mut |_, triangle| {
+                let nearest = best.map_or(reach, |best| best.time_of_impact);
+                best = self.cast(triangle, at, start, nearest).or(best);
+            });
+        }
+        best
+    }
+
     /// The engine's sweep misses curved surfaces by millimetres. Its distances are far better, so
     /// close in on the hit with those.
     fn refined(&self, piece: &Piece, mut hit: Hit) -> Option<Hit> {
