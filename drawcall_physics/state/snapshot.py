@@ -48,23 +48,28 @@ class Restoration:
                         f"this one's is {ours}. Set the world up in the same way."
                     )
             self.exact = self.world["build"] == registry.build
-            self._compare(data[sections.objects].splitlines())
+            self._compare(data[sections.objects])
             self._motion = data[sections.motion]
             if self.exact:
                 span = sections.engine
                 self._decoded = registry.engine.decode(data, span.start, span.stop)
 
-    def _compare(self, lines: list[bytes]) -> None:
+    def _compare(self, lines: bytes) -> None:
         """Find the objects that differ from their records, and those that have none."""
         registry = self._registry
         objects, stale = registry.objects, registry.stale
-        unmatched = dict.fromkeys(lines)
+        # What hangs below another body may have to move with it, or find it gone.
+        plain = [node for node in objects.values() if node._host is None] if self.exact else []
+        if stale:
+            plain = [node for node in plain if node._id not in stale]
+        ours = list(map(records.line_of, plain))
+        unmatched: dict[bytes, None] = {}
         differing: list[Any] = []
-        for id, node in objects.items():
-            # What hangs below another body may have to move with it, or find it gone.
-            plain = self.exact and node._host is None and id not in stale
-            if not plain or unmatched.pop(records.line_of(node), False) is False:
-                differing.append(node)
+        if len(plain) < len(objects) or b"\n".join(ours) != lines:
+            unmatched = dict.fromkeys(lines.splitlines())
+            pairs = zip(plain, ours, strict=True)
+            same = {node._id for node, line in pairs if unmatched.pop(line, False) is None}
+            differing = [node for id, node in objects.items() if id not in same]
         self._records = {record["id"]: record for record in map(decode, unmatched)}
         for id, record in self._records.items():
             if id not in objects:

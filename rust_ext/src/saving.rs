@@ -64,15 +64,40 @@ pub fn motion_numbers(pose: &Pose, velocity: &Velocity, asleep: bool) -> [f32; 1
 }
 
 impl World {
-    pub fn write_exact(&self, out: &mut Vec<u8>) {
-        bincode::serialize_into(out, self).expect("every part of a world can be serialized");
+    /// The contacts, which are half of it, go apart, so that two threads can share the work.
+    pub fn write_exact(&mut self, out: &mut Vec<u8>) {
+        const WRITABLE: &str = "every part of a world can be serialized";
+        let contacts = std::mem::take(&mut self.engine.narrow_phase);
+        let (start, mut rest) = (out.len(), Vec::with_capacity(out.capacity() / 2));
+        let (own, tail) = (&mut *self, &mut rest);
+        rayon::join(
+            || bincode::serialize_into(&mut *out, &contacts).expect(WRITABLE),
+            move || bincode::serialize_into(tail, own).expect(WRITABLE),
+        );
+        self.engine.narrow_phase = contacts;
+        let length = (out.len() - start) as u64;
+        out.extend_from_slice(&rest);
+        out.extend(length.to_le_bytes());
     }
 
     pub fn from_exact(bytes: &[u8]) -> Option<Self> {
-        let mut world: Self = bincode::deserialize(bytes).ok()?;
+        let (both, length) = bytes.split_last_chunk()?;
+        let (contacts, rest) = both.split_at_checked(u64::from_le_bytes(*length) as usize)?;
+        let (contacts, world) = rayon::join(
+            || bincode::deserialize(contacts).ok(),
+            || bincode::deserialize::<Self>(rest).ok(),
+        );
+        let mut world = world?;
+        world.engine.narrow_phase = contacts?;
         world.bodies.index_ids();
         world.engine.physics_pipeline.counters.disable();
         Some(world)
+    }
+
+    /// Frees it on two threads.
+    pub fn discard(mut self) {
+        let contacts = std::mem::take(&mut self.engine.narrow_phase);
+        rayon::join(|| drop(contacts), || drop(self));
     }
 
     /// Each body's id and motion as reads show it, by id.

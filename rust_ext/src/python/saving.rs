@@ -5,12 +5,15 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::convert::{self, Rigid, Triple, Twist};
-use super::engine::{Engine, State, detached};
+use super::engine::{Engine, State};
 use crate::Id;
 use crate::saving::motion_numbers;
 use crate::world::World;
 
 type Options = (Triple, f32, usize, Option<Triple>, Option<usize>);
+
+/// Reading or writing this much takes about as long as stepping one body.
+const BYTES_PER_BODY: usize = 3000;
 
 /// A world that has been read, and not yet put in place.
 #[pyclass(module = "drawcall_rapier._native")]
@@ -20,29 +23,32 @@ pub fn unreadable() -> PyErr {
     PyValueError::new_err("the engine cannot read these bytes")
 }
 
+/// Its length, then its bytes.
+fn write_section(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len() + 8;
+    out.resize(start, 0);
+    write(out);
+    let length = (out.len() - start) as u64;
+    out[start - 8..start].copy_from_slice(&length.to_le_bytes());
+}
+
 #[pymethods]
 impl Engine {
     fn save<'py>(&self, py: Python<'py>, head: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-        self.with_state(
-            |State {
-                 world, saved_size, ..
-             }| {
-                let mut out = Vec::with_capacity(*saved_size + *saved_size / 8);
-                py.detach(|| {
-                    out.extend_from_slice(head);
-                    for write in [World::write_portable, World::write_exact] {
-                        let start = out.len() + 8;
-                        out.resize(start, 0);
-                        write(world, &mut out);
-                        let length = (out.len() - start) as u64;
-                        out[start - 8..start].copy_from_slice(&length.to_le_bytes());
-                    }
-                    out.extend(crc32fast::hash(&out).to_le_bytes());
+        self.with_state(|state| {
+            let (world, size) = (&mut state.world, state.saved_size);
+            let mut out = Vec::with_capacity(size + size / 8);
+            out.extend_from_slice(head);
+            py.detach(|| {
+                state.threads.run(size / BYTES_PER_BODY, || {
+                    write_section(&mut out, |out| world.write_portable(out));
+                    write_section(&mut out, |out| world.write_exact(out));
                 });
-                *saved_size = out.len();
-                Ok(PyBytes::new(py, &out))
-            },
-        )
+                out.extend(crc32fast::hash(&out).to_le_bytes());
+            });
+            state.saved_size = out.len();
+            Ok(PyBytes::new(py, &out))
+        })
     }
 
     fn is_intact(&self, data: &[u8]) -> bool {
@@ -51,7 +57,10 @@ impl Engine {
     }
 
     fn decode(&self, py: Python<'_>, data: &[u8], start: usize, end: usize) -> PyResult<Decoded> {
-        let world = detached(py, || World::from_exact(data.get(start..end)?))?;
+        let read = || World::from_exact(data.get(start..end)?);
+        let world = self.lock(|State { threads, .. }| {
+            Ok(py.detach(|| threads.run(data.len() / BYTES_PER_BODY, read)))
+        })?;
         Ok(Decoded(Some(world.ok_or_else(unreadable)?).into()))
     }
 
@@ -63,7 +72,9 @@ impl Engine {
             .and_then(Option::take)
             .ok_or_else(unreadable)?;
         self.lock(|state| {
-            (state.world, state.failure) = (world, None);
+            let old = std::mem::replace(&mut state.world, world);
+            state.failure = None;
+            state.threads.run(old.load(), || old.discard());
             Ok(())
         })
     }
