@@ -13,4 +13,5 @@ targets.py       the ratios that we aim for, to other engines and between our ow
 worker.py        one benchmark on one engine, in a process of its own
 runner.py        starts the workers and merges their repeats
 report.py        Markdown tables
+chart.py         the picture in docs/performance.md
 """
