@@ -81,8 +81,9 @@ class PhysicsMachine(RuleBasedStateMachine):
 
     def furnish(self, random):
         """A new world with a little of everything in it."""
-        while self.perform(random, [calls.WORLD]):
-            pass
+        variables = self.session.variables
+        while "world" not in variables or variables["world"].disposed:
+            self.perform(random, [calls.WORLD])
         for group in [calls.PROPS], *[calls.BODIES] * 3, calls.JOINTS, calls.TRIGGERS:
             self.perform(random, group)
         extras = calls.JOINTS, calls.JOINTS, calls.CHARACTERS, calls.VEHICLES, calls.LISTENERS
@@ -103,13 +104,10 @@ class PhysicsMachine(RuleBasedStateMachine):
             self.perform(random, calls.TIME)
 
     def perform(self, random, templates):
-        """Returns the error of the last call, if any."""
-        error = None
         for line in self.author.write(random, templates):
             error = self.run(line)
             if templates is calls.TIME and random.random() < 0.9:
                 self.mend(getattr(error, "node", None))
-        return error
 
     def mend(self, node):
         """Dispose what cannot be prepared, as a user would, or no more time would pass."""

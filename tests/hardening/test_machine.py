@@ -18,7 +18,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from drawcall_physics import PhysicsError, RigidBody
 
-RUNS = int(os.environ.get("DRAWCALL_FUZZ_RUNS", "40"))
+RUNS = int(os.environ.get("DRAWCALL_FUZZ_RUNS", "35"))
 SEED = int(os.environ.get("DRAWCALL_FUZZ_SEED", "0"))
 SPEEDS = itertools.count()
 

@@ -17,7 +17,7 @@ USUAL = {
     "coordinate": "0 | <-1.5..1.5>",
     "position": "(<coordinate>, <0.3..2.5>, <coordinate>) | Vector3([<-3..3>, 1, <-3..3>])",
     "offset": "(0, 0, 0) | (<-0.5..0.5>, <-0.5..0.5>, <-0.5..0.5>) | [0, <-1..1>, 0]",
-    "direction": "(0, -1, 0) | (1, 0, 0) | np.array([<real>, <-2..-1>, <real>])",
+    "direction": "(0, -1, 0) | (1, 0, 0) | (1, -1, 0) | np.array([<real>, <-2..-1>, <real>])",
     "speed": "0 | <-5..5> | <-5..5> | <-60..60>",
     "velocity": "(<speed>, <speed>, <speed>) | (<speed>, 0, 0)",
     "push": "0 | <-20..20> | <-500..500>",
@@ -159,7 +159,7 @@ EXTREME = {
 # Wrong nearly everywhere.
 HOSTILE = """nan | inf | -inf | 1e38 | -1e38 | 1e300 | 10**400 | 2**64 | -1 | 0 | None | True | 1j
     'x' | '' | 'xyz' | '\\ud800' | b'abc' | () | [] | dict() | dict(x=1, y=2, z=3) | set([1, 2, 3])
-    object() | len | iter([1, 2, 3]) | range(3) | Fraction(1, 3) | Decimal(1) | np.float16(1)
+    object() | str | iter([1, 2, 3]) | range(3) | Fraction(1, 3) | Decimal(1) | np.float16(1)
     (nan, 0, 0) | (0, inf, 0) | (0, 0, 1e38) | (10**400, 0, 0) | (0, 0, 0) | (1, 2) | (2, 1)
     (nan, nan) | (0, 0, 0, 0) | (0, nan, 0, 1) | (1, 2, 3, 4, 5) | ('1', '2', '3') | (None, 0, 0)
     (True, False, True) | [[1, 2, 3], [4, 5]] | [[1, 2, 3]] | [[]] | [None] | np.array(1.0)
