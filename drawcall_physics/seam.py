@@ -32,7 +32,9 @@ CONTACT = Struct("<3f f f")  # normal, impulse, approach speed
 CONTACT_POINT = Struct("<3f 3f f f I I")  # position, normal, depth, impulse, both parts
 EventRecord: TypeAlias = tuple[int, int, int, Any]
 """The kind, who hears it, the other body or 0, and details."""
-HitRecord: TypeAlias = tuple[int, int, float, Vec, Vec]
+Packed: TypeAlias = bytes
+"""A vector as three native doubles."""
+HitRecord: TypeAlias = tuple[int, int, float, Packed, Packed]
 """The owner, which of its parts, the distance, the point and the normal."""
 Filter: TypeAlias = tuple[tuple[int, int] | None, list[int], bool] | None
 """A query's groups, the bodies that it skips, and whether it sees triggers."""
@@ -146,8 +148,8 @@ class Engine:
         """The target that the body has yet to reach, unless it is `ahead`."""
 
     def pose(self, id: int) -> Rigid: ...
-    def position(self, id: int) -> Doubles:
-        """The pose's position, as a new read-only array."""
+    def position(self, id: int) -> Packed:
+        """The pose's position."""
 
     def render_pose(self, id: int, alpha: float) -> Rigid: ...
     def velocity(self, id: int) -> Twist: ...

@@ -29,7 +29,7 @@ from drawcall_physics.math.limits import LARGEST, MAX_SPEED
 from drawcall_physics.math.pose import PoseLike, as_rigid
 from drawcall_physics.math.quaternion import Quaternion, frozen_quaternion
 from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Rigid, Vec
-from drawcall_physics.math.value import bound_view
+from drawcall_physics.math.value import FLOAT64, frozen, set_binding
 from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3, vector3
 from drawcall_physics.registry import registry_for
 from drawcall_physics.scene.mesh import Mesh
@@ -164,9 +164,9 @@ class RigidBody(ConfigurableBody):
             """Where the body is in its parent's frame (m). teleport() moves any body."""
             parent = self._parent
             if self._driven and (parent is None or parent._cached_world is IDENTITY):
-                return bound_view(
-                    self._registry.engine.position(self._id), Vector3, self, "position"
-                )
+                position = frozen(Vector3, 3, FLOAT64, self._registry.engine.position(self._id))
+                set_binding(position, (self, "position"))
+                return position
             return bound_vector3(self._local_transform()[0], self, "position")
 
     def ignore_collisions(self, other: RigidBody, ignore: bool = True) -> None:

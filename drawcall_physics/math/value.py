@@ -280,7 +280,7 @@ for _name in (
 for _name in ("fill", "partition", "put", "sort"):
     setattr(Value, _name, _plain_method(_name, in_place=True))
 
-_set_binding = vars(Value)["_binding"].__set__
+set_binding = vars(Value)["_binding"].__set__
 
 # (class, shape, dtype, bytes): the quickest way to a value, and one that stays read-only for good.
 frozen: Callable[[type[V], int | tuple[int, int], np.dtype[Any], bytes], V] = np.ndarray.__new__
@@ -313,12 +313,5 @@ def bound(values: ArrayLike, kind: type[V], owner: object, attribute: str) -> V:
     """A snapshot of the owner's attribute, unchecked."""
     result = np.array(values, FLOAT64).view(kind)
     result.setflags(False)  # as a keyword it costs a third more
-    _set_binding(result, (owner, attribute))
-    return result
-
-
-def bound_view(numbers: Floats, kind: type[V], owner: object, attribute: str) -> V:
-    """The same, of a new array that is read-only already."""
-    result = numbers.view(kind)
-    _set_binding(result, (owner, attribute))
+    set_binding(result, (owner, attribute))
     return result

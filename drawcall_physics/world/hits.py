@@ -11,7 +11,8 @@ from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.bodies.material import PhysicsMaterial
 from drawcall_physics.bodies.owner import Description
 from drawcall_physics.bodies.trigger import Trigger
-from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.math.value import FLOAT64, frozen
+from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.scene.mesh import Mesh
 
 
@@ -64,12 +65,12 @@ class Hit:
     @property
     def point(self) -> Vector3 | None:
         """The place on the collider's surface, in world space (m)."""
-        return frozen_vector3(self._record[3]) if len(self._record) > 2 else None
+        return frozen(Vector3, 3, FLOAT64, self._record[3]) if len(self._record) > 2 else None
 
     @property
     def normal(self) -> Vector3 | None:
         """The outward unit normal there. On a triangle mesh or height field it faces the query."""
-        return frozen_vector3(self._record[4]) if len(self._record) > 2 else None
+        return frozen(Vector3, 3, FLOAT64, self._record[4]) if len(self._record) > 2 else None
 
 
 @dataclass(frozen=True, eq=False)

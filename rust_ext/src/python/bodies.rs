@@ -1,6 +1,5 @@
 //! The engine's calls on one body.
 
-use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rapier3d::prelude::*;
@@ -137,11 +136,11 @@ impl Engine {
         })
     }
 
-    fn position<'py>(&self, py: Python<'py>, id: Id) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (x, y, z) = self.pose(id)?.0;
-        let array = PyArray1::from_slice(py, &[x, y, z].map(f64::from));
-        array.readwrite().make_nonwriteable();
-        Ok(array)
+    fn position(&self, id: Id) -> PyResult<[u8; 24]> {
+        self.lock(|state| {
+            let slot = state.world.bodies.slot(id);
+            Ok(convert::packed(state.world.tracks.shown[slot].translation))
+        })
     }
 
     fn render_pose(&self, id: Id, alpha: f32) -> PyResult<Rigid> {

@@ -25,6 +25,12 @@ pub fn rigid(pose: &Pose) -> Rigid {
     (pose.translation.into(), pose.rotation.to_array().into())
 }
 
+/// Three native doubles, which become one Python object where a tuple would be four.
+pub fn packed(vector: Vector) -> [u8; 24] {
+    let numbers = vector.as_dvec3().to_array().map(f64::to_ne_bytes);
+    std::array::from_fn(|index| numbers[index / 8][index % 8])
+}
+
 pub fn velocity((linear, angular): Twist) -> Velocity {
     Velocity::new(linear.into(), angular.into())
 }

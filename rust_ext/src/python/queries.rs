@@ -7,7 +7,7 @@ use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, plain_vector, points};
+use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, packed, plain_vector, points};
 use super::engine::{Engine, State};
 use super::shapes::{PyAssembly, PyShape};
 use crate::Id;
@@ -15,7 +15,7 @@ use crate::queries::scene::{Filter, Scene};
 use crate::queries::{Hit, NearestProbe, Probe, RayProbe, SweepProbe};
 
 type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool)>;
-type HitRecord = (Id, u32, f32, Triple, Triple);
+type HitRecord = (Id, u32, f32, [u8; 24], [u8; 24]);
 type Flat<'py> = Bound<'py, PyArray1<f32>>;
 type Floats<'py> = Bound<'py, PyArray2<f32>>;
 type RayArrays<'py> = (
@@ -43,8 +43,8 @@ fn record(hit: Hit) -> HitRecord {
         hit.id,
         hit.part,
         hit.distance,
-        hit.point.into(),
-        hit.normal.into(),
+        packed(hit.point),
+        packed(hit.normal),
     )
 }
 
