@@ -1,5 +1,8 @@
 """Scene-graph physics: the nodes, values and errors. `drawcall_rapier` has the world."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from drawcall_physics.bodies.body import MassProperties, RigidBody, Velocity
 from drawcall_physics.bodies.character import Character
 from drawcall_physics.bodies.colliders import (
@@ -25,9 +28,6 @@ from drawcall_physics.errors import (
     UnsupportedError,
     ValidationError,
 )
-from drawcall_physics.formats.gltf.reading import load_gltf
-from drawcall_physics.formats.gltf.writing import save_gltf
-from drawcall_physics.formats.mesh_files import load_geometry
 from drawcall_physics.joints.drive import DriveTarget, JointDrive
 from drawcall_physics.joints.joint import BreakEvent, Joint, Reaction
 from drawcall_physics.joints.kinds import (
@@ -69,6 +69,27 @@ from drawcall_physics.world.debug import DebugLines
 from drawcall_physics.world.hits import Hit, RayHits
 from drawcall_physics.world.options import SleepSettings
 from drawcall_physics.world.world import PhysicsWorld, WorldStats
+
+if TYPE_CHECKING:
+    from drawcall_physics.formats.gltf.reading import load_gltf
+    from drawcall_physics.formats.gltf.writing import save_gltf
+    from drawcall_physics.formats.mesh_files import load_geometry
+else:
+    # The file formats are a quarter of the code, so they are imported on first use.
+    _FORMATS = {
+        "load_gltf": "gltf.reading",
+        "save_gltf": "gltf.writing",
+        "load_geometry": "mesh_files",
+    }
+
+    def __getattr__(name):
+        if name not in _FORMATS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.formats.{_FORMATS[name]}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *_FORMATS})
+
 
 __all__ = [
     "ALL",

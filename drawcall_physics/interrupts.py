@@ -12,7 +12,7 @@ class HeldInterrupt:
     A long loop in the block calls `release()` between its rounds.
     """
 
-    _pending = False
+    pending = False
     _handler: Callable[[int, FrameType | None], object] | None = None
 
     def __enter__(self) -> Self:
@@ -26,8 +26,8 @@ class HeldInterrupt:
         return self
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        self._pending = not self._pending
-        if not self._pending and self._handler is not None:
+        self.pending = not self.pending
+        if not self.pending and self._handler is not None:
             self._handler(number, frame)
 
     def __exit__(self, *exception: object) -> None:
@@ -39,5 +39,5 @@ class HeldInterrupt:
 
     def release(self) -> None:
         """Let a held Ctrl-C through now. By default that raises KeyboardInterrupt."""
-        if self._pending:
+        if self.pending:
             self(signal.SIGINT, None)

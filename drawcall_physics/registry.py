@@ -182,7 +182,8 @@ class Registry:
             with HeldInterrupt() as interrupt:
                 for id in sorted(stale):
                     if id in stale:
-                        interrupt.release()
+                        if interrupt.pending:
+                            interrupt.release()
                         stale[id]._prepare()
                         del stale[id]
                         self.undrafted.pop(id, None)

@@ -29,8 +29,13 @@ class ComposedBody(ColliderOwner):
             if child._children or (recipe := child._recipe()) is None:
                 return self._describe_anew(stretch)
             key += recipe, child._local
-        recipes = self._registry.shapes.recipes
-        if (known := recipes.get(index := tuple(key))) is not None:
+        shapes = self._registry.shapes
+        recipes = shapes.recipes
+        latest, known = shapes.latest_recipe
+        if key != latest:  # comparing is far quicker than hashing, and like follows like
+            known = recipes.get(tuple(key))
+        if known is not None:
+            shapes.latest_recipe = key, known
             return tuple.__new__(Description, (tuple(self._children), *known))
         description = self._describe_anew(stretch)
         plain = all(part.form[0] in PRIMITIVES for part in description.parts)
@@ -40,7 +45,7 @@ class ComposedBody(ColliderOwner):
                 description = description._replace(sound=True)
             if len(recipes) >= _RECIPES_KEPT:
                 recipes.clear()
-            recipes[index] = description[1:]
+            recipes[tuple(key)] = description[1:]
         return description
 
     def _describe_anew(self, stretch: Transform) -> Description:

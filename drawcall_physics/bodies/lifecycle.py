@@ -25,7 +25,11 @@ class SimulatedBody(ComposedBody):
         *ColliderOwner._TRANSIENT,
         *("_queue", "_push", "_home", "_home_velocity", "_ignored_by", "_dependants", "_mounted"),
     )
-
+    _USUAL: ClassVar[tuple[str, ...]] = (
+        *("_parent", "_children", "_local", "_cached_world", "_watched", "_pinned", "_driven"),
+        *("_is_anchor", "_leaves_parent_behind", "_described", "_fitted", "_prepared", "_home"),
+        *("_push", "_queue", "_logs"),
+    )
     _KIND = "body"
 
     _controls: Any = None  # a subclass's own changeable settings, as a named tuple

@@ -104,6 +104,7 @@ class ShapeCache:
         self.assemble = shapes.assemble
         self.nothing = shapes.assemble((), None, None, None, None)
         self.recipes: dict[Any, Any] = {}  # the descriptions of plain bodies, less their nodes
+        self.latest_recipe: tuple[Any, Any] = None, None
         self._shapes = shapes
         self._primitive = lru_cache(1024)(lambda form: shapes.primitive(form[0], form[1:]))
         self._built: WeakKeyDictionary[Geometry, dict[Any, Shape]] = WeakKeyDictionary()

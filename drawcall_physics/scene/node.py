@@ -123,7 +123,10 @@ class Node(Placed):
             if child._watched:
                 child._vet(self, child._local)
         for child in children:
-            child._commit(self, child._local_transform() if child._driven else child._local)
+            if child._parent is not None or child._watched or child._cached_world or child._logs:
+                child._commit(self, child._local_transform() if child._driven else child._local)
+            else:  # nothing has taken note of where it is
+                child._relink(self)
         return self
 
     def attach(self, child: Node) -> Self:
@@ -297,7 +300,8 @@ class Node(Placed):
         if not isinstance(child, Node):
             raise checks.wrong_type(child, "a child", "a Node", self)
         child._check_detachable()
-        if child is self or (child._children and child in self._lineage()):
+        below = self._parent is not None and child._children
+        if child is self or (below and child in self._lineage()):
             raise ValidationError(
                 f"adding it to {self.path} would make a cycle. Remove one from the other first.",
                 child,

@@ -65,6 +65,9 @@ class Placed(Guarded):
         "_look_logs",
     )
 
+    # The attributes that most nodes of the class come to have.
+    _USUAL: ClassVar[tuple[str, ...]] = ("_parent", "_local", "_host", "_watched", "_pinned")
+
     _parent: Any = None
     _children: dict[Any, None] = _NO_CHILDREN  # an ordered set
     _local: Transform = IDENTITY
@@ -78,6 +81,16 @@ class Placed(Guarded):
     _leaves_parent_behind = False  # whether it stays put when what lies above it moves
     _logs: tuple[weakref.ref[EditLog], ...] = ()
     _look_logs: tuple[weakref.ref[LookLog], ...] = ()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if not cls.__module__.startswith("drawcall_physics."):
+            return
+        # CPython sizes instances by the attributes of a class's first few. One that gains others
+        # later needs a whole dict, at half as much memory again.
+        specimen = object.__new__(cls)
+        for name in cls._USUAL:
+            object.__setattr__(specimen, name, None)
 
     def __getstate__(self) -> dict[str, Any]:
         """The root carries the whole tree as a flat list, so that a deep one does not recurse."""
@@ -146,6 +159,9 @@ class Placed(Guarded):
         world = self._cached_world
         if world is not None:
             return world
+        if not self._driven and self._parent is not None and self._parent._cached_world is IDENTITY:
+            self._cached_world = self._local  # as below most scenes
+            return self._local
         chain = []
         node = self
         while node is not None and node._cached_world is None and not node._driven:
@@ -244,7 +260,9 @@ class Placed(Guarded):
                 old._part_changed(self, False)
             if new is not None:
                 new._part_changed(self, False)
-        stack = [self] if new is not old else []
+        if new is old:
+            return
+        stack = [self]
         while stack:
             node = stack.pop()
             node._host = new

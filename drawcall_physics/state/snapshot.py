@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
 from typing import Any
 
 from drawcall_physics.bodies.body import RigidBody
@@ -23,6 +22,8 @@ def take(registry: Registry, world: Record) -> bytes:
 
 
 def checksum(registry: Registry) -> int:
+    from hashlib import blake2b  # it loads OpenSSL, 4 MB that few programs need
+
     unprepared = [
         (id, node._world_transform()[:2], node._twist(), node.is_sleeping)
         for id, node in registry.stale.items()

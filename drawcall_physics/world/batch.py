@@ -36,14 +36,16 @@ class BodyBatch(Guarded):
         self._registry = registry
         self._bodies = tuple(bodies)
         for body in self._bodies:
-            registry.check_member(checks.instance(body, "each body", RigidBody))
-        self._members = frozenset(self._bodies)
+            if not isinstance(body, RigidBody) or body._registry is not registry or body._disposed:
+                registry.check_member(checks.instance(body, "each body", RigidBody))
         self._plan: MatrixPlan | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_plan": None} | {
-            name: vars(self)[name] for name in ("_registry", "_bodies", "_members")
-        }
+        return {"_plan": None, "_registry": self._registry, "_bodies": self._bodies}
+
+    @cached_property
+    def _members(self) -> frozenset[RigidBody]:
+        return frozenset(self._bodies)
 
     @cached_property
     def _selection(self) -> Selection:
