@@ -33,7 +33,10 @@ def main() -> int:
     method = {"threads": options.threads, "repeats": options.repeats}
     results: dict[str, dict[str, runner.Outcome]] = {}
     for name in options.scenes:
-        results[name] = runner.measure(name, usable, timeout=options.timeout, **method)
+        repeats, timeout = (options.repeats, options.timeout) if SUITE[name].timed else (1, None)
+        results[name] = runner.measure(
+            name, usable, threads=options.threads, repeats=repeats, timeout=timeout
+        )
         show(f"{name}: {SUITE[name].summary}", report.outcomes_table(results[name]))
         if options.json:  # after each benchmark, so that an interrupted run leaves its results
             record = {"hardware": report.hardware(), **method, "engines": engines}

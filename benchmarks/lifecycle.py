@@ -12,7 +12,7 @@ from benchmarks.measurements import Figures, Trial, peak_megabytes
 
 
 def handling(count: int) -> Callable[[Trial], Figures]:
-    """The time per body of each operation, with the step that takes it in."""
+    """The time per body of each operation with its preparation, and of the step after it."""
 
     def measure(trial: Trial) -> Figures:
         physics, world = start(trial)
@@ -44,8 +44,11 @@ def handling(count: int) -> Callable[[Trial], Figures]:
         for operation in (create, reparent, clone, dispose):
             began = perf_counter()
             operation()
+            world.update(0)
+            prepared = perf_counter()
             world.step()
-            figures[f"{operation.__name__}_us"] = (perf_counter() - began) * 1e6 / count
+            figures[f"{operation.__name__}_us"] = (prepared - began) * 1e6 / count
+            figures[f"{operation.__name__}_step_us"] = (perf_counter() - prepared) * 1e6 / count
         return figures | {"left": len(world.bodies) - 1}
 
     return measure

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from time import perf_counter, process_time
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from benchmarks import engines
 from benchmarks.engines.base import Array, Engine
 from benchmarks.scenes import DT, Body, Scene
 
-Figures = dict[str, float]
+# A list holds a time for each frame. The runner takes each frame's best, then their mean.
+Figures = dict[str, Any]
 
 
 def is_time(figure: str) -> bool:
@@ -119,8 +121,8 @@ def rays(trial: Trial) -> Figures:
     origins, directions = np.array(points), np.tile(down, (len(points), 1))
     some, raycast = points[::7], engine.raycast
 
-    batch = _fastest(lambda: engine.raycast_many(origins, directions, reach))
-    singly = _fastest(lambda: [raycast(origin, down, reach) for origin in some])
+    batch = _fastest(lambda: engine.raycast_many(origins, directions, reach), tries=5)
+    singly = _fastest(lambda: [raycast(origin, down, reach) for origin in some], tries=20)
     distances = engine.raycast_many(origins, directions, reach)
     hit = np.isfinite(distances)
     return {
@@ -143,7 +145,7 @@ def forces(trial: Trial) -> Figures:
 
     start = engine.poses()[0].copy()
     times = _time_frames(engine, scene, before=push_all)
-    times["apply_force_us"] = times.pop("before_ms") * 1e3 / len(indices)
+    times["apply_force_us"] = [ms * 1e3 / len(indices) for ms in times.pop("before_ms")]
     reading = _fastest(lambda: [position(index) for index in indices], tries=20)
     acceleration = force[0] / scene.bodies[0].mass
     exact = acceleration * DT**2 * scene.steps * (scene.steps + 1) / 2  # symplectic Euler
@@ -255,33 +257,29 @@ def _time_frames(
     before: Callable[[], None] | None = None,
     watch: Callable[[Array, Array], None] | None = None,
 ) -> Figures:
-    """Mean times of a frame: `before`, a step, and reading every pose. `watch` is not timed."""
-    preparing = stepping = stepping_cpu = reading = 0.0
+    """The times of each frame: `before`, a step, and reading every pose. `watch` is not timed."""
+    frames = []
     for _ in range(scene.steps):
+        began = perf_counter()
         if before:
-            start = perf_counter()
             before()
-            preparing += perf_counter() - start
+        preparing = perf_counter() - began if before else 0
 
         cpu_start, start = process_time(), perf_counter()
         engine.step()
-        stepping += perf_counter() - start
-        stepping_cpu += process_time() - cpu_start
+        stepping = perf_counter() - start
+        stepping_cpu = process_time() - cpu_start
 
         start = perf_counter()
         poses = engine.poses()
-        reading += perf_counter() - start
+        reading = perf_counter() - start
+        frames.append((preparing + stepping + reading, stepping, stepping_cpu, preparing))
         if watch:
             watch(*poses)
 
-    totals = {
-        "frame_ms": preparing + stepping + reading,
-        "step_ms": stepping,
-        "step_cpu_ms": stepping_cpu,
-    }
-    if before:
-        totals["before_ms"] = preparing
-    return {name: seconds * 1e3 / scene.steps for name, seconds in totals.items()}
+    frame, step, cpu, prepare = (np.array(frames).T * 1e3).tolist()
+    times = {"frame_ms": frame, "step_ms": step, "step_cpu_ms": cpu}
+    return times | {"before_ms": prepare} if before else times
 
 
 def _fastest(call: Callable[[], object], tries: int = 3) -> float:

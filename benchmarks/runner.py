@@ -5,9 +5,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
+
+import numpy as np
 
 from benchmarks.measurements import is_time
 from benchmarks.worker import ANSWER_PREFIX
@@ -30,7 +33,7 @@ def describe(engine: str, timeout: float) -> Outcome:
 
 
 def measure(
-    benchmark: str, engines: Sequence[str], *, threads: int, repeats: int, timeout: float
+    benchmark: str, engines: Sequence[str], *, threads: int, repeats: int, timeout: float | None
 ) -> dict[str, Outcome]:
     """Each engine's best times. Engines take turns, so that a drift in speed hits all alike."""
     best: dict[str, Outcome] = {}
@@ -41,27 +44,32 @@ def measure(
                 continue  # a failure is reported, not retried
             outcome = _ask_worker(engine, [benchmark, str(threads)], timeout)
             best[engine] = _merge(earlier, outcome) if earlier and outcome.values else outcome
-    return best
+    return {engine: _averaged(outcome) for engine, outcome in best.items()}
+
+
+def _averaged(outcome: Outcome) -> Outcome:
+    values = outcome.values.items()
+    return replace(outcome, values={k: fmean(v) if isinstance(v, list) else v for k, v in values})
 
 
 def _merge(earlier: Outcome, later: Outcome) -> Outcome:
     """The least of each time, with the other figures of the first repeat."""
     return Outcome(
         {
-            name: min(value, later.values[name]) if is_time(name) else value
+            name: np.minimum(value, later.values[name]).tolist() if is_time(name) else value
             for name, value in earlier.values.items()
         }
     )
 
 
-def _ask_worker(engine: str, arguments: list[str], timeout: float) -> Outcome:
+def _ask_worker(engine: str, arguments: list[str], timeout: float | None) -> Outcome:
     python = os.getenv(f"BENCH_PYTHON_{engine.upper()}") or os.getenv("BENCH_PYTHON")
     try:
         process = subprocess.run(
             [python or sys.executable, "-m", "benchmarks.worker", engine, *arguments],
             cwd=_REPOSITORY,
-            # Idle BLAS threads would compete with the engine's.
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            # Idle BLAS threads would compete with the engine's. Installed peers have bytecode.
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""},
             capture_output=True,
             text=True,
             timeout=timeout,

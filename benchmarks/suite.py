@@ -13,6 +13,7 @@ class Benchmark(NamedTuple):
     summary: str
     make_scene: Callable[[], scenes.Scene]
     measure: Callable[[measurements.Trial], measurements.Figures]
+    timed: bool = True  # if not, it runs once, for as long as it takes
 
 
 SUITE = {
@@ -92,6 +93,8 @@ SUITE = {
         )
         for count in (1, 10)
     },
-    "soak": Benchmark("bodies come and go for a simulated hour", scenes.empty, lifecycle.soak),
+    "soak": Benchmark(
+        "bodies come and go for a simulated hour", scenes.empty, lifecycle.soak, timed=False
+    ),
     "import": Benchmark("the engine is imported", scenes.empty, measurements.importing),
 }
