@@ -195,8 +195,10 @@ class RigidBody(ConfigurableBody):
             checks.flag(wake, "wake", self),
         )
 
+    # In these four `wake` is not keyword-only, which would make each call a tenth slower.
+
     def apply_force(
-        self, force: VectorLike, point: VectorLike | None = None, *, wake: bool = True
+        self, force: VectorLike, point: VectorLike | None = None, wake: bool = True
     ) -> None:
         """Push it during the next fixed step only, however many updates pass until then.
 
@@ -206,7 +208,7 @@ class RigidBody(ConfigurableBody):
             self._push_checked(FORCE, force, point, wake)
 
     def apply_impulse(
-        self, impulse: VectorLike, point: VectorLike | None = None, *, wake: bool = True
+        self, impulse: VectorLike, point: VectorLike | None = None, wake: bool = True
     ) -> None:
         """Change its momentum at once.
 
@@ -215,12 +217,12 @@ class RigidBody(ConfigurableBody):
         if not self._push(self._id, IMPULSE, impulse, point, wake):
             self._push_checked(IMPULSE, impulse, point, wake)
 
-    def apply_torque(self, torque: VectorLike, *, wake: bool = True) -> None:
+    def apply_torque(self, torque: VectorLike, wake: bool = True) -> None:
         """Turn it during the next fixed step only (N·m)."""
         if not self._push(self._id, TORQUE, torque, None, wake):
             self._push_checked(TORQUE, torque, None, wake)
 
-    def apply_angular_impulse(self, impulse: VectorLike, *, wake: bool = True) -> None:
+    def apply_angular_impulse(self, impulse: VectorLike, wake: bool = True) -> None:
         """Change its angular momentum at once (N·m·s)."""
         if not self._push(self._id, ANGULAR_IMPULSE, impulse, None, wake):
             self._push_checked(ANGULAR_IMPULSE, impulse, None, wake)
