@@ -176,7 +176,7 @@ impl World {
             return;
         }
         let handles = self.engine.bodies[body.handle].colliders();
-        let colliders = handles.iter().map(|handle| &self.engine.colliders[*handle]);
+        let mut colliders = handles.iter().map(|handle| &self.engine.colliders[*handle]);
         let sum = colliders
             .clone()
             .fold(MassProperties::default(), |sum, collider| {
@@ -184,7 +184,7 @@ impl World {
                 sum + MassProperties::default().transform_by(offset)
             });
         if let Some(last) = colliders
-            .last()
+            .next_back()
             .filter(|_| sum != MassProperties::default())
         {
             let mut twin = last.clone();

@@ -156,10 +156,9 @@ impl World {
     /// Returns whether it had ground to jump from.
     pub fn jump_character(&mut self, slot: Slot, speed: f32) -> bool {
         let (up, body) = (self.up(slot), &self.bodies[slot]);
-        let standing = |character: &&Box<Character>| {
-            character.ground.is_some() && character.momentum.dot(up) <= 0.0
-        };
-        let can_jump = body.settings.enabled && body.character.as_ref().filter(standing).is_some();
+        let standing =
+            |character: &Character| character.ground.is_some() && character.momentum.dot(up) <= 0.0;
+        let can_jump = body.settings.enabled && body.character.as_deref().is_some_and(standing);
         if can_jump {
             self.throw_character(slot, up * speed);
         }

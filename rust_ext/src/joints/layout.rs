@@ -153,7 +153,7 @@ fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint) -> Option<Limit> {
         (_, 1) => bound(limit.bounds()),
         (true, 2) if spec.strength.is_none() => {
             bound(limit.bounds());
-            main.coupled_axes = main.coupled_axes - kind | axes.mask();
+            main.coupled_axes = (main.coupled_axes - kind) | axes.mask();
         }
         (true, _) => return Some(*limit),
         (false, _) if limit.is_fixed() => {
