@@ -163,7 +163,7 @@ class RigidBody(ConfigurableBody):
         def position(self) -> Vector3:
             """Where the body is in its parent's frame (m). teleport() moves any body."""
             parent = self._parent
-            if self._driven and (parent is None or parent._cached_world is IDENTITY):
+            if self._leaves_parent_behind and (parent is None or parent._cached_world is IDENTITY):
                 position = frozen(Vector3, 3, FLOAT64, self._registry.engine.position(self._id))
                 set_binding(position, (self, "position"))
                 return position

@@ -108,9 +108,9 @@ class Value(_Array):
             current = np.array(getattr(owner, attribute), FLOAT64)
             current[index] = value
             setattr(owner, attribute, tuple(current.tolist()))
-            numbers: Any = self.base
-            numbers.setflags(write=True)
-            numbers[index] = value
+            if isinstance(self.base, np.ndarray):  # else it was read while the solver owned it
+                self.base.setflags(write=True)
+                self.base[index] = value
         else:
             raise self._read_only()
 

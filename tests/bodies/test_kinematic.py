@@ -114,3 +114,21 @@ def test_velocity_led_body_ignores_gravity_and_what_it_pushes(gravity):
     run(gravity, 2)
     assert pusher.position == near((2, 0, 0))
     assert crate.position.x > 2.95
+
+
+def test_component_can_be_assigned_while_a_target_leads_the_body(space):
+    lift = box(type="kinematic")
+    space.update(0)
+    lift.set_kinematic_target(position=(5, 0, 0))
+    position = lift.position
+    position.y = 2
+    assert tuple(position) == tuple(lift.position) == (0, 2, 0)
+
+
+def test_position_read_from_the_solver_reaches_the_body_once_it_is_kinematic(space):
+    crate = box()
+    space.update(0)
+    position = crate.position
+    crate.set_type("kinematic")
+    position.y = 2
+    assert tuple(crate.position) == (0, 2, 0)
