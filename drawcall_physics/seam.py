@@ -195,7 +195,7 @@ class Engine:
 
     # Characters
 
-    def set_character(self, id: int, controls: tuple[Any, ...], mass: float) -> None:
+    def set_character(self, id: int, record: tuple[Any, ...], mass: float) -> None:
         """Make a body a character, or change its CharacterControls."""
 
     def jump(self, id: int, speed: float) -> bool: ...
