@@ -29,8 +29,7 @@ def pytest_make_collect_report(collector):
 
 def _refuse_skip(report, node):
     required = os.environ.get("DRAWCALL_REQUIRE_ALL") == "1"
-    skipped = report.skipped and not hasattr(report, "wasxfail")
-    if required and skipped and not node.get_closest_marker("optional"):
+    if required and report.skipped and not node.get_closest_marker("optional"):
         report.outcome = "failed"
         report.longrepr = f"DRAWCALL_REQUIRE_ALL=1 allows no skip. {report.longrepr[2]}"
     return report
