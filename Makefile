@@ -5,6 +5,7 @@
 #   make docs      regenerate the API reference
 #   make wheel     build a wheel into dist/, and try it in a clean environment
 #   make test      run the Python and Rust tests
+#   make gauntlet  judge random scenes by mechanics; ARGS=--help lists the options
 #   make bench     compare with other engines; ARGS=--help lists the options
 #   make lint      check style, types and the order of imports
 #   make format    reformat the Python and Rust sources
@@ -32,7 +33,7 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 # maturin refuses to choose between a virtual environment and an active conda one.
 unexport CONDA_PREFIX
 
-.PHONY: demo gallery docs wheel test bench lint format build have-rust extension-missing
+.PHONY: demo gallery docs wheel test gauntlet bench lint format build have-rust extension-missing
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -55,6 +56,9 @@ test: build
 	$(BIN)/python -m pytest
 	$(BIN)/python -m mypy.stubtest drawcall_rapier._native
 	cargo test $(MANIFEST) --profile $(PROFILE) --no-default-features
+
+gauntlet: build
+	PYTHONPATH=tests:examples $(BIN)/python -m gauntlet $(ARGS)
 
 bench: build $(BENCH_EXTRA)
 	$(BIN)/python -m benchmarks $(ARGS)

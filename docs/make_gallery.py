@@ -12,6 +12,7 @@ MOMENTS = {  # simulated seconds
     "vehicle": 4.6,
     "character": 3.08,
     "drop": 1.7,
+    "bin": 0.42,
     "ragdoll": 0.62,
     "bridge": 2.8,
     "jointed_car": 3,

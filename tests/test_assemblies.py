@@ -133,7 +133,8 @@ def test_car_crosses_bumps_into_the_goal_and_stops(earth):
     )
     settle(earth, car.chassis)
     speeds, heights, wheels, springs = np.split(ride, (1, 2, 6), axis=1)
-    assert speeds.max() == near(5, 0.05)
+    # It reaches its 5 m/s, and gains no more than half of its weight can in coming off a log.
+    assert 4.98 < speeds.max() < math.sqrt(5**2 + G * 0.12)
     # The logs stand 0.12 m high. Each wheel goes over one, and its spring takes up part of that.
     assert np.ptp(wheels, axis=0).min() > 0.12
     assert np.ptp(springs, axis=0).min() > 0.06

@@ -15,6 +15,7 @@ MODELS = ROOT / "tests" / "data" / "models"
 
 EXAMPLES = [
     "drop",
+    "bin",
     "door",
     "ragdoll",
     "bridge",
@@ -69,6 +70,18 @@ def test_drop_brings_every_body_to_rest_in_the_bowl(models):
 
 
 @pytest.mark.parametrize(
+    "arguments", [(), (MODELS / "featuretype.STL", "--scale=0.0254")], ids=["own", "inches"]
+)
+def test_parts_settle_in_the_bin(arguments):
+    text = outcome("bin.py", *arguments)
+
+    assert "60 of 60 parts stayed in the bin\n60 sleep" in text
+    # Contacts give under the pile's weight, but no part is through a limb of another.
+    assert 0 < numbers("deepest overlap is # mm", text)[0] < 12
+    assert numbers("# ms per step", text)[0] > 0
+
+
+@pytest.mark.parametrize(
     ("name", "content"),
     [
         ("missing.obj", None),
@@ -77,11 +90,12 @@ def test_drop_brings_every_body_to_rest_in_the_bowl(models):
         ("flat.obj", "v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n"),
     ],
 )
-def test_drop_names_a_bad_file_in_one_line(tmp_path, name, content):
+@pytest.mark.parametrize("example", ["drop.py", "bin.py"])
+def test_a_bad_file_is_named_in_one_line(tmp_path, example, name, content):
     if content is not None:
         (tmp_path / name).write_text(content)
 
-    result = run_example("drop.py", tmp_path / name)
+    result = run_example(example, tmp_path / name)
 
     assert (result.returncode, result.stdout) == (1, "")
     [message] = result.stderr.splitlines()

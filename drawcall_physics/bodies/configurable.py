@@ -88,7 +88,7 @@ class ConfigurableBody(SimulatedBody):
 
     @property
     def prediction_distance(self) -> float | None:
-        """How far a "speculative" body looks ahead at most (m), or None for a step's travel."""
+        """How far a "speculative" body looks aside at most (m), or None for a step's travel."""
         return self._settings.prediction_distance
 
     @property
@@ -166,11 +166,12 @@ class ConfigurableBody(SimulatedBody):
     def set_ccd(
         self, mode: bool | CcdMode | None, prediction_distance: float | None = None
     ) -> None:
-        """Choose how a fast body is kept from passing through others. This replaces both values.
+        """Guard a fast body against more than its straight path. This replaces both values.
 
-        mode: with False, static bodies still stop it. "speculative" also looks ahead for moving
-            ones, as if they stood still. "swept" (or True) allows for their motion too.
-        prediction_distance: how far "speculative" looks (m). None is a whole step's travel.
+        mode: with False, it hits whatever is on the path that it starts a step on, and never passes
+            a static body. "speculative" also looks to the sides, for what a ricochet may take it
+            to. "swept" (or True) is also stopped by moving bodies after a blow within the step.
+        prediction_distance: how far "speculative" looks aside (m). None is a whole step's travel.
         """
         if mode:
             self._registry.require("ccd", self)

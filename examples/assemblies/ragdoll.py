@@ -56,7 +56,6 @@ class Ragdoll(Group):
             mass=mass,
             inertia=0.04 * mass,  # a thin limb's own is so small that it would jitter at its limits
             angular_damping=3,  # stands in for muscle tone
-            ccd="speculative",  # all parts see the ground coming, and land together
             material=FLESH,
         )
         self.add(body.add(Mesh(geometry, color=color)))

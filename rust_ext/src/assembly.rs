@@ -71,9 +71,6 @@ pub struct Tag {
 }
 
 impl Tag {
-    /// The `part` of a collider that stands for no part.
-    pub const COUNTERWEIGHT: u32 = u32::MAX;
-
     pub fn of(collider: &Collider) -> Self {
         let data = collider.user_data;
         Self {
@@ -121,6 +118,8 @@ impl World {
             self.engine.remove_collider(fitted.handle);
         }
         self.bodies[slot].parts = parts;
+        self.lookout[slot].measure(assembly);
+        self.lookout[slot].fitted_at = self.tracks.step() + 1;
         self.set_mass(slot, assembly.mass.for_engine());
         self.enlist(slot);
         self.displace(slot);
@@ -143,54 +142,32 @@ impl World {
     pub fn set_mass(&mut self, slot: Slot, mass: MassProperties) {
         let was_partly_locked = self.bodies[slot].is_partly_locked();
         let changed = std::mem::replace(&mut self.bodies[slot].mass, mass) != mass;
-        self.balance(slot);
         self.edited = true;
         let rb = &mut self.engine.bodies[self.bodies[slot].handle];
         rb.set_additional_mass_properties(mass, changed);
         rb.recompute_mass_properties_from_colliders(&self.engine.colliders);
+        self.bodies[slot].is_misweighed = !is_close(&rb.mass_properties().local_mprops, &mass);
         // The gyroscopic term is nil for equal moments, and undefined for infinite ones.
         let inverse = mass.inv_principal_inertia;
         rb.enable_gyroscopic_forces(
             0.0 < inverse.min_element() && inverse != Vector::splat(inverse.x),
         );
+        self.reweigh(slot);
         if self.bodies[slot].is_partly_locked() != was_partly_locked {
             self.rejoin(slot, true);
         }
     }
 
-    /// Keeps the engine from rounding away an infinite or very small moment.
+    /// Puts right a body whose moments the engine has changed or swapped, and notes that it will do
+    /// so again when it takes in the body's colliders.
     ///
-    /// Our colliders weigh nothing, but the engine sums them with the body's mass through an f32
-    /// eigen-decomposition unless their own sum is exactly zero, offset included. One off-centre
-    /// collider has an offset; a second, which touches nothing, cancels it.
-    fn balance(&mut self, slot: Slot) {
-        let body = &mut self.bodies[slot];
-        let inverse = body.mass.inv_principal_inertia;
-        let delicate =
-            body.mass.inv_mass == 0.0 || inverse.min_element() <= inverse.max_element() / 100.0;
-        let needed = delicate && body.is_dynamic();
-        if let Some(handle) = body.counterweight.take() {
-            self.engine.remove_collider(handle);
-        }
-        if !needed {
-            return;
-        }
-        let handles = self.engine.bodies[body.handle].colliders();
-        let mut colliders = handles.iter().map(|handle| &self.engine.colliders[*handle]);
-        let sum = colliders
-            .clone()
-            .fold(MassProperties::default(), |sum, collider| {
-                let offset = collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
-                sum + MassProperties::default().transform_by(offset)
-            });
-        if let Some(last) = colliders
-            .next_back()
-            .filter(|_| sum != MassProperties::default())
-        {
-            let mut twin = last.clone();
-            twin.set_collision_groups(InteractionGroups::none());
-            twin.user_data = self.tag(slot, Tag::COUNTERWEIGHT).packed();
-            self.bodies[slot].counterweight = Some(self.attach(slot, twin));
+    /// They weigh nothing, but unless all are at the body's origin, the engine sums them with its
+    /// mass through an f32 eigen-decomposition. That fails for equal, tiny and huge moments.
+    pub(crate) fn reweigh(&mut self, slot: Slot) {
+        if self.bodies[slot].is_misweighed && self.bodies[slot].is_dynamic() {
+            self.rb_mut(slot)
+                .recompute_mass_properties_from_colliders(&ColliderSet::new());
+            self.misweighed.insert(self.bodies[slot].id);
         }
     }
 
@@ -199,6 +176,7 @@ impl World {
         // a plain `true` would not undo what an earlier parent passed on.
         collider.set_enabled(false);
         collider.set_enabled(self.bodies[slot].settings.enabled);
+        self.lookout[slot].fitted_at = self.tracks.step() + 1;
         let parent = Some(self.bodies[slot].handle);
         self.engine.insert_collider(collider, parent)
     }
@@ -254,6 +232,19 @@ impl World {
         let id = self.bodies[slot].id;
         Tag { id, slot, part }
     }
+}
+
+/// Whether both turn alike about each of the principal axes of `exact`.
+fn is_close(found: &MassProperties, exact: &MassProperties) -> bool {
+    let inverse = found.world_inv_inertia(&exact.principal_inertia_local_frame.inverse());
+    let turns_alike = |axis: usize| {
+        let (unit, expected) = (Vector::AXES[axis], exact.inv_principal_inertia[axis]);
+        (inverse * unit).abs_diff_eq(unit * expected, 1e-4 * expected)
+    };
+    found
+        .local_com
+        .abs_diff_eq(exact.local_com, 1e-6 * exact.local_com.length())
+        && (0..3).all(turns_alike)
 }
 
 fn collider_for(part: &Part, tag: Tag) -> Collider {

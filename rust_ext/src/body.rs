@@ -10,6 +10,7 @@ use crate::Id;
 use crate::assembly::Assembly;
 use crate::characters::Character;
 use crate::commands::Wrench;
+use crate::contacts::watch::Care;
 use crate::events::touching::Touch;
 use crate::events::{Event, Interest};
 use crate::material::Material;
@@ -32,9 +33,20 @@ pub enum Kind {
 pub enum Ccd {
     #[default]
     Off,
-    /// Looks at most this far ahead.
+    /// Looks at most this far off its path.
     Speculative(f32),
     Swept,
+}
+
+impl Ccd {
+    /// How far off its path a body looks for contacts, if it travels that far in a step.
+    pub fn sideways(self) -> f32 {
+        match self {
+            Self::Off => 0.0,
+            Self::Speculative(distance) => distance,
+            Self::Swept => f32::MAX,
+        }
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -68,7 +80,8 @@ pub struct Body {
     pub settings: Settings,
     pub parts: Vec<Fitted>,
     pub mass: MassProperties,
-    pub counterweight: Option<ColliderHandle>,
+    /// Whether the engine gets its mass wrong whenever it sums its colliders.
+    pub is_misweighed: bool,
     /// The moving body that this kinematic one rides on, and those that ride on this one.
     pub carrier: Option<Id>,
     pub riders: Vec<Id>,
@@ -196,6 +209,7 @@ impl World {
             ..Body::default()
         });
         self.tracks.start(slot, pose);
+        self.lookout.start(slot);
         self.enter_engine(slot, pose, Velocity::zero());
         self.refit(slot, assembly, &[]);
         self.newcomers.insert(id);
@@ -216,7 +230,8 @@ impl World {
         self.tracks.start(slot, Pose::IDENTITY);
         self.newcomers.remove(&body.id);
         self.rolling.remove(&body.id);
-        self.fast.remove(&body.id);
+        self.lookout.scenery.outdate(body.id, false);
+        self.lookout.count(slot, false);
         self.characters.remove(&body.id);
         self.index.drop_draft(body.id);
         self.edited = true;
@@ -245,6 +260,7 @@ impl World {
             }
             self.apply_settings(slot);
             if self.bodies[slot].settings.locks != old.locks {
+                self.outdate_rail(slot);
                 self.rejoin(slot, true);
             }
             self.set_velocity(slot, *self.rb(slot).vels(), true);
@@ -262,6 +278,7 @@ impl World {
             collider.set_shape(collider.shared_shape().clone());
         }
         self.rb_mut(slot).wake_up(true);
+        self.reweigh(slot);
     }
 
     /// Signs the body up for the per-step work that it needs, and off the rest.
@@ -271,30 +288,36 @@ impl World {
             .parts
             .iter()
             .any(|part| part.material.resists_turning());
-        let fast = body.settings.ccd != Ccd::Off && body.settings.kind != Kind::Static;
-        for (list, wanted) in [(&mut self.rolling, rolls), (&mut self.fast, fast)] {
-            if wanted && body.settings.enabled {
-                list.insert(body.id);
-            } else {
-                list.remove(&body.id);
-            }
-        }
-        if self.engine.bodies[body.handle].soft_ccd_prediction() != body.reach() {
-            self.engine.bodies[body.handle].set_soft_ccd_prediction(body.reach());
-        }
+        match rolls && body.settings.enabled {
+            true => self.rolling.insert(body.id),
+            false => self.rolling.remove(&body.id),
+        };
+        self.lookout.count(
+            slot,
+            body.settings.enabled && body.settings.kind != Kind::Static,
+        );
+        let watch = &mut self.lookout[slot];
+        watch.is_choosy = body.carrier.is_some()
+            || body.character.is_some()
+            || !body.settings.ignored.is_empty()
+            || !body.joined_walls.is_empty();
+        watch.has_odd_material = body.parts.iter().any(|part| part.material.needs_hook());
+        watch.sideways = body.settings.ccd.sideways();
+        watch.is_locked = LockedAxes::from_bits_truncate(body.settings.locks)
+            .intersects(LockedAxes::TRANSLATION_LOCKED);
+        self.update_hooks(slot);
+    }
+
+    pub(crate) fn update_hooks(&mut self, slot: Slot) {
+        let (body, watch) = (&self.bodies[slot], &self.lookout[slot]);
+        // Any hook also keeps the engine from recycling the collider's contacts.
+        let filters = watch.care != Care::Recycled || watch.is_choosy;
         for part in &body.parts {
+            let modifies = watch.care == Care::Foreseen
+                || watch.has_odd_material && part.material.needs_hook();
             let mut hooks = ActiveHooks::empty();
-            // Any hook also stops contact recycling, which would hide a sudden shot.
-            let filters = fast
-                || body.carrier.is_some()
-                || body.character.is_some()
-                || !body.settings.ignored.is_empty()
-                || !body.joined_walls.is_empty();
             hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filters);
-            hooks.set(
-                ActiveHooks::MODIFY_SOLVER_CONTACTS,
-                part.material.needs_hook(),
-            );
+            hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, modifies);
             if self.engine.colliders[part.handle].active_hooks() != hooks {
                 self.engine.colliders[part.handle].set_active_hooks(hooks);
             }
@@ -316,6 +339,7 @@ impl World {
         rb.set_allow_fast_rotation(true);
         self.bodies[slot].handle = self.engine.insert_body(rb);
         self.apply_settings(slot);
+        self.outdate_rail(slot);
         self.set_velocity(slot, velocity, true);
     }
 
@@ -332,7 +356,7 @@ impl World {
         if body.settings.kind == Kind::Static {
             body.parked = Some(Box::new((velocity, step)));
         }
-        body.counterweight = None;
+        self.lookout[slot].calm();
         let (handle, post) = (body.handle, body.post.take());
         let parts = self.bodies[slot].parts.iter();
         let colliders: Vec<_> = parts.map(|part| self.loose_copy(part)).collect();

@@ -96,6 +96,7 @@ impl World {
         rb.reset_torques(false);
         rb.add_force(force, false);
         rb.add_torque(torque, false);
+        self.lookout.list(slot);
         let dt = self.dt();
         let (force, torque) = (force * dt, torque * dt);
         self.check_speed(slot, self.kicked(slot, Wrench { force, torque }));
@@ -127,6 +128,7 @@ impl World {
         }
         if self.check_speed(slot, velocity) {
             self.rb_mut(slot).set_vels(velocity, false);
+            self.lookout.list(slot);
             self.tracks[slot].velocity = self.velocity(slot);
         }
     }
@@ -185,6 +187,7 @@ impl World {
             }
         });
         self.tracks.jump(slot, pose);
+        self.outdate_rail(slot);
         self.rejoin(slot, false);
         self.displace(slot);
     }

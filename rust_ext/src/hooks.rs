@@ -4,11 +4,12 @@ use rapier3d::prelude::*;
 
 use crate::assembly::Tag;
 use crate::body::{Bodies, Slot};
+use crate::contacts::Forecast;
 
 /// Below this speed, in m/s, surfaces count as sticking. At 0.02 a pushed cube lets go early.
 const SLIP_SPEED: f32 = 0.05;
 
-pub struct Hooks<'a>(pub &'a Bodies);
+pub struct Hooks<'a>(pub Forecast<'a>);
 
 impl Bodies {
     /// Whether the two pass through each other, whatever their groups say.
@@ -31,32 +32,70 @@ impl Bodies {
 
 impl PhysicsHooks for Hooks<'_> {
     fn filter_contact_pair(&self, context: &PairFilterContext) -> Option<SolverFlags> {
-        let [a, b] = [context.collider1, context.collider2].map(|c| Tag::of(&context.colliders[c]));
-        let (one, two) = (&self.0[a.slot], &self.0[b.slot]);
-        let handled = one.handles_contact_with(two) || two.handles_contact_with(one);
-        (!handled && !self.0.pass_through(a.slot, b.slot)).then(SolverFlags::default)
+        let Forecast {
+            bodies,
+            lookout,
+            dt,
+            ..
+        } = self.0;
+        let colliders = [context.collider1, context.collider2].map(|c| &context.colliders[c]);
+        let [a, b] = colliders.map(|collider| Tag::of(collider).slot);
+        if lookout[a].is_choosy || lookout[b].is_choosy {
+            let (one, two) = (&bodies[a], &bodies[b]);
+            if one.handles_contact_with(two)
+                || two.handles_contact_with(one)
+                || bodies.pass_through(a, b)
+            {
+                return None;
+            }
+        }
+        if dt > 0.0 && lookout.must_foresee(a, b) {
+            self.0
+                .foresee(parents(context.bodies, colliders), colliders);
+        }
+        if lookout[a].is_locked || lookout[b].is_locked {
+            self.0.note_locks(colliders);
+        }
+        Some(SolverFlags::default())
     }
 
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
-        let [(rb1, a), (rb2, b)] = [context.collider1, context.collider2].map(|handle| {
-            let tag = Tag::of(&context.colliders[handle]);
-            let body = &self.0[tag.slot];
-            (
-                &context.bodies[body.handle],
-                &body.parts[tag.part as usize].material,
-            )
-        });
-        let Some(manifold) = context.rigid_mut() else {
+        let Forecast {
+            bodies,
+            lookout,
+            dt,
+            ..
+        } = self.0;
+        let colliders = [context.collider1, context.collider2].map(|c| &context.colliders[c]);
+        let set = context.bodies;
+        let Some(patch) = context
+            .rigid_mut()
+            .filter(|patch| !patch.solver_contacts.is_empty())
+        else {
             return;
         };
-        let normal = *manifold.normal;
-        let slips = manifold.solver_contacts.iter().any(|contact| {
-            let point = contact.anchor1;
-            let relative = rb2.velocity_at_point(point) - rb1.velocity_at_point(point);
-            relative.reject_from_normalized(normal).length() > SLIP_SPEED
-        });
-        *manifold.friction =
-            a.friction_with(b, |m| if slips { m.friction } else { m.static_friction });
-        *manifold.restitution = a.restitution_with(b);
+        let tags = colliders.map(Tag::of);
+        let [one, two] = tags.map(|tag| &lookout[tag.slot]);
+        if one.has_odd_material || two.has_odd_material {
+            let [rb1, rb2] = parents(set, colliders);
+            let slips = patch.solver_contacts.iter().any(|contact| {
+                let point = contact.anchor1;
+                let relative = rb2.velocity_at_point(point) - rb1.velocity_at_point(point);
+                relative.reject_from_normalized(*patch.normal).length() > SLIP_SPEED
+            });
+            let [a, b] = tags.map(|tag| &bodies[tag.slot].parts[tag.part as usize].material);
+            *patch.friction =
+                a.friction_with(b, |m| if slips { m.friction } else { m.static_friction });
+            *patch.restitution = a.restitution_with(b);
+        }
+        if dt > 0.0
+            && (*patch.restitution > 0.0 || lookout.must_foresee(tags[0].slot, tags[1].slot))
+        {
+            self.0.respond(patch, parents(set, colliders), colliders);
+        }
     }
+}
+
+fn parents<'a>(set: &'a RigidBodySet, colliders: [&Collider; 2]) -> [&'a RigidBody; 2] {
+    colliders.map(|collider| &set[collider.parent().expect("every collider has a body")])
 }

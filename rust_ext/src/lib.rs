@@ -4,10 +4,11 @@
 
 pub mod assembly;
 pub mod body;
-mod ccd;
 pub mod characters;
 pub mod commands;
+pub mod contacts;
 pub mod events;
+pub mod geometry;
 mod hooks;
 pub mod joints;
 pub mod kinematic;

@@ -27,9 +27,10 @@ pub struct Material {
 }
 
 impl Material {
-    /// Whether the engine's own combining would get this material wrong.
+    /// Whether the engine's own combining or bouncing would get this material wrong.
     pub fn needs_hook(&self) -> bool {
         self.static_friction != self.friction
+            || self.restitution > 0.0
             || self.friction_rule.is_some()
             || self.restitution_rule.is_some()
     }

@@ -89,6 +89,7 @@ impl World {
         );
         let mut world = world?;
         world.engine.narrow_phase = contacts?;
+        crate::contacts::install(&mut world.engine);
         world.bodies.index_ids();
         world.engine.physics_pipeline.counters.disable();
         Some(world)

@@ -3,13 +3,13 @@
 use std::f64::consts::PI;
 
 use rapier3d::glamx::DVec3;
-use rapier3d::parry::shape::HeightFieldFlags;
-use rapier3d::parry::transformation::try_convex_hull;
 use rapier3d::parry::transformation::vhacd::{VHACD, VHACDParameters};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::hull::{self, Hull};
+use crate::geometry::wrap::wrap;
 use crate::mass::Solid;
 
 /// A hull thinner than this share of its width is flat as far as f32 can tell.
@@ -75,8 +75,7 @@ impl Shape {
     pub fn height_field(heights: &[f32], columns: usize, size: Vector) -> Self {
         let rows = heights.len() / columns;
         let grid = Array2::from_fn(rows, columns, |row, column| heights[row * columns + column]);
-        let smooth = HeightFieldFlags::FIX_INTERNAL_EDGES;
-        Self::weightless(SharedShape::heightfield_with_flags(grid, size, smooth))
+        Self::weightless(SharedShape::heightfield(grid, size))
     }
 
     /// `None` if no triangle has an area.
@@ -85,27 +84,24 @@ impl Shape {
             let [a, b, c] = triangle.map(|corner| vertices[corner as usize]);
             (b - a).cross(c - a).length_squared() > 0.0
         });
-        let smooth = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED;
-        let mesh = SharedShape::trimesh_with_flags(vertices, triangles, smooth);
+        let mesh = SharedShape::trimesh(vertices, triangles);
         mesh.ok().map(Self::weightless)
     }
 
     /// `None` if the points enclose no volume.
     pub fn hull(points: &[Vector]) -> Option<Self> {
-        let (corners, triangles) = try_convex_hull(points).ok()?;
-        let wide = |index: u32| corners[index as usize].as_dvec3();
-        let faces = triangles.iter().map(|triangle| triangle.map(wide));
+        let (corners, triangles) = wrap(points)?;
+        let faces = triangles
+            .iter()
+            .map(|triangle| triangle.map(|index| corners[index as usize]));
         let area: f64 = (faces.clone().map(|[a, b, c]| (b - a).cross(c - a).length())).sum();
-        let solid = Solid::enclosed(faces, corners.first()?.as_dvec3());
-        let width = f64::from(
-            Aabb::from_points(corners.iter().copied())
-                .extents()
-                .length(),
-        );
+        let solid = Solid::enclosed(faces, corners[triangles[0][0] as usize]);
+        let width = f64::from(Aabb::from_points(points.iter().copied()).extents().length());
         if solid.mass <= FLAT * width * area / 4.0 {
             return None;
         }
-        let shared = SharedShape::convex_mesh(corners, &triangles)?;
+        let level = (1e-6 * width).min(0.01 * solid.mass / area);
+        let shared = SharedShape::new(hull::build(&corners, &triangles, solid.center, level)?);
         Some(Self { shared, solid })
     }
 
@@ -150,8 +146,14 @@ pub fn decompose(vertices: &[Vector], triangles: &[[u32; 3]]) -> Vec<Vec<Vector>
     VHACD::decompose(&parameters, &cube, triangles, true)
         .compute_primitive_intersections(&cube, triangles)
         .into_iter()
-        .filter_map(|piece| try_convex_hull(&piece).ok())
-        .map(|(points, _)| points.into_iter().map(|p| p * size + corner).collect())
+        .filter_map(|piece| {
+            Some(
+                Hull(Shape::hull(&piece)?.shared.as_convex_polyhedron()?)
+                    .corners()
+                    .to_vec(),
+            )
+        })
+        .map(|points| points.into_iter().map(|p| p * size + corner).collect())
         .collect()
 }
 

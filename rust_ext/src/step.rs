@@ -5,6 +5,7 @@ use std::mem::take;
 use crate::Id;
 use crate::assembly::Tag;
 use crate::body::{Slot, Velocity};
+use crate::contacts::Forecast;
 use crate::events::touching::Sightings;
 use crate::events::{self, Event};
 use crate::hooks::Hooks;
@@ -70,11 +71,14 @@ impl World {
     }
 
     fn simulate(&mut self, report: &mut Report) {
-        self.cut_into_pieces();
         self.seat_floors_last();
         self.build_joints();
-        self.keep_lulled_asleep();
-        let bystanders = self.look_ahead();
+        let fast = self.watch_movers();
+        self.cut_into_pieces(&fast);
+        if !self.lulled.is_empty() || !self.misweighed.is_empty() || self.any_newly_fitted(&fast) {
+            self.take_in_changes();
+        }
+
         let listening = !self.audience.is_empty();
         let mut changed = if listening {
             self.awake.clone()
@@ -86,6 +90,9 @@ impl World {
         for piece in 1..=self.pieces {
             self.aim_joints(&joints);
             self.set_gauge(&mut gauge);
+            self.widen_bounds(&fast);
+            self.scout(&fast);
+            self.tend_rails();
             self.run_engine();
             let edited = self.index.catch_up();
             self.record_motion(report);
@@ -110,13 +117,13 @@ impl World {
         self.report_sightings(sightings, &mut report.events);
         self.finish_gauge(gauge, &mut report.events);
         self.sense_sleep(&changed, &mut report.events);
-        self.stop_looking_ahead(&bystanders);
         self.resist_turning();
     }
 
-    /// Each of the engine's solver iterations is a substep. Joints are measured after every one.
-    fn cut_into_pieces(&mut self) {
-        self.pieces = if self.joints.any_measured() {
+    /// Each of the engine's solver iterations is a substep. Joints are measured after every one,
+    /// and a whirling top needs new contacts as often.
+    fn cut_into_pieces(&mut self, fast: &[Slot]) {
+        self.pieces = if self.joints.any_measured() || self.any_whirls(fast) {
             self.solver_iterations
         } else {
             1
@@ -137,7 +144,21 @@ impl World {
     }
 
     fn run_engine(&mut self) {
-        self.engine.step_with_events(&Hooks(&self.bodies), &());
+        let parameters = &self.engine.integration_parameters;
+        let hooks = Hooks(Forecast {
+            bodies: &self.bodies,
+            lookout: &self.lookout,
+            gravity: self.engine.gravity,
+            dt: parameters.dt,
+            substeps: parameters.num_solver_iterations,
+            recovery: [
+                parameters.contact_softness,
+                parameters.static_contact_softness,
+            ]
+            .map(|spring| spring.erp(parameters.dt / parameters.num_solver_iterations as f32)),
+            is_odd_step: self.tracks.step() % 2 == 1,
+        });
+        self.engine.step_with_events(&hooks, &());
         self.edited = false;
         let quarantine = self.engine.physics_pipeline.quarantine();
         let bodies = quarantine
@@ -154,14 +175,19 @@ impl World {
             .extend(colliders.map(|collider| Tag::of(collider).id));
     }
 
-    /// Taking in a new or moved body wakes it, so let the engine do that in a step of no length.
-    fn keep_lulled_asleep(&mut self) {
-        if self.lulled.is_empty() {
-            return;
-        }
+    /// Taking in a new or moved body wakes it, and resets its bounds and its mass. Where that would do harm, the
+    /// engine does it in a step of no length.
+    fn take_in_changes(&mut self) {
         let dt = take(&mut self.engine.integration_parameters.dt);
         self.run_engine();
         self.engine.integration_parameters.dt = dt;
+        for id in self.misweighed.clone() {
+            self.bodies
+                .find(id)
+                .into_iter()
+                .for_each(|slot| self.reweigh(slot));
+        }
+        self.misweighed.clear();
         for id in take(&mut self.lulled) {
             if let Some(slot) = self.bodies.find(id) {
                 self.rb_mut(slot).sleep();
@@ -174,15 +200,17 @@ impl World {
     fn record_motion(&mut self, report: &mut Report) {
         let were_awake = take(&mut self.awake);
         self.awake.reserve(self.engine.islands.num_active_bodies());
-        let (dt, mut restless, mut shots) = (self.dt(), Vec::new(), Vec::new());
+        let (dt, mut restless, mut paths) = (self.dt(), Vec::new(), Vec::new());
+        let piece = self.engine.integration_parameters.dt;
         let quiet_spin = self
             .sleep
             .map_or(f32::MAX, |sleep| sleep.angular * sleep.angular);
         for handle in self.engine.islands.active_bodies() {
             let rb = &self.engine.bodies[handle];
             let slot = rb.user_data as Slot;
-            if rb.is_ccd_active() {
-                shots.push((slot, self.tracks.current(slot)));
+            let start = self.tracks.current(slot);
+            if self.may_have_breached(slot, rb, &start) {
+                paths.push((slot, start));
             }
             self.tracks.advance(slot, *rb.position(), *rb.vels());
             self.awake.push(slot);
@@ -197,11 +225,14 @@ impl World {
             // marked so while its neighbours keep it moving.
             let timer = rb.activation();
             let drowsy = timer.time_since_can_sleep + 1.5 * dt >= timer.time_until_sleep;
-            if timer.sleeping || drowsy && rb.angvel().length_squared() > quiet_spin {
+            // Joints that pull against each other can leave a spin that turns nothing.
+            let turned = 2.0 * (*rb.rotation() - start.rotation).length() / piece;
+            let spins = rb.angvel().length_squared().min(4.0 * turned * turned) > quiet_spin;
+            if timer.sleeping || drowsy && spins {
                 restless.push(slot);
             }
         }
-        self.back_off(&shots);
+        self.stop_at_walls(&paths);
         for slot in restless {
             self.wake(slot);
         }
@@ -222,7 +253,7 @@ impl World {
         bearable
     }
 
-    /// Above this speed or spin, the engine's sweeps take seconds.
+    /// Above this speed or spin, a step's path crosses so much that it takes seconds.
     pub(crate) fn bearable_speed(&self) -> f32 {
         (2e6 / self.dt()).min(1e7)
     }

@@ -86,6 +86,13 @@ impl Tracks {
         self.moved(slot).then_some((track.previous, track.current))
     }
 
+    /// The same for the step before this one.
+    pub fn motion_before(&self, slot: Slot) -> Option<(Pose, Pose)> {
+        let track = &self.tracks[slot];
+        self.moved_before(slot)
+            .then_some((track.previous, track.current))
+    }
+
     pub fn moved(&self, slot: Slot) -> bool {
         self.tracks[slot].moved_at == self.step
     }

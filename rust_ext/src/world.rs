@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::body::{Bodies, Kind, Slot, Velocity};
+use crate::contacts::{self, watch::Lookout};
 use crate::events::Audience;
 use crate::events::triggers::Triggers;
 use crate::joints::Joints;
@@ -65,11 +66,12 @@ pub struct World {
     /// Bodies with rolling or spinning friction.
     pub(crate) rolling: BTreeSet<Id>,
     pub(crate) grips: Grips,
-    /// Bodies with continuous collision detection.
-    pub(crate) fast: BTreeSet<Id>,
+    pub(crate) lookout: Lookout,
     pub(crate) characters: BTreeSet<Id>,
     /// Bodies that the engine has yet to take in.
     pub(crate) newcomers: BTreeSet<Id>,
+    /// Bodies whose mass must be put right once the engine has taken in their colliders.
+    pub(crate) misweighed: BTreeSet<Id>,
     /// Bodies with a load for the coming step.
     pub(crate) loaded: Vec<Slot>,
     /// Bodies that should sleep through the changes that were just made.
@@ -96,7 +98,8 @@ impl World {
         };
         world.engine.gravity = options.gravity;
         world.engine.physics_pipeline.counters.disable();
-        // Only a runaway meets this cap. Without one, its last sweep could take minutes.
+        contacts::install(&mut world.engine);
+        // Only a runaway meets this cap.
         let cap = 2.0 * world.bearable_speed();
         world
             .engine

@@ -1,11 +1,12 @@
-"""Fast bodies do not tunnel."""
+"""Fast bodies hit what is in their way, and nothing else."""
 
 import math
 
+import numpy as np
 import pytest
 from support import ZERO, Z, ball, box, grid_mesh, linear, near, run, turn
 
-from drawcall_physics import MeshCollider, RigidBody, ValidationError
+from drawcall_physics import MeshCollider, PhysicsMaterial, RigidBody, ValidationError
 
 WALL = (0.01, 4, 4)
 WALLS = {
@@ -31,40 +32,44 @@ def bullet(distance, y=0.1, **options):
     return ball(0.01, mass=0.01, position=(-distance, y, 0.2), velocity=(300, 0, 0), **options)
 
 
-def assert_stays_behind(world, body, obstacle):
+def assert_stays_behind(world, body, obstacle, width=0.015):
+    """The body flies freely until it is `width` from the obstacle, and then moves with it."""
+    masses = [body.mass, obstacle.mass if obstacle.type == "dynamic" else 1e12]
     for _ in range(12):
+        closing = linear(body).x - linear(obstacle).x
+        unhindered = obstacle.position.x - body.position.x - closing * world.fixed_delta
+        shared = np.average([linear(body).x, linear(obstacle).x], weights=masses)
         world.step()
-        assert body.position.x < obstacle.position.x
+        assert obstacle.position.x - body.position.x == near(max(unhindered, width), 0.002)
+    assert linear(body).x == near(shared, 0.01)
+    assert linear(body).x == near(linear(obstacle).x, 0.01)
 
 
 @distances
-@pytest.mark.parametrize("wall", WALLS.values(), ids=WALLS)
-def test_swept_bullet_does_not_pass_a_thin_wall(world, wall, distance):
-    assert_stays_behind(world, bullet(distance, ccd="swept"), wall())
+@pytest.mark.parametrize("ccd", [False, "speculative", "swept"])
+@pytest.mark.parametrize("kind", WALLS)
+def test_bullet_stops_at_a_thin_wall(world, kind, ccd, distance):
+    width = 0.01 if kind == "trimesh" else 0.015
+    assert_stays_behind(world, bullet(distance, ccd=ccd), WALLS[kind](), width)
 
 
 @distances
-def test_swept_bullet_does_not_pass_a_wall_led_towards_it_by_targets(world, distance):
+def test_bullet_stops_at_a_wall_led_towards_it_by_targets(world, distance):
     wall = WALLS["kinematic"]()
     world.on_before_step(
         lambda delta: wall.set_kinematic_target(position=(-5 * (world.time + delta), 0, 0))
     )
-    assert_stays_behind(world, bullet(distance, ccd=True), wall)
+    world.step()
+    assert_stays_behind(world, bullet(distance + 0.1), wall)
 
 
 @distances
-@pytest.mark.parametrize("ccd", [False, "speculative"])
-def test_static_wall_stops_a_bullet_in_any_mode(world, ccd, distance):
-    assert_stays_behind(world, bullet(distance, ccd=ccd), WALLS["static"]())
-
-
-@distances
-def test_swept_balls_that_meet_keep_their_order(world, distance):
+def test_balls_that_meet_head_on_stop_each_other(world, distance):
     left, right = (
-        ball(0.1, ccd=True, position=(side * distance, 0, 0), velocity=(-side * 100, 0, 0))
+        ball(0.1, position=(side * distance, 0, 0), velocity=(-side * 100, 0, 0))
         for side in (-1, 1)
     )
-    assert_stays_behind(world, left, right)
+    assert_stays_behind(world, left, right, 0.2)
 
 
 def test_mode_can_be_switched_on_in_flight(world):
@@ -74,12 +79,42 @@ def test_mode_can_be_switched_on_in_flight(world):
     assert_stays_behind(world, body, wall)
 
 
-def test_prediction_distance_lets_a_speculative_bullet_see_a_dynamic_wall(world, maybe_prepare):
-    body, wall = bullet(7.3), WALLS["dynamic"]()
+@pytest.mark.parametrize("gap", [0.05, 0.2, 0.6])
+@pytest.mark.parametrize("kind", ["static", "trimesh"])
+def test_ball_that_is_struck_within_a_step_does_not_pass_a_static_wall(world, kind, gap):
+    target = ball(0.01, mass=0.01, position=(-gap, 0.1, 0.2))
+    ball(0.01, mass=0.01, position=(-gap - 0.03, 0.1, 0.2), velocity=(200, 0, 0))
+    WALLS[kind]()
+    run(world, 0.2)
+    assert -gap <= target.position.x < 0
+
+
+@pytest.mark.parametrize("gap", [0.05, 0.2, 0.6])
+@pytest.mark.parametrize("kind", ["kinematic", "oncoming", "dynamic"])
+def test_swept_ball_that_is_struck_within_a_step_does_not_pass_a_moving_wall(world, kind, gap):
+    wall = WALLS[kind]()
+    target = ball(0.01, mass=0.01, position=(-gap - 0.1, 0.1, 0.2), ccd="swept")
+    cue = ball(0.01, mass=0.01, position=(-gap - 0.13, 0.1, 0.2), velocity=(200, 0, 0))
+    for _ in range(12):
+        world.step()
+        assert max(target.position.x, cue.position.x) < wall.position.x
+
+
+@pytest.mark.parametrize(("distance", "is_stopped"), [(None, True), (1, True), (0.1, False)])
+def test_speculative_body_sees_what_a_ricochet_takes_it_to(
+    world, maybe_prepare, distance, is_stopped
+):
+    """It glances off a slope at once, and a plate is half a metre above its straight path."""
+    ice = PhysicsMaterial(friction=0, friction_combine="min")
+    slope = box((0.2, 0.01, 1), type="static", quaternion=turn(Z, math.pi / 4), material=ice)
+    plate = box((20, 0.01, 4), mass=1000, position=(0, 0.5, 0))
+    body = ball(0.01, mass=0.01, position=(-0.1, 0, 0), velocity=(300, 0, 0))
     maybe_prepare()
-    body.set_ccd("speculative", prediction_distance=6)
-    assert body.prediction_distance == 6
-    assert_stays_behind(world, body, wall)
+    body.set_ccd("speculative", prediction_distance=distance)
+    assert body.prediction_distance == distance
+    world.step()
+    assert body.position.y > slope.position.y + 0.3
+    assert (body.position.y < plate.position.y) == is_stopped
 
 
 @pytest.mark.parametrize("distance", [-1, math.nan, math.inf])

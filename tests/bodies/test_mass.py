@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from gauntlet import things
 from support import (
     DATA,
     ZERO,
@@ -256,3 +257,22 @@ def test_model_weighs_its_hull(space, maybe_prepare, file, volume):
     body = RigidBody(material=dense(1)).add(Mesh(load_geometry(DATA / "models" / file)))
     maybe_prepare()
     assert body.mass == near(volume)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_body_turns_by_the_inertia_that_it_reports(space, seed):
+    """Whatever its size, and wherever in the body its colliders are."""
+    rng = np.random.default_rng(seed)
+    size, body = things.log_uniform(rng, 0.01, 60), RigidBody()
+    for _ in range(rng.integers(1, 4)):
+        collider = things.any_thing(rng, low=size / 4, high=size).collider
+        collider.position = things.direction(rng) * size * rng.integers(2)
+        collider.quaternion = things.pick(rng, (turn(Z, math.pi / 2), things.any_turn(rng)))
+        body.add(collider)
+    space.step()
+    reported, spin = body.get_mass_properties(), things.direction(rng)
+    axes = things.rotation(reported.principal_axes)
+
+    body.apply_angular_impulse(axes @ (np.asarray(reported.inertia) * (spin @ axes)))
+
+    assert angular(body) == near(spin, 1e-4)

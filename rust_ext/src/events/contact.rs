@@ -5,6 +5,7 @@ use rapier3d::prelude::*;
 use crate::assembly::Tag;
 use crate::body::Slot;
 use crate::characters::Brush;
+use crate::contacts::NEAR;
 use crate::world::World;
 
 /// Bodies that have touched count as touching until they are this far apart, in m.
@@ -206,24 +207,31 @@ impl World {
         let (one, two) = manifold
             .data
             .solver_contact_world_points(contact, &self.engine.bodies);
-        let gap = (two - one).dot(manifold.data.normal);
-        // A static side's anchor stays behind while the other slides on.
-        let moving = if manifold.data.relative_dominance > 0 {
-            two
-        } else {
-            one
+        // The anchors of a foreseen contact lie off the surfaces, and say nothing once a body has turned.
+        let gap = match (contact.dist >= NEAR, impulse_of(manifold, contact) > 0.0) {
+            (true, true) => 0.0,
+            (true, false) => contact.dist,
+            _ => (two - one).dot(manifold.data.normal),
         };
-        let side = if manifold.data.relative_dominance > 0 {
-            -0.5
-        } else {
-            0.5
-        };
-        (moving + manifold.data.normal * gap * side, gap)
+        // The shorter lever arm ends on its body's surface, however that has rolled or slid on.
+        let (data, point) = (&manifold.data, point_of(manifold, contact));
+        let sides = [
+            (data.rigid_body1, point.solver_dp1),
+            (data.rigid_body2, point.solver_dp2),
+        ];
+        let ends = sides.into_iter().filter_map(|(body, arm)| {
+            let rb = self.engine.bodies.get(body?).filter(|rb| rb.is_dynamic())?;
+            Some((arm.length_squared(), rb.center_of_mass() + arm))
+        });
+        let end = ends.min_by(|a, b| a.0.total_cmp(&b.0));
+        (end.map_or(one.midpoint(two), |end| end.1), gap)
     }
 }
 
 pub fn impulse_of(manifold: &ContactManifold, contact: &SolverContact) -> f32 {
-    manifold.points[contact.contact_indices()[0] as usize]
-        .data
-        .impulse
+    point_of(manifold, contact).impulse
+}
+
+fn point_of<'a>(manifold: &'a ContactManifold, contact: &SolverContact) -> &'a ContactData {
+    &manifold.points[contact.contact_indices()[0] as usize].data
 }

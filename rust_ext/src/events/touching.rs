@@ -16,7 +16,7 @@ use super::{Details, Event, Kind};
 use crate::Id;
 use crate::assembly::Tag;
 use crate::body::Slot;
-use crate::queries::pairs::within;
+use crate::geometry::pieces::within;
 use crate::world::World;
 
 /// One side's record of a pair. Each body keeps its own sorted by `other`.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Event, Interest, Kind};
 use crate::Id;
 use crate::assembly::Region;
-use crate::queries::pairs::within;
+use crate::geometry::pieces::within;
 use crate::queries::scene::Filter;
 use crate::world::World;
 

@@ -3,6 +3,7 @@
 mod drive;
 pub mod frames;
 mod layout;
+mod rails;
 mod reaction;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -64,6 +65,8 @@ pub struct Joints {
     unbuilt: BTreeSet<Id>,
     retired: Vec<ImpulseJointHandle>,
     retired_bodies: Vec<RigidBodyHandle>,
+    /// The bodies that are locked to a plane, and the joint that each has, once it has moved.
+    rails: BTreeMap<Id, Option<ImpulseJointHandle>>,
     /// Stands in for the world.
     ground: Option<RigidBodyHandle>,
 }
@@ -353,6 +356,7 @@ impl World {
         for handle in std::mem::take(&mut self.joints.retired_bodies) {
             self.engine.remove_body(handle);
         }
+
         for id in std::mem::take(&mut self.joints.unbuilt) {
             let (first, second) = self.joints.all[&id].spec.bodies;
             let (first, second) = (self.holder(first), self.holder(Some(second)));

@@ -12,7 +12,8 @@ use super::engine::{Engine, State};
 use super::shapes::{PyAssembly, PyShape};
 use crate::Id;
 use crate::queries::scene::{Filter, Scene};
-use crate::queries::{Hit, NearestProbe, Probe, RayProbe, SweepProbe};
+use crate::queries::sweep::SweepProbe;
+use crate::queries::{Hit, NearestProbe, Probe, RayProbe};
 
 type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool)>;
 type HitRecord = (Id, u32, f32, [u8; 24], [u8; 24]);

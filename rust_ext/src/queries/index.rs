@@ -6,15 +6,16 @@
 
 use std::collections::BTreeSet;
 
+use rapier3d::parry::partitioning::Bvh;
 use rapier3d::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::scene::{Filter, Scene};
-use super::tree::{Entry, Tree};
+use super::tree::{Tree, entries};
 use crate::Id;
 use crate::assembly::{Assembly, Region};
-use crate::body::Slot;
+use crate::body::{Kind, Slot};
 use crate::world::World;
 
 /// The shapes of a body that is not prepared yet, or has edits that are not.
@@ -68,6 +69,10 @@ impl World {
         self.index.displaced.insert(id);
         self.index.outdate(id);
         self.index.outdate_triggers();
+        self.lookout
+            .scenery
+            .outdate(id, self.bodies[slot].settings.kind == Kind::Static);
+        self.lookout[slot].displace();
         self.tracks.touch(slot);
     }
 
@@ -102,19 +107,21 @@ impl World {
         }
     }
 
-    pub fn scene<'a>(&'a self, filter: &'a Filter) -> Scene<'a> {
+    pub fn broad_phase_tree(&self) -> &Bvh {
         let engine = &self.engine;
-        let dispatcher = engine.narrow_phase.query_dispatcher();
-        let everything = QueryFilter::default();
-        let live = (engine.broad_phase).as_query_pipeline(
-            dispatcher,
-            &engine.bodies,
-            &engine.colliders,
-            everything,
+        let (dispatcher, everything) = (
+            engine.narrow_phase.query_dispatcher(),
+            QueryFilter::default(),
         );
+        (engine.broad_phase)
+            .as_query_pipeline(dispatcher, &engine.bodies, &engine.colliders, everything)
+            .bvh
+    }
+
+    pub fn scene<'a>(&'a self, filter: &'a Filter) -> Scene<'a> {
         Scene {
-            live: live.bvh,
-            colliders: &engine.colliders,
+            live: self.broad_phase_tree(),
+            colliders: &self.engine.colliders,
             overlay: &self.index.overlay.as_ref().expect("a refreshed index").0,
             triggers: self.index.triggers.as_ref().filter(|_| filter.triggers),
             filter,
@@ -138,25 +145,4 @@ impl World {
             _ => tree.set(id, std::iter::empty()),
         }
     }
-}
-
-fn entries(id: Id, at: Pose, regions: impl Iterator<Item = Region>) -> impl Iterator<Item = Entry> {
-    regions.zip(0..).map(
-        move |(
-            Region {
-                shape,
-                pose,
-                groups,
-            },
-            part,
-        )| {
-            Entry {
-                id,
-                part,
-                shape,
-                pose: at * pose,
-                groups,
-            }
-        },
-    )
 }

@@ -1,16 +1,15 @@
 //! What is over there: rays, sweeps, overlaps and nearest points, on the scene as it is now.
 
 pub mod index;
-pub mod pairs;
 pub mod ray;
 pub mod scene;
-mod tree;
+pub mod sweep;
+pub mod tree;
 
-use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::parry::query::{ShapeCastHit, ShapeCastOptions, cast_shapes, contact};
 use rapier3d::prelude::*;
 
 use crate::Id;
+use crate::geometry::pieces;
 use scene::{Piece, Scene};
 
 #[derive(Clone, Copy)]
@@ -78,136 +77,6 @@ impl Probe for RayProbe {
     }
 }
 
-/// A convex shape that moves along a direction of unit length.
-pub struct SweepProbe<'a> {
-    shape: &'a dyn Shape,
-    pose: Pose,
-    half_extents: Vector,
-    center: RayProbe,
-}
-
-impl<'a> SweepProbe<'a> {
-    pub fn new(shape: &'a dyn Shape, pose: Pose, direction: Vector) -> Self {
-        let bounds = shape.compute_aabb(&pose);
-        let center = RayProbe::new(bounds.center(), direction);
-        Self {
-            shape,
-            pose,
-            half_extents: bounds.half_extents(),
-            center,
-        }
-    }
-}
-
-impl Probe for SweepProbe<'_> {
-    fn bound(&self, bounds: &Aabb, reach: f32) -> f32 {
-        let widened = Aabb::new(
-            bounds.mins - self.half_extents,
-            bounds.maxs + self.half_extents,
-        );
-        self.center.bound(&widened, reach)
-    }
-
-    fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
-        let direction = self.center.ray.dir;
-        // Start close by: the sweep's error grows with the distance that it covers.
-        let bounds = piece.shape.compute_aabb(piece.pose);
-        let skipped = (self.bound(&bounds, f32::MAX) - self.half_extents.min_element()).max(0.0);
-        if skipped > reach {
-            return None;
-        }
-        let start = self.pose.append_translation(direction * skipped);
-        let left = (reach - skipped).min(1e12);
-        let hit = match piece.shape.as_heightfield() {
-            Some(field) => self.cast_over(field, piece.pose, &start, left),
-            None => self.cast(piece.shape, piece.pose, &start, left),
-        }?;
-        let normal = (piece.pose.rotation * hit.normal1).normalize_or(-direction);
-        let rough = piece.hit(
-            skipped + hit.time_of_impact,
-            piece.pose * hit.witness1,
-            normal,
-        );
-        Some(self.refined(piece, rough).unwrap_or(rough)).filter(|hit| hit.distance <= reach)
-    }
-}
-
-impl SweepProbe<'_> {
-    fn cast(
-        &self,
-        target: &dyn Shape,
-        at: &Pose,
-        start: &Pose,
-        reach: f32,
-    ) -> Option<ShapeCastHit> {
-        let options = ShapeCastOptions::with_max_time_of_impact(reach);
-        let direction = self.center.ray.dir;
-        cast_shapes(
-            at,
-            Vector::ZERO,
-            target,
-            start,
-            direction,
-            self.shape,
-            options,
-        )
-        .ok()?
-    }
-
-    /// The engine's own walk counts cells far beyond the grid, for minutes if they are narrow.
-    fn cast_over(
-        &self,
-        field: &HeightField,
-        at: &Pose,
-        start: &Pose,
-        reach: f32,
-    ) -> Option<ShapeCastHit> {
-        let own = self.shape.compute_aabb(&at.inv_mul(start));
-        let own = own.loosened(1e-3 * own.half_extents().max_element());
-        let (grid, half) = (field.local_aabb(), own.half_extents());
-        let direction = at.rotation.inverse() * self.center.ray.dir;
-        let (enter, exit) = Aabb::new(grid.mins - half, grid.maxs + half)
-            .clip_ray_parameters(&Ray::new(own.center(), direction))?;
-        let length = exit.min(reach) - enter;
-        // Each stride is a cell long, or as long as the shape if that is more.
-        let cell = Vector::new(field.cell_width(), f32::MAX, field.cell_height());
-        let strides = (direction.abs() * length / cell.max(own.extents())).max_element();
-        let strides = strides.ceil().max(1.0);
-        let mut best: Option<ShapeCastHit> = None;
-        for stride in 0..strides as usize {
-            let [from, to] = [0, 1].map(|i| enter + length * (stride + i) as f32 / strides);
-            if best.is_some_and(|best| best.time_of_impact <= from) {
-                break;
-            }
-            let swept = own
-                .translated(direction * from)
-                .merged(&own.translated(direction * to));
-            field.map_elements_in_local_aabb(&swept, &mut |_, triangle| {
-                let nearest = best.map_or(reach, |best| best.time_of_impact);
-                best = self.cast(triangle, at, start, nearest).or(best);
-            });
-        }
-        best
-    }
-
-    /// The engine's sweep misses curved surfaces by millimetres. Its distances are far better, so
-    /// close in on the hit with those.
-    fn refined(&self, piece: &Piece, mut hit: Hit) -> Option<Hit> {
-        let (direction, rough) = (self.center.ray.dir, hit.distance);
-        let margin = 0.05 * self.half_extents.min_element();
-        let mut travelled = (rough > 0.0).then_some((rough - margin).max(0.0))?;
-        for _ in 0..2 {
-            let pose = self.pose.append_translation(direction * travelled);
-            let near = contact(piece.pose, piece.shape, &pose, self.shape, 2.0 * margin).ok()??;
-            let closing = -near.normal1.dot(direction);
-            let left = (near.dist > 0.0 && closing > 0.05).then(|| near.dist / closing)?;
-            hit = piece.hit(travelled + left, near.point1, near.normal1);
-            travelled += 0.9 * left;
-        }
-        ((hit.distance - rough).abs() < margin).then_some(hit)
-    }
-}
-
 /// Looks for the surface nearest to a point.
 pub struct NearestProbe(pub Vector);
 
@@ -224,7 +93,7 @@ impl Probe for NearestProbe {
     fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
         let project = |point: Vector| {
             let projection = piece.shape.project_point(piece.pose, point, false);
-            let inside = projection.is_inside && pairs::is_solid(piece.shape);
+            let inside = projection.is_inside && pieces::is_solid(piece.shape);
             let (away, distance) = (point - projection.point).normalize_and_length();
             (
                 projection.point,
@@ -255,14 +124,14 @@ impl Scene<'_> {
     /// Each piece that `shape` overlaps, by id.
     pub fn overlapping(&self, shape: &dyn Shape, pose: &Pose) -> Vec<(Id, u32)> {
         self.pieces_where(&shape.compute_aabb(pose), |piece| {
-            pairs::within(shape, pose, piece.shape, piece.pose, 0.0)
+            pieces::within(shape, pose, piece.shape, piece.pose, 0.0)
         })
     }
 
     /// Each piece that contains `point`, by id.
     pub fn containing(&self, point: Vector) -> Vec<(Id, u32)> {
         self.pieces_where(&Aabb::new(point, point), |piece| {
-            pairs::is_solid(piece.shape) && piece.shape.contains_point(piece.pose, point)
+            pieces::is_solid(piece.shape) && piece.shape.contains_point(piece.pose, point)
         })
     }
 

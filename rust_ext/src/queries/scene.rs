@@ -103,7 +103,7 @@ impl<'a> Scene<'a> {
             None => {
                 let (collider, _) = self.colliders.get_unknown_gen(leaf)?;
                 let Tag { id, part, .. } = Tag::of(collider);
-                if part == Tag::COUNTERWEIGHT || self.overlay.has(id) {
+                if self.overlay.has(id) {
                     return None;
                 }
                 let (shape, pose) = (collider.shape(), collider.position());

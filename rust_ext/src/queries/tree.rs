@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::scene::Piece;
 use crate::Id;
+use crate::assembly::Region;
 
 pub struct Entry {
     pub id: Id,
@@ -61,6 +62,12 @@ impl Tree {
         }
     }
 
+    pub fn remove(&mut self, id: Id) {
+        for leaf in self.owners.remove(&id).unwrap_or_default() {
+            self.entries[leaf] = None;
+        }
+    }
+
     /// Inserts new entries one by one, and rebuilds each time that their number has doubled.
     pub fn commit(&mut self) {
         if self.entries.len() > 2 * self.built + 8 {
@@ -108,4 +115,30 @@ impl Tree {
         }
         Some(entry.shape.compute_aabb(&entry.pose).loosened(0.01))
     }
+}
+
+/// The entries for an owner's regions, with the owner `at` a pose.
+pub fn entries(
+    id: Id,
+    at: Pose,
+    regions: impl Iterator<Item = Region>,
+) -> impl Iterator<Item = Entry> {
+    regions.zip(0..).map(
+        move |(
+            Region {
+                shape,
+                pose,
+                groups,
+            },
+            part,
+        )| {
+            Entry {
+                id,
+                part,
+                shape,
+                pose: at * pose,
+                groups,
+            }
+        },
+    )
 }

@@ -1,0 +1,25 @@
+//! Our own contacts, in place of the engine's narrow phase and its sweep. The solver stays its own.
+//!
+//! Before a step, `watch` picks the bodies that move far for their size. For their pairs,
+//! `approach` says how the two will move, so that `pair` can find the contacts where they are going
+//! to touch, and `response` fits those to the solver. Every other pair gets its contacts where it
+//! is. After the step, `backstop` catches what gained its speed too late to be foreseen.
+
+mod approach;
+mod backstop;
+mod course;
+mod dispatcher;
+mod locks;
+mod meeting;
+mod mover;
+mod pair;
+mod patch;
+mod response;
+mod scenery;
+mod scout;
+mod seams;
+pub mod watch;
+mod wedge;
+
+pub use approach::Forecast;
+pub use dispatcher::{NEAR, install};

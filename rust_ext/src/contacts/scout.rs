@@ -1,0 +1,271 @@
+//! Looks along the paths of fast bodies before a step, for what no single pair can know.
+//!
+//! A pair foresees its contacts along a straight line. Where a third body ends that line, the pair
+//! is told of the detour, or a shot would strike what is behind a wall.
+
+use arrayvec::ArrayVec;
+use rapier3d::prelude::*;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::mover::Mover;
+use super::seams;
+use crate::assembly::Tag;
+use crate::body::{Fitted, Slot};
+use crate::geometry::convex::{Convex, Frame};
+use crate::geometry::{pieces, sweep};
+use crate::world::World;
+
+/// For a fast body and another, the velocity that the first will lose, on average over the step,
+/// to whatever it meets sooner.
+pub type Detours = FxHashMap<(Slot, Slot), Vector>;
+
+/// A mesh has no thickness, but hides nothing from what moves less than this in a step, in m.
+const SKIN: f32 = 0.04;
+
+/// What moves farther than this in a step, in m, may be stopped by anything.
+const SHOT: f32 = 0.5;
+
+/// A collider where it is, and how far the step will move it.
+#[derive(Clone, Copy)]
+struct Traveller<'a> {
+    tag: Tag,
+    shape: &'a dyn Shape,
+    pose: Pose,
+    travel: Vector,
+}
+
+/// Where a path first goes into a collider, in world space. The normal faces the path.
+#[derive(Clone, Copy)]
+struct Strike {
+    share: f32,
+    point: Vector,
+    normal: Vector,
+}
+
+/// What a blow takes from a body's travel.
+struct Stop {
+    by: Slot,
+    loss: Vector,
+    /// The normal and offset of a plane that the body then cannot pass. A blow that mostly turns
+    /// the body, or knocks the other aside, has none.
+    barrier: Option<(Vector, f32)>,
+}
+
+impl World {
+    /// Notes the detours of these bodies, and wakes what they will hit. The engine wakes a body
+    /// as it finds a contact, but then leaves the body's other contacts out of that step.
+    pub(crate) fn scout(&mut self, slots: &[Slot]) {
+        let scout_for = |mut found: (Detours, Vec<Slot>), slot: &Slot| {
+            for part in &self.bodies[*slot].parts {
+                if self.lookout.any_asleep || self.may_be_stopped(*slot, part) {
+                    self.scout_for(*slot, part, &mut found.0, &mut found.1);
+                }
+            }
+            found
+        };
+        let found: Vec<_> = slots
+            .par_iter()
+            .with_min_len(64)
+            .fold(Default::default, scout_for)
+            .collect();
+        let (detours, sleepers): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        self.lookout.detours = detours.into_iter().flatten().collect();
+        let mut sleepers = sleepers.concat();
+        sleepers.sort_unstable();
+        sleepers.into_iter().for_each(|slot| self.wake(slot));
+    }
+
+    /// Whether something may be hidden from the body. A slow one far from the scenery is spared the search.
+    fn may_be_stopped(&self, slot: Slot, part: &Fitted) -> bool {
+        let (travel, thickness) = (
+            self.lookout[slot].travel.length(),
+            self.lookout[slot].thickness,
+        );
+        travel > SHOT.min(4.0 * thickness)
+            || travel > SKIN.min(thickness)
+                && self.heads_into_scenery(&self.lookout[slot], slot, part)
+    }
+
+    fn scout_for(&self, slot: Slot, part: &Fitted, detours: &mut Detours, woken: &mut Vec<Slot>) {
+        let (collider, dt) = (
+            &self.engine.colliders[part.handle],
+            self.engine.integration_parameters.dt,
+        );
+        let (tree, path) = (self.broad_phase_tree(), self.path(slot, part));
+        let meets = |other: &&Collider| {
+            let other_slot = Tag::of(other).slot;
+            other_slot != slot
+                && other.is_enabled()
+                && self
+                    .bodies
+                    .meet(collider, other_slot, other.collision_groups())
+        };
+        let near = tree
+            .intersect_aabb(&path)
+            .filter_map(|leaf| Some(self.engine.colliders.get_unknown_gen(leaf)?.0));
+        let near: Vec<_> = near
+            .filter(meets)
+            .map(|other| self.traveller(other))
+            .collect();
+        let mut loose = near
+            .iter()
+            .filter(|other| self.rb(other.tag.slot).is_dynamic())
+            .peekable();
+        if loose.peek().is_none() {
+            return;
+        }
+        let own = self.traveller(collider);
+        let can_stop = self.rb(slot).is_dynamic() && pieces::is_solid(own.shape);
+        let stops = if can_stop && near.len() > 1 && self.may_be_stopped(slot, part) {
+            self.stops(own, &near)
+        } else {
+            ArrayVec::new()
+        };
+
+        for other in loose {
+            let is_asleep = self.rb(other.tag.slot).is_sleeping();
+            let sooner = stops.iter().take_while(|stop| stop.by != other.tag.slot);
+            let loss: Vector = sooner.clone().map(|stop| stop.loss).sum();
+            if loss == Vector::ZERO && !is_asleep {
+                continue;
+            }
+            let straight = can_stop.then(|| own.strike(other, 0.0)).flatten();
+            let is_hidden = straight.is_some_and(|strike| {
+                let mut barriers = sooner.clone().filter_map(|stop| stop.barrier);
+                barriers.any(|(normal, offset)| strike.point.dot(normal) < offset)
+            });
+            let mut is_hit = straight.is_some() && !is_hidden;
+            if !is_hit && loss != Vector::ZERO {
+                is_hit = own.slowed(loss).strike(other, 0.0).is_some();
+                if is_hit || is_hidden {
+                    detours.insert((slot, other.tag.slot), loss / dt);
+                }
+            }
+            let may_be_swiped = || {
+                let swing = Mover::new(self.rb(slot), own.shape, &own.pose, Vector::ZERO)
+                    .swing(dt, f32::MAX);
+                let reach = swing + if can_stop { 0.0 } else { own.travel.length() };
+                pieces::within(own.shape, &own.pose, other.shape, &other.pose, reach)
+            };
+            if is_asleep && (is_hit || may_be_swiped()) {
+                woken.push(other.tag.slot);
+            }
+        }
+    }
+
+    fn traveller<'a>(&self, collider: &'a Collider) -> Traveller<'a> {
+        let tag = Tag::of(collider);
+        Traveller {
+            tag,
+            shape: collider.shape(),
+            pose: self.pose_of(tag.slot, collider),
+            travel: self.rb(tag.slot).linvel() * self.engine.integration_parameters.dt,
+        }
+    }
+
+    /// The first few things that turn a body from its path, each met on the path that is left.
+    fn stops(&self, mut own: Traveller, near: &[Traveller]) -> ArrayVec<Stop, 3> {
+        let (thickness, mut stops) = (self.lookout[own.tag.slot].thickness, ArrayVec::new());
+        // Going this deep into something is more than brushing a seam.
+        let depth = seams::tolerance(f64::from(thickness) / 2.0) as f32;
+        while !stops.is_full() {
+            // What is loose goes along with the blow, and is not met twice.
+            let ahead = near.iter().filter(|other| {
+                !self.rb(other.tag.slot).is_dynamic()
+                    || stops.iter().all(|stop: &Stop| stop.by != other.tag.slot)
+            });
+            let blows = ahead.filter_map(|other| {
+                let wall = match pieces::is_solid(other.shape) {
+                    true => self.lookout[other.tag.slot].thickness,
+                    false => SKIN,
+                };
+                let may_get_past = own.travel.distance(other.travel) > wall.min(thickness);
+                // Two jumbles of pieces tumble off each other, and are slow to sweep.
+                let is_jumble = self.rb(other.tag.slot).is_dynamic()
+                    && !own.shape.is_convex()
+                    && !other.shape.is_convex();
+                let strike = (may_get_past && !is_jumble).then(|| own.strike(other, depth))??;
+                let order = (strike.share, other.tag.id, other.tag.part);
+                Some((order, self.stop(&own, other, strike, depth)))
+            });
+            let rank = |(order, stop): &(_, Stop)| (stop.barrier.is_none(), *order);
+            let Some((_, stop)) = blows.reduce(|a, b| if rank(&b) < rank(&a) { b } else { a })
+            else {
+                break;
+            };
+            let is_last = stop.barrier.is_none();
+            own = own.slowed(stop.loss);
+            stops.push(stop);
+            if is_last {
+                break;
+            }
+        }
+        stops
+    }
+
+    fn stop(&self, own: &Traveller, other: &Traveller, strike: Strike, depth: f32) -> Stop {
+        let Strike {
+            share,
+            point,
+            normal,
+        } = strike;
+        let [rb, wall] = [own, other].map(|side| self.rb(side.tag.slot));
+        let relative = own.travel - other.travel;
+        let center = rb.center_of_mass() + own.travel * share;
+        let foot = center - normal * (center - point).dot(normal);
+        let at_start = other
+            .pose
+            .inverse_transform_point(foot - other.travel * share);
+        let slack = self.lookout[own.tag.slot].thickness / 4.0;
+        let is_square = || {
+            pieces::reaches(
+                other.shape,
+                &Convex::point(at_start.as_dvec3()),
+                slack.into(),
+            )
+        };
+        let lever = (foot - wall.center_of_mass()).cross(normal);
+        let mass = wall.mass_properties();
+        let give = rb.mass()
+            * (normal.dot(mass.effective_inv_mass * normal)
+                + lever.dot(mass.effective_world_inv_inertia * lever));
+        let [a, b] = [own, other]
+            .map(|side| &self.bodies[side.tag.slot].parts[side.tag.part as usize].material);
+        let excess = depth - relative.dot(normal) * (1.0 - share);
+        let lost = (1.0 + a.restitution_with(b)) / (1.0 + give);
+        let offset =
+            (point + other.travel * (1.0 - share)).dot(normal) - excess * (1.0 - lost).max(0.0);
+        Stop {
+            by: other.tag.slot,
+            loss: -normal * (excess * lost),
+            barrier: (lost > 0.45 && is_square()).then_some((normal, offset)),
+        }
+    }
+}
+
+impl Traveller<'_> {
+    fn slowed(self, loss: Vector) -> Self {
+        Self {
+            travel: self.travel - loss,
+            ..self
+        }
+    }
+
+    /// Where it first gets `depth` into `other`, of the places that it is heading into.
+    fn strike(&self, other: &Self, depth: f32) -> Option<Strike> {
+        let frame = Frame::of(&other.pose);
+        let travel = frame.unturn((self.travel - other.travel).as_dvec3());
+        let (share, apart) = sweep::first_strike(
+            other.shape,
+            (self.shape, frame.relative(&Frame::of(&self.pose))),
+            travel,
+            depth.into(),
+        )?;
+        Some(Strike {
+            share: share as f32,
+            point: frame.place(apart.point?).as_vec3() + other.travel * share as f32,
+            normal: (frame.turn * apart.normal).as_vec3(),
+        })
+    }
+}

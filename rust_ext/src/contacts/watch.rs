@@ -1,0 +1,418 @@
+//! Decides before each step whose contacts must be foreseen, found afresh, or may be kept.
+
+use std::ops::{Index, IndexMut};
+
+use rapier3d::glamx::DVec3;
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::prelude::*;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::mover::{Mover, acceleration};
+use super::scenery::Scenery;
+use super::scout::Detours;
+use crate::assembly::Assembly;
+use crate::body::{Fitted, Slot};
+use crate::geometry::convex::{Convex, Form, Frame};
+use crate::geometry::{pieces, separation};
+use crate::world::World;
+
+/// A body may move this share of its thickness on contacts that were found where it was, within
+/// bounds in m that depend on how far those reach.
+const LEEWAY: f32 = 0.05;
+const LEAST_LEEWAY: f32 = 0.002;
+const MOST_LEEWAY: f32 = 0.02;
+/// Among more fast bodies than this, those not heading into scenery get the larger leeway.
+/// They then dip into each other for a moment, which is lost in the crowd, but never pass.
+const CROWD: usize = 100;
+const CROWD_LEEWAY: f32 = 0.25;
+const MOST_CROWD_LEEWAY: f32 = 0.25;
+/// An axis that swings farther than this in a step, in rad, whirls.
+const WHIRL: f32 = 0.2;
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Care {
+    /// The engine keeps its contacts until a pair has moved 5 cm, whatever its size.
+    #[default]
+    Recycled,
+    Fresh,
+    Foreseen,
+}
+
+/// All that most contacts need to know of a body. Lengths are in m.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+
+pub struct Watch {
+    pub care: Care,
+    /// Whether it passes through some bodies, and whether a material of its needs the hook.
+    pub is_choosy: bool,
+    pub has_odd_material: bool,
+    /// Whether it cannot move along some axis, which only fresh contacts take into account.
+    pub is_locked: bool,
+    /// Of its thinnest convex piece. Infinite if it has only surfaces.
+    pub thickness: f32,
+    /// From its centre of mass to its farthest point, and to the farthest centre of a piece.
+    radius: f32,
+    pub spread: f32,
+    is_ball: bool,
+    /// How far off its path it has asked to look.
+    pub sideways: f32,
+    /// How far the coming step will move its centre of mass, and how much farther its surface.
+    pub travel: Vector,
+    arc: f32,
+    /// How far gravity and forces may take it off that path.
+    fall: f32,
+    /// How it has moved, and turned in rad, since its contacts were last fresh.
+    drift: [f32; 3],
+    twist: [f32; 3],
+    is_movable: bool,
+    /// Whether it is among those to look at before the next step.
+    is_listed: bool,
+    /// The first step after it got new colliders or groups.
+    pub fitted_at: u64,
+}
+
+impl Watch {
+    pub fn measure(&mut self, assembly: &Assembly) {
+        let (mut inner, mut radius, mut spread) = (f64::INFINITY, 0.0_f64, 0.0_f64);
+        self.is_ball = true;
+        for part in &assembly.parts {
+            let (shape, frame) = (&*part.shape.shared, Frame::of(&part.pose));
+            let extent = pieces::Extent::of(shape);
+            radius = radius
+                .max(frame.place(extent.center).distance(assembly.mass.center) + extent.outer);
+            self.is_ball &= pieces::is_solid(shape);
+            if pieces::is_solid(shape) {
+                pieces::all(shape, frame, |piece| {
+                    inner = inner.min(piece.inner);
+                    spread = spread.max(piece.center.distance(assembly.mass.center));
+                    self.is_ball &= matches!(piece.form, Form::Point);
+                });
+            }
+        }
+        self.is_ball &= spread <= 0.01 * radius;
+        (self.thickness, self.radius, self.spread) =
+            (2.0 * inner as f32, radius.min(1e7) as f32, spread as f32);
+    }
+
+    /// For a body that has taken another type, or been switched on or off.
+    pub fn calm(&mut self) {
+        (self.care, self.travel, self.arc, self.fall) = Default::default();
+    }
+
+    /// For a body that has been put somewhere else.
+    pub fn displace(&mut self) {
+        self.drift = [1e6; 3];
+    }
+
+    /// Whether a pair with `other` moves too fast for contacts that are found where it is.
+    fn outruns(&self, other: &Self) -> bool {
+        [self.care, other.care].contains(&Care::Foreseen)
+            && self.travel.distance(other.travel) + self.arc + other.arc
+                > self.leeway().min(other.leeway()) / 2.0
+    }
+
+    fn leeway(&self) -> f32 {
+        (LEEWAY * self.thickness).clamp(LEAST_LEEWAY, MOST_LEEWAY)
+    }
+
+    fn crowd_leeway(&self) -> f32 {
+        (CROWD_LEEWAY * self.thickness).clamp(LEAST_LEEWAY, MOST_CROWD_LEEWAY)
+    }
+
+    fn look_at(&mut self, rb: &RigidBody, gravity: Vector, dt: f32) {
+        // Whatever rests is pulled into its support; contacts reach that far anyway.
+        self.fall = (acceleration(rb, gravity).length() * dt * dt - 0.005).max(0.0);
+        // A ball's surface stays where it is, but the contact that the solver follows rises.
+        let turn = rb.angvel().length() * dt;
+        self.arc = self.fall + turn * self.radius * if self.is_ball { turn.min(1.0) } else { 1.0 };
+        self.travel = rb.linvel() * dt;
+    }
+
+    /// By the poses, because an overlap is pushed out with no velocity.
+    fn note_motion(&mut self, from: &Pose, to: &Pose) {
+        let turn = to.rotation * from.rotation.inverse();
+        self.drift = (Vector::from(self.drift) + to.translation - from.translation).into();
+        self.twist = (Vector::from(self.twist) + turn.xyz() * 2.0_f32.copysign(turn.w)).into();
+    }
+
+    /// A small stack sways as it settles, and would buckle if its contacts followed that.
+    fn has_strayed(&self, leeway: f32) -> bool {
+        if leeway >= MOST_LEEWAY && !self.is_locked {
+            return false;
+        }
+        // Such a body may be thin only where that does not matter.
+        let leeway = match self.is_locked {
+            true => (2.0 * LEEWAY * self.radius).clamp(leeway.min(MOST_LEEWAY), MOST_LEEWAY),
+            false => leeway,
+        };
+        let twist = Vector::from(self.twist).length();
+        Vector::from(self.drift).length() > leeway.max(0.005)
+            || twist > 0.1
+            || twist * self.radius > leeway
+    }
+
+    fn care_with(&self, leeway: f32) -> Care {
+        let was_foreseen = self.care == Care::Foreseen;
+        // Once it is fast, it must slow down by half a leeway, so that it does not dither.
+        let limit = if was_foreseen {
+            leeway - self.leeway() / 2.0
+        } else {
+            leeway
+        };
+        if self.travel.length() + self.arc > limit {
+            Care::Foreseen
+        } else if was_foreseen || self.sideways > 0.0 || self.has_strayed(leeway) {
+            // Foreseen contacts fit only the step that they were made for.
+            Care::Fresh
+        } else {
+            Care::Recycled
+        }
+    }
+}
+
+/// Each body's watch, by slot.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Lookout {
+    watches: Vec<Watch>,
+    listed: Vec<Slot>,
+    #[serde(skip)]
+    pub scenery: Scenery,
+    #[serde(skip)]
+    pub detours: Detours,
+    /// How many bodies are enabled and not static, and whether some of those sleep.
+    movable: usize,
+    pub any_asleep: bool,
+    is_crowded: bool,
+}
+
+impl Lookout {
+    pub fn start(&mut self, slot: Slot) {
+        self.watches
+            .resize(self.watches.len().max(slot + 1), Watch::default());
+        self.count(slot, false);
+        self.watches[slot] = Watch {
+            is_listed: self.watches[slot].is_listed,
+            ..Watch::default()
+        };
+    }
+
+    /// Whether the pair's contacts must be found where it is going to touch.
+    pub fn must_foresee(&self, a: Slot, b: Slot) -> bool {
+        self[a].outruns(&self[b]) || self.is_detoured(a, b)
+    }
+
+    /// Whether the balls around two moving bodies, `offset` apart, stay well apart on any path.
+    pub fn stay_clear(&self, [a, b]: [Slot; 2], offset: Vector) -> bool {
+        let (one, two) = (&self[a], &self[b]);
+        let travel = one.travel - two.travel;
+        let share = offset.dot(travel) / travel.length_squared().max(f32::MIN_POSITIVE);
+        let is_straight = one.is_movable
+            && two.is_movable
+            && one.sideways + two.sideways == 0.0
+            && !self.is_detoured(a, b);
+        is_straight
+            && offset.distance(travel * share.clamp(0.0, 1.0))
+                > one.radius + two.radius + one.fall + two.fall + MOST_LEEWAY
+    }
+
+    fn is_detoured(&self, a: Slot, b: Slot) -> bool {
+        self.detours.contains_key(&(a, b)) || self.detours.contains_key(&(b, a))
+    }
+
+    pub fn count(&mut self, slot: Slot, is_movable: bool) {
+        let was_movable = std::mem::replace(&mut self.watches[slot].is_movable, is_movable);
+        self.movable = self.movable + usize::from(is_movable) - usize::from(was_movable);
+    }
+
+    /// Has the body looked at before the next step, even if it was not awake in the last.
+    pub fn list(&mut self, slot: Slot) {
+        if !std::mem::replace(&mut self.watches[slot].is_listed, true) {
+            self.listed.push(slot);
+        }
+    }
+}
+
+impl Index<Slot> for Lookout {
+    type Output = Watch;
+
+    fn index(&self, slot: Slot) -> &Watch {
+        &self.watches[slot]
+    }
+}
+
+impl IndexMut<Slot> for Lookout {
+    fn index_mut(&mut self, slot: Slot) -> &mut Watch {
+        &mut self.watches[slot]
+    }
+}
+
+impl World {
+    /// Returns the bodies whose contacts are to be foreseen.
+    pub(crate) fn watch_movers(&mut self) -> Vec<Slot> {
+        self.awake.iter().for_each(|slot| self.lookout.list(*slot));
+        let listed = std::mem::take(&mut self.lookout.listed);
+        if self.lookout.is_crowded {
+            self.refresh_scenery();
+        }
+        let looks: Vec<_> = (listed.par_iter().with_min_len(128))
+            .map(|slot| self.next_watch(*slot))
+            .collect();
+        let (mut foreseen, mut moving, mut fast) = (Vec::new(), 0, 0);
+        for (slot, (watch, is_fast)) in listed.into_iter().zip(looks) {
+            moving += usize::from(watch.is_movable);
+            fast += usize::from(is_fast);
+            if std::mem::replace(&mut self.lookout[slot], watch).care != watch.care {
+                self.update_hooks(slot);
+            }
+            if watch.care == Care::Foreseen {
+                foreseen.push(slot);
+            }
+        }
+        self.lookout.is_crowded = fast > CROWD;
+        self.lookout.any_asleep = moving < self.lookout.movable;
+        if fast > 0 {
+            self.refresh_scenery();
+        }
+        foreseen
+    }
+
+    /// The body's watch for the coming step, and whether it would be fast if it were alone.
+    fn next_watch(&self, slot: Slot) -> (Watch, bool) {
+        let mut watch = Watch {
+            is_listed: false,
+            ..self.lookout[slot]
+        };
+        if !watch.is_movable {
+            return (watch, false);
+        }
+        let body = &self.bodies[slot];
+        if let Some((from, to)) = self.tracks.motion_before(slot) {
+            watch.note_motion(&from, &to);
+        }
+        watch.look_at(self.rb(slot), self.engine.gravity, self.dt());
+        let (alone, in_crowd) = (
+            watch.care_with(watch.leeway()),
+            watch.care_with(watch.crowd_leeway()),
+        );
+        let is_fast = alone == Care::Foreseen;
+        let is_lost = self.lookout.is_crowded
+            && is_fast
+            && in_crowd != alone
+            && body.is_dynamic()
+            && watch.sideways == 0.0
+            && !body
+                .parts
+                .iter()
+                .any(|part| self.heads_into_scenery(&watch, slot, part));
+        watch.care = if is_lost { in_crowd } else { alone };
+        if watch.care != Care::Recycled {
+            (watch.drift, watch.twist) = Default::default();
+        }
+        (watch, is_fast)
+    }
+
+    /// Sliding along one convex collider does not count.
+    pub(super) fn heads_into_scenery(&self, watch: &Watch, slot: Slot, part: &Fitted) -> bool {
+        let mut found = false;
+        let collider = &self.engine.colliders[part.handle];
+        let region = self.swept(watch, slot, self.ball_bounds(slot));
+        self.lookout
+            .scenery
+            .near(&self.bodies, &region, collider, |piece| {
+                found = found
+                    || Convex::of(piece.shape, Frame::of(piece.pose)).is_none_or(|wall| {
+                        let center = Convex::point(self.rb(slot).center_of_mass().as_dvec3());
+                        let apart = separation::between(&wall, &center, DVec3::ZERO, f64::MAX);
+                        let closing = -watch.travel.dot(apart.normal.as_vec3());
+                        closing > watch.leeway().max(apart.gap as f32 - watch.radius)
+                    });
+            });
+        found
+    }
+
+    /// Whether a round body among these swings its axis about while it touches something.
+    ///
+    /// The solver keeps its lever arms for a whole step. Those of a top go stale in less, and it
+    /// would spin up and sink. The cure slows all bodies, so a large world does without.
+    pub(crate) fn any_whirls(&self, slots: &[Slot]) -> bool {
+        let whirls = |slot: Slot, part: &Fitted| {
+            let collider = &self.engine.colliders[part.handle];
+            let mover = Mover::new(
+                self.rb(slot),
+                collider.shape(),
+                collider.position(),
+                Vector::ZERO,
+            );
+            let mut pairs = self.engine.narrow_phase.contact_pairs_with(part.handle);
+            mover.kind.is_dynamic()
+                && mover.axis.is_some()
+                && mover.visible_spin.length() * self.dt() > WHIRL
+                && pairs.any(|pair| pair.has_any_active_contact())
+        };
+        self.awake.len() <= CROWD
+            && slots.iter().any(|slot| {
+                self.bodies[*slot]
+                    .parts
+                    .iter()
+                    .any(|part| whirls(*slot, part))
+            })
+    }
+
+    /// Whether the engine has yet to take in some of these bodies' colliders. When it does, it
+    /// forgets any bounds that we gave them.
+    pub(crate) fn any_newly_fitted(&self, slots: &[Slot]) -> bool {
+        slots
+            .iter()
+            .any(|slot| self.lookout[*slot].fitted_at == self.tracks.step())
+    }
+
+    /// Widens the bodies' bounds in the broad phase to all that they may pass in this step.
+    pub(crate) fn widen_bounds(&mut self, slots: &[Slot]) {
+        let paths_of =
+            |&slot: &Slot| (self.bodies[slot].parts.iter()).map(move |part| (slot, part));
+        let paths: Vec<_> = (slots.par_iter().with_min_len(128).flat_map_iter(paths_of))
+            .map(|(slot, part)| (part.handle, self.path(slot, part)))
+            .collect();
+        let engine = &mut self.engine;
+        for (handle, path) in paths {
+            engine
+                .broad_phase
+                .set_aabb(&engine.integration_parameters, handle, path);
+        }
+    }
+
+    /// A collider learns of a teleport only in the step.
+    pub(super) fn pose_of(&self, slot: Slot, collider: &Collider) -> Pose {
+        self.rb(slot).position() * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY)
+    }
+
+    /// Bounds of all that a part may pass in this step.
+    pub(super) fn path(&self, slot: Slot, part: &Fitted) -> Aabb {
+        let collider = &self.engine.colliders[part.handle];
+        let turned = (collider.shape().compute_aabb(&self.pose_of(slot, collider)))
+            .loosened(self.lookout[slot].arc);
+        self.swept(
+            &self.lookout[slot],
+            slot,
+            turned
+                .intersection(&self.ball_bounds(slot))
+                .unwrap_or(turned),
+        )
+    }
+
+    fn ball_bounds(&self, slot: Slot) -> Aabb {
+        Aabb::from_half_extents(
+            self.rb(slot).center_of_mass(),
+            Vector::splat(self.lookout[slot].radius),
+        )
+    }
+
+    fn swept(&self, watch: &Watch, slot: Slot, start: Aabb) -> Aabb {
+        let dt = self.dt();
+        let travel = watch.travel + acceleration(self.rb(slot), self.engine.gravity) * (dt * dt);
+        let margin = self.engine.integration_parameters.prediction_distance() / 2.0;
+        (start.merged(&start.translated(travel)))
+            .loosened(margin + travel.length().min(watch.sideways))
+    }
+}

@@ -1,0 +1,72 @@
+"""A few hundred scenes of the gauntlet. `make gauntlet` runs as many as you ask for."""
+
+import pytest
+from gauntlet.families import FAMILIES
+from gauntlet.scenes import judge
+from gauntlet.things import any_thing
+from gauntlet.trial import Broken, Trial
+from numpy.random import default_rng
+from support import DATA
+
+# Heavy on light and long chains are beyond the solver's limits, which docs/limits.md gives.
+SCENES = dict.fromkeys(FAMILIES.keys() - {"stack", "chain"}, 40) | {"pour": 4}
+OUTSIDE = DATA.parents[2] / "shared" / "data"
+REAL_PARTS = [
+    (OUTSIDE / "models" / "featuretype.STL", 5 * 0.0254),
+    (OUTSIDE / "more" / "models" / "idler_riser.STL", 2.953 * 0.0254),
+]
+
+
+def assert_all_lawful(family, count, meshes=()):
+    failures = [judge(family, 0, number, meshes) for number in range(count)]
+    assert not any(failures), "\n".join(filter(None, failures))
+
+
+@pytest.mark.parametrize("family", sorted(SCENES))
+def test_random_scenes_keep_their_laws(family):
+    assert_all_lawful(family, SCENES[family])
+
+
+@pytest.mark.parametrize(
+    ("family", "seed", "number"),
+    [
+        pytest.param("terrain", 101, 46, id="disc on a ridge"),
+        pytest.param("throw", 101, 46, id="half a turn in each step"),
+        pytest.param("throw", 8, 9, id="whirling cone"),
+        pytest.param("pen", 7, 415, id="spinning bounce"),
+    ],
+)
+def test_rare_scenes_keep_their_laws(family, seed, number):
+    assert judge(family, seed, number) is None
+
+
+@pytest.mark.optional
+@pytest.mark.skipif(not OUTSIDE.is_dir(), reason="the sample parts are not beside the project")
+@pytest.mark.parametrize(("family", "count"), [("part", 60), ("pour", 3)])
+def test_real_parts_keep_their_laws(family, count):
+    assert_all_lawful(family, count, REAL_PARTS)
+
+
+@pytest.mark.parametrize(
+    ("law", "meddle"),
+    [
+        ("hangs", lambda body: body.teleport(position=(0, 1000, 0))),
+        ("energy", lambda body: body.set_velocity(linear=(0, 200, 0))),
+    ],
+)
+def test_the_laws_of_every_scene_can_be_broken(gravity, law, meddle):
+    trial = Trial(gravity, default_rng(0), [])
+    body = trial.add(any_thing(trial.rng), (0, 1000, 0))
+    gravity.on_after_step(lambda delta: meddle(body))
+    with pytest.raises(Broken, match=law):
+        list(trial.run(1))
+
+
+def test_a_failure_is_one_line_that_replays_it(monkeypatch):
+    def sinks(trial):
+        raise Broken(f"sunk by {trial.rng.random()}")
+
+    monkeypatch.setitem(FAMILIES, "drop", sinks)
+    line = judge("drop", 7, 12)
+    assert line.startswith('make gauntlet ARGS="drop --seed 7 --only 12"  # sunk by')
+    assert line == judge("drop", 7, 12) != judge("drop", 7, 13)
