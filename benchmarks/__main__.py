@@ -1,7 +1,8 @@
 """Benchmark this library beside other rigid-body engines, and print the results as Markdown.
 
 An engine runs under $BENCH_PYTHON_<ENGINE>, else $BENCH_PYTHON, else this interpreter; Culverin
-needs Python 3.12 or later. The exit status is 1 if this library fails to run a benchmark.
+needs Python 3.12 or later. The baseline is this library as built in the folder $BENCH_BASELINE.
+The exit status is 1 if this library fails to run a benchmark.
 """
 
 import argparse

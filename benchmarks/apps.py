@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.engines import OURS
+from benchmarks.engines import BASELINE, OURS
 from benchmarks.measurements import Figures, Trial
-from benchmarks.scenes import DT
+from benchmarks.scenes import DT, pile1k
 
 _FRAMES = 120
 
@@ -91,6 +91,31 @@ def level(trial: Trial) -> Figures:
     return figures | {"escaped": sum(ball.position.y < -3 for ball in balls)}
 
 
+def hulls(trial: Trial) -> Figures:
+    """1,000 rocks, twelve-sided prisms and cylinders, all tilted, fall as a pile does."""
+    physics, world = start(trial)
+    rng, scene = np.random.default_rng(1), pile1k()
+    points = rng.normal(size=(8, 16, 3))
+    points *= 0.55 / np.linalg.norm(points, axis=2, keepdims=True)
+    rocks = [physics.MeshGeometry(corners, [(0, 1, 2)]) for corners in points]
+    angles = np.arange(12) * math.tau / 12
+    rims = [(0.5 * math.cos(a), y, 0.5 * math.sin(a)) for a in angles for y in (-0.4, 0.4)]
+    prism = physics.MeshGeometry(rims, [(0, 1, 2)])
+    bodies = []
+    for index, (_, half_extents, position, mass) in enumerate(scene.bodies):
+        if not mass:
+            wall = physics.BoxCollider(2 * np.array(half_extents))
+            physics.RigidBody(type="static", position=position).add(wall)
+            continue
+        hull = prism if index % 3 else rocks[index % len(rocks)]
+        can = physics.CylinderCollider(0.45, 0.8)
+        tilt = physics.Quaternion.from_axis_rotation(rng.normal(size=3), 0.4)
+        body = physics.RigidBody(mass=mass, position=position, quaternion=tilt)
+        bodies.append(body.add(physics.MeshCollider(hull, "convex_hull") if index % 3 < 2 else can))
+    figures = _time_frames(world, bodies, frames=scene.steps)
+    return figures | {"escaped": sum(body.position.y < 0 for body in bodies)}
+
+
 def field(count: int) -> Callable[[Trial], Figures]:
     """`count` boxes lie awake on a floor, in stacks of two."""
 
@@ -108,7 +133,7 @@ def field(count: int) -> Callable[[Trial], Figures]:
 
 def start(trial: Trial) -> tuple[Any, Any]:
     """The library, which only its own worker may import, and an empty world."""
-    if trial.engine_name != OURS:
+    if trial.engine_name not in (OURS, BASELINE):
         raise NotImplementedError("it is a scene of this library's own nodes")
     import drawcall_physics
 

@@ -29,6 +29,7 @@ SUITE = {
         lambda: scenes.pile(25, 10, 20, steps=120),
         measurements.pile,
     ),
+    "hulls1k": Benchmark("1,000 hulls and cylinders fall into a bin", scenes.empty, apps.hulls),
     "pyramid": Benchmark("465 boxes stand 30 high", lambda: scenes.pyramid(30), measurements.stack),
     "chains": Benchmark(
         "1,000 jointed links swing", lambda: scenes.chains(100), measurements.chains

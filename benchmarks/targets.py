@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from benchmarks.engines import OURS, PACKAGES
+from benchmarks.engines import BASELINE, OURS, PACKAGES
 
 
 class Target(NamedTuple):
@@ -17,7 +17,7 @@ class Target(NamedTuple):
 
 
 _STEPPED = "pile1k", "pile5k", "pyramid", "chains"
-_PEERS = [name for name in PACKAGES if name != OURS]
+_PEERS = [name for name in PACKAGES if name not in (OURS, BASELINE)]
 
 TARGETS = (
     *(Target(name, "frame_ms", "rapier3d", "step_ms", limit=1.05) for name in _STEPPED),
@@ -26,6 +26,8 @@ TARGETS = (
         Target(name, "frame_ms", "culverin", "frame_ms", limit=1)
         for name in (*_STEPPED[:3], "chains250")
     ),
+    *(Target(name, "frame_ms", BASELINE, "frame_ms", limit=1.08) for name in _STEPPED),
+    Target("hulls1k", "frame_ms", BASELINE, "frame_ms", limit=0.75),
     Target("chains", "mean_gap_mm", "rapier3d", "mean_gap_mm", limit=1),
     Target("chains", "worst_gap_mm", "rapier3d", "worst_gap_mm", limit=1),
     *(Target("small", "frame_ms", peer, "frame_ms", limit=1) for peer in _PEERS),

@@ -21,6 +21,8 @@ ANSWER_PREFIX = "ANSWER "
 
 def _describe(engine: str) -> dict[str, Any]:
     package = engines.PACKAGES[engine]
+    if engine == engines.BASELINE and "BENCH_BASELINE" not in os.environ:
+        return {"skipped": "BENCH_BASELINE names no folder"}
     if util.find_spec(package) is None:
         return {"skipped": "not installed"}
     try:
@@ -28,6 +30,8 @@ def _describe(engine: str) -> dict[str, Any]:
     except metadata.PackageNotFoundError:
         version = "unknown"  # imported from a checkout
     profile = engines.load(engine).build_profile()
+    if engine == engines.BASELINE:
+        version = os.path.dirname(sys.modules[package].__path__[0])  # shows a mistyped folder
     return {"values": {"version": version, "python": platform.python_version(), "build": profile}}
 
 
@@ -44,6 +48,8 @@ def _measure(engine: str, name: str, threads: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:2] == [engines.BASELINE] and "BENCH_BASELINE" in os.environ:
+        sys.path.insert(0, os.environ["BENCH_BASELINE"])
     match sys.argv[1:]:
         case [engine]:
             answer = _describe(engine)

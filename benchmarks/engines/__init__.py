@@ -5,10 +5,12 @@ import importlib
 from benchmarks.engines.base import Engine
 
 OURS = "drawcall"
+BASELINE = "baseline"  # another version of ours, built in the folder $BENCH_BASELINE
 
 # Adapter name: the package that it needs.
 PACKAGES = {
     OURS: "drawcall_physics",
+    BASELINE: "drawcall_physics",
     "rapier3d": "rapier3d",
     "culverin": "culverin",
     "pybullet": "pybullet",
@@ -20,5 +22,6 @@ PACKAGES = {
 
 def load(name: str) -> type[Engine]:
     """Import an adapter, and with it its engine."""
-    adapter: type[Engine] = importlib.import_module(f"{__name__}.{name}").Adapter
+    module = OURS if name == BASELINE else name
+    adapter: type[Engine] = importlib.import_module(f"{__name__}.{module}").Adapter
     return adapter
