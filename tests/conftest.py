@@ -6,6 +6,7 @@ With DRAWCALL_REQUIRE_ALL=1, as in CI, a test that would be skipped fails, unles
 import os
 
 import pytest
+import samples
 from support import G, floor
 
 from drawcall_physics import Scene, UnsupportedError, get_default_world
@@ -15,6 +16,15 @@ from drawcall_rapier import setup_world
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "optional: may be skipped even with DRAWCALL_REQUIRE_ALL=1")
+    config.addinivalue_line("markers", "outside: reads sample files from beside the project")
+    config.addinivalue_line("markers", "slow: left out of `make check`")
+
+
+def pytest_runtest_setup(item):
+    samples.may_read_outside = item.get_closest_marker("outside") is not None
+    if samples.may_read_outside and not samples.OUTSIDE.is_dir():
+        item.add_marker("optional")
+        pytest.skip("the sample files under other licences are not beside the project")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -42,6 +52,12 @@ def opengl(tmp_path_factory):
         save_image(Scene(), tmp_path_factory.mktemp("opengl") / "empty.png", size=(1, 1))
     except UnsupportedError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """A folder of our own mesh files."""
+    return samples.write_models(tmp_path_factory.mktemp("models"))
 
 
 @pytest.fixture

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from formats.mesh_samples import binary_stl
 from PIL import Image
-from support import DATA, G, ball, box, near
+from support import G, ball, box, near
 
 from drawcall_physics import BoxGeometry, Group, Mesh, Scene, UnsupportedError, save_gltf, viewer
 from drawcall_rapier.cli import main
@@ -122,7 +123,7 @@ def test_a_gltf_model_with_no_physics_comes_to_rest_on_a_floor(drawcall):
     [
         ("card.obj", CARD.encode(), 0.01),
         ("wedge.ply", WEDGE.encode(), 0.5),
-        ("part.STL", (DATA / "models" / "featuretype.STL").read_bytes(), 1.25),
+        ("part.STL", binary_stl(), 1.5),
     ],
     ids=["flat obj", "ply", "stl"],
 )

@@ -5,13 +5,11 @@ The blocks of a page run in order and share a namespace. A block whose fence has
 """
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import DATA
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -42,8 +40,7 @@ TEST_FILES = [
 
 
 @pytest.fixture(autouse=True)
-def folder_with_models(tmp_path, monkeypatch):
-    shutil.copytree(DATA / "models", tmp_path, dirs_exist_ok=True)
+def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 

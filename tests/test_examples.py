@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from samples import outside, outside_file
 
 ROOT = Path(__file__).resolve().parent.parent
-MODELS = ROOT / "tests" / "data" / "models"
 
 
 EXAMPLES = [
@@ -55,24 +55,24 @@ def numbers(pattern, text):
     return [float(number) for number in found.groups()]
 
 
-@pytest.mark.parametrize("models", [(), ("featuretype.STL", "tube.obj")], ids=["alone", "models"])
-def test_drop_brings_every_body_to_rest_in_the_bowl(models):
-    result = run_example("drop.py", *(MODELS / name for name in models))
+@pytest.mark.parametrize("names", [(), ("step.stl", "tube.obj")], ids=["alone", "models"])
+def test_drop_brings_every_body_to_rest_in_the_bowl(models, names):
+    result = run_example("drop.py", *(models / name for name in names))
 
     assert (result.returncode, result.stderr) == (0, "")
-    count = 300 + len(models)
+    count = 300 + len(names)
     assert f"{count} of {count} bodies came to rest" in result.stdout
     assert re.search(r"\d ms per step", result.stdout)
     heights = dict(re.findall(r"(\S+) rests at a height of (\S+) m", result.stdout))
-    assert tuple(heights) == models
+    assert tuple(heights) == names
     # Models start at 18 m or more. The bowl's bottom is at 0 and its corners are at 6 m.
     assert all(0 < float(height) < 6 for height in heights.values())
 
 
-@pytest.mark.parametrize(
-    "arguments", [(), (MODELS / "featuretype.STL", "--scale=0.0254")], ids=["own", "inches"]
-)
-def test_parts_settle_in_the_bin(arguments):
+@pytest.mark.parametrize("source", ["built in", "own file", pytest.param("CAD", marks=outside)])
+def test_parts_settle_in_the_bin(models, source):
+    path = outside_file("models/featuretype.STL") if source == "CAD" else models / "step.stl"
+    arguments = () if source == "built in" else (path, "--scale=0.0254")
     text = outcome("bin.py", *arguments)
 
     assert "60 of 60 parts stayed in the bin\n60 sleep" in text

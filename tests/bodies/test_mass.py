@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 from gauntlet import things
+from samples import outside, outside_file, tube
 from support import (
-    DATA,
     ZERO,
     X,
     Y,
@@ -252,9 +252,16 @@ def test_collider_takes_its_mass_to_another_body_at_once(space, maybe_prepare):
     assert (a.mass, b.mass) == near((2, 4))
 
 
+def test_tube_weighs_its_hull(space, maybe_prepare):
+    body = RigidBody(material=dense(1)).add(Mesh(tube(16)))
+    maybe_prepare()
+    assert body.mass == near(12 * 8 * 0.8**2 * math.sin(math.tau / 16))
+
+
+@outside
 @pytest.mark.parametrize(("file", "volume"), [("featuretype.STL", 14.92), ("tube.obj", 25.13)])
 def test_model_weighs_its_hull(space, maybe_prepare, file, volume):
-    body = RigidBody(material=dense(1)).add(Mesh(load_geometry(DATA / "models" / file)))
+    body = RigidBody(material=dense(1)).add(Mesh(load_geometry(outside_file("models") / file)))
     maybe_prepare()
     assert body.mass == near(volume)
 

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from support import DATA, X, ball, cube_mesh, linear, near, run, settle
+from assemblies.parts import PARTS
+from samples import outside, outside_file, tube
+from support import X, ball, cube_mesh, linear, near, run, settle
 
 from drawcall_physics import (
     BoxCollider,
@@ -23,8 +25,12 @@ LIGHT = PhysicsMaterial(density=1)
 PILLARS = ((-2, 0, 0), (2, 0, 0))
 
 
+MACHINED = pytest.param("featuretype.STL", marks=outside)
+
+
 def model(name):
-    return load_geometry(DATA / "models" / name)
+    own = {"step": PARTS["step"], "tube": tube()}
+    return own.get(name) or load_geometry(outside_file("models") / name)
 
 
 def octahedron():
@@ -159,7 +165,9 @@ def test_repeated_vertices_do_not_harm_a_hull(space):
     assert RigidBody(material=LIGHT).add(Mesh(soup)).mass == near(1)
 
 
-@pytest.mark.parametrize("file", ["featuretype.STL", "tube.obj"])
+@pytest.mark.parametrize(
+    "file", ["step", "tube", MACHINED, pytest.param("tube.obj", marks=outside)]
+)
 def test_model_lands_on_the_floor(earth, file):
     geometry = model(file)
     body = RigidBody(material=LIGHT, position=(0, 3, 0)).add(Mesh(geometry))
@@ -168,8 +176,9 @@ def test_model_lands_on_the_floor(earth, file):
     assert lowest == near(0, 0.02)  # a tall hull still rocks, within the contact margin
 
 
-def test_machined_part_goes_to_sleep(earth):
-    body = RigidBody(material=LIGHT, position=(0, 3, 0)).add(Mesh(model("featuretype.STL")))
+@pytest.mark.parametrize("file", ["step", MACHINED])
+def test_machined_part_goes_to_sleep(earth, file):
+    body = RigidBody(material=LIGHT, position=(0, 3, 0)).add(Mesh(model(file)))
     settle(earth, body)
     assert earth.stats.awake_bodies == 0
     assert 0 < body.world_center_of_mass.y < 2.5
@@ -179,8 +188,8 @@ def test_machined_part_goes_to_sleep(earth):
     ("colliders", "passes"), [("convex_hull", False), ("convex_decomposition", True)]
 )
 def test_decomposed_tube_lets_a_ball_through_its_bore(gravity, colliders, passes):
-    # The tube runs from y = 0 to 11.84, and its bore has a radius of 0.68.
-    RigidBody(colliders=colliders, gravity_scale=0).add(Mesh(model("tube.obj")))
-    pellet = ball(0.1, position=(0, 12.2, 0))
+
+    RigidBody(colliders=colliders, gravity_scale=0).add(Mesh(tube()))
+    pellet = ball(0.1, position=(0, 12.3, 0))
     run(gravity, 3)
     assert pellet.position.y < -1 if passes else pellet.position.y > 11.8

@@ -2,20 +2,17 @@
 
 import base64
 import json
-import os
 import struct
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
+from samples import outside, outside_file
 from support import DATA
 
 from drawcall_physics import PhysicsWarning
 
 PHYSICS, SHAPES = "KHR_physics_rigid_bodies", "KHR_implicit_shapes"
-# Samples under other licences are kept beside the repository.
-OUTSIDE = Path(__file__).resolve().parents[3] / "shared" / "data"
 TETRAHEDRON = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], np.float32)
 FACES = np.array([(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)], np.uint16)
 BALL = {"geometry": {"shape": 0}}
@@ -26,17 +23,18 @@ _CONVERTED = (
     "dynamic_with_velocity.gltf hanging_rope.gltf indirect_children.gltf pendulum_balls.glb "
     "simple_joint.glb slider_ball.gltf"
 )
-SCENES = [*(f"{name}.gltf" for name in _MADE.split()), *_CONVERTED.split()]
+SCENES = [f"{name}.gltf" for name in _MADE.split()]
+SCENES += [pytest.param(name, marks=outside) for name in _CONVERTED.split()]
 
 _COMPONENTS = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
 
 
 def sample(name):
-    """The path of a sample. A test that lacks its sample is skipped, except in CI."""
-    for folder in (DATA / "made", OUTSIDE / "physics" / "converted", OUTSIDE / "models", OUTSIDE):
-        if (folder / name).exists():
-            return folder / name
-    return (pytest.fail if "CI" in os.environ else pytest.skip)(f"{name} is not in {OUTSIDE}")
+    """The path of one of our own scenes, or else of an outside sample."""
+    if (DATA / "made" / name).exists():
+        return DATA / "made" / name
+    paths = (outside_file(folder) / name for folder in ("physics/converted", "models", ""))
+    return next(path for path in paths if path.exists())
 
 
 def quietly(function, *arguments, **options):

@@ -30,9 +30,9 @@ def ascii_stl(points=POINTS):
     return "\n".join(lines) + "\nendsolid\n"
 
 
-def binary_stl(points=POINTS):
-    facets = (struct.pack("<12x9f2x", *np.array(points)[list(t)].ravel()) for t in TRIANGLES)
-    return struct.pack("<80sI", b"solid caf\xe9", len(TRIANGLES)) + b"".join(facets)
+def binary_stl(points=POINTS, triangles=TRIANGLES):
+    facets = (struct.pack("<12x9f2x", *np.array(points)[list(t)].ravel()) for t in triangles)
+    return struct.pack("<80sI", b"solid caf\xe9", len(triangles)) + b"".join(facets)
 
 
 def ply_header(encoding, points, polygons, extras=()):

@@ -8,6 +8,7 @@ import pytest
 from formats.gltf_files import FACES, TETRAHEDRON, Draft, quietly, sample
 from measures import area_vectors, triangles, volume
 from PIL import Image
+from samples import outside
 from support import ball, linear, near, run
 
 from drawcall_physics import Mesh, PhysicsWarning, RigidBody, load_geometry, load_gltf
@@ -224,6 +225,7 @@ def test_lines_are_left_out_with_a_warning(draft):
         assert volume(geometry_of(draft, draft.mesh())) == pytest.approx(1 / 6)
 
 
+@outside
 @pytest.mark.parametrize(
     ("name", "count", "size"),
     [
@@ -242,6 +244,7 @@ def test_real_models_have_their_sizes(name, count, size):
         assert np.ptp(corners, axis=(0, 1)) == near(size)
 
 
+@outside
 def test_the_vans_mirrored_wheels_face_outward():
     meshes = meshes_in(load_gltf(sample("van.glb")))
     scales = np.array([np.linalg.det(np.asarray(mesh.matrix_world)[:3, :3]) for mesh in meshes])
@@ -255,6 +258,7 @@ def test_the_vans_mirrored_wheels_face_outward():
     assert (facing[~slivers] > 0).all()
 
 
+@outside
 def test_the_trucks_wheels_and_texture_are_shared():
     meshes = meshes_in(quietly(load_gltf, sample("CesiumMilkTruck.glb")))
     textures = {id(mesh.texture): mesh.texture for mesh in meshes if mesh.texture is not None}
@@ -263,6 +267,7 @@ def test_the_trucks_wheels_and_texture_are_shared():
     assert [texture.shape for texture in textures.values()] == [(2048, 2048, 3)]
 
 
+@outside
 def test_balls_come_to_rest_on_the_crater(gravity):
     RigidBody(type="static").add(Mesh(load_geometry(sample("crater_terrain.glb"))))
     places = [(x, 3, z) for x in (-8, -3, 3, 8) for z in (-8, -3, 3, 8)]

@@ -24,6 +24,7 @@ from jsonschema import Draft202012Validator
 from PIL import Image
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
+from samples import outside
 from support import DATA, G, box, near, run
 
 from drawcall_physics import (
@@ -99,6 +100,7 @@ def validate():
     return check_file
 
 
+@outside
 @pytest.mark.parametrize("suffix", [".gltf", ".GLB"])
 @pytest.mark.parametrize(
     "name", [name for name in EVERYTHING if not name.endswith(("static", "None"))]
@@ -111,6 +113,7 @@ def test_files_pass_the_schemas(gravity, file, validate, name, suffix):
     assert list(file.parent.iterdir()) == [path]
 
 
+@outside
 @pytest.mark.parametrize("name", SCENES)
 def test_samples_pass_the_schemas_when_saved_again(gravity, file, validate, name):
     quietly(save_gltf, quietly(load_gltf, sample(name)), file)

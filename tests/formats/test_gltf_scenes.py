@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from formats.gltf_files import SCENES, quietly, sample
+from samples import outside
 from support import G, angular, linear, near, run
 
 from drawcall_physics import Collider, RigidBody, Trigger, load_gltf, save_gltf
@@ -54,6 +55,7 @@ def load(request, make_world, tmp_path):
     return lambda name: Loaded(request.param(sample(name), make_world, tmp_path))
 
 
+@outside
 @pytest.mark.parametrize("name", SCENES)
 def test_every_object_is_there(load, name):
     listed = json.loads(sample("expected.json").read_text())
@@ -191,6 +193,7 @@ def test_triggers_report_on_time(load):
     assert linear(scene["Ball"]).y == near(-2.5 * G)
 
 
+@outside
 def test_balls_come_down_in_the_pit(load):
     scene = load("ball_pit.glb").run(4)
     places = [body.world_position for body in scene.world.bodies if body.type == "dynamic"]
@@ -200,6 +203,7 @@ def test_balls_come_down_in_the_pit(load):
     assert inside == near([0.55] * len(inside))
 
 
+@outside
 def test_a_compound_trigger_is_one_volume_without_its_unlisted_child(load):
     scene = load("compound_trigger.gltf").run(0.1)
 
@@ -211,10 +215,12 @@ def test_a_compound_trigger_is_one_volume_without_its_unlisted_child(load):
     assert triggers_at(0, 0, 4) == ["SeparateTrigger"]
 
 
+@outside
 def test_a_triangle_mesh_stops_a_ray(load):
     assert load("concave_trimesh.gltf").top(0, 0) == near(0.5)
 
 
+@outside
 def test_a_hull_comes_from_a_node_outside_the_scene(load):
     scene = load("convex_hull.gltf")
     (body,) = scene.world.bodies
@@ -224,6 +230,7 @@ def test_a_hull_comes_from_a_node_outside_the_scene(load):
     assert scene["Geometry"] is None
 
 
+@outside
 def test_a_thrown_sphere_keeps_its_spin(load):
     body = load("dynamic_with_velocity.gltf").run(1)["DynamicWithVelocity"]
 
@@ -231,6 +238,7 @@ def test_a_thrown_sphere_keeps_its_spin(load):
     assert angular(body) == near((4, 5, 6))
 
 
+@outside
 def test_the_rope_swings_within_its_length(load):
     scene = load("hanging_rope.gltf")
     places = scene.track(5, lambda: scene["RopeSegmentBottom"].world_position)
@@ -239,6 +247,7 @@ def test_the_rope_swings_within_its_length(load):
     assert places[:, 0].max() > 0.5
 
 
+@outside
 def test_shapes_belong_to_the_nearest_owner_at_any_depth(load):
     scene = load("indirect_children.gltf").run(1)
 
@@ -248,6 +257,7 @@ def test_shapes_belong_to_the_nearest_owner_at_any_depth(load):
         assert hit.kind == "trigger"
 
 
+@outside
 def test_pendulums_collide_and_stay_on_their_arcs(load):
     scene = load("pendulum_balls.glb")
     places = scene.track(5, lambda: [scene[f"Ball{n}"].world_position for n in (2, 1, 3)])
@@ -258,6 +268,7 @@ def test_pendulums_collide_and_stay_on_their_arcs(load):
     assert np.ptp(places[:, 1, 0]) > 0.1  # the middle one starts at rest
 
 
+@outside
 def test_joined_capsules_land_together(load):
     scene = load("simple_joint.glb")
     frames = scene["PinJoint"], scene["BodyBJointAttachment"]
@@ -272,6 +283,7 @@ def test_joined_capsules_land_together(load):
     assert scene.track(2, gap) == near(0)
 
 
+@outside
 def test_the_ball_slides_through_its_rail_to_the_limit(load):
     scene = load("slider_ball.gltf")
     ball = scene["Ball"]

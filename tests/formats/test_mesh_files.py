@@ -1,5 +1,4 @@
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,10 +14,9 @@ from formats.mesh_samples import (
     obj,
 )
 from measures import area, triangles, volume
+from samples import outside, outside_file
 
 from drawcall_physics import FormatError, PhysicsWarning, UnsupportedError, load_geometry
-
-MODELS = Path(__file__).parents[1] / "data" / "models"
 
 TEXT_WRITERS = [("obj", obj), ("stl", ascii_stl), ("ply", ascii_ply)]
 WRITERS = [
@@ -50,11 +48,12 @@ def load(tmp_path):
     return write_and_load
 
 
+@outside
 @pytest.mark.parametrize(
     ("name", "count", "known_volume"), [("featuretype.STL", 3476, 11.628), ("tube.obj", 120, 8.619)]
 )
 def test_real_models_load_whole(name, count, known_volume):
-    geometry = load_geometry(str(MODELS / name))
+    geometry = load_geometry(str(outside_file("models") / name))
     assert len(geometry.indices) == count
     assert volume(geometry) == pytest.approx(known_volume, abs=5e-4)
 
@@ -165,9 +164,9 @@ def test_a_missing_file_is_not_found(tmp_path):
         load_geometry(tmp_path / "absent.obj")
 
 
-def test_without_trimesh_obj_loads_and_the_error_for_stl_names_the_extra(monkeypatch):
+def test_without_trimesh_obj_loads_and_the_error_for_stl_names_the_extra(monkeypatch, models):
     monkeypatch.setitem(sys.modules, "trimesh.exchange.stl", None)
     monkeypatch.delitem(sys.modules, "drawcall_physics.formats.stl", raising=False)
-    assert len(load_geometry(MODELS / "tube.obj").indices) > 0
+    assert len(load_geometry(models / "tube.obj").indices) > 0
     with pytest.raises(UnsupportedError, match=r"drawcall-physics\[formats\]"):
-        load_geometry(MODELS / "featuretype.STL")
+        load_geometry(models / "step.stl")

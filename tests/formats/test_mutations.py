@@ -13,6 +13,7 @@ import pytest
 from formats.gltf_files import quietly, sample
 from formats.mesh_samples import ascii_ply, ascii_stl, binary_ply, binary_stl, obj
 from formats.scenes_to_save import gate, jointed, looks, terrain
+from samples import outside
 from support import DATA
 
 from drawcall_physics import FormatError, Scene, load_geometry, load_gltf, save_gltf
@@ -107,6 +108,7 @@ def test_saved_scenes_with_meshes_and_textures(gravity, tmp_path, read, name, mu
     survive(read, path, path.read_bytes(), mutate, 2 * MUTATIONS)
 
 
+@outside
 def test_sparse_accessors(tmp_path):
     data = sample("SimpleSparseAccessor.gltf").read_bytes()
 

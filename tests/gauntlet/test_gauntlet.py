@@ -6,15 +6,11 @@ from gauntlet.scenes import judge
 from gauntlet.things import any_thing
 from gauntlet.trial import Broken, Trial
 from numpy.random import default_rng
-from support import DATA
+from samples import outside, outside_file
 
 # Heavy on light and long chains are beyond the solver's limits, which docs/limits.md gives.
 SCENES = dict.fromkeys(FAMILIES.keys() - {"stack", "chain"}, 40) | {"pour": 4}
-OUTSIDE = DATA.parents[2] / "shared" / "data"
-REAL_PARTS = [
-    (OUTSIDE / "models" / "featuretype.STL", 5 * 0.0254),
-    (OUTSIDE / "more" / "models" / "idler_riser.STL", 2.953 * 0.0254),
-]
+REAL_PARTS = {"models/featuretype.STL": 5 * 0.0254, "more/models/idler_riser.STL": 2.953 * 0.0254}
 
 
 def assert_all_lawful(family, count, meshes=()):
@@ -40,11 +36,10 @@ def test_rare_scenes_keep_their_laws(family, seed, number):
     assert judge(family, seed, number) is None
 
 
-@pytest.mark.optional
-@pytest.mark.skipif(not OUTSIDE.is_dir(), reason="the sample parts are not beside the project")
+@outside
 @pytest.mark.parametrize(("family", "count"), [("part", 60), ("pour", 3)])
 def test_real_parts_keep_their_laws(family, count):
-    assert_all_lawful(family, count, REAL_PARTS)
+    assert_all_lawful(family, count, [(outside_file(n), size) for n, size in REAL_PARTS.items()])
 
 
 @pytest.mark.parametrize(
