@@ -4,7 +4,8 @@
 #   make gallery   redraw the README's pictures
 #   make docs      regenerate the API reference
 #   make wheel     build a wheel into dist/, and try it in a clean environment
-#   make test      run the Python and Rust tests
+#   make check     run the fast Python tests, on all cores
+#   make test      run all Python and Rust tests
 #   make gauntlet  judge random scenes by mechanics; ARGS=--help lists the options
 #   make bench     compare with other engines; ARGS=--help lists the options
 #   make lint      check style, types and the order of imports
@@ -33,7 +34,7 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 # maturin refuses to choose between a virtual environment and an active conda one.
 unexport CONDA_PREFIX
 
-.PHONY: demo gallery docs wheel test gauntlet bench lint format build have-rust extension-missing
+.PHONY: demo gallery docs wheel check test gauntlet bench lint format build have-rust extension-missing
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -50,6 +51,9 @@ wheel: have-rust $(DEV_EXTRA)
 	rm -f dist/*.whl
 	$(BIN)/maturin build --profile $(PROFILE) --out dist
 	$(BIN)/python .ci/try_install.py dist/*.whl
+
+check: build
+	$(BIN)/python -m pytest -m "not slow" -n auto
 
 # Without its default feature the crate has no PyO3 in it, so its tests need no libpython.
 test: build

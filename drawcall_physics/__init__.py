@@ -4,21 +4,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 from drawcall_physics.bodies.body import MassProperties, RigidBody, Velocity
-from drawcall_physics.bodies.character import Character
-from drawcall_physics.bodies.colliders import (
-    BoxCollider,
-    CapsuleCollider,
-    Collider,
-    ConeCollider,
-    CylinderCollider,
-    HeightFieldCollider,
-    MeshCollider,
-    PlaneCollider,
-    SphereCollider,
-)
 from drawcall_physics.bodies.contacts import ContactEvent, ContactPoint
-from drawcall_physics.bodies.material import ALL, CollisionGroups, PhysicsMaterial
-from drawcall_physics.bodies.trigger import Trigger, TriggerEvent
+from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import (
     FormatError,
     PhysicsError,
@@ -29,7 +16,7 @@ from drawcall_physics.errors import (
     ValidationError,
 )
 from drawcall_physics.joints.drive import DriveTarget, JointDrive
-from drawcall_physics.joints.joint import BreakEvent, Joint, Reaction
+from drawcall_physics.joints.joint import Joint, Reaction
 from drawcall_physics.joints.kinds import (
     AxisState,
     DistanceJoint,
@@ -42,11 +29,13 @@ from drawcall_physics.joints.kinds import (
     SphericalJoint,
 )
 from drawcall_physics.joints.limits import SoftLimits
+from drawcall_physics.joints.member import BreakEvent
 from drawcall_physics.math.matrix44 import Matrix44
 from drawcall_physics.math.pose import Pose, SplitTransform, split_transform
 from drawcall_physics.math.quaternion import Quaternion
 from drawcall_physics.math.vector3 import Vector3
-from drawcall_physics.registry import get_default_world
+from drawcall_physics.runtime.backend import Backend
+from drawcall_physics.runtime.registry import get_default_world
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
     CapsuleGeometry,
@@ -59,7 +48,19 @@ from drawcall_physics.scene.geometry import (
 )
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene
-from drawcall_physics.seam import Backend
+from drawcall_physics.shapes.colliders import (
+    BoxCollider,
+    CapsuleCollider,
+    Collider,
+    ConeCollider,
+    CylinderCollider,
+    HeightFieldCollider,
+    MeshCollider,
+    PlaneCollider,
+    SphereCollider,
+)
+from drawcall_physics.shapes.material import ALL, CollisionGroups, PhysicsMaterial
+from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
 from drawcall_physics.vehicles.definition import VehicleDefinition
 from drawcall_physics.vehicles.surfaces import Surface
 from drawcall_physics.vehicles.vehicle import Vehicle

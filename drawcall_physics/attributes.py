@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import Any, ClassVar, Final, NoReturn
+from typing import Any, Final, NoReturn
 
 from drawcall_physics.errors import StateError
 
@@ -18,6 +18,7 @@ class Keep(Enum):
 
 KEEP: Final = Keep.KEEP
 PASS_TO_CONSTRUCTOR: Final = "Pass it to the constructor."
+_ADVICE: dict[type, Mapping[str, str]] = {}
 
 
 class AssignmentError(StateError, AttributeError):
@@ -27,16 +28,17 @@ class AssignmentError(StateError, AttributeError):
 class Guarded:
     """Gives the library's read-only properties, and some near misses, a setter that explains.
 
-    `_ADVICE` maps a name to what to do instead. Without an entry, a `set_<name>` is suggested.
+    A class's `_ADVICE` maps a name to what to do instead. Without an entry, a `set_<name>` is
+    suggested. The table is taken off the class, so that subclasses may use the name.
     """
-
-    _ADVICE: ClassVar[Mapping[str, str]] = {}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if not cls.__module__.startswith(("drawcall_physics.", "drawcall_rapier.")):
             return
-        advice = vars(cls).get("_ADVICE", {})
+        advice = _ADVICE[cls] = vars(cls).get("_ADVICE", {})
+        if advice:
+            delattr(cls, "_ADVICE")
         for name in dict.fromkeys([*vars(cls), *advice]):
             member = getattr(cls, name, None)
             if name in advice and member is None:
@@ -46,14 +48,14 @@ class Guarded:
                 problem = f"{name} is read-only. {advice.get(name, setter)}"
                 setattr(cls, name, member.setter(_refusal(problem.strip())))
 
-    @classmethod
-    def _unknown_keyword(cls, name: str) -> TypeError:
-        """The error for a constructor's keyword that was probably meant as something else."""
-        tables = (vars(kind).get("_ADVICE", {}) for kind in cls.__mro__)
-        advice = next((table[name] for table in tables if name in table), None)
-        if advice in (None, PASS_TO_CONSTRUCTOR):
-            advice = f"help({cls.__name__}) lists those that it does."
-        return TypeError(f"{cls.__name__}() takes no keyword {name!r}. {advice}")
+
+def unknown_keyword(cls: type, name: str) -> TypeError:
+    """The error for a constructor's keyword that was probably meant as something else."""
+    tables = (_ADVICE.get(kind, {}) for kind in cls.__mro__)
+    advice = next((table[name] for table in tables if name in table), None)
+    if advice in (None, PASS_TO_CONSTRUCTOR):
+        advice = f"help({cls.__name__}) lists those that it does."
+    return TypeError(f"{cls.__name__}() takes no keyword {name!r}. {advice}")
 
 
 class _NearMiss:

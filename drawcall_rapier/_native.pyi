@@ -1,9 +1,15 @@
-"""The Rust extension. Its methods are those of the classes in drawcall_physics.seam."""
+"""The Rust extension. Its methods are those of the protocols that its classes inherit from."""
+
+# mypy: disable-error-code="misc"
 
 from typing import Self, final
 
-from drawcall_physics import seam
+from drawcall_physics.characters.backend import CharacterBackend
+from drawcall_physics.joints.backend import JointBackend
 from drawcall_physics.math.transform import Vec
+from drawcall_physics.runtime import backend
+from drawcall_physics.triggers.backend import TriggerBackend
+from drawcall_physics.vehicles.backend import VehicleBackend
 
 __all__ = [
     "BUILD_PROFILE",
@@ -22,7 +28,15 @@ BUILD_TAG: str
 ENGINE_VERSION: str
 
 @final
-class Engine(seam.Engine):
+class Engine(
+    backend.Engine,
+    backend.QueryBackend,
+    backend.SnapshotBackend,
+    CharacterBackend,
+    JointBackend,
+    TriggerBackend,
+    VehicleBackend,
+):
     def __new__(
         cls,
         gravity: Vec,
@@ -33,11 +47,11 @@ class Engine(seam.Engine):
     ) -> Self: ...
 
 @final
-class Shapes(seam.Shapes):
+class Shapes(backend.Shapes):
     def __new__(cls) -> Self: ...
 
 @final
-class Assembly(seam.Assembly):
+class Assembly(backend.Assembly):
     def __new__(cls, data: bytes) -> Self: ...
 
 @final

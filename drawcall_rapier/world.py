@@ -1,35 +1,30 @@
 """The world that runs on Rapier."""
 
 from drawcall_physics import Backend, PhysicsWorld, SleepSettings
-from drawcall_physics.bodies.shapes import ShapeCache
 from drawcall_physics.math.checks import VectorLike
-from drawcall_physics.registry import set_default_world
+from drawcall_physics.runtime.registry import Provider, set_default_world
+from drawcall_physics.shapes.baking import ShapeCache
 from drawcall_physics.world.options import WorldOptions
 from drawcall_rapier._native import BUILD_TAG, ENGINE_VERSION, Engine, Shapes
+
+_CAPABILITIES = "ccd", "characters", "joints", "queries", "snapshots", "triggers", "vehicles"
+
+
+def _new_engine(options: WorldOptions) -> Engine:
+    gravity, fixed_delta, _, iterations, sleep, threads = options
+    thresholds = None if sleep is None else (sleep.linear, sleep.angular, sleep.time)
+    return Engine(gravity, fixed_delta, iterations, thresholds, threads)  # type: ignore[abstract]
 
 
 class RapierWorld(PhysicsWorld):
     """A world on the Rapier engine. Unlike setup_world(), this does not make it the default."""
 
-    _BACKEND = Backend(
-        "rapier",
-        ENGINE_VERSION,
-        frozenset({"ccd", "characters", "joints", "queries", "snapshots", "triggers", "vehicles"}),
+    _PROVIDER = Provider(
+        Backend("rapier", ENGINE_VERSION, frozenset(_CAPABILITIES)),
+        f"rapier {ENGINE_VERSION} {BUILD_TAG}",
+        ShapeCache(Shapes()),  # type: ignore[abstract]
+        _new_engine,
     )
-    _BUILD = f"rapier {ENGINE_VERSION} {BUILD_TAG}"
-    _SHAPES = ShapeCache(Shapes())
-
-    @staticmethod
-    def _new_engine(options: WorldOptions) -> Engine:
-        sleep = options.sleep
-        thresholds = None if sleep is None else (sleep.linear, sleep.angular, sleep.time)
-        return Engine(
-            options.gravity,
-            options.fixed_delta,
-            options.solver_iterations,
-            thresholds,
-            options.threads,
-        )
 
 
 def setup_world(

@@ -1,1 +1,1 @@
-"""Rigid bodies and what they are made of."""
+"""Rigid bodies."""

@@ -1,40 +1,32 @@
-"""RigidBody: its constructor, commands, reads and events."""
+"""RigidBody: its settings, commands, reads and events."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Unpack
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Unpack
 
 from numpy.typing import ArrayLike
 
 from drawcall_physics.attributes import KEEP, PASS_TO_CONSTRUCTOR, Keep
-from drawcall_physics.bodies.colliders import Collider
-from drawcall_physics.bodies.configurable import ConfigurableBody
 from drawcall_physics.bodies.contacts import ContactEvent
-from drawcall_physics.bodies.material import CollisionGroups, PhysicsMaterial
+from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.bodies.settings import (
-    SOLVER_LED,
     AutoColliders,
     BodyType,
     CcdMode,
     initial_settings,
 )
 from drawcall_physics.errors import StateError, ValidationError
-from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
-from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
-from drawcall_physics.math.limits import LARGEST, MAX_SPEED
-from drawcall_physics.math.pose import PoseLike, as_rigid
+from drawcall_physics.math.limits import MAX_SPEED
+from drawcall_physics.math.pose import PoseLike
 from drawcall_physics.math.quaternion import Quaternion, frozen_quaternion
-from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Rigid, Vec
+from drawcall_physics.math.transform import IDENTITY, ZERO, Vec
 from drawcall_physics.math.value import FLOAT64, frozen, set_binding
 from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3, vector3
-from drawcall_physics.registry import registry_for
-from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.node import Node, NodeOptions
-from drawcall_physics.seam import (
+from drawcall_physics.runtime.backend import (
     ANGULAR_IMPULSE,
     BEGIN,
     END,
@@ -45,6 +37,13 @@ from drawcall_physics.seam import (
     TORQUE,
     WAKE,
 )
+from drawcall_physics.runtime.listeners import Unsubscribe
+from drawcall_physics.runtime.member import WorldObject
+from drawcall_physics.runtime.registry import registry_for
+from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.scene.node import Node, NodeOptions
+from drawcall_physics.shapes.colliders import Collider
+from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -76,7 +75,7 @@ _SET_MASS = "Call set_mass(...)."
 _SET_VELOCITY = "Call get_velocity() or set_velocity(linear=..., angular=...)."
 
 
-class RigidBody(ConfigurableBody):
+class RigidBody(WorldObject, inner=BodyMember):
     """A solid that moves as one, shaped by the colliders or meshes below it.
 
     type: "dynamic" (moved by forces), "static", "kinematic" (led by poses) or
@@ -108,6 +107,8 @@ class RigidBody(ConfigurableBody):
         "is_sleeping": "Call sleep() or wake().",
     }
 
+    _drawcall: BodyMember
+
     def __init__(
         self,
         *,
@@ -131,51 +132,224 @@ class RigidBody(ConfigurableBody):
         **node: Unpack[NodeOptions],
     ) -> None:
         super().__init__(**node)
-        self._settings = initial_settings(
+        self._drawcall.settings = initial_settings(
             self,
-            (
-                type,
-                enabled,
-                linear_damping,
-                angular_damping,
-                gravity_scale,
-                can_sleep,
-                ccd,
-                lock_translation,
-                lock_rotation,
-                mass,
-                center_of_mass,
-                inertia,
-                principal_axes,
-                colliders,
-                material,
-                collision_groups,
-            ),
+            type=type,
+            enabled=enabled,
+            linear_damping=linear_damping,
+            angular_damping=angular_damping,
+            gravity_scale=gravity_scale,
+            can_sleep=can_sleep,
+            ccd=ccd,
+            lock_translation=lock_translation,
+            lock_rotation=lock_rotation,
+            mass=mass,
+            center_of_mass=center_of_mass,
+            inertia=inertia,
+            principal_axes=principal_axes,
+            colliders=colliders,
+            material=material,
+            collision_groups=collision_groups,
         )
         registry = registry_for(world, self)
-        if self._settings.ccd:
+        if self._drawcall.settings.ccd:
             registry.require("ccd", self)
-        self._join(registry)
+        self._drawcall.join(registry)
 
     if not TYPE_CHECKING:  # a shortcut, to which Node's types apply as they are
 
         @Node.position.getter
         def position(self) -> Vector3:
             """Where the body is in its parent's frame (m). teleport() moves any body."""
-            parent = self._parent
-            if self._leaves_parent_behind and (parent is None or parent._cached_world is IDENTITY):
-                position = frozen(Vector3, 3, FLOAT64, self._registry.engine.position(self._id))
+            body = self._drawcall
+            parent = body.parent
+            if body.solver_led and (parent is None or parent.cached_world is IDENTITY):
+                position = frozen(Vector3, 3, FLOAT64, body.registry.engine.position(body.id))
                 set_binding(position, (self, "position"))
                 return position
-            return bound_vector3(self._local_transform()[0], self, "position")
+            return bound_vector3(body.local_transform()[0], self, "position")
+
+    # Settings
+
+    @property
+    def type(self) -> BodyType:
+        """ "dynamic", "static", "kinematic" or "kinematic_velocity"."""
+        return self._drawcall.settings.type
+
+    @property
+    def enabled(self) -> bool:
+        """Whether it takes part in the simulation."""
+        return self._drawcall.settings.enabled
+
+    @property
+    def colliders(self) -> AutoColliders:
+        """What its meshes become while it has no Collider. get_colliders() lists the result."""
+        return self._drawcall.settings.colliders
+
+    @property
+    def material(self) -> PhysicsMaterial | None:
+        """The material of its colliders that have none, or None for the default one."""
+        return self._drawcall.settings.material
+
+    @property
+    def collision_groups(self) -> CollisionGroups | None:
+        """The groups of its colliders that have none, or None for all groups."""
+        return self._drawcall.settings.collision_groups
+
+    @property
+    def center_of_mass(self) -> Vector3 | None:
+        """The centre of mass that was given, if any. get_mass_properties() has the one in use."""
+        center = self._drawcall.settings.center_of_mass
+        return None if center is None else frozen_vector3(center)
+
+    @property
+    def inertia(self) -> Vec | tuple[Vec, Vec, Vec] | None:
+        """The three moments or the 3×3 tensor that was given, if any (kg·m²)."""
+        return self._drawcall.settings.inertia
+
+    @property
+    def principal_axes(self) -> Quaternion | None:
+        """The axes that were given for the three moments, if any."""
+        axes = self._drawcall.settings.principal_axes
+        return None if axes is None else frozen_quaternion(axes)
+
+    @property
+    def linear_damping(self) -> float:
+        """The rate at which its velocity decays (1/s)."""
+        return self._drawcall.settings.linear_damping
+
+    @property
+    def angular_damping(self) -> float:
+        """The rate at which its spin decays (1/s)."""
+        return self._drawcall.settings.angular_damping
+
+    @property
+    def gravity_scale(self) -> float:
+        """The factor on the world's gravity."""
+        return self._drawcall.settings.gravity_scale
+
+    @property
+    def can_sleep(self) -> bool:
+        """Whether it falls asleep when it comes to rest."""
+        return self._drawcall.settings.can_sleep
+
+    @property
+    def ccd(self) -> CcdMode | Literal[False]:
+        """False, "speculative" or "swept"."""
+        return self._drawcall.settings.ccd or False
+
+    @property
+    def prediction_distance(self) -> float | None:
+        """How far a "speculative" body looks aside at most (m), or None for a step's travel."""
+        return self._drawcall.settings.prediction_distance
+
+    @property
+    def lock_translation(self) -> str:
+        """The world axes that it cannot move along, as in "xz"."""
+        return self._drawcall.settings.lock_translation
+
+    @property
+    def lock_rotation(self) -> str:
+        """The world axes that it cannot turn about, as in "xz"."""
+        return self._drawcall.settings.lock_rotation
+
+    @property
+    def constant_force(self) -> Vector3:
+        """The force that acts in every step (N), in world axes."""
+        return frozen_vector3(self._drawcall.settings.constant_force)
+
+    @property
+    def constant_torque(self) -> Vector3:
+        """The torque that acts in every step (N·m), in world axes."""
+        return frozen_vector3(self._drawcall.settings.constant_torque)
+
+    def set_type(self, type: BodyType) -> None:
+        """Change what moves it. It keeps its velocity, unless it spends a step standing still."""
+        self._drawcall.set(type=type)
+
+    def set_enabled(self, enabled: bool) -> None:
+        """A disabled body is frozen, and hidden from contacts and queries, but is still drawn.
+
+        It can be teleported and keeps its velocity; forces and impulses do nothing to it.
+        """
+        self._drawcall.set(enabled=enabled)
+
+    def set_mass(
+        self,
+        mass: float | Keep | None = KEEP,
+        center_of_mass: VectorLike | Keep | None = KEEP,
+        inertia: ArrayLike | Keep | None = KEEP,
+        principal_axes: VectorLike | Keep | None = KEEP,
+    ) -> None:
+        """Fix some mass properties. They are never scaled; the rest comes from the colliders.
+
+        mass: kg. Densities then only distribute it. math.inf makes the body immovable.
+        center_of_mass: from the body's origin, along its axes (m).
+        inertia: kg·m² about the centre of mass: one moment, three principal ones (math.inf
+            stops turning about that axis), or a symmetric 3×3 tensor.
+        principal_axes: a quaternion from the three moments' axes to the body's.
+        """
+        if inertia is None and principal_axes is KEEP:
+            principal_axes = None
+        self._drawcall.set(
+            mass=mass, center_of_mass=center_of_mass, inertia=inertia, principal_axes=principal_axes
+        )
+
+    def set_material(self, material: PhysicsMaterial | None) -> None:
+        """Set the material of the colliders that have none of their own."""
+        self._drawcall.set(material=material)
+
+    def set_collision_groups(self, collision_groups: CollisionGroups | None) -> None:
+        """Set the groups of the colliders that have none of their own."""
+        self._drawcall.set(collision_groups=collision_groups)
+
+    def set_linear_damping(self, linear_damping: float | None) -> None:
+        """Each step divides the velocity by 1 + linear_damping × fixed_delta (1/s)."""
+        self._drawcall.set(linear_damping=linear_damping)
+
+    def set_angular_damping(self, angular_damping: float | None) -> None:
+        """Each step divides the spin by 1 + angular_damping × fixed_delta (1/s)."""
+        self._drawcall.set(angular_damping=angular_damping)
+
+    def set_gravity_scale(self, gravity_scale: float | None) -> None:
+        """Multiply the world's gravity for this body: 0 floats, and below 0 rises."""
+        self._drawcall.set(gravity_scale=gravity_scale)
+
+    def set_ccd(
+        self, mode: bool | CcdMode | None, prediction_distance: float | None = None
+    ) -> None:
+        """Guard a fast body against more than its straight path. This replaces both values.
+
+        mode: with False, it hits whatever is on the path that it starts a step on, and never passes
+            a static body. "speculative" also looks to the sides, for what a ricochet may take it
+            to. "swept" (or True) is also stopped by moving bodies after a blow within the step.
+        prediction_distance: how far "speculative" looks aside (m). None is a whole step's travel.
+        """
+        if mode:
+            self._drawcall.registry.require("ccd", self)
+        self._drawcall.set(ccd=mode, prediction_distance=prediction_distance)
+
+    def set_locks(
+        self, translation: str | Keep | None = KEEP, rotation: str | Keep | None = KEEP
+    ) -> None:
+        """Name the world axes, as in "xz", along and about which its velocity stays zero."""
+        self._drawcall.set(lock_translation=translation, lock_rotation=rotation)
+
+    def set_constant_force(
+        self, force: VectorLike | Keep | None = KEEP, torque: VectorLike | Keep | None = KEEP
+    ) -> None:
+        """Push it in every step: a force (N) at its centre of mass, and a torque (N·m)."""
+        self._drawcall.set(constant_force=force, constant_torque=torque)
 
     def ignore_collisions(self, other: RigidBody, ignore: bool = True) -> None:
         """Let these two bodies pass through each other, or collide again."""
-        self._check_usable()
-        self._registry.check_member(checks.instance(other, "other", RigidBody, self))
+        self._drawcall.check_usable()
+        self._drawcall.registry.check_member(
+            checks.instance(other, "other", RigidBody, self)._drawcall
+        )
         if other is self:
             raise ValidationError("a body never collides with itself. Name another.", self)
-        self._ignore(other, checks.flag(ignore, "ignore", self))
+        self._drawcall.ignore(other._drawcall, checks.flag(ignore, "ignore", self))
 
     # Commands
 
@@ -187,11 +361,11 @@ class RigidBody(ConfigurableBody):
         wake: bool = True,
     ) -> None:
         """Set the velocity of its centre of mass (m/s), its spin (rad/s), or both."""
-        self._check_takes_velocity()
-        self._send(
-            "set_velocity",
-            self._speed(linear, "linear"),
-            self._speed(angular, "angular"),
+        self._drawcall.check_takes_velocity()
+        self._drawcall.commands.set_velocity(
+            self._drawcall.id,
+            _speed(linear, "linear", self),
+            _speed(angular, "angular", self),
             checks.flag(wake, "wake", self),
         )
 
@@ -204,8 +378,9 @@ class RigidBody(ConfigurableBody):
 
         force: N. point: where it acts (m); by default the centre of mass, which adds no spin.
         """
-        if not self._push(self._id, FORCE, force, point, wake):
-            self._push_checked(FORCE, force, point, wake)
+        body = self._drawcall
+        if not body.push(body.id, FORCE, force, point, wake):
+            body.push_checked(FORCE, force, point, wake)
 
     def apply_impulse(
         self, impulse: VectorLike, point: VectorLike | None = None, wake: bool = True
@@ -214,33 +389,36 @@ class RigidBody(ConfigurableBody):
 
         impulse: N·s. point: where it acts (m); by default the centre of mass, which adds no spin.
         """
-        if not self._push(self._id, IMPULSE, impulse, point, wake):
-            self._push_checked(IMPULSE, impulse, point, wake)
+        body = self._drawcall
+        if not body.push(body.id, IMPULSE, impulse, point, wake):
+            body.push_checked(IMPULSE, impulse, point, wake)
 
     def apply_torque(self, torque: VectorLike, wake: bool = True) -> None:
         """Turn it during the next fixed step only (N·m)."""
-        if not self._push(self._id, TORQUE, torque, None, wake):
-            self._push_checked(TORQUE, torque, None, wake)
+        body = self._drawcall
+        if not body.push(body.id, TORQUE, torque, None, wake):
+            body.push_checked(TORQUE, torque, None, wake)
 
     def apply_angular_impulse(self, impulse: VectorLike, wake: bool = True) -> None:
         """Change its angular momentum at once (N·m·s)."""
-        if not self._push(self._id, ANGULAR_IMPULSE, impulse, None, wake):
-            self._push_checked(ANGULAR_IMPULSE, impulse, None, wake)
+        body = self._drawcall
+        if not body.push(body.id, ANGULAR_IMPULSE, impulse, None, wake):
+            body.push_checked(ANGULAR_IMPULSE, impulse, None, wake)
 
     def clear_forces(self) -> None:
         """Take back the forces and torques applied since the last step. Constant ones stay."""
-        self._check_usable()
-        self._send("clear_forces")
+        self._drawcall.check_usable()
+        self._drawcall.commands.clear_forces(self._drawcall.id)
 
     def sleep(self) -> None:
         """Stop it, and leave it out of the simulation until something wakes it."""
-        self._check_usable()
-        self._send("set_sleeping", True)
+        self._drawcall.check_usable()
+        self._drawcall.commands.set_sleeping(self._drawcall.id, True)
 
     def wake(self) -> None:
         """Bring it, and all that it touches, back into the simulation."""
-        self._check_usable()
-        self._send("set_sleeping", False)
+        self._drawcall.check_usable()
+        self._drawcall.commands.set_sleeping(self._drawcall.id, False)
 
     def teleport(
         self,
@@ -254,9 +432,9 @@ class RigidBody(ConfigurableBody):
 
         Give a `pose`, or a `position` (m), a `quaternion` or both; the one left out is kept.
         """
-        self._check_usable()
-        destination = self._checked_pose(pose, position, quaternion, None)
-        self._teleport(destination, checks.flag(wake, "wake", self))
+        self._drawcall.check_usable()
+        destination = self._drawcall.checked_pose(pose, position, quaternion, None)
+        self._drawcall.teleport(destination, checks.flag(wake, "wake", self))
 
     def set_kinematic_target(
         self,
@@ -270,36 +448,41 @@ class RigidBody(ConfigurableBody):
         It travels there over that update's steps, pushing and carrying what it touches.
         The arguments are those of teleport.
         """
-        self._check_usable()
+        self._drawcall.check_usable()
         if self.type != "kinematic":
             raise StateError(
                 f'only a "kinematic" body takes a target, and this one is "{self.type}". '
                 'Call teleport(...), or set_type("kinematic") first.',
                 self,
             )
-        self._aim(self._checked_pose(pose, position, quaternion, self._pending_target()))
+        self._drawcall.set_target(
+            self._drawcall.checked_pose(pose, position, quaternion, self._drawcall.pending_target())
+        )
 
     # Reads
 
     @property
     def mass(self) -> float:
         """The mass in use (kg): the one that was given, or else that of its colliders."""
-        self._check_usable()
-        return self._settings.mass or self._sound_description().assembly.mass_properties()[0]
+        self._drawcall.check_usable()
+        return (
+            self._drawcall.settings.mass
+            or self._drawcall.sound_description().assembly.mass_properties()[0]
+        )
 
     @property
     def world_center_of_mass(self) -> Vector3:
         """The centre of mass in world space (m)."""
-        return frozen_vector3(self._world_center())
+        return frozen_vector3(self._drawcall.world_center())
 
     @property
     def is_sleeping(self) -> bool:
         """Whether it is at rest and left out of the simulation."""
-        return self._reader().is_sleeping(self._id)
+        return self._drawcall.reader().is_sleeping(self._drawcall.id)
 
     def get_velocity(self) -> Velocity:
         """Its `.linear` (m/s, at the centre of mass) and `.angular` (rad/s) velocity."""
-        linear, angular = self._twist()
+        linear, angular = self._drawcall.velocity()
         return Velocity(vector3(linear), vector3(angular))
 
     def velocity_at(self, point: VectorLike) -> Vector3:
@@ -308,108 +491,52 @@ class RigidBody(ConfigurableBody):
         linear, angular = self.get_velocity()
         if not angular.any():
             return linear
-        return linear + angular.cross(vector3(place) - self._world_center())
+        return linear + angular.cross(vector3(place) - self._drawcall.world_center())
 
     def get_mass_properties(self) -> MassProperties:
         """The mass, centre of mass and inertia in use, in the body's frame."""
-        self._check_usable()
-        mass, center, moments, axes = self._sound_description().assembly.mass_properties()
+        self._drawcall.check_usable()
+        mass, center, moments, axes = self._drawcall.sound_description().assembly.mass_properties()
         return MassProperties(
             mass, frozen_vector3(center), frozen_vector3(moments), frozen_quaternion(axes)
         )
 
     def get_colliders(self) -> list[Collider | Mesh]:
         """Its Collider nodes, disabled ones too, or else the meshes that serve as colliders."""
-        self._check_usable()
-        return self._colliders()
+        self._drawcall.check_usable()
+        return self._drawcall.colliders()
 
     def get_contacts(self) -> list[ContactEvent]:
         """What it touched in the last step, asleep or not, by the other body's id."""
-        self._check_usable()
-        registry = self._registry
-        found = registry.engine.contacts(self._id) if self._prepared else ()
-        return [ContactEvent(self, registry.objects[id], record) for id, record in found]
+        self._drawcall.check_usable()
+        registry = self._drawcall.registry
+        found = registry.engine.contacts(self._drawcall.id) if self._drawcall.prepared else ()
+        return [ContactEvent(self._drawcall, registry.members[id], record) for id, record in found]
 
     # Events. Each method returns a function that unsubscribes.
 
     def on_contact_begin(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
         """Call `callback(event)` after the step in which it first pushes or overlaps a body."""
-        return self._listen(BEGIN, callback)
+        return self._drawcall.listen(BEGIN, callback)
 
     def on_contact_stay(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
         """Call `callback(event)` after each further step of a contact, except during sleep."""
-        return self._listen(STAY, callback)
+        return self._drawcall.listen(STAY, callback)
 
     def on_contact_end(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
         """Call `callback(event)` when a body parts from it, or is disposed or disabled."""
-        return self._listen(END, callback)
+        return self._drawcall.listen(END, callback)
 
     def on_sleep(self, callback: Callable[[RigidBody], object]) -> Unsubscribe:
         """Call `callback(body)` after the step in which it falls asleep."""
-        return self._listen(SLEEP, callback)
+        return self._drawcall.listen(SLEEP, callback)
 
     def on_wake(self, callback: Callable[[RigidBody], object]) -> Unsubscribe:
         """Call `callback(body)` after the step in which it wakes."""
-        return self._listen(WAKE, callback)
+        return self._drawcall.listen(WAKE, callback)
 
-    # Internals
 
-    def _event(self, kind: int, other: Any, details: Any) -> object:
-        return self if other is None else ContactEvent(self, other, details)
-
-    def _local_center(self) -> Vec:
-        given = self._settings.center_of_mass
-        return given or self._sound_description().assembly.mass_properties()[1]
-
-    def _world_center(self) -> Vec:
-        self._check_usable()
-        return tf.apply((*self._world_transform()[:2], ONE, None), self._local_center())
-
-    def _check_takes_velocity(self) -> None:
-        self._check_usable()
-        if self.type not in SOLVER_LED:
-            raise StateError(
-                f'a "{self.type}" body takes no velocity. Assign its position, '
-                'or set_type("kinematic_velocity") first.',
-                self,
-            )
-
-    def _speed(self, value: VectorLike | Keep | None, name: str) -> Vec | None:
-        if value is KEEP:
-            return None
-        return ZERO if value is None else checks.vector(value, name, self, MAX_SPEED)
-
-    def _takes_pushes(self) -> bool:
-        return self.enabled and self.type == "dynamic"
-
-    def _push_checked(
-        self, kind: int, vector: VectorLike, point: VectorLike | None, wake: bool
-    ) -> None:
-        self._check_usable()
-        name = "force" if kind == FORCE else "torque" if kind == TORQUE else "impulse"
-        vector = checks.vector(vector, name, self, LARGEST)
-        point = None if point is None else checks.vector(point, "point", self)
-        wake = checks.flag(wake, "wake", self)
-        if kind in (IMPULSE, ANGULAR_IMPULSE) or point is not None:
-            self._refresh_mass()
-        if self._prepared and self._described is self._fitted:
-            self._push = self._registry.push  # an unpickled body has yet to find it
-        if self._takes_pushes():
-            self._send("push", kind, vector, point, wake)
-
-    def _checked_pose(
-        self,
-        pose: PoseLike | None,
-        position: VectorLike | None,
-        quaternion: VectorLike | None,
-        base: Rigid | None,
-    ) -> Rigid:
-        if (pose is None) == (position is None and quaternion is None):
-            raise ValidationError("give either a pose, or position= and quaternion=.", self)
-        if pose is not None:
-            return as_rigid(pose, "pose", self)
-        base = base or self._world_transform()[:2]
-        return (
-            base[0] if position is None else checks.vector(position, "position", self),
-            base[1] if quaternion is None else checks.rotation(quaternion, "quaternion", self),
-        )
+def _speed(value: VectorLike | Keep | None, name: str, body: RigidBody) -> Vec | None:
+    if value is KEEP:
+        return None
+    return ZERO if value is None else checks.vector(value, name, body, MAX_SPEED)

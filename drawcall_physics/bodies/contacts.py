@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.runtime.backend import CONTACT, CONTACT_POINT, ContactRecord
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.seam import CONTACT, CONTACT_POINT, ContactRecord
+from drawcall_physics.shapes.colliders import Collider
 
 if TYPE_CHECKING:
     from drawcall_physics.bodies.body import RigidBody
@@ -37,9 +37,9 @@ class ContactEvent:
     __slots__ = ("_body", "_other", "_other_parts", "_parts", "_record")
 
     def __init__(self, body: Any, other: Any, record: ContactRecord) -> None:
-        self._body: RigidBody = body
-        self._other: RigidBody = other
-        self._parts, self._other_parts = body._fitted.nodes, other._fitted.nodes
+        self._body: RigidBody = body.node
+        self._other: RigidBody = other.node
+        self._parts, self._other_parts = body.fitted.nodes, other.fitted.nodes
         self._record = record
 
     def __repr__(self) -> str:

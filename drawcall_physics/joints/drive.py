@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from drawcall_physics.attributes import KEEP, Guarded, Keep
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.joints.backend import DriveRecord
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_COORDINATE, MAX_SPEED
-from drawcall_physics.seam import DriveRecord
 
 if TYPE_CHECKING:
     from drawcall_physics.joints.joint import Joint
@@ -141,10 +141,10 @@ class JointDrive(Guarded):
                     _NO_GAIN.format("velocity", target.velocity, "damping"), self._joint
                 )
         if self._joint is not None:
-            self._joint._check_usable()
+            self._joint._drawcall.check_usable()
         self._settings = settings
         if self._joint is not None:
-            self._joint._send_drives()
+            self._joint._drawcall.send_drives()
         return self
 
     def _record(self, axes: int) -> DriveRecord | None:

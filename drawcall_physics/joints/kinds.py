@@ -9,7 +9,20 @@ from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.drive import JointDrive
-from drawcall_physics.joints.joint import Joint, JointOptions, JointSettings
+from drawcall_physics.joints.freedoms import (
+    SWING,
+    TURN,
+    DistanceMember,
+    FixedMember,
+    GenericMember,
+    OneCoordinateMember,
+    PrismaticMember,
+    RevoluteMember,
+    SphericalMember,
+    dof_names,
+    freedoms,
+)
+from drawcall_physics.joints.joint import Joint, JointOptions
 from drawcall_physics.joints.limits import (
     AXES,
     ROTATIONS,
@@ -18,23 +31,19 @@ from drawcall_physics.joints.limits import (
     Limits,
     SoftLimits,
     checked_limits,
-    locks,
-    record,
 )
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.quaternion import Quaternion, quaternion
-from drawcall_physics.math.transform import Rigid, Vec
+from drawcall_physics.math.transform import Vec
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
-from drawcall_physics.seam import LimitRecord
 
 Axis: TypeAlias = Literal["x", "y", "z"] | VectorLike
 DofKey: TypeAlias = Dof | tuple[Dof, ...]
 Freedom: TypeAlias = Literal["locked", "free"] | Limits
 
 _UNIT: dict[str, Vec] = {"x": (1.0, 0.0, 0.0), "y": (0.0, 1.0, 0.0), "z": (0.0, 0.0, 1.0)}
-_SLIDE, _TURN, _SWING = AXES["trans_x"], AXES["rot_x"], AXES["rot_y"] | AXES["rot_z"]
 
 
 class AxisState(NamedTuple):
@@ -61,8 +70,8 @@ class RotationState(NamedTuple):
 class _RotationReads(Joint):
     def get_state(self) -> RotationState:
         """How frame 1 is turned, and turning, relative to frame 0."""
-        _, (_, turn), (_, spin) = self._state()
-        aligned = self._alignment
+        _, (_, turn), (_, spin) = self._drawcall.read_state()
+        aligned = self._drawcall.alignment
         turn = tf.multiply(tf.multiply(aligned, turn), tf.conjugate(aligned))
         return RotationState(quaternion(turn), vector3(tf.rotate(aligned, spin)))
 
@@ -71,39 +80,30 @@ class _WithAxis(Joint):
     @property
     def axis(self) -> Vector3:
         """The unit axis, in the joint's frames."""
-        return frozen_vector3(self._axis)
-
-    def _align(self, axis: Axis) -> None:
-        if isinstance(axis, str):
-            self._axis = _UNIT[checks.choice(axis, "axis", _UNIT, self)]
-        else:
-            self._axis = checks.direction(axis, "axis", self)
-        x, y, z = self._axis
-        halfway = (0.0, -z, y, 1 + x) if x > -1 + 1e-12 else (0.0, 0.0, 1.0, 0.0)
-        self._alignment = checks.rotation(halfway, "axis", self)
+        return frozen_vector3(self._drawcall.axis)
 
 
 class _OneCoordinate(Joint):
-    _AXES: ClassVar[int]
+    _drawcall: OneCoordinateMember
 
     @property
     def limits(self) -> Limits | None:
         """The range that it allows, as it was given."""
-        limits: Limits | None = self._settings.limits
+        limits: Limits | None = self._drawcall.settings.limits
         return limits
 
     @property
     def drive(self) -> JointDrive | None:
         """The drive on its coordinate, if any."""
-        return self._drives.get(self._AXES)
+        return self._drawcall.drives.get(self._drawcall.axes)
 
     def set_limits(self, limits: Limits | None) -> None:
         """Change the range: `(lower, upper)` or SoftLimits, in m or rad."""
-        self._set(limits=checked_limits(limits, self._AXES, "limits", self))
+        self._drawcall.set_limits(checked_limits(limits, self._drawcall.axes, "limits", self))
 
     def set_drive(self, drive: JointDrive | None) -> None:
         """Put a drive on its coordinate, in place of any other. None takes it off."""
-        self._attach(self._AXES, drive)
+        self._drawcall.attach_drive(self._drawcall.axes, drive)
 
 
 class _AxisJoint(_OneCoordinate, _WithAxis):
@@ -116,30 +116,21 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
         limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._configure_new(body0, body1, options)
-        self._align(axis)
+        self._drawcall.configure_new(body0, body1, options)
+        self._drawcall.align(_unit(axis, self))
         self.set_limits(limits)
-        self._enter()
+        self._drawcall.enter()
 
     def get_state(self) -> AxisState:
         """Where frame 1 is along or about the axis, relative to frame 0, and how fast it moves."""
-        return _axis_state(self, self._AXES)
-
-    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
-        limit = [record(self._AXES, settings.limits)] if settings.limits else []
-        return locks((TRANSLATIONS | ROTATIONS) ^ self._AXES) + limit
+        return _axis_state(self, self._drawcall.axes)
 
 
-class FixedJoint(_RotationReads):
+class FixedJoint(_RotationReads, inner=FixedMember):
     """A weld: the two frames stay as one. Joint explains the arguments."""
 
-    _KIND = "fixed joint"
 
-    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
-        return locks(TRANSLATIONS | ROTATIONS)
-
-
-class RevoluteJoint(_AxisJoint):
+class RevoluteJoint(_AxisJoint, inner=RevoluteMember):
     """A hinge about `axis`. Its position (rad) counts whole turns.
 
     axis: "x", "y", "z" or a vector, in the joint's frames.
@@ -147,11 +138,8 @@ class RevoluteJoint(_AxisJoint):
     Joint explains the other arguments.
     """
 
-    _KIND = "revolute joint"
-    _AXES = _TURN
 
-
-class PrismaticJoint(_AxisJoint):
+class PrismaticJoint(_AxisJoint, inner=PrismaticMember):
     """A slider along `axis`.
 
     axis: "x", "y", "z" or a vector, in the joint's frames.
@@ -159,11 +147,8 @@ class PrismaticJoint(_AxisJoint):
     Joint explains the other arguments.
     """
 
-    _KIND = "prismatic joint"
-    _AXES = _SLIDE
 
-
-class SphericalJoint(_RotationReads, _WithAxis):
+class SphericalJoint(_RotationReads, _WithAxis, inner=SphericalMember):
     """A ball and socket.
 
     axis: the middle of the cone, and what twist turns about, in the joint's frames.
@@ -172,7 +157,6 @@ class SphericalJoint(_RotationReads, _WithAxis):
     Joint explains the other arguments.
     """
 
-    _KIND = "spherical joint"
     _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("swing_limit", "twist_limits"), "Call set_limits(...)."
     )
@@ -187,21 +171,21 @@ class SphericalJoint(_RotationReads, _WithAxis):
         twist_limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._configure_new(body0, body1, options)
-        self._align(axis)
+        self._drawcall.configure_new(body0, body1, options)
+        self._drawcall.align(_unit(axis, self))
         self.set_limits(swing_limit, twist_limits)
-        self._enter()
+        self._drawcall.enter()
 
     @property
     def swing_limit(self) -> float | SoftLimits | None:
         """The cone's half-angle (rad), if any."""
-        swing: float | SoftLimits | None = self._settings.limits[0]
+        swing: float | SoftLimits | None = self._drawcall.settings.limits[0]
         return swing
 
     @property
     def twist_limits(self) -> Limits | None:
         """The range of twist about the axis (rad), if any."""
-        twist: Limits | None = self._settings.limits[1]
+        twist: Limits | None = self._drawcall.settings.limits[1]
         return twist
 
     def set_limits(
@@ -213,19 +197,13 @@ class SphericalJoint(_RotationReads, _WithAxis):
         swing = self.swing_limit if swing_limit is KEEP else swing_limit
         twist = self.twist_limits if twist_limits is KEEP else twist_limits
         if isinstance(swing, SoftLimits):
-            swing = cast("SoftLimits", checked_limits(swing, _SWING, "swing_limit", self))
+            swing = cast("SoftLimits", checked_limits(swing, SWING, "swing_limit", self))
         elif swing is not None:
             swing = checks.number(swing, "swing_limit (rad)", self, 0, math.pi)
-        self._set(limits=(swing, checked_limits(twist, _TURN, "twist_limits", self)))
-
-    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
-        swing, twist = settings.limits
-        swing = (0.0, swing) if isinstance(swing, float) else swing
-        cone = [record(_SWING, swing)] if swing else []
-        return locks(TRANSLATIONS) + cone + ([record(_TURN, twist)] if twist else [])
+        self._drawcall.set_limits((swing, checked_limits(twist, TURN, "twist_limits", self)))
 
 
-class DistanceJoint(_OneCoordinate):
+class DistanceJoint(_OneCoordinate, inner=DistanceMember):
     """Keeps two anchors within a range of distances, and leaves all else free.
 
     With no frames, the anchors are the bodies' origins; the world's is this node's position.
@@ -235,9 +213,6 @@ class DistanceJoint(_OneCoordinate):
     Joint explains the other arguments.
     """
 
-    _KIND = "distance joint"
-    _AXES = TRANSLATIONS
-
     def __init__(
         self,
         body0: RigidBody | None,
@@ -246,36 +221,19 @@ class DistanceJoint(_OneCoordinate):
         limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._configure_new(body0, body1, options)
+        self._drawcall.configure_new(body0, body1, options)
         self.set_limits(limits)
-        self._enter()
+        self._drawcall.enter()
 
     def get_state(self) -> DistanceState:
         """How far apart the anchors are, and how fast they part."""
-        _, (offset, _), (velocity, _) = self._state()
+        _, (offset, _), (velocity, _) = self._drawcall.read_state()
         distance = math.hypot(*offset)
         along = sum(a * b for a, b in zip(offset, velocity, strict=True))
         return DistanceState(distance, along / distance if distance else math.hypot(*velocity))
 
-    def _automatic_anchors(self, place: Rigid) -> tuple[Rigid, Rigid]:
-        first = place if self._body0 is None else self._body0._world_transform()[:2]
-        return first, self._body1._world_transform()[:2]
 
-    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
-        length = settings.start_distance or 0.0
-        return [record(TRANSLATIONS, settings.limits or (length, length))]
-
-    def _check_drivable(self, axes: int, settings: JointSettings) -> None:
-        limits = settings.limits
-        if limits is None or (isinstance(limits, tuple) and limits[0] == limits[1]):
-            raise ValidationError(
-                "a rod's length cannot change, so it takes no drive. "
-                "For a spring, give it limits=(0, math.inf).",
-                self,
-            )
-
-
-class GenericJoint(Joint):
+class GenericJoint(Joint, inner=GenericMember):
     """A joint with each of its six degrees of freedom locked, free or limited.
 
     dofs: maps "trans_x" … "rot_z", the axes of frame 0, to "locked" (the default), "free",
@@ -285,7 +243,6 @@ class GenericJoint(Joint):
     Joint explains the other arguments.
     """
 
-    _KIND = "generic joint"
     _ADVICE: ClassVar[Mapping[str, str]] = {"dofs": "Call set_limits(dof, limits)."}
 
     def __init__(
@@ -296,79 +253,61 @@ class GenericJoint(Joint):
         dofs: Mapping[DofKey, Freedom] = MappingProxyType({}),
         **options: Unpack[JointOptions],
     ) -> None:
-        self._configure_new(body0, body1, options)
+        self._drawcall.configure_new(body0, body1, options)
         if not isinstance(dofs, Mapping):
             raise checks.wrong_type(dofs, "dofs", "a dict", self)
-        self._set(limits=())
+        self._drawcall.set_limits(())
         for dof, freedom in dofs.items():
             self.set_limits(dof, freedom)
-        self._enter()
+        self._drawcall.enter()
 
     @property
     def dofs(self) -> Mapping[DofKey, Freedom]:
         """What each of the six dofs may do, and then any limits over several."""
-        freedoms = _freedoms(self._settings).items()
-        return MappingProxyType({_names(axes): freedom for axes, freedom in freedoms})
+        allowed = freedoms(self._drawcall.settings).items()
+        return MappingProxyType({dof_names(axes): freedom for axes, freedom in allowed})
 
     def set_limits(self, dof: DofKey, limits: Freedom | None) -> None:
         """Make a dof "locked", "free" or limited (m or rad). None clears its limits: it is free."""
-        axes = self._axes_of(dof, several=True)
+        axes = _axes_of(dof, self, several=True)
         if isinstance(limits, str):
             freedom: Any = checks.choice(limits, f"{dof!r}", ("locked", "free"), self)
         else:
             freedom = checked_limits(limits, axes, f"the limits of {dof!r}", self) or "free"
-        self._set(limits=tuple(sorted({**dict(self._settings.limits), axes: freedom}.items())))
+        self._drawcall.set_limits(
+            tuple(sorted({**dict(self._drawcall.settings.limits), axes: freedom}.items()))
+        )
 
     def get_drive(self, dof: Dof) -> JointDrive | None:
         """The drive on a dof, if any."""
-        return self._drives.get(self._axes_of(dof))
+        return self._drawcall.drives.get(_axes_of(dof, self))
 
     def set_drive(self, dof: Dof, drive: JointDrive | None) -> None:
         """Put a drive on a dof, in place of any other. None takes it off."""
-        self._attach(self._axes_of(dof), drive)
+        self._drawcall.attach_drive(_axes_of(dof, self), drive)
 
     def get_state(self, dof: Dof) -> AxisState:
         """Where frame 1 is along or about an axis of frame 0, and how fast it moves."""
-        return _axis_state(self, self._axes_of(dof))
-
-    def _axes_of(self, dof: Any, several: bool = False) -> int:
-        names = dof if several and isinstance(dof, tuple) else (dof,)
-        axes = sum({AXES[checks.choice(name, "a dof", AXES, self)] for name in names})
-        if not axes or axes.bit_count() != len(names) or (axes & TRANSLATIONS and axes & ROTATIONS):
-            raise ValidationError(
-                f"dofs that share a limit must differ and be of one kind, got {dof!r}.", self
-            )
-        return axes
-
-    def _limit_records(self, settings: JointSettings) -> list[LimitRecord]:
-        return [
-            record(axes, (0.0, 0.0) if freedom == "locked" else freedom)
-            for axes, freedom in _freedoms(settings).items()
-            if freedom != "free"
-        ]
-
-    def _check_drivable(self, axes: int, settings: JointSettings) -> None:
-        if any(key & axes and value == "locked" for key, value in _freedoms(settings).items()):
-            raise ValidationError(
-                f'{_names(axes)} is locked, so it takes no drive. Make it "free" or limited.', self
-            )
-
-
-def _freedoms(settings: JointSettings) -> dict[int, Any]:
-    given = dict(settings.limits)
-    shared = [axes for axes in given if axes.bit_count() > 1]
-    defaults = {
-        bit: "free" if any(bit & axes for axes in shared) else "locked" for bit in AXES.values()
-    }
-    return defaults | given
-
-
-def _names(axes: int) -> Any:
-    names = tuple(name for name, bit in AXES.items() if bit & axes)
-    return names if len(names) > 1 else names[0]
+        return _axis_state(self, _axes_of(dof, self))
 
 
 def _axis_state(joint: Joint, axis: int) -> AxisState:
-    coordinates, _, (linear, angular) = joint._state()
+    coordinates, _, (linear, angular) = joint._drawcall.read_state()
     index = axis.bit_length() - 1
     return AxisState(coordinates[index], (*linear, *angular)[index])
+
+
+def _unit(axis: Axis, joint: Joint) -> Vec:
+    if isinstance(axis, str):
+        return _UNIT[checks.choice(axis, "axis", _UNIT, joint)]
+    return checks.direction(axis, "axis", joint)
+
+
+def _axes_of(dof: Any, joint: Joint, several: bool = False) -> int:
+    names = dof if several and isinstance(dof, tuple) else (dof,)
+    axes = sum({AXES[checks.choice(name, "a dof", AXES, joint)] for name in names})
+    if not axes or axes.bit_count() != len(names) or (axes & TRANSLATIONS and axes & ROTATIONS):
+        raise ValidationError(
+            f"dofs that share a limit must differ and be of one kind, got {dof!r}.", joint
+        )
+    return axes

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.joints.backend import LimitRecord
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_COORDINATE
-from drawcall_physics.seam import LimitRecord
+from drawcall_physics.state.codec import stored_as
 
 Dof: TypeAlias = Literal["trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z"]
 
@@ -19,6 +20,7 @@ AXES: dict[str, int] = {
 TRANSLATIONS, ROTATIONS = 0b000111, 0b111000
 
 
+@stored_as("soft_limits")
 @dataclass(frozen=True)
 class SoftLimits:
     """A range, in m or rad, that a spring pushes back into. Inside it nothing acts.

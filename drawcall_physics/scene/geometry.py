@@ -325,3 +325,8 @@ def _unit_normals(normals: ArrayLike, vertex_count: int) -> NDArray[np.float64]:
             f"normals must not be zero, but row {zero[0]} is. Leave normals out to compute them."
         )
     return tessellation.unit_rows(given)
+
+
+def primitive_of(geometry: Geometry) -> tuple[Any, ...] | None:
+    """Its name and dimensions, if the engine knows it by name."""
+    return geometry._primitive

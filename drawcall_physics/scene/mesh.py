@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Self, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.node import Node, NodeOptions
+from drawcall_physics.scene.place import Place
 
 Color: TypeAlias = tuple[float, float, float, float]
 ColorLike: TypeAlias = str | VectorLike
@@ -20,7 +21,31 @@ TextureLike: TypeAlias = str | os.PathLike[str] | NDArray[np.uint8]
 _HEX = re.compile(r"#?([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
 
 
-class Mesh(Node):
+class MeshPlace(Place):
+    __slots__ = ("collide", "color", "geometry", "texture")
+
+    geometry: Geometry
+
+    def __init__(self, node: Any) -> None:
+        Place.__init__(self, node)
+        self.color: Color | None = None
+        self.texture: TextureLike | None = None
+        self.collide = True
+
+    def recipe(self) -> Any:
+        return self.geometry._primitive if self.collide else None
+
+    def reshaped(self) -> None:
+        if self.owner is not None:
+            self.owner.part_changed(self, False)
+
+    def copy_to(self, twin: Self) -> None:
+        super().copy_to(twin)
+        twin.geometry, twin.collide = self.geometry, self.collide
+        twin.color, twin.texture = self.color, self.texture
+
+
+class Mesh(Node, inner=MeshPlace):
     """A geometry with a look. Below a body that has no Collider, it also gives the body its shape.
 
     color: sRGB or sRGBA from 0 to 1, or a hex string such as "#ff8800".
@@ -28,9 +53,7 @@ class Mesh(Node):
     collide: False keeps the mesh from becoming an automatic collider.
     """
 
-    _color: Color | None = None
-    _texture: TextureLike | None = None
-    _collide = True
+    _drawcall: MeshPlace
 
     def __init__(
         self,
@@ -53,52 +76,43 @@ class Mesh(Node):
     @property
     def geometry(self) -> Geometry:
         """The shape, in the mesh's frame. Assign another to change it."""
-        return self._geometry
+        return self._drawcall.geometry
 
     @geometry.setter
     def geometry(self, value: Geometry) -> None:
-        self._geometry = checks.instance(value, "geometry", Geometry, self)
-        self._reshaped()
-        if self._look_logs:
-            self._log_look(self)
+        self._drawcall.geometry = checks.instance(value, "geometry", Geometry, self)
+        self._drawcall.reshaped()
+        self._drawcall.log_look(self._drawcall)
 
     @property
     def collide(self) -> bool:
         """Whether the mesh may become an automatic collider."""
-        return self._collide
+        return self._drawcall.collide
 
     @collide.setter
     def collide(self, value: bool) -> None:
-        self._collide = checks.flag(value, "collide", self)
-        self._reshaped()
+        self._drawcall.collide = checks.flag(value, "collide", self)
+        self._drawcall.reshaped()
 
     @property
     def color(self) -> Color | None:
         """sRGBA from 0 to 1, or None to let the renderer choose."""
-        return self._color
+        return self._drawcall.color
 
     @color.setter
     def color(self, value: ColorLike | None) -> None:
-        self._color = None if value is None else as_color(value, self)
-        if self._look_logs:
-            self._log_look(self)
+        self._drawcall.color = None if value is None else as_color(value, self)
+        self._drawcall.log_look(self._drawcall)
 
     @property
     def texture(self) -> TextureLike | None:
         """The image that the geometry's `uvs` map onto it: a path or a read-only array."""
-        return self._texture
+        return self._drawcall.texture
 
     @texture.setter
     def texture(self, value: TextureLike | None) -> None:
-        self._texture = None if value is None else _as_texture(value, self)
-        self._log_look(self)
-
-    def _recipe(self) -> Any:
-        return self._geometry._primitive if self._collide else None
-
-    def _reshaped(self) -> None:
-        if self._host is not None:
-            self._host._part_changed(self, False)
+        self._drawcall.texture = None if value is None else _as_texture(value, self)
+        self._drawcall.log_look(self._drawcall)
 
 
 def as_color(value: Any, node: object = None) -> Color:

@@ -4,7 +4,7 @@ import struct
 from typing import NamedTuple
 
 from drawcall_physics.errors import SnapshotError
-from drawcall_physics.seam import Engine
+from drawcall_physics.runtime.backend import SnapshotBackend
 
 _MAGIC = b"DRAWCALL"
 _VERSION = 1
@@ -22,20 +22,20 @@ class Sections(NamedTuple):
     engine: slice
 
 
-def seal(engine: Engine, world: bytes, objects: bytes) -> bytes:
+def seal(engine: SnapshotBackend, world: bytes, objects: bytes) -> bytes:
     """A snapshot of our two sections, followed by the engine's two and the checksum."""
     head = (_LENGTH.pack(len(world)), world, _LENGTH.pack(len(objects)), objects)
     return engine.save(b"".join((_HEADER.pack(_MAGIC, _VERSION), *head)))
 
 
-def unseal(engine: Engine, data: bytes) -> Sections:
+def unseal(engine: SnapshotBackend, data: bytes) -> Sections:
     """The sections of a snapshot that is whole, and of a format that we know."""
     if not data.startswith(_MAGIC):
         raise SnapshotError("this is not a snapshot. Pass the bytes that snapshot() returned.")
     if len(data) < _HEADER.size + _CHECKSUM_SIZE or not engine.is_intact(data):
         raise damaged("its checksum does not match")
     _, version = _HEADER.unpack_from(data)
-    if version != _VERSION:
+    if version > _VERSION:
         raise SnapshotError(
             f"this snapshot has format version {version}, and this release reads up to "
             f"{_VERSION}. Upgrade drawcall-physics."

@@ -4,33 +4,32 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.owner import ColliderOwner
 from drawcall_physics.errors import SnapshotError
-from drawcall_physics.joints.joint import Joint
-from drawcall_physics.registry import Registry
-from drawcall_physics.state import envelope, records
-from drawcall_physics.state.records import Record
-from drawcall_physics.state.values import decode, encode
+from drawcall_physics.runtime.backend import SnapshotBackend
+from drawcall_physics.runtime.member import Member, Record
+from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.state import envelope
+from drawcall_physics.state.codec import decode, encode, given
 
 
 def take(registry: Registry, world: Record) -> bytes:
     """A snapshot of a prepared world, whose own state is `world`."""
+    engine = registry.engine_as(SnapshotBackend)
     head = encode(world | {"build": registry.build, "last_id": registry.last_id})
-    lines = b"\n".join(map(records.line_of, registry.objects.values()))
-    return envelope.seal(registry.engine, head, lines)
+    return envelope.seal(engine, head, b"\n".join(map(_line_of, registry.members.values())))
 
 
-def checksum(registry: Registry) -> int:
-    from hashlib import blake2b  # it loads OpenSSL, 4 MB that few programs need
-
-    unprepared = [
-        (id, node._world_transform()[:2], node._twist(), node.is_sleeping)
-        for id, node in registry.stale.items()
-        if isinstance(node, RigidBody) and not node._prepared
-    ]
-    digest = blake2b(registry.engine.motions(unprepared), digest_size=8).digest()
-    return int.from_bytes(digest, "little")
+def _line_of(member: Member) -> bytes:
+    """The record of a prepared member. It is encoded anew only when its state has changed."""
+    state, saved = member.state(), member.saved
+    listens = member.audience.kinds() if member.audience else 0
+    if saved is None or saved[0] != state or saved[1] != listens:
+        record = {"id": member.id, "kind": member.kind}
+        for name, value in member.record(state).items():
+            record[name] = given(value) if hasattr(value, "_fields") else value
+        line = encode(record | ({"listens": listens} if listens else {}))
+        saved = member.saved = state, listens, line
+    return saved[2]
 
 
 class Restoration:
@@ -39,7 +38,8 @@ class Restoration:
     def __init__(self, registry: Registry, data: bytes, fixed: Record) -> None:
         """`fixed` has the world's options that a snapshot must share."""
         self._registry = registry
-        sections = envelope.unseal(registry.engine, data)
+        engine = registry.engine_as(SnapshotBackend)
+        sections = envelope.unseal(engine, data)
         with _reading():
             self.world: Record = decode(data[sections.world])
             for name, ours in fixed.items():
@@ -53,73 +53,85 @@ class Restoration:
             self._motion = data[sections.motion]
             if self.exact:
                 span = sections.engine
-                self._decoded = registry.engine.decode(data, span.start, span.stop)
+                self._decoded = engine.decode(data, span.start, span.stop)
 
     def _compare(self, lines: bytes) -> None:
-        """Find the objects that differ from their records, and those that have none."""
+        """Find the members that differ from their records, and those that have none."""
         registry = self._registry
-        objects, stale = registry.objects, registry.stale
+        members, stale = registry.members, registry.stale
         # What hangs below another body may have to move with it, or find it gone.
-        plain = [node for node in objects.values() if node._host is None] if self.exact else []
+        plain = (
+            [member for member in members.values() if member.owner is None] if self.exact else []
+        )
         if stale:
-            plain = [node for node in plain if node._id not in stale]
-        ours = list(map(records.line_of, plain))
+            plain = [member for member in plain if member.id not in stale]
+        ours = list(map(_line_of, plain))
         unmatched: dict[bytes, None] = {}
         differing: list[Any] = []
-        if len(plain) < len(objects) or b"\n".join(ours) != lines:
+        if len(plain) < len(members) or b"\n".join(ours) != lines:
             unmatched = dict.fromkeys(lines.splitlines())
             pairs = zip(plain, ours, strict=True)
-            same = {node._id for node, line in pairs if unmatched.pop(line, False) is None}
-            differing = [node for id, node in objects.items() if id not in same]
+            same = {member.id for member, line in pairs if unmatched.pop(line, False) is None}
+            differing = [member for id, member in members.items() if id not in same]
         self._records = {record["id"]: record for record in map(decode, unmatched)}
         for id, record in self._records.items():
-            if id not in objects:
+            if id not in members:
                 raise SnapshotError(
-                    f"the snapshot has a {record['kind']} with the id {id}{registry.obituary(id)}, "
-                    "and this world has none. Build the scene in the same way, and pool objects "
-                    "with set_enabled() instead of disposing them."
+                    f"the snapshot has a {record['kind']} with the id {id}"
+                    f"{registry.disposed_name(id)}, and this world has none. Build the scene in "
+                    "the same way, and pool objects with set_enabled() instead of disposing them."
                 )
-        self._changed = [node for node in differing if node._id in self._records]
-        self._newcomers = {node: None for node in differing if node._id not in self._records}
-        for node in self._changed:
-            records.vet(node, self._records[node._id], self._host_type(node))
+        self._changed = [member for member in differing if member.id in self._records]
+        self._newcomers = {member: None for member in differing if member.id not in self._records}
+        for member in self._changed:
+            record = self._records[member.id]
+            if record["kind"] != member.kind:
+                problem = f"the snapshot has a {record['kind']} under its id, not a {member.kind}"
+            else:
+                problem = member.mismatch(record, self._final_record)
+            if problem:
+                raise SnapshotError(
+                    f"{problem}. Build the scene in the same way and order, and switch things with "
+                    "set_enabled() instead of rebuilding them.",
+                    member.node,
+                )
 
-    def _host_type(self, node: Any) -> str | None:
-        """The type that the body above the node will have, if one will be there."""
-        host = node._host
-        if not isinstance(host, RigidBody) or host in self._newcomers:
+    def _final_record(self, member: Member) -> Record | None:
+        """What the member will be after the restore, or None if it will be gone."""
+        if member.disposed or member in self._newcomers:
             return None
-        record = self._records.get(host._id)
-        return host.type if record is None else str(record["settings"].get("type", "dynamic"))
+        record: Record = self._records.get(member.id) or decode(_line_of(member))
+        return record
 
     def apply(self) -> None:
         registry = self._registry
-        for node in self._changed:
-            if node._FALLS_WITH_HOST and node._host is not None and node._host in self._newcomers:
-                node._commit(None, node._world_transform())
-        for node in reversed(self._newcomers):
-            if not node._disposed:
-                node._dispose()
+        for member in self._changed:
+            if member.ENDS_WITH_OWNER and member.owner in self._newcomers:
+                member.commit(None, member.world_transform())
+        for member in reversed(self._newcomers):
+            if not member.disposed:
+                member.release()
         registry.events.clear()
         registry.rewinds += registry.last_id > self.world["last_id"]
         registry.last_id = self.world["last_id"]
-        for node in self._changed:
-            if isinstance(node, Joint):
-                node._hold_drives({})  # all first, because a drive may have changed joints
-        for node in self._changed:
-            records.load(node, self._records[node._id])
+        for member in self._changed:
+            member.make_way()
+        for member in self._changed:
+            member.restore(self._records[member.id])
         if self.exact:
-            registry.engine.install(self._decoded)
+            registry.engine_as(SnapshotBackend).install(self._decoded)
         else:
             registry.rebuild()
-            registry.engine.take_in(self._motion)
-        owners = [node for node in self._changed if isinstance(node, ColliderOwner)]
-        for node in sorted(owners, key=lambda node: node._depth() if node._host else 0):
-            records.load_pose(node, self._records[node._id])
+            registry.engine_as(SnapshotBackend).take_in(self._motion)
+        for member in sorted(self._changed, key=lambda one: one.depth() if one.owner else 0):
+            member.resume(self._records[member.id])
         # Parents and listeners are not restored, so the engine must hear of the present ones.
-        for node in owners:
-            node._carrier_changed()
-            registry.engine.listen_anew(node._id, node._audience.kinds() if node._audience else 0)
+        for member in self._changed:
+            if member.IS_OWNER:
+                member.carrier_changed()
+                registry.engine.listen_anew(
+                    member.id, member.audience.kinds() if member.audience else 0
+                )
         registry.engine.listen_anew(0, registry.events.world_audience.kinds())
 
 

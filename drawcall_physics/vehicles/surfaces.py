@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from drawcall_physics.math import checks
-from drawcall_physics.seam import SurfaceRecord
+from drawcall_physics.vehicles.backend import SurfaceRecord
 
 
 @dataclass(frozen=True)

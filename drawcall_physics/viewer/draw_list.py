@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.math import checks
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.placement import LookLog
+from drawcall_physics.scene.place import LookLog
+from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.viewer import looks
 from drawcall_physics.viewer.looks import INSTANCE, Look, Style
 from drawcall_physics.world.world import PhysicsWorld
 
 # Colliders log no edits of their own, so those that are drawn are compared with what they were.
-_collider_state = attrgetter("_form", "_settings")
+_collider_state = attrgetter("_drawcall.form", "_drawcall.settings")
 
 
 class Batch(NamedTuple):
@@ -42,7 +42,7 @@ class DrawList:
     def __init__(self, scene: Node, world: PhysicsWorld | None) -> None:
         self._scene = checks.instance(scene, "scene", Node)
         self._world = world
-        self._edited = LookLog({scene: None})
+        self._edited = LookLog({scene._drawcall: None})
         self._members: dict[Node, RigidBody | None] = {}  # each node of the scene, and its body
         self._groups: dict[Style, dict[Node, bytes]] = {}
         self._styles: dict[Node, Style] = {}
@@ -62,7 +62,7 @@ class DrawList:
         """The scene as it is now. The next call reuses the array of matrices."""
         states = self._collider_states
         for collider in compress(states, map(ne, map(_collider_state, states), states.values())):
-            self._edited[self._collider_bodies[collider]] = None
+            self._edited[self._collider_bodies[collider]._drawcall] = None
         if self._edited:
             self._apply_edits()
             self._pack()
@@ -94,8 +94,8 @@ class DrawList:
 
     def shows(self, node: Node) -> bool:
         """Whether the node is in the scene, and neither it nor anything above it is hidden."""
-        for link in node._lineage():
-            if not link.visible or link is self._scene:
+        for link in node._drawcall.lineage():
+            if not link.visible or link.node is self._scene:
                 return link.visible
         return False
 
@@ -103,9 +103,8 @@ class DrawList:
         up = self.up
         seen: set[Node] = set()
         bodies: dict[RigidBody | None, None] = {}
-        tops: list[Any] = list(self._edited)
-        for top in tops:
-            inside = self._scene in top._lineage()
+        for place in list(self._edited):
+            top, inside = place.node, self._scene._drawcall in place.lineage()
             stack = [(top, inside and self.shows(top))]
             while stack:
                 node, shown = stack.pop()
@@ -114,12 +113,12 @@ class DrawList:
                 seen.add(node)
                 bodies[self._members.pop(node, None)] = None
                 if inside:
-                    self._edited.subscribe(node)
+                    self._edited.subscribe(node._drawcall)
                     self._members[node] = body = looks.body_of(node)
                     bodies[body] = None
                 if isinstance(node, Mesh):
                     self._set(node, looks.mesh_look(node, up) if shown else None)
-                stack += [(child, shown and child.visible) for child in reversed(node._children)]
+                stack += [(child, shown and child.visible) for child in reversed(node.children)]
         # All go before any come, since a collider may have passed from one body to another.
         for body in filter(None, bodies):
             self._remove_stand_ins(body)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
-from drawcall_physics.registry import WorldObject
+from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.scene.node import Node
 from drawcall_physics.viewer import display
 from drawcall_physics.viewer.camera import Camera

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from drawcall_physics.errors import ValidationError
-from drawcall_physics.listeners import Unsubscribe
 from drawcall_physics.math import checks
+from drawcall_physics.runtime.listeners import Unsubscribe
 
 _NAMED = (
     *("space", "enter", "tab", "backspace", "escape", "left", "right", "up", "down"),

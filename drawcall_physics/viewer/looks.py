@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.character import Character
-from drawcall_physics.bodies.colliders import Collider, Form
+from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import warn
 from drawcall_physics.math.transform import ONE, ZERO, Vec, to_matrix
 from drawcall_physics.scene.geometry import (
@@ -24,9 +23,11 @@ from drawcall_physics.scene.geometry import (
     Geometry,
     MeshGeometry,
     SphereGeometry,
+    primitive_of,
 )
 from drawcall_physics.scene.mesh import Color, Mesh, TextureLike, as_color
 from drawcall_physics.scene.node import Node
+from drawcall_physics.shapes.colliders import Collider, Form
 from drawcall_physics.vehicles.vehicle import Vehicle
 from drawcall_physics.vehicles.wheel import Wheel
 
@@ -64,10 +65,10 @@ class Look(NamedTuple):
 
 def mesh_look(mesh: Mesh, up: NDArray[Any]) -> Look:
     geometry, texture = mesh.geometry, mesh.texture
-    if texture is not None and geometry._primitive is None and geometry.uvs is None:
+    if texture is not None and primitive_of(geometry) is None and geometry.uvs is None:
         warn("its geometry has no uvs, so its texture is not drawn. Give the geometry uvs.", mesh)
         texture = None
-    shape = _shape(geometry._primitive or ("mesh", geometry))
+    shape = _shape(primitive_of(geometry) or ("mesh", geometry))
     return _look(mesh, body_of(mesh), *shape, up, mesh.color, texture)
 
 
@@ -79,7 +80,7 @@ def stand_ins(body: RigidBody, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:
         return
     for collider in body.get_colliders():
         if isinstance(collider, Collider) and collider.enabled:
-            yield collider, _look(collider, body, *_shape(collider._form), up)
+            yield collider, _look(collider, body, *_shape(collider._drawcall.form), up)
     if isinstance(body, Vehicle):
         radius = body.definition.wheel_radius
         for wheel in body.wheels:
@@ -89,19 +90,20 @@ def stand_ins(body: RigidBody, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:
 
 def body_of(node: Node) -> RigidBody | None:
     """The body that the node is, or is a part of."""
-    owner = node if node._IS_HOST else node._host
-    return owner if isinstance(owner, RigidBody) else None
+    place = node._drawcall
+    owner = place if place.IS_OWNER else place.owner
+    return owner.node if owner is not None and isinstance(owner.node, RigidBody) else None
 
 
 def has_mesh(top: Node) -> bool:
     """Whether a body or a wheel has a mesh of its own, even a hidden one."""
-    stack = list(top._children)
+    stack = list(top.children)
     while stack:
         node = stack.pop()
         if isinstance(node, Mesh):
             return True
-        if not node._IS_HOST and not isinstance(node, Wheel):
-            stack += node._children
+        if not node._drawcall.IS_OWNER and not isinstance(node, Wheel):
+            stack += node.children
     return False
 
 
@@ -138,7 +140,7 @@ def _look(
 
 
 def _is_ground(node: Node, geometry: Geometry, size: Vec, up: NDArray[Any]) -> bool:
-    basis = np.reshape(to_matrix(node._world_transform()), (4, 4))[:3, :3]
+    basis = np.reshape(to_matrix(node._drawcall.world_transform()), (4, 4))[:3, :3]
     points = corners(geometry) * size @ basis
     _, middle, longest = np.sort(np.linalg.norm(points[[1, 2, 4]] - points[0], axis=1))
     return bool(middle >= _GROUND_SIDE and np.ptp(points @ up) < 0.3 * min(longest, 2 * middle))

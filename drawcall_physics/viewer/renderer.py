@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from drawcall_physics.scene.geometry import Geometry
+from drawcall_physics.scene.geometry import Geometry, primitive_of
 from drawcall_physics.viewer import gpu
 from drawcall_physics.viewer.draw_list import Batch, Frame
 from drawcall_physics.viewer.gpu import gl
@@ -114,7 +114,7 @@ class Renderer:
         textured.use(uniforms)
         for style, rows in batches:
             # Other meshes may be open, and a texture may have holes, so both sides show.
-            symmetric = style.geometry._primitive is not None and style.texture is None
+            symmetric = primitive_of(style.geometry) is not None and style.texture is None
             (gl.glEnable if symmetric else gl.glDisable)(gl.GL_CULL_FACE)
             (plain if style.texture is None else textured).use({"symmetric": symmetric})
             if style.texture is not None:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from drawcall_physics.attributes import Guarded
 from drawcall_physics.errors import StateError, UnsupportedError
-from drawcall_physics.listeners import Listeners, Unsubscribe
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.runtime.listeners import Listeners, Unsubscribe
 from drawcall_physics.scene.node import Node
 from drawcall_physics.viewer import display
 from drawcall_physics.viewer.camera import Camera

@@ -9,17 +9,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.attributes import KEEP, Guarded, Keep
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
-from drawcall_physics.registry import Registry
-from drawcall_physics.seam import FORCE, IMPULSE, TORQUE, Doubles, Engine, Selection
+from drawcall_physics.runtime.backend import FORCE, IMPULSE, TORQUE, Doubles, Engine, Selection
+from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.world.matrices import MatrixPlan, buffer_for, delivered
 
 _READS = {
-    "position": lambda body: body._world_transform()[0],
-    "quaternion": lambda body: body._world_transform()[1],
-    "linear": lambda body: body._twist()[0],
-    "angular": lambda body: body._twist()[1],
+    "position": lambda body: body.world_transform()[0],
+    "quaternion": lambda body: body.world_transform()[1],
+    "linear": lambda body: body.velocity()[0],
+    "angular": lambda body: body.velocity()[1],
 }
 
 
@@ -36,20 +37,26 @@ class BodyBatch(Guarded):
         self._registry = registry
         self._bodies = tuple(bodies)
         for body in self._bodies:
-            if not isinstance(body, RigidBody) or body._registry is not registry or body._disposed:
-                registry.check_member(checks.instance(body, "each body", RigidBody))
+            if not isinstance(body, RigidBody):
+                checks.instance(body, "each body", RigidBody)
+            if (member := body._drawcall).registry is not registry or member.disposed:
+                registry.check_member(member)
         self._plan: MatrixPlan | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_plan": None, "_registry": self._registry, "_bodies": self._bodies}
 
     @cached_property
-    def _members(self) -> frozenset[RigidBody]:
-        return frozenset(self._bodies)
+    def _members(self) -> tuple[BodyMember, ...]:
+        return tuple(body._drawcall for body in self._bodies)
+
+    @cached_property
+    def _member_set(self) -> frozenset[BodyMember]:
+        return frozenset(self._members)
 
     @cached_property
     def _selection(self) -> Selection:
-        ids = [0 if body._disposed else body._id for body in self._bodies]
+        ids = [0 if body.disposed else body.id for body in self._members]
         return self._registry.engine.select(ids)
 
     def __len__(self) -> int:
@@ -114,7 +121,7 @@ class BodyBatch(Guarded):
         engine = self._engine()
         others = engine.not_solver_led(self._selection)
         for row in others:
-            self._bodies[row]._check_takes_velocity()
+            self._members[row].check_takes_velocity()
         engine.set_velocities(self._selection, linears, angulars, wake)
         for row in others:
             values = (KEEP if rows is None else rows[row] for rows in (linears, angulars))
@@ -130,20 +137,18 @@ class BodyBatch(Guarded):
         engine = self._engine()
         moves = []
         for row in engine.not_solver_led(self._selection):
-            body = self._bodies[row]
-            body._check_usable()
-            pose = body._checked_pose(
-                None, places[row], None if turns is None else turns[row], None
-            )
-            body._vet_teleport(pose)
+            body = self._members[row]
+            body.check_usable()
+            pose = body.checked_pose(None, places[row], None if turns is None else turns[row], None)
+            body.validate_teleport(pose)
             moves.append((body, pose))
         engine.teleport_many(self._selection, places, turns, wake)
-        for node in list(self._registry.stale.values()):
-            if not node._prepared and node._host is not None:
-                self._registry.enqueue(node)  # its holder may have jumped
+        for member in list(self._registry.stale.values()):
+            if not member.prepared and member.owner is not None:
+                self._registry.enqueue(member)  # its owner may have jumped
         # From the top down, so that no move undoes an earlier one.
-        for body, pose in sorted(moves, key=lambda move: move[0]._depth()):
-            body._teleport(pose, wake)
+        for body, pose in sorted(moves, key=lambda move: move[0].depth()):
+            body.teleport(pose, wake)
 
     def _engine(self) -> Engine:
         registry = self._registry
@@ -157,26 +162,26 @@ class BodyBatch(Guarded):
         """The rows that the engine does not have. Raises if one of them is disposed."""
         rows = self._engine().absent(self._selection)
         for row in rows:
-            self._bodies[row]._check_usable()
+            self._members[row].check_usable()
         return rows
 
     def _read(self, what: str, width: int, out: NDArray[Any] | None) -> NDArray[Any]:
         buffer = buffer_for(out, (len(self._bodies), width))
         for row in self._engine().read_many(self._selection, what, buffer):
-            self._bodies[row]._check_usable()
-            buffer[row] = _READS[what](self._bodies[row])
+            self._members[row].check_usable()
+            buffer[row] = _READS[what](self._members[row])
         return delivered(buffer, out)
 
     def _push(self, kind: int, values: ArrayLike, name: str, wake: bool) -> None:
         vectors, wake = self._rows(values, name, 3, LARGEST), checks.flag(wake, "wake")
         unprepared = self._unprepared()
         if kind == IMPULSE:
-            for node in self._registry.stale.values():
-                if isinstance(node, RigidBody) and node in self._members:
-                    node._refresh_mass()
+            for member in self._registry.stale.values():
+                if isinstance(member, BodyMember) and member in self._member_set:
+                    member.refresh_mass()
         self._registry.engine.push_many(self._selection, kind, vectors, wake)
         for row in unprepared:
-            self._bodies[row]._push_checked(kind, vectors[row], None, wake)
+            self._members[row].push_checked(kind, vectors[row], None, wake)
 
     def _rows(self, values: ArrayLike, name: str, width: int, limit: float) -> Doubles:
         return checks.array(values, name, (len(self._bodies), width), None, limit)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.joints.joint import Joint
-from drawcall_physics.registry import Registry
+from drawcall_physics.joints.member import JointMember
+from drawcall_physics.runtime.backend import QueryBackend
+from drawcall_physics.runtime.registry import Registry
 
 
 class DebugLines(NamedTuple):
@@ -23,8 +24,8 @@ class DebugLines(NamedTuple):
 
 def debug_lines(registry: Registry) -> DebugLines:
     registry.check_usable()
-    registry.draft()
-    new_joints = [node for node in registry.stale.values() if isinstance(node, Joint)]
-    frames = [joint._world_frames() for joint in new_joints if joint.enabled]
-    segments, colors = registry.engine.outline(frames)
+    registry.show_to_queries()
+    new_joints = [new for new in registry.stale.values() if isinstance(new, JointMember)]
+    frames = [joint.world_frames() for joint in new_joints if joint.settings.enabled]
+    segments, colors = registry.engine_as(QueryBackend).outline(frames)
     return DebugLines(segments.reshape(-1, 2, 3), colors.reshape(-1, 4))

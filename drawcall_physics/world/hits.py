@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.colliders import Collider
-from drawcall_physics.bodies.material import PhysicsMaterial
-from drawcall_physics.bodies.owner import Description
-from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.math.value import FLOAT64, frozen
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.shapes.colliders import Collider
+from drawcall_physics.shapes.material import PhysicsMaterial
+from drawcall_physics.shapes.owner import Description
+from drawcall_physics.triggers.trigger import Trigger
 
 
 class Hit:
@@ -21,9 +21,10 @@ class Hit:
 
     __slots__ = ("_description", "_owner", "_record")
 
-    def __init__(self, objects: dict[int, Any], record: tuple[Any, ...]) -> None:
-        self._owner = owner = objects[record[0]]
-        self._description: Description = owner._described
+    def __init__(self, members: dict[int, Any], record: tuple[Any, ...]) -> None:
+        owner = members[record[0]]
+        self._owner = owner.node
+        self._description: Description = owner.described
         self._record = record
 
     def __repr__(self) -> str:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.transform import IDENTITY, to_matrix
-from drawcall_physics.registry import Registry
+from drawcall_physics.runtime.backend import Floats
+from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.placement import EditLog
-from drawcall_physics.seam import Floats
+from drawcall_physics.scene.place import EditLog, Place
 
 _UNKNOWN = -1  # for an anchor's id. The first slot always has it, and stands for any new node.
 
@@ -41,21 +41,21 @@ class _Carriers:
     def forget_edited(self) -> None:
         tops = [top for reference in self.edited if (top := reference()) is not None]
         self.edited.clear()
-        moved = [self._slots.get(id(node), 0) for top in tops for node in _carried_by(top)]
+        moved = [self._slots.get(id(one.node), 0) for top in tops for one in _carried_by(top)]
         self.anchors[moved] = _UNKNOWN
         self.version += 1
 
     def locate(self, node: Node, registry: Registry) -> int:
         """Work out where a node is, and return its slot."""
         slot = self._slots.get(id(node)) or self._admit(checks.instance(node, "each node", Node))
-        anchor, offset = node._anchorage()
+        anchor, offset = node._drawcall.anchorage()
         if anchor is not None:
             registry.check_member(anchor)
-        for link in node._lineage():
+        for link in node._drawcall.lineage():
             self.edited.subscribe(link)
             if link is anchor:
                 break
-        self.anchors[slot] = 0 if anchor is None else anchor._id
+        self.anchors[slot] = 0 if anchor is None else anchor.id
         self.offsets[slot] = _UNMOVED if offset is IDENTITY else to_matrix(offset)
         return slot
 
@@ -113,11 +113,11 @@ class MatrixPlan:
 _UNMOVED = np.identity(4, np.float32)
 
 
-def _carried_by(top: Any) -> list[Node]:
+def _carried_by(top: Place) -> list[Place]:
     """The node, and those below it that have no anchor of their own."""
     found = [top]
-    for node in found:
-        found += [child for child in node._children if not child._is_anchor]
+    for place in found:
+        found += [child for child in place.children if not child.is_anchor]
     return found
 
 

@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike
 
 from drawcall_physics.attributes import Guarded
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.material import CollisionGroups, checked_groups, masks
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
 from drawcall_physics.math.pose import PoseLike, as_rigid
 from drawcall_physics.math.transform import ONE, UNTURNED, Rigid
-from drawcall_physics.registry import Registry
-from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry
-from drawcall_physics.seam import Doubles, Engine, Filter, Shape
+from drawcall_physics.runtime.backend import Doubles, Filter, QueryBackend, Shape
+from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry, primitive_of
+from drawcall_physics.shapes.material import CollisionGroups, masks
 from drawcall_physics.world.hits import Hit, RayHits
 
 
@@ -43,7 +43,7 @@ class Queries(Guarded):
     convex hull; its `pose` is a Pose, a rigid matrix, or just a position.
     """
 
-    _registry: Registry
+    _drawcall: Registry
 
     def raycast(
         self,
@@ -53,16 +53,17 @@ class Queries(Guarded):
         **options: Unpack[QueryOptions],
     ) -> Hit | None:
         """The nearest hit along a ray, or None. From inside a shape, that is its exit."""
-        registry = self._registry
+        registry = self._drawcall
         if type(max_distance) is not float or not 0 <= max_distance <= LARGEST:
             max_distance = _reach(max_distance)
         filter = self._filter(options) if options else None
-        engine = self._current() if registry.undrafted or registry.disposed else registry.engine
+        is_current = not (registry.unqueried or registry.disposed) and registry.has_queries
+        engine: Any = registry.engine if is_current else self._current()
         record = engine.raycast(origin, direction, max_distance, filter)
         if record is False:
             ray = checks.vector(origin, "origin"), checks.direction(direction, "direction")
             record = engine.raycast(*ray, max_distance, filter)
-        return Hit(registry.objects, record) if record else None
+        return Hit(registry.members, record) if record else None
 
     def raycast_all(
         self,
@@ -141,33 +142,35 @@ class Queries(Guarded):
         reach, filter = _reach(reach), self._filter(options)
         return self._hits(self._current().shape_cast(*way, reach, filter, all))
 
-    def _current(self) -> Engine:
+    def _current(self) -> QueryBackend:
         """The engine, once it has been shown all that is new or edited."""
-        self._registry.check_usable()
-        self._registry.draft()
-        return self._registry.engine
+        self._drawcall.check_usable()
+        self._drawcall.show_to_queries()
+        return self._drawcall.engine_as(QueryBackend)
 
     def _hits(self, records: Iterable[tuple[Any, ...]]) -> list[Hit]:
-        return [Hit(self._registry.objects, record) for record in records]
+        return [Hit(self._drawcall.members, record) for record in records]
 
     def _shape(self, geometry: Any) -> Shape:
         if isinstance(checks.instance(geometry, "shape", Geometry), HeightFieldGeometry):
             raise ValidationError("a height field cannot be a query's shape. Use a convex one.")
-        form = geometry._primitive or ("convex_hull", geometry, ONE, None)
-        return self._registry.shapes.get(form, None)
+        form = primitive_of(geometry) or ("convex_hull", geometry, ONE, None)
+        return self._drawcall.shapes.get(form, None)
 
     def _filter(self, options: QueryOptions) -> Filter:
         if unknown := options.keys() - QueryOptions.__optional_keys__:
             known = ", ".join(sorted(QueryOptions.__optional_keys__))
             raise TypeError(f"queries take no keyword {min(unknown)!r}; they take {known}.")
-        groups = checked_groups(options.get("collision_groups"), None)
+        if (groups := options.get("collision_groups")) is not None:
+            checks.instance(groups, "collision_groups", CollisionGroups)
         bodies = options.get("exclude_bodies", ())
         if not isinstance(bodies, Iterable):
             raise checks.wrong_type(bodies, "exclude_bodies", "a list of bodies")
         excluded = []
         for body in bodies:
-            self._registry.check_member(checks.instance(body, "each of exclude_bodies", RigidBody))
-            excluded.append(body._id)
+            member = checks.instance(body, "each of exclude_bodies", RigidBody)._drawcall
+            self._drawcall.check_member(member)
+            excluded.append(member.id)
         triggers = checks.flag(options.get("include_triggers", False), "include_triggers")
         return None if groups is None else masks(groups), excluded, triggers
 

@@ -11,25 +11,27 @@ from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.contacts import ContactEvent
-from drawcall_physics.bodies.shapes import ShapeCache
-from drawcall_physics.bodies.trigger import Trigger
+from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import PhysicsWarning, StateError, warn
-from drawcall_physics.interrupts import HeldInterrupt
 from drawcall_physics.joints.joint import Joint
-from drawcall_physics.listeners import Listeners, Unsubscribe, raise_collected
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
-from drawcall_physics.registry import (
+from drawcall_physics.runtime.backend import WORLD_BEGIN, Backend, Report, SnapshotBackend
+from drawcall_physics.runtime.interrupts import HeldInterrupt
+from drawcall_physics.runtime.listeners import Listeners, Unsubscribe, raise_collected
+from drawcall_physics.runtime.member import WorldObject
+from drawcall_physics.runtime.registry import (
+    Provider,
     Registry,
-    WorldObject,
     get_default_world,
     set_default_world,
 )
 from drawcall_physics.scene.node import Node
-from drawcall_physics.seam import WORLD_BEGIN, Backend, Engine, Report
 from drawcall_physics.state import snapshot
+from drawcall_physics.triggers.trigger import Trigger
+from drawcall_physics.vehicles.backend import VehicleBackend
 from drawcall_physics.vehicles.surfaces import (
     DEFAULT_SURFACES,
     Surface,
@@ -42,7 +44,6 @@ from drawcall_physics.world.debug import DebugLines, debug_lines
 from drawcall_physics.world.matrices import MatrixPlan
 from drawcall_physics.world.options import (
     SleepSettings,
-    WorldOptions,
     checked_gravity,
     checked_options,
 )
@@ -73,10 +74,7 @@ class PhysicsWorld(Queries):
     _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
         ("fixed_delta", "max_substeps", "solver_iterations"), "Pass it to setup_world(...)."
     )
-    # What a backend provides.
-    _BACKEND: ClassVar[Backend]
-    _BUILD: ClassVar[str]  # equal for engines that can read each other's exact bytes
-    _SHAPES: ClassVar[ShapeCache]
+    _PROVIDER: ClassVar[Provider]
 
     _surfaces = DEFAULT_SURFACES
 
@@ -90,12 +88,12 @@ class PhysicsWorld(Queries):
         sleep: bool | SleepSettings = True,
         threads: int | None = None,
     ) -> None:
-        if not hasattr(self, "_BACKEND"):
+        if not hasattr(self, "_PROVIDER"):
             raise TypeError("PhysicsWorld has no engine. Call drawcall_rapier.setup_world().")
         self._options = checked_options(
             gravity, fixed_delta, max_substeps, solver_iterations, sleep, threads
         )
-        self._registry = Registry(self)
+        self._drawcall = Registry(self)
         self._clock = Clock()
         self._open()
 
@@ -115,10 +113,6 @@ class PhysicsWorld(Queries):
     def __copy__(self) -> Self:
         raise TypeError("two worlds cannot share their objects. Use copy.deepcopy(world).")
 
-    @staticmethod
-    def _new_engine(options: WorldOptions) -> Engine:
-        raise NotImplementedError
-
     def __enter__(self) -> Self:
         return self
 
@@ -130,7 +124,7 @@ class PhysicsWorld(Queries):
     @property
     def backend(self) -> Backend:
         """The engine's `name`, `version` and `capabilities`."""
-        return self._BACKEND
+        return self._PROVIDER.backend
 
     @property
     def gravity(self) -> Vector3:
@@ -180,53 +174,56 @@ class PhysicsWorld(Queries):
     @property
     def stats(self) -> WorldStats:
         """The counts of `awake_bodies` and `contact_points`."""
-        self._registry.check_usable()
-        return WorldStats(*self._registry.engine.stats())
+        self._drawcall.check_usable()
+        return WorldStats(*self._drawcall.engine.stats())
 
     @property
     def disposed(self) -> bool:
         """Whether dispose() has been called."""
-        return self._registry.disposed
+        return self._drawcall.disposed
 
     def set_gravity(self, gravity: VectorLike) -> None:
         """Change the gravity (m/s²), and wake the bodies that feel it."""
-        self._registry.check_usable()
+        self._drawcall.check_usable()
         vector = checked_gravity(gravity)
-        self._registry.engine.set_gravity(vector)
+        self._drawcall.engine.set_gravity(vector)
         self._options = self._options._replace(gravity=vector)
 
     def set_surfaces(self, surfaces: Mapping[str, Surface]) -> None:
         """Replace the whole table. To add a row, pass `world.surfaces | {name: Surface(...)}`."""
-        self._registry.check_usable()
-        self._registry.require("vehicles")
+        self._drawcall.check_usable()
+        engine = self._drawcall.engine_as(VehicleBackend)
         self._surfaces = surface_records(surfaces)
-        self._registry.engine.set_surfaces(self._surfaces)
+        engine.set_surfaces(self._surfaces)
 
     # Objects
 
     @property
     def bodies(self) -> tuple[RigidBody, ...]:
         """The live bodies, in creation order."""
-        return tuple(x for x in self._registry.objects.values() if isinstance(x, RigidBody))
+        return tuple(
+            m.node for m in self._drawcall.members.values() if isinstance(m.node, RigidBody)
+        )
 
     @property
     def joints(self) -> tuple[Joint, ...]:
         """The live joints, in creation order."""
-        return tuple(x for x in self._registry.objects.values() if isinstance(x, Joint))
+        return tuple(m.node for m in self._drawcall.members.values() if isinstance(m.node, Joint))
 
     @property
     def triggers(self) -> tuple[Trigger, ...]:
         """The live triggers, in creation order."""
-        return tuple(x for x in self._registry.objects.values() if isinstance(x, Trigger))
+        return tuple(m.node for m in self._drawcall.members.values() if isinstance(m.node, Trigger))
 
     def get(self, id: int) -> WorldObject | None:
         """The live body, joint or trigger with this id, or None."""
-        return self._registry.objects.get(checks.integer(id, "id", None, -1))
+        member = self._drawcall.members.get(checks.integer(id, "id", None, -1))
+        return None if member is None else member.node
 
     def batch(self, bodies: Iterable[RigidBody]) -> BodyBatch:
         """Group bodies, to read and command them as arrays."""
-        self._registry.check_usable()
-        return BodyBatch(self._registry, bodies)
+        self._drawcall.check_usable()
+        return BodyBatch(self._drawcall, bodies)
 
     def render_matrices(
         self, nodes: Iterable[Node], out: NDArray[Any] | None = None
@@ -235,17 +232,17 @@ class PhysicsWorld(Queries):
 
         Pass the same tuple every frame: then only nodes that you edited cost Python time.
         """
-        self._registry.check_usable()
+        self._drawcall.check_usable()
         nodes = tuple(nodes)
-        plan = next((p for p in self._registry.plans if p.nodes is nodes or p.nodes == nodes), None)
+        plan = next((p for p in self._drawcall.plans if p.nodes is nodes or p.nodes == nodes), None)
         if plan is None:
-            plan = MatrixPlan(self._registry, nodes)
-            self._registry.plans = [plan, *self._registry.plans[: _PLANS_KEPT - 1]]
+            plan = MatrixPlan(self._drawcall, nodes)
+            self._drawcall.plans = [plan, *self._drawcall.plans[: _PLANS_KEPT - 1]]
         return plan.matrices(self.alpha, out)
 
     def debug_lines(self) -> DebugLines:
         """Colliders, triggers, contacts and joint frames as they are now, for any renderer."""
-        return debug_lines(self._registry)
+        return debug_lines(self._drawcall)
 
     # Time
 
@@ -257,7 +254,7 @@ class PhysicsWorld(Queries):
         """
         if type(delta) is not float or not 0 <= delta <= LARGEST:
             delta = checks.number(delta, "delta", None, 0, LARGEST)
-        registry, clock, options = self._registry, self._clock, self._options
+        registry, clock, options = self._drawcall, self._clock, self._options
         first = last = clock.completed
         registry.stepping_thread = self._claim("update")
         try:
@@ -274,17 +271,17 @@ class PhysicsWorld(Queries):
     def step(self, count: int = 1) -> None:
         """Run exactly `count` fixed steps, whatever time is banked. Ctrl-C stops between two."""
         if type(count) is int and count == 1:
-            self._registry.stepping_thread = self._claim("step")
+            self._drawcall.stepping_thread = self._claim("step")
             try:
                 self._step(1.0)
             finally:
-                self._registry.stepping_thread = None
+                self._drawcall.stepping_thread = None
             return
         if isinstance(count, float):
             raise checks.wrong_type(count, "count", "an integer (for seconds, call update)")
         count = checks.integer(count, "count")
         with self._turn("step") as interrupt:
-            self._registry.prepare()
+            self._drawcall.prepare()
             for _ in range(count):
                 interrupt.release()
                 if not self._step(1.0):
@@ -313,12 +310,12 @@ class PhysicsWorld(Queries):
 
     def on_before_step(self, callback: Callable[[float], object]) -> Unsubscribe:
         """Call `callback(fixed_delta)` before each step. Returns a function that unsubscribes."""
-        self._registry.check_usable()
+        self._drawcall.check_usable()
         return self._before_step.subscribe(callback)
 
     def on_after_step(self, callback: Callable[[float], object]) -> Unsubscribe:
         """Call `callback(fixed_delta)` after each step. Returns a function that unsubscribes."""
-        self._registry.check_usable()
+        self._drawcall.check_usable()
         return self._after_step.subscribe(callback)
 
     def on_contact_begin(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
@@ -326,8 +323,8 @@ class PhysicsWorld(Queries):
 
         The event is as the older body sees it. Returns a function that unsubscribes.
         """
-        self._registry.check_usable()
-        return self._registry.events.world_audience.subscribe(WORLD_BEGIN, callback, None)
+        self._drawcall.check_usable()
+        return self._drawcall.events.world_audience.subscribe(WORLD_BEGIN, callback, None)
 
     def reset(self) -> None:
         """Go back to time 0, with each body's pose and velocity as they were when it was prepared.
@@ -336,12 +333,12 @@ class PhysicsWorld(Queries):
         equals that of a fresh world, bit for bit.
         """
         with self._turn("reset"):
-            self._registry.rebuild()
+            self._drawcall.rebuild()
             self._clock = Clock()
 
     def snapshot(self) -> bytes:
         """This moment, for restore(). It prepares like update(0), and changes nothing else."""
-        registry, clock = self._registry, self._clock
+        registry, clock = self._drawcall, self._clock
         registry.check_usable()
         registry.prepare()
         time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
@@ -358,7 +355,7 @@ class PhysicsWorld(Queries):
         if not isinstance(data, bytes | bytearray | memoryview):
             raise checks.wrong_type(data, "data", "the bytes of a snapshot")
         with self._turn("restore"):
-            restoration = snapshot.Restoration(self._registry, bytes(data), self._fixed_options())
+            restoration = snapshot.Restoration(self._drawcall, bytes(data), self._fixed_options())
             saved = restoration.world
             self._options = self._options._replace(gravity=saved["gravity"])
             self._surfaces = saved.get("surfaces", DEFAULT_SURFACES)
@@ -372,22 +369,30 @@ class PhysicsWorld(Queries):
 
     def checksum(self) -> int:
         """A 64-bit digest of every body's pose, velocity and sleep, to compare two runs by."""
-        self._registry.check_usable()
-        return snapshot.checksum(self._registry)
+        self._drawcall.check_usable()
+        from hashlib import blake2b  # it loads OpenSSL, 4 MB that few programs need
+
+        unprepared = [
+            (id, body.world_transform()[:2], body.velocity(), body.node.is_sleeping)
+            for id, body in self._drawcall.stale.items()
+            if isinstance(body, BodyMember) and not body.prepared
+        ]
+        motions = self._drawcall.engine_as(SnapshotBackend).motions(unprepared)
+        return int.from_bytes(blake2b(motions, digest_size=8).digest(), "little")
 
     def dispose(self) -> None:
         """Dispose the world's objects, without events, and stop being the default world."""
-        registry = self._registry
+        registry = self._drawcall
         if registry.disposed:
             return
         registry.check_usable()
         self._before_step.clear()
         self._after_step.clear()
-        self._registry.plans.clear()
+        self._drawcall.plans.clear()
         registry.events.world_audience.dismiss()
-        for node in reversed(list(registry.objects.values())):
-            if not node._disposed:
-                node._dispose()
+        for member in reversed(list(registry.members.values())):
+            if not member.disposed:
+                member.release()
         registry.events.clear()
         registry.disposed = True
         registry.start_engine()  # an empty one, to free the memory of the old
@@ -408,7 +413,7 @@ class PhysicsWorld(Queries):
         The caller stores it at once. Python switches threads and handles signals only at calls
         and loops, so none comes between the test and the store, as it could with a lock.
         """
-        registry, thread = self._registry, get_ident()
+        registry, thread = self._drawcall, get_ident()
         if registry.disposed or registry.events.delivering or registry.stepping_thread is not None:
             registry.check_usable()
             raise StateError(
@@ -420,15 +425,15 @@ class PhysicsWorld(Queries):
     @contextmanager
     def _turn(self, call: str) -> Iterator[HeldInterrupt]:
         with HeldInterrupt() as interrupt:
-            self._registry.stepping_thread = self._claim(call)
+            self._drawcall.stepping_thread = self._claim(call)
             try:
                 yield interrupt
             finally:
-                self._registry.stepping_thread = None
+                self._drawcall.stepping_thread = None
 
     def _step(self, horizon: float) -> bool:
         """Run a step; new targets are due in `horizon` steps. False if it disposed the world."""
-        registry = self._registry
+        registry = self._drawcall
         if registry.stale:
             registry.prepare()
         if self._before_step:
@@ -455,36 +460,36 @@ class PhysicsWorld(Queries):
         errors: list[Exception] = []
         if report is not None:
             events, runaways, strayed, surfaces = report
-            self._registry.events.post(events)
+            self._drawcall.events.post(events)
             try:
                 self._warn_of(runaways, strayed, surfaces)
             except PhysicsWarning as warning:  # the user's filter makes it an error
                 errors.append(warning)
-            self._registry.events.deliver(errors)
+            self._drawcall.events.deliver(errors)
         self._after_step.call(self._options.fixed_delta, errors)
         raise_collected(errors)
 
     def _warn_of(
         self, runaways: list[int], strayed: int | None, surfaces: list[tuple[int, str]]
     ) -> None:
-        bodies: list[Any] = [self._registry.objects[id] for id in runaways]
+        bodies: list[Any] = [self._drawcall.members[id] for id in runaways]
         for body in bodies:
-            body._adopt(body._settings._replace(enabled=False))
+            body.adopt(body.settings._replace(enabled=False))
         for body in bodies:
             warn(
                 "its motion became too large to compute, so it was stopped and disabled. Check "
                 "the forces and masses around it, then teleport it and call set_enabled(True).",
-                body,
+                body.node,
             )
         if strayed is not None:
             warn(
                 "it is more than 10 km from the origin, where float32 loses slow motion. "
                 "Dispose bodies that fall out of the level, and keep the action near the origin.",
-                self._registry.objects[strayed],
+                self._drawcall.members[strayed].node,
             )
         for id, name in surfaces:
             warn(
                 f"its surface {name!r} is not in world.surfaces, so tyres take it for the "
                 "reference surface. Add it with set_surfaces(...).",
-                self._registry.objects[id],
+                self._drawcall.members[id].node,
             )

@@ -8,6 +8,8 @@ from support import collect
 
 from drawcall_physics import BoxCollider, MeshCollider, RigidBody
 
+pytestmark = pytest.mark.slow
+
 
 def downpour(world):
     """Enough fast things of every kind to share among threads, over a mesh bin and tiles."""

@@ -19,6 +19,8 @@ from support import DATA
 from drawcall_physics import FormatError, Scene, load_geometry, load_gltf, save_gltf
 from drawcall_rapier import RapierWorld
 
+pytestmark = pytest.mark.slow
+
 MUTATIONS = int(os.environ.get("MUTATIONS", "40"))
 NUMBERS = (0, 1, 2, 3, -1, 0.5, -0.5, 7, 1e-30, 1e-7, 1e6, 1e9, 2**32, 3.4e38, 1e99, 10**400)
 VALUES = (*NUMBERS, float("nan"), float("inf"), None, True, "", "x", "\0", "\ud800", [], {}, [{}])

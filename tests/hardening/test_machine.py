@@ -18,6 +18,8 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from drawcall_physics import PhysicsError, RigidBody
 
+pytestmark = pytest.mark.slow
+
 RUNS = int(os.environ.get("DRAWCALL_FUZZ_RUNS", "35"))
 SEED = int(os.environ.get("DRAWCALL_FUZZ_SEED", "0"))
 SPEEDS = itertools.count()

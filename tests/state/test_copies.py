@@ -19,6 +19,7 @@ from drawcall_physics import (
     PlaneCollider,
     PrismaticJoint,
     RigidBody,
+    SnapshotError,
     SphereGeometry,
     SphericalJoint,
     StateError,
@@ -26,6 +27,7 @@ from drawcall_physics import (
     get_default_world,
 )
 from drawcall_rapier import RapierWorld
+from drawcall_rapier._native import BUILD_TAG
 
 
 def through_pickle(value):
@@ -302,3 +304,10 @@ def test_shallow_copy_of_a_node_is_a_clone_in_the_same_world(space):
     assert space.bodies == (body, twin)
     assert twin.children[0] is not body.children[0]
     assert linear(twin) == X
+
+
+def test_pickle_of_another_build_is_refused_by_name(gravity):
+    yard(gravity)
+    tag = BUILD_TAG.encode()
+    with pytest.raises(SnapshotError, match="pickled by another build"):
+        pickle.loads(pickle.dumps(gravity).replace(tag, b"0" * len(tag)))

@@ -1,6 +1,7 @@
 """Snapshots outlive the build that wrote them. docs/snapshot-format.md has the layout."""
 
 import json
+import math
 import struct
 import warnings
 import zlib
@@ -20,6 +21,13 @@ from drawcall_physics import (
     SnapshotError,
     Trigger,
 )
+from drawcall_physics.bodies.settings import BodySettings
+from drawcall_physics.characters.member import CharacterControls
+from drawcall_physics.joints.drive import DriveSettings
+from drawcall_physics.joints.member import JointSettings
+from drawcall_physics.shapes.colliders import ColliderSettings
+from drawcall_physics.triggers.trigger import TriggerSettings
+from drawcall_physics.vehicles.member import VehicleControls
 
 # Written once, by `build` and `play`. Never replace it: it stands for what users have stored.
 VERSION_1 = DATA / "version_1.snapshot"
@@ -131,3 +139,64 @@ def test_another_builds_snapshot_is_rebuilt_with_a_warning(saved, make_world, st
 def test_later_format_is_refused_with_advice(gravity, saved):
     with pytest.raises(SnapshotError, match=r"version 2.*Upgrade"):
         gravity.restore(sealed(sections(saved), version=2))
+
+
+def test_stored_names_and_defaults_never_change():
+    """A record leaves out what is at its default, so a new default would change old files."""
+    stored = {
+        BodySettings: {
+            "type": "dynamic",
+            "enabled": True,
+            "linear_damping": 0,
+            "angular_damping": 0,
+            "gravity_scale": 1,
+            "can_sleep": True,
+            "ccd": None,
+            "prediction_distance": None,
+            "lock_translation": "",
+            "lock_rotation": "",
+            "constant_force": ZERO,
+            "constant_torque": ZERO,
+            "ignored": (),
+            "mass": None,
+            "center_of_mass": None,
+            "inertia": None,
+            "principal_axes": None,
+            "colliders": "auto",
+            "material": None,
+            "collision_groups": None,
+        },
+        ColliderSettings: {"material": None, "collision_groups": None, "enabled": True},
+        TriggerSettings: {"collision_groups": None, "enabled": True},
+        JointSettings: {
+            "frames": ...,
+            "enabled": ...,
+            "collide_connected": ...,
+            "break_force": ...,
+            "break_torque": ...,
+            "measure": ...,
+            "limits": None,
+            "start_distance": None,
+            "automatic": False,
+        },
+        DriveSettings: {
+            "stiffness": 0,
+            "damping": 0,
+            "max_force": math.inf,
+            "model": "force",
+            "target": None,
+        },
+        CharacterControls: {
+            "radius": ...,
+            "height": ...,
+            "step_height": ...,
+            "max_slope": ...,
+            "strength": ...,
+            "walk": ZERO,
+        },
+        VehicleControls: {"throttle": 0, "brake": 0, "steering": 0, "handbrake": 0, "gear": None},
+    }
+    for kind, fields in stored.items():
+        now = dict.fromkeys(kind._fields, ...) | kind._field_defaults
+        assert {name: now[name] for name in fields} == fields
+        assert now.keys() - fields.keys() <= kind._field_defaults.keys()

@@ -21,6 +21,8 @@ from support import QUERIES, ball, floor, pile
 from drawcall_physics import StateError
 from drawcall_rapier import RapierWorld
 
+pytestmark = pytest.mark.slow
+
 
 def started(**options):
     """A yard in a world of its own, at step 90."""

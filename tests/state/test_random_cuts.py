@@ -18,6 +18,8 @@ from drawcall_physics import (
 )
 from drawcall_rapier import RapierWorld
 
+pytestmark = pytest.mark.slow
+
 # Moves that a restore can undo, as often as each is to be drawn.
 REVERSIBLE = ["advance"] * 6 + ["command"] * 3 + ["configure", "tune", "move", "retype", "create"]
 MOVES = [*REVERSIBLE * 2, "dispose", "reshape", "rarely_reset"]

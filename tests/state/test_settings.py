@@ -8,6 +8,7 @@ from state.rigs import listen, objects, observe
 from support import X, Y, ball, box, floor, linear, near, point_mass, zone
 
 from drawcall_physics import (
+    BoxCollider,
     CollisionGroups,
     DistanceJoint,
     GenericJoint,
@@ -17,10 +18,12 @@ from drawcall_physics import (
     PrismaticJoint,
     RevoluteJoint,
     Scene,
+    SnapshotError,
     SoftLimits,
     SphereCollider,
     SphericalJoint,
     Surface,
+    Vehicle,
 )
 
 ICE = PhysicsMaterial(friction=0.01, static_friction=0.02, density=300, surface="ice")
@@ -230,3 +233,26 @@ def test_drive_moved_to_another_joint_goes_back(space, late):
     space.step()
     assert (home.drive, motor.joint) == (motor, home)
     assert (linear(home.body1).y, linear(other).y) == near((0.1, 0))
+
+
+@pytest.mark.parametrize("type", ["dynamic", "static", "kinematic", "kinematic_velocity"])
+def test_restore_brings_back_a_cars_input_whatever_its_type(earth, type):
+    car = Vehicle()
+    car.set_type(type)
+    idle = earth.snapshot()
+    car.set_input(throttle=1)
+    earth.restore(idle)
+    car.set_input(throttle=1)
+    car.set_type("dynamic")
+    earth.step(60)
+    assert car.speed > 1
+
+
+def test_restore_notices_that_a_disabled_collider_has_moved(space):
+    spare = BoxCollider()
+    spare.set_enabled(False)
+    box().add(spare)
+    data = space.snapshot()
+    spare.position = (5, 0, 0)
+    with pytest.raises(SnapshotError, match="its colliders differ"):
+        space.restore(data)

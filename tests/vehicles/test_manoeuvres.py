@@ -10,6 +10,8 @@ from vehicles.track import PRESETS, SLOPE, loads, road, rolling
 
 from drawcall_physics import BoxCollider, PhysicsMaterial, RigidBody, Vehicle, VehicleDefinition
 
+pytestmark = pytest.mark.slow
+
 each_preset = pytest.mark.parametrize("preset", PRESETS)
 each_surface = pytest.mark.parametrize(
     "surface", ["asphalt", "wet", "dirt", "gravel", "grass", "sand", "snow", "ice"]

@@ -16,6 +16,8 @@ import pytest
 from PIL import Image, ImageGrab
 from support import near
 
+pytestmark = pytest.mark.slow
+
 APP = Path(__file__).with_name("app.py")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WIDTH, HEIGHT = 480, 360

@@ -13,6 +13,8 @@ from support import DATA, X, Y, box, floor, pile, state
 from drawcall_physics import BoxCollider, PhysicsMaterial, StateError
 from drawcall_rapier import RapierWorld
 
+pytestmark = pytest.mark.slow
+
 PATIENCE = 120  # seconds after which a thread or process counts as hung
 
 

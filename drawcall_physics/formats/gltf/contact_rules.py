@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from drawcall_physics.bodies.colliders import Collider
-from drawcall_physics.bodies.material import (
+from drawcall_physics.formats.gltf.document import Document
+from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
+from drawcall_physics.shapes.colliders import Collider
+from drawcall_physics.shapes.material import (
     ALL,
     DEFAULT_MATERIAL,
     CollisionGroups,
     CombineRule,
     PhysicsMaterial,
 )
-from drawcall_physics.formats.gltf.document import Document
-from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 
 _RULES: dict[str | None, CombineRule] = {
     "average": "average",

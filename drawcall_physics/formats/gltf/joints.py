@@ -3,7 +3,6 @@
 import numpy as np
 
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.colliders import BoxCollider, Collider, MeshCollider
 from drawcall_physics.formats.gltf.entries import PHYSICS
 from drawcall_physics.formats.gltf.hierarchy import FileNode
 from drawcall_physics.formats.gltf.joint_kinds import attach_drives, joint_class, read_constraints
@@ -11,6 +10,7 @@ from drawcall_physics.formats.gltf.nodes import Built, SceneBuilder, is_collapse
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.pose import Pose
 from drawcall_physics.scene.node import Group, Node
+from drawcall_physics.shapes.colliders import BoxCollider, Collider, MeshCollider
 
 _TOUCHING = 1e-3
 
@@ -62,7 +62,7 @@ class JointBuilder:
         if parent and type(marker) is Group and not marker.children and len(built.joints) == 1:
             # The node marks nothing but the joint, so `find` should give the joint.
             built.node = built.joints[0]
-            built.node._move(marker._local)
+            built.node._drawcall.move(marker._drawcall.local)
             parent.remove(marker).add(built.node)
         else:
             marker.add(*built.joints)
@@ -103,7 +103,7 @@ def _holds(collider: Collider, point: tf.Vec) -> bool:
     elif isinstance(collider, BoxCollider):
         corners = np.outer((-0.5, 0.5), collider.size)
     else:
-        kind, radius, height = (*collider._form, 0, 0)[:3]
+        kind, radius, height = (*collider._drawcall.form, 0, 0)[:3]
         rise = height / 2 + (radius if kind in ("sphere", "capsule") else 0)
         corners = np.outer((-1, 1), (radius, rise, radius))
     local = np.array(collider.world_to_local(point))
@@ -111,6 +111,6 @@ def _holds(collider: Collider, point: tf.Vec) -> bool:
 
 
 def _frame(body: Node, frame: FileNode) -> Pose:
-    world = body._invertible_world()
+    world = body._drawcall.invertible_world()
     point, turn, _, _ = frame.world
     return Pose(tf.unapply(world, point), tf.multiply(tf.conjugate(world[1]), turn))

@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.colliders import Collider
 from drawcall_physics.bodies.settings import BodyType
-from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
 from drawcall_physics.formats.gltf.document import Document
@@ -20,8 +18,10 @@ from drawcall_physics.formats.gltf.shapes import Shapes, Use
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, UNTURNED, ZERO, Transform
-from drawcall_physics.registry import WorldObject
+from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.scene.node import Group, Node
+from drawcall_physics.shapes.colliders import Collider
+from drawcall_physics.triggers.trigger import Trigger
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -101,11 +101,13 @@ class SceneBuilder:
 
         parent = self._parent(source, own_body, solid=bool(collider or trigger))
         # A compound's member stays where it is, unless something has come between the two.
-        stray = compound is not None and (collider or own_body or _host(parent) is not compound)
+        stray = compound is not None and (collider or own_body or _owner(parent) is not compound)
         loose_sensor = None if trigger or stray else sensor
         parts = [part for part in (own_body, collider, trigger, loose_sensor) if part]
         candidates: list[Node] = [*parts[:1]] or [*meshes[: len(meshes) == 1]]
-        node = next((part for part in candidates if part._local is IDENTITY), None) or Group()
+        node = (
+            next((part for part in candidates if part._drawcall.local is IDENTITY), None) or Group()
+        )
         node.name = name
         node.visible = source.entry.child("extensions", "KHR_node_visibility").flag("visible", True)
         in_place = parent is (above.node if above else self.root)
@@ -114,16 +116,20 @@ class SceneBuilder:
         if sensor and trigger:
             trigger.add(sensor)
         elif sensor and compound and stray:
-            _put(sensor, compound, tf.compose(_seen_from(compound, source.world), sensor._local))
+            _put(
+                sensor,
+                compound,
+                tf.compose(_seen_from(compound, source.world), sensor._drawcall.local),
+            )
         return Built(node, body, collider or sensor, trigger)
 
     def _parent(self, source: FileNode, body: RigidBody | None, solid: bool) -> Node:
         """The node's parent in the file, or the nearest one above that may hold it."""
         parent = self.root if source.parent is None else self.built[source.parent].node
-        if (body or solid) and isinstance(host := _host(parent), Trigger):
+        if (body or solid) and isinstance(host := _owner(parent), Trigger):
             parent = host.parent or self.root
         if body and body.type != "static":
-            _, _, scale, shear = parent._world_transform()
+            _, _, scale, shear = parent._drawcall.world_transform()
             if shear or not tf.is_even(scale):
                 self.document.note("moving bodies below uneven scale go to the root", source.entry)
                 return self.root
@@ -156,7 +162,7 @@ class SceneBuilder:
 
     def _complete_mass(self, source: FileNode, body: RigidBody) -> None:
         """Make up the mass and inertia that a body without colliders has nowhere to get from."""
-        mass, inertia = body._settings.mass, body.inertia
+        mass, inertia = body._drawcall.settings.mass, body.inertia
         if body.type == "dynamic" and None in (mass, inertia) and not body.get_colliders():
             self.document.note(
                 "bodies without colliders get what they lack from a 1 kg ball, 1 m across",
@@ -203,17 +209,18 @@ def _use(body: RigidBody) -> Use:
     return "kinematic" if body.type == "kinematic_velocity" else body.type
 
 
-def _host(parent: Node) -> Any:
+def _owner(parent: Node) -> Any:
     """The body or trigger that a child of `parent` would belong to."""
-    return parent if parent._IS_HOST else parent._host
+    place = parent._drawcall
+    return parent if place.IS_OWNER else place.owner and place.owner.node
 
 
 def _seen_from(parent: Node, world: Transform) -> Transform:
-    return tf.relative(parent._invertible_world(), world)
+    return tf.relative(parent._drawcall.invertible_world(), world)
 
 
 def _put(node: Node, parent: Node, local: Transform) -> None:
-    node._move(local)  # it may be sheared, which position, quaternion and scale cannot say
+    node._drawcall.move(local)  # it may be sheared, which position, quaternion and scale cannot say
     parent.add(node)
 
 

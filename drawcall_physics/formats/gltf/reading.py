@@ -6,15 +6,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.owner import ColliderOwner
 from drawcall_physics.formats.gltf.document import Document, opened
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.joints import JointBuilder
 from drawcall_physics.formats.gltf.nodes import SceneBuilder
-from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import checks
-from drawcall_physics.registry import WorldObject, registry_for
+from drawcall_physics.runtime.member import WorldObject
+from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.scene.node import Group
 
 if TYPE_CHECKING:
@@ -63,7 +61,7 @@ def load_gltf(
             JointBuilder(scene).build()
             for made, entry in created:
                 with entry.blamed():
-                    _rehearse(made)
+                    made._drawcall.facts()  # raises what preparing it would
         document.warn()
     except BaseException:  # a warning that the caller has made an error, too
         for made, _ in reversed(created):
@@ -84,12 +82,3 @@ def _check_dialect(document: Document) -> None:
         for key in ("collider", "trigger"):
             if "shape" in (user := node.child("extensions", PHYSICS, key)):
                 raise user.flaw(f"is from {_TOO_OLD}", "shape")
-
-
-def _rehearse(made: WorldObject) -> None:
-    """Raise whatever preparing it would, without preparing it."""
-    if isinstance(made, ColliderOwner):
-        made._check_place(made._above(), made._world_transform(), made._host)
-        made._sound_description() if isinstance(made, RigidBody) else made._description()
-    elif isinstance(made, Joint):
-        made._record(made._captured(made._settings))

@@ -5,17 +5,6 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.bodies.colliders import (
-    BoxCollider,
-    CapsuleCollider,
-    Collider,
-    ConeCollider,
-    CylinderCollider,
-    MeshCollider,
-    PlaneCollider,
-    SphereCollider,
-)
-from drawcall_physics.bodies.shapes import automatic_form
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import SHAPES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, composed
@@ -29,6 +18,17 @@ from drawcall_physics.scene.geometry import (
     Geometry,
     MeshGeometry,
     SphereGeometry,
+)
+from drawcall_physics.shapes.baking import automatic_form
+from drawcall_physics.shapes.colliders import (
+    BoxCollider,
+    CapsuleCollider,
+    Collider,
+    ConeCollider,
+    CylinderCollider,
+    MeshCollider,
+    PlaneCollider,
+    SphereCollider,
 )
 
 Use: TypeAlias = Literal["static", "kinematic", "dynamic", "trigger"]

@@ -4,24 +4,14 @@ import math
 from collections.abc import Callable, Iterable
 
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.character import Character
+from drawcall_physics.bodies.member import BodyFacts
 from drawcall_physics.bodies.settings import SOLVER_LED
+from drawcall_physics.characters.character import Character
 from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json, unit_range
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import UNTURNED, ZERO
 from drawcall_physics.vehicles.vehicle import Vehicle
-
-
-def _ignores_any(body: RigidBody) -> bool:
-    ids = (*body._settings.ignored, *(body._ignored_by or ()))
-    return any(id in body._registry.objects for id in ids)
-
-
-def _rides(body: RigidBody) -> bool:
-    host = body._host
-    return body.type == "kinematic" and isinstance(host, RigidBody) and host.type != "static"
-
 
 _LOSSES: dict[str, Callable[[RigidBody], object]] = {
     "glTF has no damping": lambda body: body.linear_damping or body.angular_damping,
@@ -29,29 +19,31 @@ _LOSSES: dict[str, Callable[[RigidBody], object]] = {
     "glTF has no axis locks": lambda body: body.lock_translation or body.lock_rotation,
     "glTF has no constant forces": lambda body: any((*body.constant_force, *body.constant_torque)),
     "glTF has no can_sleep setting": lambda body: not body.can_sleep,
-    "glTF has no ignored pairs": _ignores_any,
-    "in other programs a kinematic body does not ride on the body above it": _rides,
     "a vehicle is saved as its chassis alone": lambda body: isinstance(body, Vehicle),
     "a character is saved as a kinematic capsule": lambda body: isinstance(body, Character),
 }
 
 
-def write_body(draft: Draft, body: RigidBody, index: int) -> None:
+def write_body(draft: Draft, body: RigidBody, facts: BodyFacts, index: int) -> None:
     """Make the node at `index` move like `body`. A static body is only its colliders."""
     for what, applies in _LOSSES.items():
         if applies(body):
             draft.lose(what, body)
+    if facts.ignored:
+        draft.lose("glTF has no ignored pairs", body)
+    if body.type == "kinematic" and facts.owner is not None and facts.owner.type != "static":
+        draft.lose("in other programs a kinematic body does not ride on the body above it", body)
     if body.type == "static":
         return
-    motion: Json = _mass(body) if body.type == "dynamic" else {"isKinematic": True}
+    motion: Json = _mass(facts) if body.type == "dynamic" else {"isKinematic": True}
     if body.type == "kinematic":
         motion["extras"] = {LED_BY_POSES: True}
-    if body.type != "dynamic" and body._settings.mass is not None:
+    if body.type != "dynamic" and facts.settings.mass is not None:
         motion["mass"] = _finite([body.mass])[0]
     # A character's velocity would carry the bare capsule on through walls and floors.
     if body.type in SOLVER_LED and not isinstance(body, Character):
-        to_node = tf.conjugate(body._world_transform()[1])
-        for name, value in zip(("linearVelocity", "angularVelocity"), body._twist(), strict=True):
+        to_node = tf.conjugate(facts.world[1])
+        for name, value in zip(("linearVelocity", "angularVelocity"), facts.velocity, strict=True):
             if any(value):
                 motion[name] = tf.rotate(to_node, value)
     if body.type == "dynamic" and body.mass == math.inf:
@@ -61,13 +53,12 @@ def write_body(draft: Draft, body: RigidBody, index: int) -> None:
     draft.node(index, BODIES)["motion"] = motion
 
 
-def _mass(body: RigidBody) -> Json:
+def _mass(facts: BodyFacts) -> Json:
     """All of the mass properties, because glTF has no densities to compute any from."""
-    _, _, moments, axes = body._sound_description().assembly.mass_properties()
-    center = body._local_center()
+    mass, center, moments, axes = facts.mass_properties
     fields = {
-        "mass": _finite([body.mass])[0],
-        "centerOfMass": center if center == ZERO else tf.unapply(body._stretch(), center),
+        "mass": _finite([mass])[0],
+        "centerOfMass": center if center == ZERO else tf.unapply(facts.world_scale, center),
         "inertiaDiagonal": _finite(moments),
     }
     return fields if axes == UNTURNED else fields | {"inertiaOrientation": unit_range(axes)}

@@ -3,19 +3,20 @@
 import math
 
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
+from drawcall_physics.joints.backend import LimitRecord
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.kinds import DistanceJoint, RevoluteJoint
 from drawcall_physics.joints.limits import ROTATIONS
-from drawcall_physics.seam import LimitRecord
+from drawcall_physics.joints.member import JointFacts
 
 
-def write_joint(draft: Draft, joint: Joint, first: int, second: int) -> None:
+def write_joint(draft: Draft, joint: Joint, facts: JointFacts, first: int, second: int) -> None:
     """Join the nodes at `first` and `second`, which are at the joint's two frames."""
-    if joint._strength(joint._settings) is not None:
+    if facts.is_measured:
         draft.lose("glTF has no break thresholds or measured joints", joint)
-    limits, drives = joint._limit_records(joint._captured(joint._settings)), []
-    for axes, drive in joint._drives.items():
+    limits, drives = facts.limits, []
+    for axes, drive in facts.drives.items():
         if drive.target is None:
             draft.lose("a drive with no target is left out", joint)
         elif not isinstance(joint, DistanceJoint):

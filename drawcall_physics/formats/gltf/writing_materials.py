@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from drawcall_physics.bodies.material import ALL, PhysicsMaterial
-from drawcall_physics.bodies.owner import Part
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
 from drawcall_physics.scene.node import Node
+from drawcall_physics.shapes.material import ALL, PhysicsMaterial
+from drawcall_physics.shapes.owner import Part
 
 _RULES = {"average": "average", "min": "minimum", "max": "maximum", "multiply": "multiply"}
 

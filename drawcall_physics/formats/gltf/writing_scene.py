@@ -1,9 +1,8 @@
 """Lays a scene out as glTF nodes, and hangs its bodies, colliders, triggers and joints on them."""
 
+from typing import Any
+
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.bodies.colliders import Collider
-from drawcall_physics.bodies.owner import ColliderOwner, Made, Part
-from drawcall_physics.bodies.trigger import Trigger
 from drawcall_physics.formats.gltf.writing_bodies import write_body
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
 from drawcall_physics.formats.gltf.writing_joints import write_joint
@@ -13,9 +12,10 @@ from drawcall_physics.formats.gltf.writing_shapes import ShapeWriter
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, Rigid, Transform
-from drawcall_physics.registry import PhysicsNode
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.node import Group, Node, Scene
+from drawcall_physics.scene.node import Group, Node, Scene, survey
+from drawcall_physics.shapes.colliders import Collider
+from drawcall_physics.shapes.owner import OwnerFacts, Part, PartFacts
 
 _SWITCHED_OFF = "what is disabled or broken is saved without its physics"
 
@@ -26,20 +26,20 @@ class SceneWriter:
     def __init__(self, root: Node) -> None:
         self.draft = draft = Draft(str(root.name))
         self._root = root
-        self._nodes = list(root.traverse())
+        self._facts: dict[Node, Any] = survey(root)
         self._indices: dict[Node, int] = {}
-        self._parts: dict[ColliderOwner, list[Made]] = {}
+        self._parts: dict[Node, tuple[PartFacts, ...]] = {}
         # Each static body's collider nodes, with their world transforms.
-        self._scenery: dict[ColliderOwner, list[tuple[int, Transform]]] = {}
-        self._survey()
-        owned = [(owner, part) for owner, made in self._parts.items() for _, part in made]
+        self._scenery: dict[Node, list[tuple[int, Transform]]] = {}
+        self._find_parts()
+        owned = [(owner, one.part) for owner, parts in self._parts.items() for one in parts]
         solid = [part for owner, part in owned if isinstance(owner, RigidBody)]
         self._materials = MaterialWriter(draft, solid)
         self._filters = FilterWriter(draft, [part for _, part in owned])
         self._meshes = MeshWriter(draft)
         self._shapes = ShapeWriter(draft, self._meshes)
 
-        for node in self._nodes:
+        for node in self._facts:
             self._write_node(node)
         for owner in self._parts:
             if isinstance(owner, RigidBody):
@@ -48,37 +48,28 @@ class SceneWriter:
                 self._write_trigger(owner)
         self._write_joints()
 
-    def _survey(self) -> None:
-        """Find the bodies and triggers that act, and their parts."""
-        inside = set(self._nodes)
-        for node in self._nodes:
-            if isinstance(node, PhysicsNode):
-                node._check_usable()
-            if isinstance(node, Collider) and node._host not in inside:
+    def _find_parts(self) -> None:
+        """Of the bodies and triggers that act."""
+        for node, facts in self._facts.items():
+            if isinstance(node, Collider) and facts.owner not in self._facts:
                 self.draft.lose("a collider with no body or trigger above it is left out", node)
-            elif isinstance(node, RigidBody | Trigger | Collider) and not _acts(node):
+            elif isinstance(facts, OwnerFacts) and facts.parts is not None:
+                self._parts[node] = facts.parts
+            elif isinstance(facts, OwnerFacts) or (isinstance(node, Collider) and not node.enabled):
                 self.draft.lose(_SWITCHED_OFF, node)
-            elif isinstance(node, RigidBody | Trigger):
-                node._check_place(node._above(), node._world_transform(), node._host)
-                described = (
-                    node._sound_description()
-                    if isinstance(node, RigidBody)
-                    else node._description()
-                )
-                self._parts[node] = list(zip(described.nodes, described.parts, strict=True))
 
     def _write_node(self, node: Node) -> None:
         if node is self._root:
-            parent, local = None, node._world_transform()
+            parent, local = None, self._facts[node].world
             # A plain container is the file's scene, so that each save and load adds no level.
             if isinstance(node, Scene | Group) and local == IDENTITY and node.visible:
                 return
         else:
-            parent, local = self._indices.get(node._parent), node._local_transform()
+            parent, local = self._indices.get(node.parent or node), self._facts[node].local
         name = str(node.name)
         if isinstance(node, Joint):
             name = ""  # it goes to the joint's first frame
-            if not node._children:
+            if not node.children:
                 return
         elif self._needs_no_node(node):
             return
@@ -93,40 +84,42 @@ class SceneWriter:
 
         Loading makes such nodes, for shapes and joint frames. They must not pile up with each save.
         """
-        if node.name or node._children or node._parent not in self._parts:
+        if node.name or node.children or node.parent not in self._parts:
             return False
-        return type(node) is Group or (isinstance(node, Collider) and node._local == IDENTITY)
+        return type(node) is Group or (
+            isinstance(node, Collider) and self._facts[node].local == IDENTITY
+        )
 
-    def _write_shapes(self, owner: ColliderOwner, key: str) -> list[tuple[int, Transform]]:
+    def _write_shapes(self, owner: Node, key: str) -> list[tuple[int, Transform]]:
         """Give each shape of the owner a node. Returns those, with their world transforms."""
         holders = []
-        for node, part in self._parts[owner]:
+        for facts in self._parts[owner]:
+            node, part = facts.node, facts.part
             fields: Json = self._filters.fields(part)
             if key == "collider":
                 fields |= self._materials.fields(node, part.material)
-            for place, geometry in self._shapes.pieces(owner, node, part):
+            for place, geometry in self._shapes.pieces(facts):
                 index = self._holder(owner, node, part, place, key)
                 self.draft.node(index, BODIES)[key] = {"geometry": geometry} | fields
-                world = tf.compose((*owner._world_transform()[:2], ONE, None), part.placed)
+                position, turn, _, _ = self._facts[owner].world
+                world = tf.compose((position, turn, ONE, None), part.placed)
                 holders.append((index, tf.compose(world, place)))
         return holders
 
-    def _holder(
-        self, owner: ColliderOwner, node: Node, part: Part, place: Transform, key: str
-    ) -> int:
+    def _holder(self, owner: Node, node: Node, part: Part, place: Transform, key: str) -> int:
         """A node that has no shape yet, at `place` in the part's frame."""
         own = self._indices[owner]
         if node in self._indices:
             index, drawn = self._indices[node], isinstance(node, Mesh)
             # Only with a collider on it is a static body's node a body, in glTF.
-            fits_owner = node._parent is owner and node._local == IDENTITY
+            fits_owner = node.parent is owner and self._facts[node].local == IDENTITY
             if (drawn or _is_static(owner)) and fits_owner and not self._has(own, key):
                 index = own
             elif drawn:  # so that its name still finds a Mesh
                 return self.draft.add_node(index, place)
         else:  # a bare shape, or a character's capsule
             index = own
-            place = place if node._parent else tf.compose(part.placed, place)
+            place = place if node.parent else tf.compose(part.placed, place)
         # A trigger's own node has to list the others.
         taken = self._has(index, key) or (index == own and key == "trigger")
         return self.draft.add_node(index, place) if taken or place != IDENTITY else index
@@ -135,32 +128,34 @@ class SceneWriter:
         return key in self.draft.node(index).get("extensions", {}).get(BODIES, {})
 
     def _write_body(self, body: RigidBody) -> None:
-        write_body(self.draft, body, self._indices[body])
+        write_body(self.draft, body, self._facts[body], self._indices[body])
         holders = self._write_shapes(body, "collider")
         if body.type == "static":
             self._scenery[body] = holders
 
-    def _write_trigger(self, trigger: ColliderOwner) -> None:
+    def _write_trigger(self, trigger: Node) -> None:
         if nodes := [index for index, _ in self._write_shapes(trigger, "trigger")]:
             self.draft.node(self._indices[trigger], BODIES)["trigger"] = {"nodes": nodes}
         else:
             self.draft.lose("a trigger with no collider is saved as a plain node", trigger)
 
     def _write_joints(self) -> None:
-        joints = dict.fromkeys(node for node in self._nodes if isinstance(node, Joint))
+        joints = dict.fromkeys(node for node in self._facts if isinstance(node, Joint))
         for body in self._parts:
-            for joint in (body._dependants or ()) if isinstance(body, RigidBody) else ():
+            for joint in self._facts[body].joints if isinstance(body, RigidBody) else ():
                 if joint not in joints:
                     self.draft.lose("a joint that was not added below the root is left out", joint)
         for joint in joints:
-            if joint.broken or not joint.enabled or not all(b.enabled for b in joint._bodies()):
+            bodies = [body for body in (joint.body0, joint.body1) if body is not None]
+            if joint.broken or not joint.enabled or not all(b.enabled for b in bodies):
                 self.draft.lose(_SWITCHED_OFF, joint)
-            elif any(body not in self._parts for body in joint._bodies()):
+            elif any(body not in self._parts for body in bodies):
                 self.draft.lose("a joint to a body outside the root is left out", joint)
             else:
-                frame0, frame1 = joint._world_frames()
+                frame0, frame1 = self._facts[joint].frames
                 first = self._write_frame(joint, joint.body0, frame0, str(joint.name))
-                write_joint(self.draft, joint, first, self._write_frame(joint, joint.body1, frame1))
+                second = self._write_frame(joint, joint.body1, frame1)
+                write_joint(self.draft, joint, self._facts[joint], first, second)
 
     def _write_frame(
         self, joint: Joint, body: RigidBody | None, frame: Rigid, name: str = ""
@@ -170,7 +165,7 @@ class SceneWriter:
         above = IDENTITY
         if body is not None:
             # A frame on scenery switches collision off for the collider above it, and no other.
-            holders = self._scenery.get(body) or [(self._indices[body], body._world_transform())]
+            holders = self._scenery.get(body) or [(self._indices[body], self._facts[body].world)]
             parent, above = holders[0]
             if len(holders) > 1 and not joint.collide_connected:
                 what = "a joint to a static body stops collisions with its first collider only"
@@ -178,10 +173,5 @@ class SceneWriter:
         return self.draft.add_node(parent, tf.relative(above, (*frame, ONE, None)), name)
 
 
-def _acts(node: RigidBody | Trigger | Collider) -> bool:
-    paused = isinstance(node, Trigger) and node._host is not None and not node._host.enabled
-    return node.enabled and not paused
-
-
-def _is_static(owner: ColliderOwner) -> bool:
+def _is_static(owner: Node) -> bool:
     return isinstance(owner, RigidBody) and owner.type == "static"

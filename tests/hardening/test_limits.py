@@ -29,8 +29,8 @@ from drawcall_physics import (
     Trigger,
     ValidationError,
     Vehicle,
-    registry,
 )
+from drawcall_physics.runtime import registry
 
 TOO_MANY = 50_000_001
 

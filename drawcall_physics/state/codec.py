@@ -2,18 +2,25 @@
 
 import dataclasses
 import json
-from typing import Any
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from drawcall_physics.bodies.material import CollisionGroups, PhysicsMaterial
-from drawcall_physics.joints.limits import SoftLimits
+from drawcall_physics.math.transform import IDENTITY
 
-# These names are part of the format.
-_CLASSES: dict[str, type] = {
-    "material": PhysicsMaterial,
-    "groups": CollisionGroups,
-    "soft_limits": SoftLimits,
-}
-_NAMES = {kind: name for name, kind in _CLASSES.items()}
+_CLASSES: dict[str, type] = {}
+_NAMES: dict[type, str] = {}
+_Class = TypeVar("_Class", bound=type)
+
+
+def stored_as(name: str) -> Callable[[_Class], _Class]:
+    """Lets settings hold this dataclass. The name is part of the format."""
+
+    def register(kind: _Class) -> _Class:
+        _CLASSES[name], _NAMES[kind] = kind, name
+        return kind
+
+    return register
 
 
 def _tagged(value: Any) -> dict[str, Any]:
@@ -53,3 +60,16 @@ def given(settings: Any) -> dict[str, Any]:
     defaults = settings._field_defaults
     pairs = zip(settings._fields, settings, strict=True)
     return {name: value for name, value in pairs if name not in defaults or value != defaults[name]}
+
+
+def alike(ours: Any, saved: Any) -> bool:
+    """Equal, but for the last digits in which another platform's sines may differ."""
+    if ours is None or saved is None:
+        other = ours or saved
+        return other is None or (isinstance(other, tuple) and alike(IDENTITY, other))
+    if isinstance(ours, tuple | list):
+        fits = isinstance(saved, tuple | list) and len(ours) == len(saved)
+        return fits and all(map(alike, ours, saved))
+    if isinstance(ours, float) and isinstance(saved, float):
+        return math.isclose(ours, saved, rel_tol=1e-9, abs_tol=1e-9)
+    return bool(ours == saved)

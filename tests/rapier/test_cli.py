@@ -18,7 +18,7 @@ from support import G, ball, box, near
 from drawcall_physics import BoxGeometry, Group, Mesh, Scene, UnsupportedError, save_gltf, viewer
 from drawcall_rapier.cli import main
 
-PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
 COMMAND = [sys.executable, "-m", "drawcall_rapier"]
 CARD = "v 0 0 0\nv 0 0 1\nv 1 0 0\nf 1 2 3\n"
 WEDGE = """ply

@@ -1,14 +1,40 @@
 """The commands that a body was given before it was prepared."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from drawcall_physics.bodies.settings import SOLVER_LED, BodySettings
-from drawcall_physics.math.transform import ZERO, Rigid
-from drawcall_physics.seam import ANGULAR_IMPULSE, IMPULSE, Engine, Twist
+from drawcall_physics.math.transform import ZERO, Rigid, Vec
+from drawcall_physics.runtime.backend import ANGULAR_IMPULSE, IMPULSE, Engine, Twist
+
+_State = TypeVar("_State")
 
 
-class CommandQueue(list[tuple[Any, ...]]):
-    """Each entry is the name of an engine method, then its arguments after the id."""
+class Recorder(list[tuple[Any, ...]]):
+    """Takes commands in the engine's place. An entry is a method's name, then all but the id."""
+
+    def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:
+        self.append(("push", kind, vector, point, wake))
+        return True
+
+    def set_velocity(self, id: int, linear: Vec | None, angular: Vec | None, wake: bool) -> None:
+        self.append(("set_velocity", linear, angular, wake))
+
+    def clear_forces(self, id: int) -> None:
+        self.append(("clear_forces",))
+
+    def set_sleeping(self, id: int, sleeping: bool) -> None:
+        self.append(("set_sleeping", sleeping))
+
+    def lead(self, id: int, goal: Rigid, ahead: bool) -> None:
+        self.append(("lead", goal, ahead))
+
+    def inherit(self, method: Callable[[Any, int, _State], None], state: _State) -> None:
+        """Start a clone from its original's running state, by a method of its kind's backend."""
+        self.append((method.__name__, state))
+
+    def has_inherited(self, method: Callable[..., None]) -> bool:
+        return any(entry[0] == method.__name__ for entry in self)
 
     def note_teleport(self, origin: Rigid, wake: bool) -> None:
         """Keep the commands so far at the pose that the body is about to leave.

@@ -1,15 +1,13 @@
-"""The private seam between the library and a backend. Only ids and numbers cross it.
+"""What the library asks of a backend, as one protocol for each job. Only ids and numbers cross.
 
-The caller has checked every value, except where a method says otherwise. A backend's classes
-match these by their methods; its stub says so by inheriting from them.
+Every engine is an `Engine`. The protocols with a capability are optional, and a kind of node keeps
+its own in its folder. The caller has checked every value, except where a method says otherwise.
 """
 
-# mypy: disable-error-code="empty-body"
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from struct import Struct
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,32 +36,8 @@ HitRecord: TypeAlias = tuple[int, int, float, Packed, Packed]
 """The owner, which of its parts, the distance, the point and the normal."""
 Filter: TypeAlias = tuple[tuple[int, int] | None, list[int], bool] | None
 """A query's groups, the bodies that it skips, and whether it sees triggers."""
-LimitRecord: TypeAlias = tuple[int, float, float, tuple[float, float] | None]
-"""Axes as bits (three translations, three rotations), lower, upper, and a spring if it is soft."""
-JointRecord: TypeAlias = tuple[
-    tuple[int | None, int],
-    tuple[Rigid, Rigid],
-    list[LimitRecord],
-    bool,
-    bool,
-    tuple[float, float] | None,
-]
-"""Bodies, frames, limits, enabled, collide_connected, and break thresholds if it is measured."""
-DriveRecord: TypeAlias = tuple[int, float, float, float, bool, float, float, float]
-"""Axes, stiffness, damping, max_force, whether by acceleration, and the target."""
-SideRecord: TypeAlias = tuple[Rigid, Twist, Vec]
-"""A body's pose, velocity and local centre of mass."""
-JointState: TypeAlias = tuple[list[float], Rigid, Twist]
-"""The six coordinates, and the second frame's pose and velocity as the first sees them."""
 Report: TypeAlias = tuple[list[EventRecord], list[int], int | None, list[tuple[int, str]]]
 """Events, runaway bodies, one that strayed far, and grounds with the unknown surface of each."""
-SurfaceRecord: TypeAlias = tuple[str, float, float, float]
-"""A name, and its grip, rolling resistance and ploughing."""
-WheelRecord: TypeAlias = tuple[bool, float, float, float, float, str | None]
-"""Contact, load, slip ratio, slip angle, spin and surface."""
-
-WHEEL_BIT = 60
-"""A car's id with a wheel's number, from 1, at this bit is that wheel's, also in a Selection."""
 FORCE, IMPULSE, TORQUE, ANGULAR_IMPULSE = range(4)
 ENTER, BEGIN, WORLD_BEGIN, STAY, EXIT, END, BREAK, SLEEP, WAKE = range(9)
 
@@ -77,14 +51,28 @@ class Backend:
     capabilities: frozenset[str]
 
 
-class Assembly:
+CAPABILITIES: dict[type, str] = {}
+_Optional = TypeVar("_Optional", bound=type)
+
+
+def capability(name: str) -> Callable[[_Optional], _Optional]:
+    """Marks a protocol that an engine follows only if its backend lists this capability."""
+
+    def mark(protocol: _Optional) -> _Optional:
+        CAPABILITIES[protocol] = name
+        return protocol
+
+    return mark
+
+
+class Assembly(Protocol):
     """A body's parts and its mass, ready for any engine of the same backend."""
 
     def mass_properties(self) -> tuple[float, Vec, Vec, Quat]:
         """Mass, centre of mass, principal moments and principal axes."""
 
 
-class Shapes:
+class Shapes(Protocol):
     """Builds immutable shapes. Those that return None were given nothing solid."""
 
     def primitive(self, kind: str, dimensions: Sequence[float]) -> Shape: ...
@@ -104,8 +92,8 @@ class Shapes:
     ) -> Assembly: ...
 
 
-class Engine:
-    """One simulated world."""
+class Stepping(Protocol):
+    """Time, and what happens in it."""
 
     def step(self, horizon: float) -> Report | None:
         """Schedule targets, and step. Returns None if there is nothing to report."""
@@ -116,7 +104,35 @@ class Engine:
     def set_gravity(self, gravity: Vec) -> None: ...
     def stats(self) -> tuple[int, int]: ...
 
-    # One body
+    def listen(self, id: int, kinds: int) -> None:
+        """Report these kinds of event, one bit each, for an object or, as id 0, the world."""
+
+    def listen_anew(self, id: int, kinds: int) -> None:
+        """The same after a restore, where contacts that were tracked must stay so."""
+
+    def contacts(self, id: int) -> list[tuple[int, ContactRecord]]: ...
+
+
+class Commands(Protocol):
+    """What a body may be told before it is prepared, too."""
+
+    def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:
+        """Takes unchecked values. Returns False, having done nothing, unless they are plain."""
+
+    def set_velocity(
+        self, id: int, linear: Vec | None, angular: Vec | None, wake: bool
+    ) -> None: ...
+
+    def clear_forces(self, id: int) -> None: ...
+
+    def set_sleeping(self, id: int, sleeping: bool) -> None: ...
+
+    def lead(self, id: int, goal: Rigid, ahead: bool) -> None:
+        """Give a kinematic body a target. With `ahead`, reads show it there at once."""
+
+
+class Bodies(Protocol):
+    """One prepared body."""
 
     def add_body(
         self, id: int, settings: tuple[Any, ...], pose: Rigid, assembly: Assembly
@@ -129,20 +145,10 @@ class Engine:
         """Each succession names the old part, of the same shape, that a new one continues."""
 
     def set_mass(self, id: int, assembly: Assembly) -> None: ...
-    def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:
-        """Takes unchecked values. Returns False, having done nothing, unless they are plain."""
 
-    def set_velocity(
-        self, id: int, linear: Vec | None, angular: Vec | None, wake: bool
-    ) -> None: ...
-    def clear_forces(self, id: int) -> None: ...
-    def set_sleeping(self, id: int, sleeping: bool) -> None: ...
     def teleport(self, id: int, pose: Rigid, wake: bool) -> None: ...
     def mount(self, id: int, carrier: int | None) -> None:
         """Make a kinematic body ride on another, or on none."""
-
-    def lead(self, id: int, goal: Rigid, ahead: bool) -> None:
-        """Give a kinematic body a target. With `ahead`, reads show it there at once."""
 
     def target(self, id: int) -> Rigid | None:
         """The target that the body has yet to reach, unless it is `ahead`."""
@@ -155,7 +161,9 @@ class Engine:
     def velocity(self, id: int) -> Twist: ...
     def is_sleeping(self, id: int) -> bool: ...
 
-    # Many bodies. The lists that come back are rows: those without a body, unless the name says.
+
+class Bulk(Protocol):
+    """Many bodies. Lists that come back are rows: those without a body, unless the name says."""
 
     def select(self, ids: Sequence[int]) -> Selection: ...
     def absent(self, selection: Selection) -> list[int]: ...
@@ -177,65 +185,14 @@ class Engine:
     ) -> None:
         """Moves the solver-led bodies only."""
 
-    # Joints
 
-    def set_joint(self, id: int, record: JointRecord) -> None:
-        """Add a joint, or change it."""
+class Engine(Stepping, Commands, Bodies, Bulk, Protocol):
+    """One simulated world."""
 
-    def remove_joint(self, id: int) -> None: ...
-    def set_drives(self, id: int, drives: list[DriveRecord]) -> None: ...
-    def set_broken(self, id: int, broken: bool) -> None: ...
-    def is_broken(self, id: int) -> bool: ...
-    def reaction(self, id: int) -> tuple[Vec, Vec]: ...
-    def joint_state(self, id: int) -> JointState: ...
-    def draft_joint_state(
-        self, id: int, record: JointRecord, sides: tuple[SideRecord, SideRecord]
-    ) -> JointState:
-        """The state of a joint that the engine lacks, or whose bodies it has not caught up with."""
 
-    # Characters
-
-    def set_character(self, id: int, record: tuple[Any, ...], mass: float) -> None:
-        """Make a body a character, or change its CharacterControls."""
-
-    def jump(self, id: int, speed: float) -> bool: ...
-    def ground(self, id: int) -> tuple[int, Vec] | None: ...
-    def character_state(self, id: int) -> list[float]: ...
-    def set_character_state(self, id: int, numbers: list[float]) -> None: ...
-
-    # Triggers and events
-
-    def listen(self, id: int, kinds: int) -> None:
-        """Report these kinds of event, one bit each, for an object or, as id 0, the world."""
-
-    def listen_anew(self, id: int, kinds: int) -> None:
-        """The same after a restore, where contacts that were tracked must stay so."""
-
-    def contacts(self, id: int) -> list[tuple[int, ContactRecord]]: ...
-    def set_trigger(self, id: int, assembly: Assembly, carrier: int | None, pose: Rigid) -> None:
-        """Add or replace a trigger. Its pose is in its carrier's frame, if it has one."""
-
-    def remove_trigger(self, id: int) -> None: ...
-    def inside_trigger(self, id: int) -> list[int]: ...
-
-    # Vehicles
-
-    def add_vehicle(
-        self, id: int, definition: dict[str, Any], axes: Quat, controls: tuple[Any, ...]
-    ) -> None:
-        """Make a body a chassis. `axes` turns (forward, left, up) into its own."""
-
-    def control_vehicle(self, id: int, controls: tuple[Any, ...]) -> None: ...
-    def set_surfaces(self, rows: Sequence[SurfaceRecord]) -> None: ...
-    def drivetrain(self, id: int) -> tuple[float, int]:
-        """The engine's rpm, and the gear."""
-
-    def wheel(self, id: int, index: int) -> WheelRecord: ...
-    def wheel_pose(self, id: int, alpha: float | None) -> Rigid | None: ...
-    def vehicle_state(self, id: int) -> bytes: ...
-    def resume_vehicle(self, id: int, state: bytes) -> None: ...
-
-    # Queries
+@capability("queries")
+class QueryBackend(Protocol):
+    """The scene as it is now."""
 
     def draft(self, id: int, pose: Rigid | None, assembly: Assembly) -> None:
         """Show queries a body that is not prepared as it is. A prepared one needs no pose."""
@@ -262,7 +219,10 @@ class Engine:
     def overlap(self, shape: Shape, pose: Rigid, filter: Filter) -> list[tuple[int, int]]: ...
     def overlap_point(self, point: Vec, filter: Filter) -> list[tuple[int, int]]: ...
 
-    # Snapshots
+
+@capability("snapshots")
+class SnapshotBackend(Protocol):
+    """A world as bytes."""
 
     def save(self, head: bytes) -> bytes:
         """`head`, then the portable and the exact section, each after its length, then a CRC."""

@@ -7,15 +7,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from drawcall_physics.bodies.colliders import Form
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MAX_SIZE, MIN_SIZE
 from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Rigid, Transform, Vec
-from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry
+from drawcall_physics.runtime.backend import Doubles, Shape, Shapes
+from drawcall_physics.scene.geometry import (
+    Geometry,
+    HeightFieldGeometry,
+    MeshGeometry,
+    primitive_of,
+)
 from drawcall_physics.scene.node import Node
-from drawcall_physics.seam import Doubles, Shape, Shapes
+from drawcall_physics.shapes.colliders import Form
 
 PRIMITIVES = frozenset(("box", "sphere", "capsule", "cylinder", "cone", "plane"))
 SURFACES = frozenset(("trimesh", "height_field"))
@@ -28,9 +33,9 @@ def automatic_form(geometry: Geometry, mode: str, static: bool, placed: Transfor
     """The form of the collider that a mesh gets."""
     if mode != "auto":
         return "bounds" if mode == "box" else mode, geometry
-    if geometry._primitive is not None:
-        fits = _scaled_primitive(geometry._primitive, placed) is not None
-        return geometry._primitive if fits else ("convex_hull", geometry)
+    if (primitive := primitive_of(geometry)) is not None:
+        fits = _scaled_primitive(primitive, placed) is not None
+        return primitive if fits else ("convex_hull", geometry)
     if isinstance(geometry, HeightFieldGeometry):
         return "height_field", geometry
     return "trimesh" if static else "convex_hull", geometry
@@ -109,6 +114,7 @@ class ShapeCache:
         self._primitive = lru_cache(1024)(lambda form: shapes.primitive(form[0], form[1:]))
         self._built: WeakKeyDictionary[Geometry, dict[Any, Shape]] = WeakKeyDictionary()
         self._pieces: WeakKeyDictionary[Geometry, list[Any]] = WeakKeyDictionary()
+        self._hulls: WeakKeyDictionary[Geometry, tuple[Geometry, ...]] = WeakKeyDictionary()
 
     def get(self, baked: Form, node: Node | None) -> Shape:
         """The shape, or an error that blames `node`."""
@@ -124,37 +130,45 @@ class ShapeCache:
             built[kind, scale, shear] = shape
         return shape
 
-    def _build(self, kind: str, geometry: Geometry, stretch: Transform, node: Node | None) -> Shape:
-        matrix = tf.linear_part(stretch)
+    def _build(
+        self, kind: str, geometry: Geometry, world_scale: Transform, node: Node | None
+    ) -> Shape:
+        matrix = tf.linear_part(world_scale)
 
-        def stretched(points: Any) -> Doubles:
+        def scaled(points: Any) -> Doubles:
             # Written out, because a BLAS product rounds differently from machine to machine.
             x, y, z = np.asarray(points, float).T[:, :, None]
             return np.ascontiguousarray(x * matrix[:, 0] + y * matrix[:, 1] + z * matrix[:, 2])
 
-        corners = stretched(list(product(*zip(*_bounds(geometry), strict=True))))
+        corners = scaled(list(product(*zip(*_bounds(geometry), strict=True))))
         checks.array(corners, "its geometry, at its world scale,", (8, 3), node, MAX_SIZE)
         if np.ptp(corners, axis=0).max() < MIN_SIZE:
             shape = None
-        elif kind == "height_field" and stretch[3] is None and min(stretch[2]) > 0:
+        elif kind == "height_field" and world_scale[3] is None and min(world_scale[2]) > 0:
             assert isinstance(geometry, HeightFieldGeometry)
-            (x, y, z), (width, depth) = stretch[2], geometry.size
+            (x, y, z), (width, depth) = world_scale[2], geometry.size
             shape = self._shapes.height_field(
                 geometry.heights * np.float32(y), (width * x, depth * z)
             )
         elif kind in SURFACES:
-            mirrored = np.prod(stretch[2]) < 0
+            mirrored = np.prod(world_scale[2]) < 0
             triangles = np.ascontiguousarray(geometry.indices[:, :: -1 if mirrored else 1])
-            shape = self._shapes.trimesh(stretched(geometry.vertices), triangles)
+            shape = self._shapes.trimesh(scaled(geometry.vertices), triangles)
         elif kind == "convex_decomposition":
-            shape = self._shapes.hulls([stretched(piece) for piece in self._decomposed(geometry)])
+            shape = self._shapes.hulls([scaled(piece) for piece in self._decomposed(geometry)])
         else:
-            shape = self._shapes.hulls(
-                [corners if kind == "bounds" else stretched(geometry.vertices)]
-            )
+            shape = self._shapes.hulls([corners if kind == "bounds" else scaled(geometry.vertices)])
         if shape is None:
             raise ValidationError(_NO_AREA if kind in SURFACES else _NO_VOLUME.format(kind), node)
         return shape
+
+    def hulls(self, geometry: Geometry) -> tuple[Geometry, ...]:
+        """The pieces of its decomposition that are simulated. A flat one is not."""
+        if geometry not in self._hulls:
+            pieces = (piece.astype(float) for piece in self._decomposed(geometry))
+            solid = (piece for piece in pieces if self._shapes.hulls([piece]) is not None)
+            self._hulls[geometry] = tuple(map(MeshGeometry, solid))
+        return self._hulls[geometry]
 
     def _decomposed(self, geometry: Geometry) -> list[Any]:
         if geometry not in self._pieces:

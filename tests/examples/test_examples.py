@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 from samples import outside, outside_file
 
-ROOT = Path(__file__).resolve().parent.parent
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).resolve().parents[2]
 
 
 EXAMPLES = [

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal, TypeAlias, get_args
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias, get_args
 
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COEFFICIENT
+from drawcall_physics.runtime.settings import REFITS, instance
+from drawcall_physics.state.codec import stored_as
 
 CombineRule: TypeAlias = Literal["average", "min", "max", "multiply"]
 
@@ -22,6 +24,7 @@ _UPPER_LIMITS = {
 }
 
 
+@stored_as("material")
 @dataclass(frozen=True)
 class PhysicsMaterial:
     """How a surface rubs and bounces, and how dense the matter under it is.
@@ -67,6 +70,7 @@ class PhysicsMaterial:
         return tuple(getattr(self, name) for name in self.__match_args__)
 
 
+@stored_as("groups")
 @dataclass(frozen=True)
 class CollisionGroups:
     """Two 32-bit masks. A pair meets only if each side's `filter` has a group of the other's."""
@@ -89,11 +93,5 @@ def masks(groups: CollisionGroups | None) -> tuple[int, int]:
     return (ALL, ALL) if groups is None else (groups.membership, groups.filter)
 
 
-def checked_material(value: Any, node: object) -> PhysicsMaterial | None:
-    return None if value is None else checks.instance(value, "material", PhysicsMaterial, node)
-
-
-def checked_groups(value: Any, node: object) -> CollisionGroups | None:
-    if value is None:
-        return None
-    return checks.instance(value, "collision_groups", CollisionGroups, node)
+MaterialSetting: TypeAlias = Annotated[PhysicsMaterial | None, instance(PhysicsMaterial), REFITS]
+GroupsSetting: TypeAlias = Annotated[CollisionGroups | None, instance(CollisionGroups), REFITS]

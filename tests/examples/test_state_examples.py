@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 import rollback
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(rollback.__file__).parent
 
 

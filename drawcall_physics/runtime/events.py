@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from drawcall_physics.listeners import Listeners, Unsubscribe, raise_collected
-from drawcall_physics.seam import BEGIN, END, ENTER, EXIT, WORLD_BEGIN, EventRecord
+from drawcall_physics.runtime.backend import BEGIN, END, ENTER, EXIT, WORLD_BEGIN, EventRecord
+from drawcall_physics.runtime.listeners import Listeners, Unsubscribe, raise_collected
 
 if TYPE_CHECKING:
-    from drawcall_physics.registry import Registry
+    from drawcall_physics.runtime.registry import Registry
 
 _OPENERS = {EXIT: ENTER, END: BEGIN}
 
@@ -52,16 +52,16 @@ class Dispatcher:
     def __init__(self, registry: Registry) -> None:
         self.world_audience = Audience(registry, 0)
         self.delivering = False
-        self._objects = registry.objects
+        self._members = registry.members
         self._queue: deque[tuple[int, Any, Any, object]] = deque()
         self._dropped: set[tuple[int, Any, Any]] = set()
 
     def post(self, records: Iterable[EventRecord]) -> None:
         """Queue the engine's events. They are built now, while ids and parts still fit."""
-        objects, queue = self._objects, self._queue
+        members, queue = self._members, self._queue
         for kind, id, other_id, details in records:
-            subject, other = objects[id], objects.get(other_id)
-            queue.append((kind, subject, other, subject._event(kind, other, details)))
+            subject, other = members[id], members.get(other_id)
+            queue.append((kind, subject, other, subject.event(kind, other, details)))
 
     def deliver(self, errors: list[Exception]) -> None:
         """Call the listeners of all that is queued, and collect what they raise."""
@@ -73,10 +73,10 @@ class Dispatcher:
                 if kind in _OPENERS:
                     if dropped and (_OPENERS[kind], subject, other) in dropped:
                         continue
-                elif subject._disposed or (other is not None and other._disposed):
+                elif subject.disposed or (other is not None and other.disposed):
                     dropped.add((kind, subject, other))
                     continue
-                audience = self.world_audience if kind == WORLD_BEGIN else subject._audience
+                audience = self.world_audience if kind == WORLD_BEGIN else subject.audience
                 if audience and (listeners := audience.get(kind)):
                     listeners.call(event, errors)
             dropped.clear()

@@ -1,0 +1,619 @@
+"""A body's life with the engine: how it is prepared, who owns its pose, and how it ends."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from drawcall_physics.bodies.contacts import ContactEvent
+from drawcall_physics.bodies.recorder import Recorder
+from drawcall_physics.bodies.settings import DEFAULTS, SOLVER_LED, BodySettings, consistent
+from drawcall_physics.bodies.soundness import check_sound
+from drawcall_physics.errors import PhysicsError, StateError, ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.limits import LARGEST
+from drawcall_physics.math.pose import PoseLike, as_rigid
+from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Quat, Rigid, Transform, Vec
+from drawcall_physics.runtime.backend import (
+    ANGULAR_IMPULSE,
+    FORCE,
+    IMPULSE,
+    TORQUE,
+    Assembly,
+    Commands,
+    Engine,
+    QueryBackend,
+    Twist,
+)
+from drawcall_physics.runtime.member import Member, Record
+from drawcall_physics.runtime.settings import amended, needs_refit
+from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.scene.place import Place
+from drawcall_physics.shapes.baking import PRIMITIVES, automatic_form
+from drawcall_physics.shapes.colliders import Collider, Form
+from drawcall_physics.shapes.owner import ColliderOwner, Description, OwnerFacts, Part
+
+AT_REST: Twist = (ZERO, ZERO)
+_RECIPES_KEPT = 1024
+
+
+@dataclass(frozen=True)
+class BodyFacts(OwnerFacts):
+    """Of a body that is enabled."""
+
+    world_scale: Transform
+    mass_properties: tuple[float, Vec, Vec, Quat]
+    velocity: Twist
+    ignored: tuple[Any, ...]  # the bodies that it passes through
+    joints: tuple[Any, ...]
+
+
+class BodyMember(ColliderOwner):
+    """What is behind a RigidBody."""
+
+    __slots__ = (
+        "has_proxy", "ignored_by", "joints", "mounted", "push", "recorder", "reset_pose",
+        "reset_velocity",
+    )  # fmt: skip
+
+    kind = "body"
+    UNPICKLED: ClassVar[tuple[str, ...]] = (*Member.UNPICKLED, "push")
+
+    settings: BodySettings
+    reset_pose: Transform  # in world space
+
+    def __init__(self, node: Any) -> None:
+        ColliderOwner.__init__(self, node)
+        self.settings = DEFAULTS
+        self.recorder: Recorder | None = None
+        self.reset_velocity = AT_REST
+        self.has_proxy = False  # whether queries have been shown it unprepared
+        self.mounted = False  # whether the engine may have it riding on another
+        self.ignored_by: set[int] | None = None  # the newer bodies whose settings list this one
+        self.joints: dict[Member, None] | None = None  # they end with it
+        # The engine's own method while the engine is up to date.
+        self.push: Callable[..., bool] = _decline
+
+    # Commands
+
+    @property
+    def commands(self) -> Commands:
+        """Where checked commands go: to the engine, or to a recorder until it is prepared."""
+        return self.registry.engine if self.prepared else self.recording()
+
+    def recording(self) -> Recorder:
+        if self.recorder is None:
+            self.recorder = Recorder()
+        return self.recorder
+
+    def takes_pushes(self) -> bool:
+        return self.settings.enabled and self.settings.type == "dynamic"
+
+    def push_checked(
+        self, kind: int, vector: VectorLike, point: VectorLike | None, wake: bool
+    ) -> None:
+        self.check_usable()
+        name = "force" if kind == FORCE else "torque" if kind == TORQUE else "impulse"
+        vector = checks.vector(vector, name, self.node, LARGEST)
+        point = None if point is None else checks.vector(point, "point", self.node)
+        wake = checks.flag(wake, "wake", self.node)
+        if kind in (IMPULSE, ANGULAR_IMPULSE) or point is not None:
+            self.refresh_mass()
+        if self.prepared and self.described is self.fitted:
+            self.push = self.registry.push  # an unpickled body has yet to find it
+        if self.takes_pushes():
+            self.commands.push(self.id, kind, vector, point, wake)
+
+    def check_takes_velocity(self) -> None:
+        self.check_usable()
+        if self.settings.type not in SOLVER_LED:
+            raise StateError(
+                f'a "{self.settings.type}" body takes no velocity. Assign its position, '
+                'or set_type("kinematic_velocity") first.',
+                self.node,
+            )
+
+    def checked_pose(
+        self,
+        pose: PoseLike | None,
+        position: VectorLike | None,
+        quaternion: VectorLike | None,
+        base: Rigid | None,
+    ) -> Rigid:
+        if (pose is None) == (position is None and quaternion is None):
+            raise ValidationError("give either a pose, or position= and quaternion=.", self.node)
+        if pose is not None:
+            return as_rigid(pose, "pose", self.node)
+        base = base or self.world_transform()[:2]
+        return (
+            base[0] if position is None else checks.vector(position, "position", self.node),
+            base[1] if quaternion is None else checks.rotation(quaternion, "quaternion", self.node),
+        )
+
+    def refresh_mass(self) -> None:
+        """Let a command that comes before the next update meet the edited mass."""
+        if self.prepared and self.described is not self.fitted:
+            self.registry.engine.set_mass(self.id, self.sound_description().assembly)
+
+    def reader(self) -> Engine:
+        """An engine that knows the body's motion: for an unprepared one, a throwaway."""
+        self.check_usable()
+        if self.prepared:
+            return self.registry.engine
+        engine, recorder = self.registry.new_engine(), self.recorder or Recorder()
+        if recorder.needs_mass() and self.settings.type == "dynamic":
+            assembly = self.sound_description().assembly
+        else:
+            assembly = self.registry.shapes.nothing
+        pose = self.world_transform()[:2]
+        self.add_to(engine, pose, assembly)
+        recorder.replay(engine, self.id, self.settings, pose)
+        return engine
+
+    def velocity(self) -> Twist:
+        if self.prepared or self.recorder:
+            return self.reader().velocity(self.id)
+        self.check_usable()
+        return AT_REST
+
+    def local_center(self) -> Vec:
+        given = self.settings.center_of_mass
+        return given or self.sound_description().assembly.mass_properties()[1]
+
+    def world_center(self) -> Vec:
+        self.check_usable()
+        return tf.apply((*self.world_transform()[:2], ONE, None), self.local_center())
+
+    def event(self, kind: int, other: Any, details: Any) -> object:
+        return self.node if other is None else ContactEvent(self, other, details)
+
+    # Settings and parts
+
+    def set(self, **changes: Any) -> None:
+        self.check_usable()
+        self.configure(consistent(amended(self.settings, self.node, **changes), self.node))
+
+    def configure(self, settings: BodySettings) -> None:
+        old = self.settings
+        retyped = self.prepared and settings.type != old.type
+        if settings.type != old.type:
+            self.validate_type(settings)
+        if self.prepared:
+            world = self.world_transform()
+            self.registry.engine.configure(self.id, settings)
+        self.adopt(settings)
+        if retyped:
+            self.take_pose(world)
+            self.mount()
+
+    def adopt(self, settings: BodySettings) -> None:
+        """Take on settings that the engine has already, or does not need yet."""
+        old, self.settings = self.settings, settings
+        if needs_refit(old, settings):
+            self.outdate()
+        if settings.enabled != old.enabled and not self.prepared:
+            self.outdate()
+            self.outdate_followers()
+        for id in set(old.ignored) ^ set(settings.ignored):
+            if isinstance(other := self.registry.members.get(id), BodyMember):
+                if other.ignored_by is None:
+                    other.ignored_by = set()
+                other.ignored_by ^= {self.id}
+
+    def outdate(self) -> None:
+        super().outdate()
+        self.push = _decline
+
+    def describe(self, world_scale: Transform) -> Description:
+        """Most new bodies are a few bare primitives, like many others, and share one recipe."""
+        if self.prepared:
+            return self.describe_anew(world_scale)
+        key = [world_scale, self.settings]
+        for child in self.children:
+            if child.children or (recipe := child.recipe()) is None:
+                return self.describe_anew(world_scale)
+            key += recipe, child.local
+        shapes = self.registry.shapes
+        recipes = shapes.recipes
+        latest, known = shapes.latest_recipe
+        if key != latest:  # comparing is far quicker than hashing, and like follows like
+            known = recipes.get(tuple(key))
+        if known is not None:
+            shapes.latest_recipe = key, known
+            return tuple.__new__(
+                Description, (tuple([child.node for child in self.children]), *known)
+            )
+        description = self.describe_anew(world_scale)
+        is_plain = all(part.form[0] in PRIMITIVES for part in description.parts)
+        if is_plain and len(description.parts) == len(self.children):
+            with suppress(ValidationError):
+                check_sound(description, self.settings, self.node)
+                description = description._replace(sound=True)
+            if len(recipes) >= _RECIPES_KEPT:
+                recipes.clear()
+            recipes[tuple(key)] = description[1:]
+        return description
+
+    def describe_anew(self, world_scale: Transform) -> Description:
+        settings = self.settings
+        material, groups = settings.material, settings.collision_groups
+        colliders, meshes = self.find_shapes(world_scale)
+        parts = []
+        for collider, placed in colliders:
+            own_material, own_groups, enabled = collider.settings
+            if enabled:
+                look = own_material or material, own_groups or groups
+                parts.append(self.part(collider.node, collider.form, placed, *look))
+        if settings.colliders and not colliders:
+            static = settings.type == "static"
+            for mesh, placed in meshes:
+                form = automatic_form(mesh.geometry, settings.colliders, static, placed)
+                parts.append(self.part(mesh.node, form, placed, material, groups))
+        mass = settings.mass, settings.center_of_mass, settings.inertia, settings.principal_axes
+        return self.assemble(world_scale, parts, *mass)
+
+    def colliders(self) -> list[Collider | Mesh]:
+        colliders, meshes = self.find_shapes(IDENTITY)
+        return [place.node for place, _ in colliders or (meshes if self.settings.colliders else ())]
+
+    def holds_scale_of(self, part: Place) -> bool:
+        return self.described is self.fitted or part.node in self.colliders()
+
+    def sound_description(self) -> Description:
+        description = self.described or self.description()
+        if not description.sound and description is not self.fitted:
+            check_sound(description, self.settings, self.node)
+        return description
+
+    # Preparation
+
+    def show_to_queries(self) -> None:
+        pose, assembly = None, self.description().assembly
+        if not self.prepared:
+            pose = self.world_transform()[:2]
+            assembly = assembly if self.settings.enabled else self.registry.shapes.nothing
+        self.registry.engine_as(QueryBackend).draft(self.id, pose, assembly)
+        self.has_proxy = True
+
+    def prepare(self) -> None:
+        engine, description = self.registry.engine, self.sound_description()
+        if self.prepared:
+            assert self.fitted is not None
+            engine.refit(self.id, description.assembly, _successions(self.fitted, description))
+            self.pin(description)
+            self.push = self.registry.push
+            return
+        world = self.world_transform()
+        if world is not self.local or self.owner is not None:  # else it is where it was put
+            self.check_place(self.above(), world, self.owner)
+        self.reset_pose = world
+        self.enter(description)
+        if (recorder := self.recorder) is not None:
+            self.recorder = None
+            self.reset_velocity = recorder.authored_velocity()
+            recorder.replay(engine, self.id, self.settings, world[:2])
+            if self.settings.type == "kinematic" and recorder.target() is not None:
+                self.set_driven(True)
+
+    def add_to(self, engine: Engine, pose: Rigid, assembly: Assembly) -> None:
+        engine.add_body(self.id, self.settings, pose, assembly)
+
+    def enter(self, description: Description) -> None:
+        """Put the body into the engine, at its reset pose."""
+        registry = self.registry
+        self.add_to(registry.engine, self.reset_pose[:2], description.assembly)
+        self.pin(description)
+        self.prepared = self.is_anchor = True
+        if description is self.described:
+            self.push = registry.push
+        if self.settings.type in SOLVER_LED:
+            self.solver_led = True
+            self.set_driven(True)
+        else:
+            self.solver_led = False
+        if self.edit_logs:
+            self.log_edit()
+        if self.audience:
+            self.audience.announce()
+        if self.owner is not None:
+            self.mount()
+        if self.has_nested:
+            for nested in self.nested():
+                nested.carrier_changed()
+
+    # Who owns the pose
+
+    def driven_world(self) -> Transform:
+        position, quaternion = self.registry.engine.pose(self.id)
+        _, _, scale, shear = self.pinned or IDENTITY
+        return position, quaternion, scale, shear
+
+    def rendered(self) -> Transform:
+        alpha = self.registry.world.alpha
+        return *self.registry.engine.render_pose(self.id, alpha), ONE, None
+
+    def set_driven(self, driven: bool) -> None:
+        self.forget_world()
+        self.driven = driven
+
+    def take_pose(self, world: Transform) -> None:
+        """Hand the pose, which is `world` now, to whoever owns it for the body's type."""
+        if self.driven:
+            self.local = (*tf.relative(self.above(), world)[:2], *self.local[2:])
+        self.solver_led = self.prepared and self.settings.type in SOLVER_LED
+        self.set_driven(self.solver_led)
+
+    def check_movable(self) -> None:
+        self.check_usable()
+        if self.solver_led:
+            raise StateError(
+                f"the solver owns the pose of a prepared {self.settings.type} body. "
+                "Call teleport(position=..., quaternion=...) to move it.",
+                self.node,
+            )
+
+    def before_move(self) -> None:
+        if self.driven and not self.solver_led:
+            self.take_pose(self.driven_world())
+
+    def after_move(self, jump: bool) -> None:
+        if not self.prepared:
+            self.outdate()
+        elif not self.solver_led:
+            engine, pose = self.registry.engine, self.world_transform()[:2]
+            if self.owner is not None or self.mounted:
+                self.mount()
+            if jump or self.settings.type == "static":
+                engine.teleport(self.id, pose, True)
+            elif engine.target(self.id) and _same_pose(pose, engine.pose(self.id)):
+                self.set_driven(True)  # the edit left it where it was, so it stays on its way
+            else:
+                engine.lead(self.id, pose, True)
+
+    def move(self, local: Transform, jump: bool = False) -> None:
+        if self.has_nested or local[2] is not self.local[2] or self.above() is not IDENTITY:
+            super().move(local, jump)
+        else:  # a move in the world's own frame, to which nothing can object
+            self.commit(self.parent, local, jump)
+        if self.recorder is not None:
+            self.recorder.drop_targets()
+
+    def pending_target(self) -> Rigid | None:
+        if self.prepared:
+            return self.registry.engine.target(self.id)
+        return None if self.recorder is None else self.recorder.target()
+
+    def teleport(self, pose: Rigid, wake: bool) -> None:
+        if self.solver_led:
+            self.registry.engine.teleport(self.id, pose, wake)
+            if self.has_nested:
+                self.outdate_followers()
+            return
+        origin = self.world_transform()[:2]
+        self.commit(self.parent, self.validate_teleport(pose), jump=True)
+        if self.recorder is not None:
+            self.recorder.drop_targets()
+            self.recorder.note_teleport(origin, wake)
+
+    def validate_teleport(self, pose: Rigid) -> Transform:
+        """The local transform that puts the body at `pose`, with its world scale."""
+        above = IDENTITY if self.parent is None else self.parent.invertible_world()
+        local = self.local_under(above, (*pose, *self.world_transform()[2:]))
+        if self.watched:
+            self.validate(self.parent, local)
+        return local
+
+    def set_target(self, target: Rigid) -> None:
+        self.commands.lead(self.id, target, False)
+        if self.prepared:
+            self.set_driven(True)
+
+    def outdate_followers(self) -> None:
+        """Tell the unprepared bodies and triggers below that this body has jumped."""
+        for child in self.children:
+            if child.watched:
+                for follower in child.followers():
+                    # The engine has moved its riders already.
+                    if not (follower.prepared and follower.owner.prepared):
+                        follower.after_move(True)
+
+    def nested(self) -> Iterator[Any]:
+        """The watched bodies and triggers whose owner this body is."""
+        stack = list(self.children)
+        while stack:
+            node = stack.pop()
+            if node.watched and node.IS_OWNER:
+                yield node
+            elif node.watched:
+                stack += node.children
+
+    def carries(self, rider: ColliderOwner) -> bool:
+        """Whether the engine can move `rider` along with this body."""
+        return self.prepared and self.registry is rider.registry
+
+    def mount(self) -> None:
+        """A kinematic body rides on the body above it, so the engine moves it with no help."""
+        if self.settings.type == "kinematic":
+            owner = self.owner
+            rides = isinstance(owner, BodyMember) and owner.carries(self)
+            self.registry.engine.mount(self.id, owner.id if rides else None)
+            self.mounted = rides
+
+    def carrier_changed(self) -> None:
+        if self.prepared:
+            self.mount()
+
+    def check_place(self, above: Transform, world: Transform, owner: Any) -> None:
+        super().check_place(above, world, owner)
+        self.check_nesting(self.settings, above, owner)
+
+    def check_nesting(self, settings: BodySettings, above: Transform, owner: Any) -> None:
+        if (
+            above is not IDENTITY
+            and settings.type != "static"
+            and (above[3] or not tf.is_even(above[2]))
+        ):
+            raise ValidationError(
+                f"a moving body cannot sit below the uneven scale {above[2]}, which would reshape "
+                "it as it turns. Put that scale on the body itself, or on its meshes.",
+                self.node,
+            )
+        if owner is None or owner.disposed:
+            return
+        if not isinstance(owner, BodyMember):
+            raise ValidationError(
+                f"a body cannot be inside the trigger {owner.node.path}. "
+                "Put it beside or above it.",
+                self.node,
+            )
+        if settings.type == "static" and owner.settings.type != "static":
+            raise ValidationError(_STATIC_BELOW_MOVING.format(owner.node.path), self.node)
+        if settings.type not in SOLVER_LED:
+            self.registry.check_member(owner)
+
+    def validate_type(self, settings: BodySettings) -> None:
+        if self.prepared:
+            self.check_nesting(settings, self.above(), self.owner)
+        for nested in self.nested() if settings.type != "static" else ():
+            if (
+                isinstance(nested, BodyMember)
+                and nested.prepared
+                and nested.settings.type == "static"
+            ):
+                raise ValidationError(_STATIC_BELOW_MOVING.format(self.node.path), nested.node)
+
+    def unscaled_form(self, node: Any, part: Part) -> Form:
+        if not isinstance(node, Mesh) or not self.settings.colliders:
+            return super().unscaled_form(node, part)
+        static = self.settings.type == "static"
+        return automatic_form(node.geometry, self.settings.colliders, static, part.placed)
+
+    def facts(self) -> OwnerFacts:
+        facts, members = super().facts(), self.registry.members
+        if facts.parts is None:
+            return facts
+        mass, _, moments, axes = self.sound_description().assembly.mass_properties()
+        ignored = (*self.settings.ignored, *(self.ignored_by or ()))
+        return BodyFacts(
+            **vars(facts),
+            world_scale=self.world_scale(),
+            mass_properties=(self.settings.mass or mass, self.local_center(), moments, axes),
+            velocity=self.velocity(),
+            ignored=tuple(members[id].node for id in ignored if id in members),
+            joints=tuple(joint.node for joint in self.joints or ()),
+        )
+
+    # Snapshots
+
+    def state(self) -> Record:
+        state = ColliderOwner.state(self)
+        state["home"] = self.reset_pose, self.reset_velocity
+        return state
+
+    def check_restorable(self, record: Record, owner: Record | None) -> None:
+        settings = BodySettings(**record["settings"])
+        self.check_nesting(settings, self.above(), None)
+        if settings.type == "static" and owner and owner["settings"].get("type") != "static":
+            path = self.owner.node.path
+            raise ValidationError(f"it was static, and is now below the moving {path}")
+
+    def restore(self, record: Record) -> None:
+        self.adopt(BodySettings(**record["settings"]))
+        self.reset_pose, self.reset_velocity = record["home"]
+        super().restore(record)
+        self.recorder, self.push, self.is_anchor = None, self.registry.push, True
+        self.solver_led = self.settings.type in SOLVER_LED
+        self.log_edit()
+
+    # Resetting, copying and ending
+
+    def rewind(self) -> None:
+        if not self.prepared:
+            recorder = self.recorder or ()
+            self.recorder = Recorder(entry for entry in recorder if entry[0] == "set_velocity")
+            return
+        self.set_driven(False)
+        if self.world_transform() != self.reset_pose:
+            self.local = tf.relative(self.above(), self.reset_pose)
+            self.forget_world()
+        self.prepared = False
+
+    def rebuild(self) -> None:
+        try:
+            description = self.sound_description()
+        except PhysicsError:  # half-built, which the next update will report
+            assert self.fitted is not None
+            description = self.fitted
+        else:
+            self.registry.dequeue(self)
+        self.enter(description)
+        if self.reset_velocity != AT_REST and self.settings.type in SOLVER_LED:
+            self.registry.engine.set_velocity(self.id, *self.reset_velocity, True)
+
+    def links(self) -> dict[str, Any]:
+        return {} if self.joints is None else {"joints": self.joints}
+
+    def copy_to(self, twin: Self) -> None:
+        super().copy_to(twin)
+        if self.settings.type in SOLVER_LED and (twist := self.velocity()) != AT_REST:
+            twin.commands.set_velocity(0, *twist, True)
+
+    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
+        super().finish_clone(original, twins)
+        self.settings = self.settings._replace(ignored=())
+        for id in (*original.settings.ignored, *sorted(original.ignored_by or ())):
+            other: Any = self.registry.members.get(id)
+            # A twin that has not joined yet will list this one when it does.
+            if other is not None and (other := twins.get(other, other)).id:
+                self.ignore(other, True)
+
+    def ignore(self, other: Self, ignore: bool) -> None:
+        older, newer = sorted((self, other), key=lambda body: body.id)
+        alive = self.registry.members
+        ids = [id for id in newer.settings.ignored if id != older.id and id in alive]
+        ignored = tuple(sorted([*ids, older.id] if ignore else ids))
+        newer.configure(newer.settings._replace(ignored=ignored))
+
+    def release(self) -> None:
+        world = self.world_transform()
+        for joint in reversed(list(self.joints or ())):
+            joint.release()
+        for place in self.traverse() if self.has_nested else ():
+            if place.owner is self and place.IS_OWNER and place.ENDS_WITH_OWNER:
+                place.release()
+        if self.prepared:
+            self.registry.events.post(self.registry.engine.remove_body(self.id))
+        elif self.has_proxy:
+            self.registry.engine_as(QueryBackend).drop_draft(self.id)
+        self.prepared = self.is_anchor = False
+        if self.settings.ignored:
+            self.adopt(self.settings._replace(ignored=()))
+        self.driven = self.solver_led = False
+        self.commit(None, world)
+        super().release()
+        self.registry.drop_plans(self)
+        self.recorder, self.push = None, _decline
+
+
+def _decline(*arguments: Any) -> bool:
+    return False
+
+
+def _same_pose(a: Rigid, b: Rigid) -> bool:
+    """Whether the two differ only by rounding."""
+    pairs = zip((*a[0], *a[1]), (*b[0], *b[1]), strict=True)
+    return all(math.isclose(p, q, rel_tol=1e-9, abs_tol=1e-9) for p, q in pairs)
+
+
+def _successions(old: Description, new: Description) -> list[int | None]:
+    before = {(old.nodes[index], part.form): index for index, part in enumerate(old.parts)}
+    return [before.get((new.nodes[index], part.form)) for index, part in enumerate(new.parts)]
+
+
+_STATIC_BELOW_MOVING = (
+    'a static body cannot sit below the moving body {}. Make it "kinematic", '
+    "or add its colliders to that body."
+)

@@ -1,0 +1,133 @@
+"""What is behind a Character."""
+
+from typing import NamedTuple, Self, cast
+
+from drawcall_physics.bodies.member import BodyMember
+from drawcall_physics.bodies.settings import BodySettings
+from drawcall_physics.characters.backend import CharacterBackend
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.limits import MIN_MASS
+from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Rigid, Transform, Vec
+from drawcall_physics.math.vector3 import Vector3
+from drawcall_physics.runtime.backend import Assembly, Engine
+from drawcall_physics.runtime.member import Record
+from drawcall_physics.scene.geometry import SphereGeometry
+from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.shapes.colliders import CapsuleCollider, Collider
+from drawcall_physics.shapes.material import CollisionGroups
+from drawcall_physics.shapes.owner import Description
+
+_CHANGEABLE = ("enabled", "mass", "gravity_scale", "material", "collision_groups", "ignored")
+
+
+class CharacterControls(NamedTuple):
+    radius: float
+    height: float
+    step_height: float
+    max_slope: float
+    strength: float
+    walk: Vec = ZERO
+
+
+class CharacterMember(BodyMember):
+    __slots__ = ("capsule", "controls")
+
+    kind = "character"
+
+    capsule: CapsuleCollider
+    controls: CharacterControls
+
+    @property
+    def engine(self) -> CharacterBackend:
+        return self.registry.engine_as(CharacterBackend, self.node)
+
+    def ground(self) -> tuple[int, Vec] | None:
+        self.check_usable()
+        return self.engine.ground(self.id) if self.prepared else None
+
+    def has_headroom(self, height: float) -> bool:
+        feet, turn = self.world_transform()[:2]
+        up = (
+            -self.registry.world.gravity
+            if any(self.registry.world.gravity)
+            else tf.rotate(turn, (0, 1, 0))
+        )
+        head = Vector3(feet) + Vector3(checks.direction(up, "up")) * (
+            self.controls.height - self.controls.radius
+        )
+        # A little thinner than the head, so that a wall at its side is not in the way.
+        probe, rise = (
+            SphereGeometry(0.97 * self.controls.radius),
+            height - self.controls.height + 0.02 * self.controls.radius,
+        )
+        groups = self.settings.collision_groups or CollisionGroups()
+        hits = self.registry.world.shape_cast_all(probe, head, up, rise, collision_groups=groups)
+        ignored = {*self.settings.ignored, *(self.ignored_by or ())}
+        return all(
+            hit.body is None or hit.body.id in ignored or self in hit.body._drawcall.lineage()
+            for hit in hits
+        )
+
+    def control(self, controls: CharacterControls) -> None:
+        self.controls = controls
+        if self.prepared:
+            self.engine.set_character(self.id, controls, self.node.mass)
+
+    def takes_pushes(self) -> bool:
+        return self.settings.enabled
+
+    def configure(self, settings: BodySettings) -> None:
+        for name, old, new in zip(settings._fields, self.settings, settings, strict=True):
+            if old != new and name not in _CHANGEABLE:
+                raise ValidationError(
+                    f"a character moves by its own rules, so its {name} cannot change. "
+                    "For a ragdoll, disable it and enable dynamic bodies in its place.",
+                    self.node,
+                )
+        checks.number(settings.mass, "a character's mass", self.node, MIN_MASS)
+        super().configure(settings)
+        self.control(self.controls)
+
+    def colliders(self) -> list[Collider | Mesh]:
+        return [self.capsule]
+
+    def describe(self, world_scale: Transform) -> Description:
+        if not tf.same_stretch(world_scale, IDENTITY):
+            raise ValidationError(
+                "a character is sized by radius and height, not by the world scale "
+                f"{world_scale[2]}. Scale its meshes instead.",
+                self.node,
+            )
+        for collider, _ in self.find_shapes(world_scale)[0]:
+            raise ValidationError(
+                "a character is one capsule, and takes no other collider. "
+                'Put this one in a "kinematic" body or a Trigger below it.',
+                collider.node,
+            )
+        settings, (radius, height, *_) = self.settings, self.controls
+        self.capsule._drawcall.form = "capsule", radius, height - 2 * radius
+        placed = (0.0, height / 2, 0.0), UNTURNED, ONE, None
+        look = settings.material, settings.collision_groups
+        part = self.part(self.capsule, self.capsule._drawcall.form, placed, *look)
+        return self.assemble(world_scale, [part], settings.mass, None, None, None)
+
+    def add_to(self, engine: Engine, pose: Rigid, assembly: Assembly) -> None:
+        super().add_to(engine, pose, assembly)
+        cast("CharacterBackend", engine).set_character(self.id, self.controls, self.node.mass)
+
+    def copy_to(self, twin: Self) -> None:
+        super().copy_to(twin)
+        twin.controls, twin.capsule = self.controls, self.capsule.clone()
+        if self.prepared or self.recorder:
+            state = cast("CharacterBackend", self.reader()).character_state(self.id)
+            twin.recorder = None  # its velocity includes its walking, which must not count twice
+            twin.recording().inherit(CharacterBackend.set_character_state, state)
+
+    def state(self) -> Record:
+        return super().state() | {"controls": self.controls}
+
+    def restore(self, record: Record) -> None:
+        self.controls, self.described = CharacterControls(**record["controls"]), None
+        super().restore(record)

@@ -1,0 +1,114 @@
+"""What each kind of joint leaves free."""
+
+from typing import Any, ClassVar
+
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.joints.backend import LimitRecord
+from drawcall_physics.joints.limits import AXES, ROTATIONS, TRANSLATIONS, locks, record
+from drawcall_physics.joints.member import JointMember, JointSettings
+from drawcall_physics.math.transform import Rigid
+
+SLIDE, TURN, SWING = AXES["trans_x"], AXES["rot_x"], AXES["rot_y"] | AXES["rot_z"]
+
+
+class OneCoordinateMember(JointMember):
+    __slots__ = ()
+
+    axes: ClassVar[int]
+
+    def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        limit = [record(self.axes, settings.limits)] if settings.limits else []
+        return locks((TRANSLATIONS | ROTATIONS) ^ self.axes) + limit
+
+
+class FixedMember(JointMember):
+    __slots__ = ()
+
+    kind = "fixed joint"
+
+    def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        return locks(TRANSLATIONS | ROTATIONS)
+
+
+class RevoluteMember(OneCoordinateMember):
+    __slots__ = ()
+
+    kind = "revolute joint"
+    axes = TURN
+
+
+class PrismaticMember(OneCoordinateMember):
+    __slots__ = ()
+
+    kind = "prismatic joint"
+    axes = SLIDE
+
+
+class SphericalMember(JointMember):
+    __slots__ = ()
+
+    kind = "spherical joint"
+
+    def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        swing, twist = settings.limits
+        swing = (0.0, swing) if isinstance(swing, float) else swing
+        cone = [record(SWING, swing)] if swing else []
+        return locks(TRANSLATIONS) + cone + ([record(TURN, twist)] if twist else [])
+
+
+class DistanceMember(OneCoordinateMember):
+    __slots__ = ()
+
+    kind = "distance joint"
+    axes = TRANSLATIONS
+
+    def automatic_anchors(self, place: Rigid) -> tuple[Rigid, Rigid]:
+        first = place if self.body0 is None else self.body0.world_transform()[:2]
+        return first, self.body1.world_transform()[:2]
+
+    def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        length = settings.start_distance or 0.0
+        return [record(TRANSLATIONS, settings.limits or (length, length))]
+
+    def check_drivable(self, axes: int, settings: JointSettings) -> None:
+        limits = settings.limits
+        if limits is None or (isinstance(limits, tuple) and limits[0] == limits[1]):
+            raise ValidationError(
+                "a rod's length cannot change, so it takes no drive. "
+                "For a spring, give it limits=(0, math.inf).",
+                self.node,
+            )
+
+
+class GenericMember(JointMember):
+    __slots__ = ()
+
+    kind = "generic joint"
+
+    def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        return [
+            record(axes, (0.0, 0.0) if freedom == "locked" else freedom)
+            for axes, freedom in freedoms(settings).items()
+            if freedom != "free"
+        ]
+
+    def check_drivable(self, axes: int, settings: JointSettings) -> None:
+        if any(key & axes and value == "locked" for key, value in freedoms(settings).items()):
+            raise ValidationError(
+                f'{dof_names(axes)} is locked, so it takes no drive. Make it "free" or limited.',
+                self.node,
+            )
+
+
+def freedoms(settings: JointSettings) -> dict[int, Any]:
+    given = dict(settings.limits)
+    shared = [axes for axes in given if axes.bit_count() > 1]
+    defaults = {
+        bit: "free" if any(bit & axes for axes in shared) else "locked" for bit in AXES.values()
+    }
+    return defaults | given
+
+
+def dof_names(axes: int) -> Any:
+    names = tuple(name for name, bit in AXES.items() if bit & axes)
+    return names if len(names) > 1 else names[0]

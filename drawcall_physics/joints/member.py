@@ -1,0 +1,392 @@
+"""What is behind a Joint: its frames and drives, and its life with the engine."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.member import BodyMember
+from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.joints.backend import (
+    JointBackend,
+    JointRecord,
+    JointState,
+    LimitRecord,
+    SideRecord,
+)
+from drawcall_physics.joints.drive import DriveSettings, DriveTarget, JointDrive
+from drawcall_physics.math import checks
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.limits import MAX_COORDINATE
+from drawcall_physics.math.pose import PoseLike, as_rigid
+from drawcall_physics.math.transform import (
+    IDENTITY,
+    ONE,
+    UNTURNED,
+    ZERO,
+    Quat,
+    Rigid,
+    Transform,
+    Vec,
+)
+from drawcall_physics.math.vector3 import Vector3, vector3
+from drawcall_physics.runtime.member import Member, Record
+from drawcall_physics.runtime.settings import Flag, amended, number
+from drawcall_physics.scene.node import Node
+from drawcall_physics.scene.place import Facts
+from drawcall_physics.state.codec import alike, given
+
+if TYPE_CHECKING:
+    from drawcall_physics.joints.joint import Joint
+
+ORIGIN: Rigid = (ZERO, UNTURNED)
+
+
+@dataclass(frozen=True)
+class BreakEvent:
+    """A `joint` broke under this `force` (N) and `torque` (N·m) on its body1, in world axes."""
+
+    joint: Joint
+    force: Vector3
+    torque: Vector3
+
+
+class JointSettings(NamedTuple):
+    frames: tuple[Rigid | None, Rigid | None]  # as given; both are set once it is prepared
+    enabled: Flag
+    collide_connected: Flag
+    break_force: Annotated[float | None, number(0, infinite=True)]
+    break_torque: Annotated[float | None, number(0, infinite=True)]
+    measure: Flag
+    limits: Any = None  # each kind has its own
+    start_distance: float | None = None  # between the anchors, when the frames were captured
+    automatic: bool = False  # whether the frames came from the node
+
+
+@dataclass(frozen=True)
+class JointFacts(Facts):
+    """As the engine has it: the axis is X."""
+
+    frames: list[Rigid]  # in world space
+    limits: list[LimitRecord]
+    drives: Mapping[int, JointDrive]
+    is_measured: bool
+
+
+class JointMember(Member):
+    __slots__ = (
+        "alignment", "axis", "body0", "body1", "cloned_at", "drive_log", "drives", "positioned",
+        "settings",
+    )  # fmt: skip
+
+    body1: BodyMember
+    settings: JointSettings
+
+    def __init__(self, node: Any) -> None:
+        Member.__init__(self, node)
+        self.body0: BodyMember | None = None
+        self.drives: Mapping[int, JointDrive] = _NO_DRIVES  # by their axes
+        self.drive_log: Mapping[int, JointDrive] = _NO_DRIVES  # the latest, by serial number
+        self.axis: Vec = ZERO
+        self.alignment: Quat = UNTURNED
+        self.positioned = False
+        self.cloned_at: Transform | None = None
+
+    @property
+    def engine(self) -> JointBackend:
+        return self.registry.engine_as(JointBackend, self.node)
+
+    # For the kinds of joint
+
+    def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
+        raise NotImplementedError
+
+    def automatic_anchors(self, place: Rigid) -> tuple[Rigid, Rigid]:
+        """Where the frames go in the world, if none are given and the node counts as at `place`."""
+        return place, place
+
+    def check_drivable(self, axes: int, settings: JointSettings) -> None:
+        """Raise if a drive on these axes could do nothing."""
+
+    def configure_new(self, body0: Any, body1: Any, options: Any) -> None:
+        """The first half of every constructor. `enter` is the second."""
+        node, options = self.node, dict(options)
+        frames = options.pop("frame0", None), options.pop("frame1", None)
+        settings = {name: options.pop(name) for name in _SETTINGS if name in options}
+        Node.__init__(node, **options)
+        self.positioned = "position" in options
+        if body0 is not None:
+            self.body0 = checks.instance(body0, "body0", RigidBody, node)._drawcall
+        if body1 is None:
+            wanted = "a RigidBody (for the world, pass None as body0)"
+            raise checks.wrong_type(body1, "body1", wanted, node)
+        self.body1 = checks.instance(body1, "body1", RigidBody, node)._drawcall
+        if body0 is body1:
+            raise ValidationError(
+                f"it joins {body1.path} to itself. Name two bodies, or None for the world.", node
+            )
+        for body in self.bodies():
+            body.check_usable()
+        if self.body0 is not None and self.body0.registry is not self.body1.registry:
+            raise StateError(
+                f"{body0.path} and {body1.path} are in different worlds. "
+                "Build both in one world, with world=.",
+                node,
+            )
+        self.body1.registry.require("joints", node)
+        self.body1.registry.check_room(node)
+        own = self.frame(frames[0], "frame0"), self.frame(frames[1], "frame1")
+        self.settings = amended(
+            JointSettings(own, True, False, None, None, False), node, **settings
+        )
+
+    def enter(self) -> None:
+        self.join(self.body1.registry)
+        for body in self.bodies():
+            if body.joints is None:
+                body.joints = {}
+            body.joints[self] = None
+
+    def set(self, **changes: Any) -> None:
+        self.check_usable()
+        self.configure(amended(self.settings, self.node, **changes))
+
+    def set_limits(self, limits: Any) -> None:
+        self.check_usable()
+        self.configure(self.settings._replace(limits=limits))
+
+    def align(self, axis: Vec) -> None:
+        """The engine's joints act along X, so their frames are turned from that to `axis`."""
+        self.axis = x, y, z = axis
+        halfway = (0.0, -z, y, 1 + x) if x > -1 + 1e-12 else (0.0, 0.0, 1.0, 0.0)
+        self.alignment = checks.rotation(halfway, "axis", self.node)
+
+    def attach_drive(self, axes: int, drive: JointDrive | None) -> None:
+        self.check_usable()
+        old = self.drives.get(axes)
+        if drive is not None and drive is not old:
+            if checks.instance(drive, "drive", JointDrive, self.node).joint is not None:
+                raise ValidationError(
+                    f"this drive is already in use, on {drive._joint and drive._joint.path}. "
+                    "Make a JointDrive for each coordinate, or detach it with set_drive(None).",
+                    self.node,
+                )
+            self.check_drivable(axes, self.settings)
+        drives = {**self.drives, axes: drive}
+        if drive is not None and drive not in self.drive_log.values():
+            recent = list(self.drive_log.items())
+            kept = [item for item in recent[:-_DRIVES_REMEMBERED] if item[1]._joint is self.node]
+            serial = max(self.drive_log, default=0) + 1
+            self.drive_log = dict([*kept, *recent[-_DRIVES_REMEMBERED:], (serial, drive)])
+        self.hold_drives({key: value for key, value in sorted(drives.items()) if value})
+        self.send_drives()
+
+    def read_state(self) -> JointState:
+        self.check_usable()
+        engine = self.engine
+        if self.prepared and not any(body.id in self.registry.stale for body in self.bodies()):
+            return engine.joint_state(self.id)
+        sides = _side(self.body0), _side(self.body1)
+        return engine.draft_joint_state(
+            self.id, self.engine_record(self.captured(self.settings)), sides
+        )
+
+    # Internals
+
+    def bodies(self) -> tuple[BodyMember, ...]:
+        return (self.body1,) if self.body0 is None else (self.body0, self.body1)
+
+    def frame(self, value: PoseLike | None, name: str) -> Rigid | None:
+        return None if value is None else as_rigid(value, name, self.node)
+
+    def strength(self, settings: JointSettings) -> tuple[float, float] | None:
+        force, torque = settings.break_force, settings.break_torque
+        if force is None and torque is None and not settings.measure:
+            return None
+        return math.inf if force is None else force, math.inf if torque is None else torque
+
+    def position_assigned(self) -> None:
+        self.positioned = True
+
+    def captured(self, settings: JointSettings) -> JointSettings:
+        """The settings with both frames filled in, from the scene as it is now."""
+        first, second = settings.frames
+        if self.cloned_at is not None and first is not None:
+            moved = tf.relative(self.cloned_at, (*first, ONE, None))
+            return settings._replace(frames=(tf.compose(self.rigid_world(), moved)[:2], second))
+        if settings.start_distance is not None:
+            return settings
+        worlds = [_frame_of(self.body0), _frame_of(self.body1)]
+        automatic = first is None and second is None
+        if automatic:
+            position, quaternion, _, _ = self.world_transform()
+            place = position if self.positioned else worlds[1][0], quaternion
+            first, second = (
+                (tf.unapply(world, point), tf.multiply(tf.conjugate(world[1]), turn))
+                for world, (point, turn) in zip(worlds, self.automatic_anchors(place), strict=True)
+            )
+        frames = first or ORIGIN, second or ORIGIN
+        anchors = [tf.apply(world, frame[0]) for world, frame in zip(worlds, frames, strict=True)]
+        for anchor in anchors:
+            checks.vector(anchor, "each anchor, in world space,", self.node, MAX_COORDINATE)
+        distance = math.dist(*anchors)
+        return settings._replace(frames=frames, start_distance=distance, automatic=automatic)
+
+    def world_frames(self) -> list[Rigid]:
+        bodies, frames = (
+            (self.body0, self.body1),
+            self.engine_record(self.captured(self.settings))[1],
+        )
+        return [
+            tf.compose((*_frame_of(body)[:2], ONE, None), (*frame, ONE, None))[:2]
+            for body, frame in zip(bodies, frames, strict=True)
+        ]
+
+    def rigid_world(self) -> Transform:
+        return *self.world_transform()[:2], ONE, None
+
+    def engine_record(self, settings: JointSettings) -> JointRecord:
+        def scaled(body: BodyMember | None, frame: Rigid | None) -> Rigid:
+            point, turn = frame or ORIGIN
+            point = point if body is None else tf.apply(body.world_scale(), point)
+            return point, tf.multiply(turn, self.alignment)
+
+        body0, body1, (first, second) = self.body0, self.body1, settings.frames
+        return (
+            (None if body0 is None else body0.id, body1.id),
+            (scaled(body0, first), scaled(body1, second)),
+            self.limit_records(settings),
+            settings.enabled,
+            settings.collide_connected,
+            self.strength(settings),
+        )
+
+    def configure(self, settings: JointSettings) -> None:
+        for axes in self.drives:
+            self.check_drivable(axes, settings)
+        if self.prepared:
+            self.engine.set_joint(self.id, self.engine_record(settings))
+        self.settings = settings
+
+    def hold_drives(self, drives: Mapping[int, JointDrive]) -> None:
+        for drive in self.drives.values():
+            drive._joint = None
+        for drive in drives.values():
+            drive._joint = self.node
+        self.drives = drives
+
+    def drive_states(self) -> list[tuple[int, int, DriveSettings]]:
+        """Each drive's axes, serial number and settings."""
+        if not self.drives:
+            return []
+        serials = {drive: serial for serial, drive in self.drive_log.items()}
+        return [(axes, serials[drive], drive._settings) for axes, drive in self.drives.items()]
+
+    def restore_drives(self, states: list[tuple[int, int, Record]]) -> None:
+        """Attach the very drives that were attached then, where they are still to be had."""
+        drives, log = {}, dict(self.drive_log)
+        for axes, serial, fields in states:
+            if serial not in log or log[serial]._joint not in (None, self.node):
+                log[serial] = JointDrive()
+            drives[axes] = log[serial]
+            settings = DriveSettings(**fields)
+            target = settings.target and DriveTarget(*settings.target)
+            drives[axes]._settings = settings._replace(target=target)
+        self.drive_log = log
+        self.hold_drives(drives)
+
+    def links(self) -> dict[str, Any]:
+        return {"body0": self.body0, "body1": self.body1}
+
+    def send_drives(self) -> None:
+        if self.prepared:
+            records = (drive._record(axes) for axes, drive in self.drives.items())
+            self.engine.set_drives(self.id, [record for record in records if record])
+
+    def event(self, kind: int, other: Any, details: Any) -> BreakEvent:
+        return BreakEvent(self.node, vector3(details[0]), vector3(details[1]))
+
+    def prepare(self) -> None:
+        self.settings, self.cloned_at = self.captured(self.settings), None
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        self.engine.set_joint(self.id, self.engine_record(self.settings))
+        self.prepared = True
+        if self.drives:
+            self.send_drives()
+
+    def copy_to(self, twin: Self) -> None:
+        super().copy_to(twin)
+        twin.body0, twin.body1, twin.settings = self.body0, self.body1, self.settings
+        twin.axis, twin.alignment, twin.positioned = self.axis, self.alignment, self.positioned
+        twin.hold_drives({axes: copy.copy(drive) for axes, drive in self.drives.items()})
+        twin.drive_log = dict(enumerate(twin.drives.values(), 1))
+        if self.body0 is None and self.settings.automatic:
+            twin.settings, twin.cloned_at = self.captured(self.settings), self.rigid_world()
+
+    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
+        self.body0 = twins.get(self.body0, self.body0)
+        self.body1 = twins.get(self.body1, self.body1)
+        self.enter()
+
+    def facts(self) -> JointFacts:
+        return JointFacts(
+            **vars(super().facts()),
+            frames=self.world_frames(),
+            limits=self.limit_records(self.captured(self.settings)),
+            drives=self.drives,
+            is_measured=self.strength(self.settings) is not None,
+        )
+
+    def state(self) -> Record:
+        return {"settings": self.settings, "drives": self.drive_states()}
+
+    def record(self, state: Record) -> Record:
+        drives = [(axes, serial, given(settings)) for axes, serial, settings in state["drives"]]
+        return {"settings": state["settings"], "joins": self.joins(), "drives": drives}
+
+    def joins(self) -> tuple[Any, ...]:
+        return self.body0 and self.body0.id, self.body1.id, self.alignment
+
+    def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
+        return "" if alike(self.joins(), record["joins"]) else "its bodies or its axis differ"
+
+    def make_way(self) -> None:
+        self.hold_drives({})  # a drive may have changed joints
+
+    def restore(self, record: Record) -> None:
+        self.settings, self.cloned_at = JointSettings(**record["settings"]), None
+        self.restore_drives(record["drives"])
+        super().restore(record)
+
+    def release(self) -> None:
+        if self.prepared:
+            self.engine.remove_joint(self.id)
+        self.prepared = False
+        self.hold_drives({})
+        for body in self.bodies():
+            (body.joints or {}).pop(self, None)
+        super().release()
+
+
+_DRIVES_REMEMBERED = 16
+_NO_DRIVES: Mapping[int, JointDrive] = {}
+_SETTINGS = "enabled", "collide_connected", "break_force", "break_torque", "measure"
+
+
+def _frame_of(body: BodyMember | None) -> Transform:
+    """The transform that a frame on this body goes through."""
+    return IDENTITY if body is None else (*body.world_transform()[:2], *body.world_scale()[2:])
+
+
+def _side(body: BodyMember | None) -> SideRecord:
+    if body is None:
+        return ORIGIN, (ZERO, ZERO), ZERO
+    twist = body.velocity()
+    # Only a spinning body needs its centre of mass, which a half-built one lacks.
+    return body.world_transform()[:2], twist, body.local_center() if any(twist[1]) else ZERO

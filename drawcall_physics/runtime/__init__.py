@@ -1,0 +1,1 @@
+"""What a world shares with its nodes. It knows no kind of node."""

@@ -1,0 +1,168 @@
+"""Member, the inner object of a body, joint or trigger, and WorldObject, their public base."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+
+from drawcall_physics.runtime.events import Audience
+from drawcall_physics.runtime.listeners import Unsubscribe
+from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.scene.node import Node
+from drawcall_physics.scene.place import Place
+
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
+
+Record: TypeAlias = dict[str, Any]
+"""What a snapshot says of one member. The names in it are part of the format."""
+
+
+class Member(Place):
+    """Has an id in a world. Each kind says here how it is prepared, saved, reset and ended."""
+
+    __slots__ = ("audience", "id", "prepared", "registry", "saved")
+
+    kind: ClassVar[str]  # its name in snapshots
+    ENDS_WITH_OWNER: ClassVar[bool] = False
+    UNPICKLED: ClassVar[tuple[str, ...]] = (*Place.UNPICKLED, "audience", "saved")
+
+    registry: Registry
+
+    def __init__(self, node: Any) -> None:
+        Place.__init__(self, node)
+        self.id = 0
+        self.prepared = False
+        self.audience: Audience | None = None
+        self.saved: tuple[Record, int, bytes] | None = None  # its last line, and what made that
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        for name in () if self.disposed else self.links():
+            del state[name]
+        return state
+
+    def join(self, registry: Registry) -> None:
+        """Enter the world. A constructor does this last, so that a refused one leaves nothing."""
+        self.registry = registry
+        self.id = id = registry.last_id = registry.last_id + 1
+        registry.members[id] = registry.stale[id] = registry.unqueried[id] = self
+
+    def listen(self, kind: int, callback: Callable[[Any], object]) -> Unsubscribe:
+        self.check_usable()
+        if self.audience is None:
+            self.audience = Audience(self.registry, self.id)
+        return self.audience.subscribe(kind, callback, self.node)
+
+    # Its life
+
+    def prepare(self) -> None:
+        """Bring the engine up to date with this member, or raise and change nothing."""
+        raise NotImplementedError
+
+    def show_to_queries(self) -> None:
+        """Show queries what it is like now, unprepared."""
+
+    def event(self, kind: int, other: Any, details: Any) -> object:
+        """What its listeners get."""
+        raise NotImplementedError
+
+    def carrier_changed(self) -> None:
+        """The engine has just been given the body above this one, or a saved state."""
+
+    def links(self) -> dict[str, Any]:
+        """Its attributes that hold other members."""
+        return {}
+
+    def rewind(self) -> None:
+        """For reset(): return to the captured state. The engine is about to be replaced."""
+
+    def rebuild(self) -> None:
+        """Enter the new engine, as a prepared member."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Leave the world for good."""
+        self.detach()
+        self.disposed = True
+        self.registry.disposed_names.append((self.id, self.label()))
+        del self.registry.members[self.id]
+        self.registry.dequeue(self)
+        if self.audience:
+            self.audience.dismiss()
+
+    # Snapshots. A restore calls the last four in their order, each on all members that differ.
+
+    def state(self) -> Record:
+        """All that a snapshot holds of it, as immutable values that are quick to compare."""
+        raise NotImplementedError
+
+    def record(self, state: Record) -> Record:
+        """The state as it is stored. Named tuples may stay, and are stored without defaults."""
+        return state
+
+    def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
+        """Why the record is not of this member, or "". `final` gives another member's record."""
+        raise NotImplementedError
+
+    def make_way(self) -> None:
+        """Let go of whatever another member may be about to take."""
+
+    def restore(self, record: Record) -> None:
+        """Take on the record's settings, as a prepared member. This does not involve the engine."""
+        self.prepared = True
+        self.registry.dequeue(self)
+
+    def resume(self, record: Record) -> None:
+        """The engine, and all that is above this member, have been restored."""
+
+    # Place's hooks
+
+    def check_usable(self) -> None:
+        if self.disposed:
+            super().check_usable()
+        if self.id and self.registry.stepping_thread is not None:
+            self.registry.check_usable(self.node)
+
+    def label(self) -> str:
+        return super().label() + ("" if self.node.name or not self.id else f"#{self.id}")
+
+    def creation_order(self) -> int:
+        return self.id
+
+    def copy_to(self, twin: Self) -> None:
+        super().copy_to(twin)
+        self.registry.check_room(self.node)
+        twin.registry = self.registry
+
+    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
+        self.join(original.registry)
+
+
+class WorldObject(Node):
+    """A body, joint or trigger: it has an id in a world, which prepares it."""
+
+    _drawcall: Member
+
+    @property
+    def id(self) -> int:
+        """Its number in its world, for `world.get(id)`. Later objects have higher ones."""
+        return self._drawcall.id
+
+    @property
+    def world(self) -> PhysicsWorld:
+        """The world that it belongs to."""
+        return self._drawcall.registry.world
+
+    def dispose(self) -> None:
+        """Take it out of its world and its parent, for good. A second call does nothing."""
+        member = self._drawcall
+        if not member.disposed:
+            member.check_usable()
+            member.release()
+            member.registry.events.flush()
+
+    @property
+    def disposed(self) -> bool:
+        """Whether dispose() has been called, on this node or on what owns it."""
+        return self._drawcall.disposed

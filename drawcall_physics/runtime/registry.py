@@ -1,0 +1,223 @@
+"""What a world shares with its nodes, and the default world."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from threading import get_ident
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+from drawcall_physics.errors import SnapshotError, StateError, UnsupportedError
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import MAX_OBJECTS
+from drawcall_physics.runtime.backend import CAPABILITIES, Backend, Engine
+from drawcall_physics.runtime.events import Dispatcher
+from drawcall_physics.runtime.interrupts import HeldInterrupt
+from drawcall_physics.scene.node import Node
+from drawcall_physics.scene.place import Place
+
+if TYPE_CHECKING:
+    from drawcall_physics.runtime.member import Member
+    from drawcall_physics.world.world import PhysicsWorld
+
+_Protocol = TypeVar("_Protocol")
+_default_world: PhysicsWorld | None = None
+
+
+def get_default_world() -> PhysicsWorld | None:
+    """The world that new bodies and triggers join, or None before `setup_world()`."""
+    return _default_world
+
+
+def set_default_world(world: PhysicsWorld | None) -> None:
+    global _default_world
+    _default_world = world
+
+
+def registry_for(world: PhysicsWorld | None, node: Node) -> Registry:
+    """The registry that a new node joins."""
+    if world is None:
+        world = _default_world
+    if world is None:
+        raise StateError(
+            "there is no world to join. Call drawcall_rapier.setup_world() first, or pass world=.",
+            node,
+        )
+    registry = getattr(world, "_drawcall", None)
+    if not isinstance(registry, Registry):
+        raise checks.wrong_type(world, "world", "a PhysicsWorld", node)
+    registry.check_room(node)
+    return registry
+
+
+class Provider(NamedTuple):
+    """What a backend gives each of its worlds."""
+
+    backend: Backend
+    build: str  # equal for engines that can read each other's exact bytes
+    shapes: Any  # a ShapeCache
+    new_engine: Callable[[Any], Engine]  # from the world's options
+
+
+class _BuildCheck(NamedTuple):
+    """Goes first in a pickle, so that no other build's engine gets to read it."""
+
+    world: type[PhysicsWorld]
+    build: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _check_build, tuple(self)
+
+
+def _check_build(world: type[PhysicsWorld], build: str) -> None:
+    if build != world._PROVIDER.build:
+        raise SnapshotError(
+            f"this world was pickled by another build of the library ({build}). Pickles are not "
+            "for keeping: store snapshot() or save_gltf() instead."
+        )
+
+
+class Registry:
+    """A world's live members, which of them need preparing, and its engine."""
+
+    def __init__(self, world: PhysicsWorld) -> None:
+        self.world = world
+        self.members: dict[int, Member] = {}
+        self.stale: dict[int, Member] = {}
+        self.unqueried: dict[int, Member] = {}  # the stale ones that queries have not seen
+        self.last_id = 0
+        self.disposed = False
+        self.engine = self.new_engine()
+        self._open()
+
+    def _open(self) -> None:
+        """Set up what a pickle leaves out."""
+        self.backend, self.build, self.shapes, _ = self.world._PROVIDER
+        self.has_queries = "queries" in self.backend.capabilities
+        self.push = self.engine.push  # bound once, for all bodies to share
+        self.events = Dispatcher(self)
+        self.plans: list[Any] = []  # of the latest render_matrices calls
+        self.rewinds = 0  # how often a restore has turned the ids back
+        self.stepping_thread: int | None = None
+        self.disposed_names: deque[tuple[int, str]] = deque(maxlen=4096)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.check_thread()
+        kept = {
+            name: vars(self)[name]
+            for name in ("world", "members", "stale", "last_id", "disposed", "engine")
+        }
+        # Links between objects travel as one flat list, so that a long chain does not recurse.
+        links = [(member, member.links()) for member in self.members.values()]
+        return {"check": _BuildCheck(type(self.world), self.build), **kept, "links": links}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        del state["check"]
+        for member, links in state.pop("links"):
+            for name, value in links.items():
+                setattr(member, name, value)
+        vars(self).update(state, unqueried=dict(state["stale"]))
+        self._open()
+
+    def new_engine(self) -> Engine:
+        return self.world._PROVIDER.new_engine(self.world._options)
+
+    def start_engine(self) -> None:
+        self.engine = self.new_engine()
+        self.push = self.engine.push
+
+    def rebuild(self) -> None:
+        """Start a new engine, with every prepared object as it was captured.
+
+        Moving bodies back would leave the old engine's contacts and trees as they are.
+        """
+        prepared = [member for member in self.members.values() if member.prepared]
+        for member in sorted(self.members.values(), key=lambda member: member.depth()):
+            member.rewind()
+        self.start_engine()
+        for member in prepared:
+            member.rebuild()
+        self.unqueried.update(self.stale)
+        self.events.clear()
+        self.events.world_audience.announce()
+
+    def disposed_name(self, id: int) -> str:
+        """Words that name a recently disposed object, or nothing."""
+        label = next((label for gone, label in reversed(self.disposed_names) if gone == id), None)
+        return "" if label is None else f" ({label}, which was disposed)"
+
+    def check_usable(self, node: Node | None = None) -> None:
+        if self.disposed:
+            raise StateError("the world is disposed. Make a new one with setup_world().", node)
+        self.check_thread(node)
+
+    def check_room(self, node: Node) -> None:
+        """Raise unless the node can join."""
+        if self.disposed or self.stepping_thread is not None:
+            self.check_usable(node)
+        if len(self.members) >= MAX_OBJECTS:
+            raise StateError(
+                f"the world is full, with {len(self.members):,} bodies, joints and triggers. "
+                "Dispose those that are no longer needed, or use several worlds.",
+                node,
+            )
+
+    def check_thread(self, node: Node | None = None) -> None:
+        if self.stepping_thread is not None and self.stepping_thread != get_ident():
+            raise StateError(
+                "another thread is stepping this world. Use each world from one thread at a time.",
+                node,
+            )
+
+    def require(self, capability: str, node: Node | None = None) -> None:
+        if capability not in self.backend.capabilities:
+            raise UnsupportedError(
+                f"the {self.backend.name} backend does not offer {capability!r}. "
+                "world.backend.capabilities lists what it does.",
+                node,
+            )
+
+    def engine_as(self, protocol: type[_Protocol], node: Node | None = None) -> _Protocol:
+        """The engine, if its backend offers the protocol's capability."""
+        self.require(CAPABILITIES[protocol], node)
+        return cast("_Protocol", self.engine)
+
+    def check_member(self, member: Member) -> None:
+        """Raise unless the member is alive, and in this world."""
+        member.check_usable()
+        if member.registry is not self:
+            raise StateError(
+                "it belongs to another world. Build both in one world, with world=.", member.node
+            )
+
+    def drop_plans(self, body: Place) -> None:
+        """Forget the plans that would keep a disposed body alive."""
+        if body.edit_logs:
+            self.plans = [plan for plan in self.plans if not plan.edited.follows(body)]
+
+    def enqueue(self, member: Member) -> None:
+        """The member is new or edited."""
+        self.stale[member.id] = self.unqueried[member.id] = member
+
+    def dequeue(self, member: Member) -> None:
+        self.stale.pop(member.id, None)
+        self.unqueried.pop(member.id, None)
+
+    def show_to_queries(self) -> None:
+        """Show new and edited objects to queries, without preparing them."""
+        for id, member in list(self.unqueried.items()):
+            member.show_to_queries()
+            del self.unqueried[id]
+
+    def prepare(self) -> None:
+        """Hand new and edited objects to the engine, in creation order."""
+        stale = self.stale
+        while stale:
+            with HeldInterrupt() as interrupt:
+                for id in sorted(stale):
+                    if id in stale:
+                        if interrupt.pending:
+                            interrupt.release()
+                        stale[id].prepare()
+                        del stale[id]
+                        self.unqueried.pop(id, None)

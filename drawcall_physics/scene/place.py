@@ -1,0 +1,433 @@
+"""What is behind each Node: where a node is, and the one road by which that changes.
+
+Physics plugs in through a few attributes and hooks:
+
+- An *owner* owns the nodes below it, down to the next owner, and hears when they change.
+- A *watched* node, or one below it, must validate and follow every move of what lies above.
+- A *pinned* node refuses any edit that would change its world scale.
+- A *driven* node has its pose held by someone else, who is asked on every read.
+- An *anchor* is drawn between its last two poses, and takes the nodes below it along.
+"""
+
+from __future__ import annotations
+
+import copy
+import weakref
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from types import MappingProxyType
+from typing import Any, ClassVar, Self, cast
+
+from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import MAX_SCALE
+from drawcall_physics.math.transform import IDENTITY, Transform, compose, relative, same_stretch
+
+_NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
+
+
+class EditLog(set["weakref.ref[Place]"]):
+    """Collects the nodes that have changed, of those that it is subscribed to."""
+
+    def follows(self, node: Place) -> bool:
+        return any(log() is self for log in node.edit_logs)
+
+    def subscribe(self, node: Place) -> None:
+        if not node.edit_logs:
+            node.edit_logs = (weakref.ref(self),)
+        elif not self.follows(node):
+            node.edit_logs = (
+                *(log for log in node.edit_logs if log() is not None),
+                weakref.ref(self),
+            )
+
+
+class LookLog(dict["Place", None]):
+    """Collects, in order, the nodes that came, went or look different. Moves are not logged.
+
+    It hears of the nodes that it is subscribed to, and of their new children.
+    """
+
+    def subscribe(self, node: Place) -> None:
+        others = [log for log in node.look_logs if log() is not None and log() is not self]
+        node.look_logs = (*others, weakref.ref(self))
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a node is now, for whoever writes it to a file. Each kind adds its own."""
+
+    local: Transform
+    world: Transform
+    owner: Any  # the nearest body or trigger above it, or None
+
+
+class Place:
+    """A node's place in the hierarchy, and all else that the library keeps of it."""
+
+    __slots__ = (
+        "__weakref__", "cached_world", "children", "disposed", "driven", "edit_logs", "has_nested",
+        "is_anchor", "local", "look_logs", "node", "owner", "parent", "pinned", "solver_led",
+        "visible", "watched",
+    )  # fmt: skip
+
+    IS_OWNER: ClassVar[bool] = False
+    UNPICKLED: ClassVar[tuple[str, ...]] = (
+        *("__weakref__", "parent", "children", "owner", "cached_world", "edit_logs", "look_logs"),
+    )
+
+    def __init__(self, node: Any) -> None:
+        self.node = node
+        self.parent: Any = None
+        self.owner: Any = None
+        self.children: dict[Any, None] = _NO_CHILDREN  # an ordered set
+        self.local = IDENTITY
+        self.cached_world: Transform | None = None  # if all above have one, and none is driven
+        self.pinned: Transform | None = None
+        self.visible = True
+        self.disposed = self.watched = self.driven = self.is_anchor = False
+        self.has_nested = False  # whether this owner has ever had another below it
+        self.solver_led = False  # whether it stays put when what lies above it moves
+        self.edit_logs: tuple[weakref.ref[EditLog], ...] = ()
+        self.look_logs: tuple[weakref.ref[LookLog], ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (None,), self.__getstate__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The root carries the whole tree as a flat list, so that a deep one does not recurse."""
+        kind: type = type(self)
+        names = _pickled(kind, self.UNPICKLED)
+        state = {name: getattr(self, name) for name in names if hasattr(self, name)}
+        *_, root = self.lineage()
+        if root is not self:
+            return state | {"tree": root}
+        tree = [self]
+        for place in tree:
+            tree += place.children
+        return state | {"tree": [(place, place.parent) for place in tree[1:]]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        tree = state.pop("tree")
+        for name, value in state.items():
+            setattr(self, name, value)
+        for place, parent in tree if isinstance(tree, list) else ():
+            place.parent, place.owner = parent, _owner_below(parent)
+            parent.children = parent.children or {}
+            parent.children[place] = None
+
+    # Hooks
+
+    def driven_world(self) -> Transform:
+        """The world transform of a driven node."""
+        raise NotImplementedError
+
+    def rendered(self) -> Transform:
+        """The interpolated rigid pose of an anchor."""
+        raise NotImplementedError
+
+    def check_usable(self) -> None:
+        """Raise if the node cannot be edited now."""
+        if self.disposed:
+            raise StateError(
+                "it is disposed. Build a new one, or pool with set_enabled().", self.node
+            )
+
+    def check_detachable(self) -> None:
+        """Raise if the node cannot change its parent."""
+        self.check_usable()
+
+    def check_movable(self) -> None:
+        """Raise if the node's position and rotation cannot be assigned."""
+        self.check_usable()
+
+    def position_assigned(self) -> None:
+        pass
+
+    def label(self) -> str:
+        return str(self.node.name) or type(self.node).__name__
+
+    def creation_order(self) -> int:
+        return 0
+
+    def facts(self) -> Facts:
+        """Raises what preparing the node would, and changes nothing."""
+        self.check_usable()
+        return Facts(self.local_transform(), self.world_transform(), self.owner and self.owner.node)
+
+    def copy_to(self, twin: Self) -> None:
+        """Give a new, unconnected twin what a clone keeps. Raising here leaves nothing behind."""
+        self.check_usable()
+        twin.local, twin.visible = self.local_transform(), self.visible
+
+    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
+        """Called on each twin once all are connected, in the originals' creation order."""
+
+    def validate_place(self, above: Transform, world: Transform, owner: Any) -> None:
+        """Raise if this watched node cannot be at `world`, below `above`, in `owner`."""
+        if self.pinned is not None and owner is self.owner and owner.holds_scale_of(self):
+            self.validate_scale(world)
+
+    def before_move(self) -> None:
+        """This watched owner is about to be moved, or something above it is."""
+
+    def after_move(self, jump: bool) -> None:
+        """This watched owner was moved. With `jump`, it did not pass through what lies between."""
+
+    def part_changed(self, part: Place, moved_only: bool) -> None:
+        """A node that this owner owns has come, gone, moved or been edited."""
+
+    def recipe(self) -> Any:
+        """A hashable value that says all that a owner makes of this node, if there is one."""
+
+    def holds_scale_of(self, part: Place) -> bool:
+        """Whether this owner still needs a node that it has pinned to keep its scale."""
+        return True
+
+    def owner_changed(self) -> None:
+        """The node has a new owner, or none."""
+        self.pinned = None
+
+    # Reading
+
+    def world_transform(self) -> Transform:
+        world = self.cached_world
+        if world is not None:
+            return world
+        if not self.driven and self.parent is not None and self.parent.cached_world is IDENTITY:
+            self.cached_world = self.local  # as below most scenes
+            return self.local
+        chain = []
+        node = self
+        while node is not None and node.cached_world is None and not node.driven:
+            chain.append(node)
+            node = node.parent
+        steady = node is None or not node.driven
+        world = IDENTITY if node is None else node.cached_world or node.driven_world()
+        for node in reversed(chain):
+            world = compose(world, node.local)
+            if steady:
+                node.cached_world = world
+        return world
+
+    def above(self) -> Transform:
+        """The parent's world transform."""
+        parent: Place | None = self.parent
+        return IDENTITY if parent is None else parent.cached_world or parent.world_transform()
+
+    def local_transform(self) -> Transform:
+        if not self.driven:
+            return self.local
+        position, quaternion, _, _ = relative(self.above(), self.driven_world())
+        return position, quaternion, self.local[2], self.local[3]
+
+    def anchorage(self) -> tuple[Any, Transform]:
+        """The nearest anchor at or above the node, and the node's transform in its rigid frame."""
+        node, offset = self, IDENTITY
+        while node is not None and not node.is_anchor:
+            node, offset = node.parent, compose(node.local, offset)
+        return node, offset if node is None else compose(node.pinned or IDENTITY, offset)
+
+    # Editing
+
+    def move(self, local: Transform, jump: bool = False) -> None:
+        """Give the node a new local transform."""
+        if self.watched:
+            self.validate(self.parent, local)
+        self.commit(self.parent, local, jump)
+
+    def validate(self, parent: Place | None, local: Transform) -> None:
+        """Raise if anything objects to this node being at `local` under `parent`."""
+        above = IDENTITY if parent is None else parent.world_transform()
+        stack = [(self, above, local, _owner_below(parent))]
+        while stack:
+            node, above, local, owner = stack.pop()
+            world = compose(above, local)
+            node.validate_place(above, world, owner)
+            owner = node if node.IS_OWNER else owner
+            stack += [(kid, world, kid.local, owner) for kid in node.children if kid.watched]
+
+    def validate_scale(self, world: Transform) -> None:
+        if self.pinned is not None and not same_stretch(self.pinned, world):
+            was, wanted = (", ".join(f"{x:g}" for x in t[2]) for t in (self.pinned, world))
+            sheared = " with shear" if world[3] else ""
+            raise StateError(
+                f"its world scale ({was}) was baked in when it was prepared, and this edit would "
+                f"make it ({wanted}){sheared}. Dispose it and build a new one, or use attach(), "
+                "which keeps the world scale.",
+                self.node,
+            )
+
+    def commit(self, parent: Place | None, local: Transform, jump: bool = False) -> None:
+        """Carry out an edit that has been validated."""
+        followers = list(self.followers()) if self.watched else ()
+        for follower in followers:
+            follower.before_move()
+        self.local = local
+        if parent is not self.parent:
+            self.relink(parent)
+        elif self.owner is not None and not self.IS_OWNER:
+            self.owner.part_changed(self, True)
+        if self.cached_world is not None:
+            self.forget_world()
+        if self.edit_logs and not self.is_anchor:
+            self.log_edit()
+        for follower in followers:
+            follower.after_move(jump)
+
+    def relink(self, parent: Place | None) -> None:
+        if self.parent is not None:
+            del self.parent.children[self]
+        self.parent = parent
+        if self.look_logs:
+            self.log_look(self)
+        if parent is not None:
+            if parent.look_logs:
+                parent.log_look(self)
+            if parent.children is _NO_CHILDREN:
+                parent.children = {}
+            parent.children[self] = None
+            if self.watched:
+                parent.watch()
+        old, new = self.owner, _owner_below(parent)
+        if not self.IS_OWNER:
+            if old is not None:
+                old.part_changed(self, False)
+            if new is not None:
+                new.part_changed(self, False)
+        if new is old:
+            return
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            node.owner = new
+            if node.watched:
+                node.owner_changed()
+            if not node.IS_OWNER:
+                stack += node.children
+            elif new is not None:
+                new.has_nested = True
+
+    def followers(self) -> Iterator[Place]:
+        """The watched owners that move with this node, from the top down."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            if node.IS_OWNER:
+                yield node
+            if not node.solver_led and (node.has_nested or not node.IS_OWNER):
+                stack += [child for child in reversed(node.children) if child.watched]
+
+    def watch(self) -> None:
+        node = self
+        while node is not None and not node.watched:
+            node.watched = True
+            node = node.parent
+
+    def forget_world(self) -> None:
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            if node.cached_world is not None:
+                node.cached_world = None
+                stack += node.children
+
+    def log_edit(self) -> None:
+        for reference in self.edit_logs:
+            if (log := reference()) is not None:
+                log.add(weakref.ref(self))
+
+    def log_look(self, changed: Place) -> None:
+        for reference in self.look_logs:
+            if (log := reference()) is not None:
+                log[changed] = None
+
+    # Hierarchy
+
+    def traverse(self) -> Iterator[Any]:
+        stack = [self]
+        while stack:
+            place = stack.pop()
+            yield place
+            stack += reversed(place.children)
+
+    def clone(self) -> Any:
+        """The node of a parentless copy of this place and all below it."""
+        twins = {place: _twin(place) for place in self.traverse()}
+        nodes = {id(place.node): twin.node for place, twin in twins.items()}
+        for place, twin in twins.items():
+            if place is not self:
+                twin.relink(twins[place.parent])
+            for key, value in vars(twin.node).items():
+                vars(twin.node)[key] = nodes.get(id(value), value)
+        for place in sorted(twins, key=lambda place: place.creation_order()):
+            twins[place].finish_clone(place, twins)
+        return twins[self].node
+
+    def lineage(self) -> Iterator[Place]:
+        node: Place | None = self
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def depth(self) -> int:
+        return sum(1 for _ in self.lineage())
+
+    def check_adoptable(self, child: Place) -> None:
+        child.check_detachable()
+        below = self.parent is not None and child.children
+        if child is self or (below and child in self.lineage()):
+            raise ValidationError(
+                f"adding it to {self.node.path} would make a cycle. "
+                "Remove one from the other first.",
+                child.node,
+            )
+
+    def detach(self) -> None:
+        if self.parent is not None:
+            stays = self.watched and any(node.is_anchor for node in self.traverse())
+            self.commit(None, self.world_transform() if stays else self.local)
+
+    def local_under(self, above: Transform, world: Transform) -> Transform:
+        """The local transform that puts this node at `world` below `above`."""
+        local = relative(above, world)
+        if local[3] is not None:
+            raise ValidationError(
+                "this would take a sheared local transform, because a node above it has uneven "
+                "scale. Move that scale down to the meshes and colliders.",
+                self.node,
+            )
+        checks.vector(local[0], "the local position", self.node)
+        checks.vector(local[2], "the local scale", self.node, MAX_SCALE)
+        return local
+
+    def invertible_world(self) -> Transform:
+        world = self.world_transform()
+        if min(map(abs, world[2])) < checks.TINY:  # dividing by it could overflow
+            raise ValidationError(
+                f"its world scale {world[2]} has a zero, or as good as one, so nothing maps into "
+                "its frame. Give it a scale other than zero, and hide it with visible = False.",
+                self.node,
+            )
+        return world
+
+
+def _twin(place: Place) -> Place:
+    node: Any = object.__new__(type(place.node))
+    for key, value in vars(place.node).items():
+        vars(node)[key] = copy.copy(value) if type(value) in (dict, list, set) else value
+    twin = node._drawcall = type(place)(node)
+    place.copy_to(twin)
+    return twin
+
+
+@cache
+def _pickled(kind: type, left_out: tuple[str, ...]) -> list[str]:
+    slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
+    return [name for name in slots if name not in left_out]
+
+
+def _owner_below(parent: Place | None) -> Any:
+    """The owner of a child of `parent`."""
+    return None if parent is None else parent if parent.IS_OWNER else parent.owner

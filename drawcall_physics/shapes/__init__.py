@@ -1,0 +1,1 @@
+"""Colliders and materials, and the parts and mass that they make."""

@@ -1,0 +1,294 @@
+"""What bodies and triggers share: they own the colliders below them."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeAlias
+from weakref import WeakKeyDictionary
+
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import MAX_SIZE
+from drawcall_physics.math.transform import (
+    IDENTITY,
+    ONE,
+    UNTURNED,
+    ZERO,
+    Rigid,
+    Transform,
+    compose,
+    relative,
+)
+from drawcall_physics.runtime.backend import Assembly
+from drawcall_physics.runtime.member import Member, Record
+from drawcall_physics.scene.geometry import Geometry, primitive_of
+from drawcall_physics.scene.mesh import Mesh, MeshPlace
+from drawcall_physics.scene.place import Facts, Place
+from drawcall_physics.shapes.baking import bake, check_scale
+from drawcall_physics.shapes.colliders import Collider, ColliderPlace, ColliderSettings, Form
+from drawcall_physics.shapes.material import (
+    DEFAULT_MATERIAL,
+    CollisionGroups,
+    PhysicsMaterial,
+    masks,
+)
+from drawcall_physics.state.codec import alike, given
+
+
+class Part(NamedTuple):
+    """One collider, as it was described. Bodies that are built alike share theirs."""
+
+    placed: Transform  # in the owner's rigid frame
+    form: Form  # baked
+    pose: Rigid  # what baking left of `placed`
+    material: PhysicsMaterial
+    groups: tuple[int, int]
+
+
+class Description(NamedTuple):
+    """An owner's parts and mass, as they were at one moment."""
+
+    nodes: tuple[Collider | Mesh, ...]  # what each part was made from
+    world_scale: Transform
+    parts: tuple[Part, ...]
+    assembly: Assembly
+    sound: bool = False  # whether it is known to suit its owner's type
+
+
+Made: TypeAlias = tuple[Collider | Mesh, Part]
+
+
+class PartFacts(NamedTuple):
+    node: Collider | Mesh
+    part: Part
+    form: Form  # before scale
+    hulls: tuple[Geometry, ...]  # if it is a decomposition
+
+
+@dataclass(frozen=True)
+class OwnerFacts(Facts):
+    settings: Any
+    parts: tuple[PartFacts, ...] | None  # None while it is switched off
+
+
+_digests: WeakKeyDictionary[Geometry, int] = WeakKeyDictionary()
+
+
+class ColliderOwner(Member):
+    """Describes its colliders on demand. Describing changes nothing, so reads may do it too."""
+
+    __slots__ = ("described", "fitted", "settings")
+
+    IS_OWNER = True
+
+    settings: Any
+
+    def __init__(self, node: Any) -> None:
+        Member.__init__(self, node)
+        self.described: Description | None = None  # None after an edit
+        self.fitted: Description | None = None  # what the engine has
+
+    def describe(self, world_scale: Transform) -> Description:
+        raise NotImplementedError
+
+    def description(self) -> Description:
+        if self.described is None:
+            self.described = self.describe(self.world_scale())
+            # From now on, a move of any part must reach us.
+            self.watch()
+            for node in self.described.nodes:
+                node._drawcall.watch()
+        return self.described
+
+    def world_scale(self) -> Transform:
+        """The world scale and shear, without position and rotation."""
+        if self.pinned is not None:
+            return self.pinned
+        _, _, scale, shear = self.world_transform()
+        if scale == ONE and shear is None:
+            return IDENTITY
+        check_scale(scale, self.node)
+        return ZERO, UNTURNED, scale, shear
+
+    def find_shapes(
+        self, world_scale: Transform
+    ) -> tuple[list[tuple[ColliderPlace, Transform]], list[tuple[MeshPlace, Transform]]]:
+        """Its colliders and its collidable meshes, each placed in its rigid frame."""
+        colliders, meshes = [], []
+        stack = [(child, world_scale) for child in reversed(self.children)]
+        while stack:
+            node, above = stack.pop()
+            if node.IS_OWNER:
+                continue
+            placed = compose(above, node.local)
+            if isinstance(node, ColliderPlace):
+                if not node.settings.enabled:
+                    node.watch()  # it makes no part, but a snapshot holds its place
+                colliders.append((node, placed))
+            elif isinstance(node, MeshPlace) and node.collide:
+                meshes.append((node, placed))
+            if node.children:
+                stack += [(child, placed) for child in reversed(node.children)]
+        return colliders, meshes
+
+    def part(
+        self,
+        node: Collider | Mesh,
+        form: Form,
+        placed: Transform,
+        material: PhysicsMaterial | None,
+        groups: CollisionGroups | None,
+    ) -> Made:
+        if placed is not IDENTITY:
+            checks.vector(placed[0], "its offset from its owner", node, MAX_SIZE)
+        baked, pose = bake(form, placed, node)
+        return node, Part(placed, baked, pose, material or DEFAULT_MATERIAL, masks(groups))
+
+    def assemble(self, world_scale: Transform, made: list[Made], *mass: Any) -> Description:
+        """`mass` is the authored mass, centre, inertia and axes."""
+        shapes = self.registry.shapes
+        records = [
+            (shapes.get(part.form, node), part.pose, part.material._record, part.groups)
+            for node, part in made
+        ]
+        nodes, parts = zip(*made, strict=True) if made else ((), ())
+        return Description(nodes, world_scale, parts, shapes.assemble(records, *mass))
+
+    def pin(self, description: Description) -> None:
+        """Record that the engine now has this description, and hold every scale in it."""
+        if self.fitted is not None:
+            self.unpin(self.fitted)
+        self.fitted, self.pinned = description, description.world_scale
+        for index, node in enumerate(description.nodes):
+            node._drawcall.pinned = description.parts[index].placed
+
+    def unpin(self, description: Description) -> None:
+        for node in description.nodes:
+            if node._drawcall.owner is self:
+                node._drawcall.pinned = None
+
+    def outdate(self) -> None:
+        """The colliders or the mass may have changed."""
+        self.described = None
+        if not self.disposed:
+            self.registry.enqueue(self)
+
+    def part_changed(self, part: Place, moved_only: bool) -> None:
+        # Animating a node that no collider hangs on is no concern of ours.
+        if self.described is not None and (part.watched or not moved_only):
+            self.outdate()
+
+    def validate_place(self, above: Transform, world: Transform, owner: Any) -> None:
+        self.registry.check_thread(self.node)
+        if self.prepared:
+            self.validate_scale(world)
+            self.check_place(above, world, owner)
+
+    def check_place(self, above: Transform, world: Transform, owner: Any) -> None:
+        """Raise if it cannot be simulated at `world`, below `above`, in `owner`."""
+        checks.vector(world[0], "its world position", self.node)
+        if owner is not None:
+            owner.check_nested()
+
+    def check_nested(self) -> None:
+        """Raise if a body or trigger hangs where this one cannot carry it."""
+
+    def owner_changed(self) -> None:
+        pass
+
+    def release(self) -> None:
+        super().release()
+        if self.fitted is not None:
+            self.unpin(self.fitted)
+        self.described = self.fitted = self.pinned = None
+        self.prepared = False
+
+    def copy_to(self, twin: Self) -> None:
+        super().copy_to(twin)
+        twin.settings = self.settings
+
+    def acts(self) -> bool:
+        return bool(self.settings.enabled)
+
+    def sound_description(self) -> Description:
+        """The description, if this owner can be made of it. Queries do not ask that."""
+        return self.description()
+
+    def unscaled_form(self, node: Any, part: Part) -> Form:
+        form: Form = node._drawcall.form
+        return form
+
+    def facts(self) -> OwnerFacts:
+        facts = vars(super().facts()) | {"settings": self.settings}
+        if not self.acts():
+            return OwnerFacts(**facts, parts=None)
+        self.check_place(self.above(), self.world_transform(), self.owner)
+        description, parts = self.sound_description(), []
+        for node, part in zip(description.nodes, description.parts, strict=True):
+            form = self.unscaled_form(node, part)
+            hulls = self.registry.shapes.hulls(form[1]) if form[0] == "convex_decomposition" else ()
+            parts.append(PartFacts(node, part, form, hulls))
+        return OwnerFacts(**facts, parts=tuple(parts))
+
+    # Snapshots
+
+    def state(self) -> Record:
+        # Any edit of a collider brings a new description, so that stands for them all.
+        state = {"settings": self.settings, "shapes": self.fitted}
+        if not self.driven:
+            state["pose"] = self.local, self.world_transform()
+        return state
+
+    def record(self, state: Record) -> Record:
+        colliders = [given(collider.settings) for collider, _ in self.find_shapes(IDENTITY)[0]]
+        shapes = {"shapes": self.stored_shapes()}
+        return state | shapes | ({"colliders": colliders} if any(colliders) else {})
+
+    def stored_shapes(self) -> list[Any]:
+        """Its scale, and each collider's form and place, whatever the settings make of them."""
+        world_scale = self.world_scale()
+        colliders, meshes = self.find_shapes(world_scale)
+        placed: list[tuple[Form, Transform]] = [(one.form, at) for one, at in colliders]
+        if not colliders and (mode := getattr(self.settings, "colliders", False)):
+            placed = [((mode, mesh.geometry), at) for mesh, at in meshes]
+        forms = [(tuple(map(_digest, form)), at) for form, at in placed]
+        return [world_scale[2:], *((form, None if at == IDENTITY else at) for form, at in forms)]
+
+    def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
+        try:
+            if not alike(self.stored_shapes(), record["shapes"]):
+                return "its colliders differ from the snapshot's"
+            self.check_restorable(record, self.owner and final(self.owner))
+        except ValidationError as error:
+            return f"it cannot be as it was ({error})"
+        return ""
+
+    def check_restorable(self, record: Record, owner: Record | None) -> None:
+        """Raise if it cannot have the record's settings, below an owner with those."""
+
+    def restore(self, record: Record) -> None:
+        colliders = [collider for collider, _ in self.find_shapes(IDENTITY)[0]]
+        saved = record.get("colliders") or [{}] * len(colliders)
+        for collider, fields in zip(colliders, saved, strict=True):
+            if collider.settings != (restored := ColliderSettings(**fields)):
+                collider.settings, self.described = restored, None
+        self.pin(self.description())
+        super().restore(record)
+
+    def resume(self, record: Record) -> None:
+        self.forget_world()
+        self.driven = "pose" not in record
+        if not self.driven:
+            (local, world), above = record["pose"], self.above()
+            self.local = local if compose(above, local) == world else relative(above, world)
+            self.log_edit()
+
+
+def _digest(value: Any) -> Any:
+    if not isinstance(value, Geometry):
+        return value
+    if (primitive := primitive_of(value)) is not None:
+        return primitive
+    if value not in _digests:
+        _digests[value] = zlib.crc32(value.indices.data, zlib.crc32(value.vertices.data))
+    return str(_digests[value])

@@ -1,0 +1,33 @@
+"""What vehicles ask of a backend."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias
+
+from drawcall_physics.math.transform import Quat, Rigid
+from drawcall_physics.runtime.backend import capability
+
+SurfaceRecord: TypeAlias = tuple[str, float, float, float]
+"""A name, and its grip, rolling resistance and ploughing."""
+WheelRecord: TypeAlias = tuple[bool, float, float, float, float, str | None]
+"""Contact, load, slip ratio, slip angle, spin and surface."""
+
+WHEEL_BIT = 60
+"""A car's id with a wheel's number, from 1, at this bit is that wheel's, also in a Selection."""
+
+
+@capability("vehicles")
+class VehicleBackend(Protocol):
+    def add_vehicle(
+        self, id: int, definition: dict[str, Any], axes: Quat, controls: tuple[Any, ...]
+    ) -> None:
+        """Make a body a chassis. `axes` turns (forward, left, up) into its own."""
+
+    def control_vehicle(self, id: int, controls: tuple[Any, ...]) -> None: ...
+    def set_surfaces(self, rows: Sequence[SurfaceRecord]) -> None: ...
+    def drivetrain(self, id: int) -> tuple[float, int]:
+        """The engine's rpm, and the gear."""
+
+    def wheel(self, id: int, index: int) -> WheelRecord: ...
+    def wheel_pose(self, id: int, alpha: float | None) -> Rigid | None: ...
+    def vehicle_state(self, id: int) -> bytes: ...
+    def resume_vehicle(self, id: int, state: bytes) -> None: ...

@@ -1,0 +1,149 @@
+"""What is behind a Vehicle."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple, Self, cast
+
+from drawcall_physics.bodies.member import BodyMember
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.transform import IDENTITY, UNTURNED, Rigid, Transform, Vec
+from drawcall_physics.runtime.backend import Assembly, Engine
+from drawcall_physics.runtime.member import Member, Record
+from drawcall_physics.shapes.colliders import BoxCollider
+from drawcall_physics.shapes.owner import Description
+from drawcall_physics.state.codec import alike
+from drawcall_physics.vehicles.backend import VehicleBackend
+from drawcall_physics.vehicles.definition import VehicleDefinition
+from drawcall_physics.vehicles.wheel import Wheel, WheelPlace
+
+# For each up axis, the rotation from (forward, left, up) to the node's axes.
+AXES = {"y": (-0.5, -0.5, -0.5, 0.5), "z": UNTURNED}
+
+
+class VehicleControls(NamedTuple):
+    throttle: float = 0
+    brake: float = 0
+    steering: float = 0
+    handbrake: float = 0
+    gear: int | None = None  # None is automatic
+
+
+class VehicleMember(BodyMember):
+    __slots__ = ("aids", "controls", "definition", "up", "wheels")
+
+    kind = "vehicle"
+
+    aids: dict[str, bool]
+    controls: VehicleControls
+    definition: VehicleDefinition
+    up: Literal["y", "z"]
+    wheels: tuple[WheelPlace, ...]
+
+    @property
+    def engine(self) -> VehicleBackend:
+        return self.registry.engine_as(VehicleBackend, self.node)
+
+    def reader(self) -> Any:
+        return super().reader()  # which has cars, or this one would have been refused
+
+    def control(self, controls: VehicleControls) -> None:
+        self.check_usable()
+        if self.prepared and controls != self.controls:
+            self.engine.control_vehicle(self.id, controls)
+        self.controls = controls
+
+    def oriented(self, forward: float, left: float, up: float) -> Vec:
+        return (left, up, forward) if self.up == "y" else (forward, left, up)
+
+    def build(self, definition: VehicleDefinition) -> None:
+        front, side = definition.front_axle_distance, definition.track / 2
+        rear = front - definition.wheelbase
+        middle = definition.ground_clearance + definition.chassis_size[2] / 2
+        size = self.oriented(*definition.chassis_size)
+        position = self.oriented((front + rear) / 2, 0, middle)
+        self.node.add(BoxCollider(size, name="chassis", position=position))
+        hubs = [(x, y, definition.wheel_radius) for x in (front, rear) for y in (side, -side)]
+        self.wheels = tuple(
+            Wheel(index, self.oriented(*hub))._drawcall for index, hub in enumerate(hubs)
+        )
+        for wheel in self.wheels:
+            wheel.relink(self)
+
+    def check_unscaled(self, transform: Transform) -> None:
+        if not tf.same_stretch(transform, IDENTITY):
+            raise ValidationError(
+                f"a car takes its size from its definition, so its world scale {transform[2]} "
+                "must be 1. Scale its meshes, or give it a VehicleDefinition of another size.",
+                self.node,
+            )
+
+    def check_nested(self) -> None:
+        for wheel in self.wheels:
+            wheel.check_only_drawn(wheel)
+
+    def describe(self, world_scale: Transform) -> Description:
+        self.check_unscaled(world_scale)
+        self.check_nested()
+        return super().describe(world_scale)
+
+    def add_to(self, engine: Engine, pose: Rigid, assembly: Assembly) -> None:
+        super().add_to(engine, pose, assembly)
+        cars = cast("VehicleBackend", engine)
+        cars.set_surfaces(self.registry.world._surfaces)
+        record = self.definition._record | self.aids
+        cars.add_vehicle(self.id, record, AXES[self.up], self.controls)
+
+    def hand_over_wheels(self) -> None:
+        for wheel in self.wheels:
+            wheel.follow_car()
+
+    def enter(self, description: Description) -> None:
+        super().enter(description)
+        self.hand_over_wheels()
+
+    def carrier_changed(self) -> None:
+        super().carrier_changed()
+        self.hand_over_wheels()
+
+    def rewind(self) -> None:
+        super().rewind()
+        self.hand_over_wheels()
+
+    def copy_to(self, twin: Self) -> None:
+        super().copy_to(twin)
+        twin.definition, twin.up, twin.aids = self.definition, self.up, self.aids
+        twin.controls = self.controls
+        resume = VehicleBackend.resume_vehicle
+        if self.prepared or (self.recorder and self.recorder.has_inherited(resume)):
+            twin.recording().inherit(resume, self.reader().vehicle_state(self.id))
+
+    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
+        self.wheels = tuple(twins[wheel] for wheel in original.wheels)
+        super().finish_clone(original, twins)
+
+    def blueprint(self) -> tuple[Any, ...]:
+        """What cannot change, and a snapshot must therefore share."""
+        return self.up, *self.aids.values(), self.definition._departures
+
+    def state(self) -> Record:
+        return super().state() | {"controls": self.controls}
+
+    def record(self, state: Record) -> Record:
+        return super().record(state) | {"blueprint": self.blueprint()}
+
+    def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
+        if not alike(self.blueprint(), record["blueprint"]):
+            return "its definition or its options differ from the snapshot's"
+        return super().mismatch(record, final)
+
+    def restore(self, record: Record) -> None:
+        self.controls = VehicleControls(**record["controls"])
+        super().restore(record)
+
+    def release(self) -> None:
+        for wheel in self.wheels:
+            wheel.local = wheel.local_transform()
+            wheel.driven = wheel.is_anchor = False
+            wheel.disposed = True
+            self.registry.drop_plans(wheel)
+        super().release()
