@@ -1,19 +1,24 @@
-//! Leads kinematic bodies to their targets, and keeps riders on their carriers.
+//! Moves kinematic bodies to their targets, and keeps riders on their carriers.
+
+use std::collections::BTreeMap;
 
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::body::{Kind, Slot, Velocity};
-use crate::tracks::between;
-use crate::world::World;
+use crate::core::body::{Kind, PerBody, Slot, Velocity};
+use crate::core::tracks::between;
+use crate::core::{Change, Core};
+use crate::feature::Feature;
+use crate::outline::Lines;
+use crate::rows::{self, Row};
 
 /// Integrating a velocity may miss the pose that it was meant to reach by this much, in m or rad.
 const SLACK: f32 = 1e-4;
 
 /// Where a kinematic body is going. Poses are in its carrier's frame, or else the world's.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Lead {
+struct Target {
     at: Pose,
     goal: Pose,
     /// Steps until the goal is due. `None` until the next update says.
@@ -24,174 +29,184 @@ pub struct Lead {
     aimed: Pose,
 }
 
-impl World {
+#[derive(Default, Serialize, Deserialize)]
+pub struct Kinematics {
+    /// Of the bodies that are on their way, or riding.
+    targets: BTreeMap<Id, Target>,
+    /// The bodies that ride on each.
+    riders: PerBody<Vec<Id>>,
+}
+
+impl Kinematics {
     /// Sends a kinematic body to the world pose `goal`. A rider's goal moves on with its carrier.
-    pub fn lead(&mut self, slot: Slot, goal: Pose, ahead: bool) {
-        if ahead && !self.bodies[slot].settings.enabled {
-            return self.teleport(slot, goal, false);
+    pub fn set_target(&mut self, core: &mut Core, slot: Slot, goal: Pose, ahead: bool) {
+        if ahead && !core.bodies[slot].settings.enabled {
+            return self.teleport(core, slot, goal, false);
         }
-        let goal = self.frame(slot, |s| self.tracks.shown[s]).inv_mul(&goal);
-        let lead = self.lead_of(slot);
-        (lead.goal, lead.steps_left, lead.ahead) = (goal, None, ahead);
-        self.show(slot);
+        let goal = frame_of(core, slot, |s| core.tracks.shown[s]).inv_mul(&goal);
+        let target = self.target_of(core, slot);
+        (target.goal, target.steps_left, target.ahead) = (goal, None, ahead);
+        self.show(core, slot);
     }
 
     /// The world pose that the body is on its way to, unless reads show it there already.
-    pub fn target(&self, slot: Slot) -> Option<Pose> {
-        let lead = self.leads.get(&self.bodies[slot].id)?;
-        (!lead.ahead && lead.at != lead.goal)
-            .then(|| self.frame(slot, |s| self.tracks.shown[s]) * lead.goal)
+    pub fn target(&self, core: &Core, slot: Slot) -> Option<Pose> {
+        let target = self.targets.get(&core.bodies[slot].id)?;
+        (!target.ahead && target.at != target.goal)
+            .then(|| frame_of(core, slot, |s| core.tracks.shown[s]) * target.goal)
     }
 
     /// Puts a kinematic body on a carrier, or on none. In the world, it and its goal stay put.
-    pub fn mount(&mut self, slot: Slot, carrier: Option<Id>) {
-        if self.bodies[slot].carrier == carrier {
+    pub fn mount(&mut self, core: &mut Core, slot: Slot, carrier: Option<Id>) {
+        if core.bodies[slot].carrier == carrier {
             return;
         }
-        let (id, target) = (self.bodies[slot].id, self.target(slot));
-        if let Some(old) = std::mem::replace(&mut self.bodies[slot].carrier, carrier) {
-            let old = self.bodies.slot(old);
-            self.bodies[old].riders.retain(|rider| *rider != id);
+        let (id, target) = (core.bodies[slot].id, self.target(core, slot));
+        if let Some(old) = std::mem::replace(&mut core.bodies[slot].carrier, carrier) {
+            let old = core.bodies.slot(old);
+            self.riders[old].retain(|rider| *rider != id);
         }
-        if let Some(new) = carrier.map(|id| self.bodies.slot(id)) {
-            self.bodies[new].riders.push(id);
+        if let Some(new) = carrier.map(|id| core.bodies.slot(id)) {
+            self.riders[new].push(id);
         }
-        self.leads.remove(&id);
-        self.lead_of(slot);
-        self.lead(
+        self.targets.remove(&id);
+        self.target_of(core, slot);
+        self.set_target(
+            core,
             slot,
-            target.unwrap_or(self.tracks.shown[slot]),
+            target.unwrap_or(core.tracks.shown[slot]),
             target.is_none(),
         );
-        self.enlist(slot);
-        self.rouse_neighbours(slot);
+        core.update_hooks(slot);
+        core.rouse_neighbours(slot);
     }
 
     /// Ends a body's ride and its way, before it is removed or takes another type.
-    pub(crate) fn release(&mut self, slot: Slot) {
-        self.mount(slot, None);
-        self.catch_up_with_reads(slot);
-        self.leads.remove(&self.bodies[slot].id);
+    pub fn release(&mut self, core: &mut Core, slot: Slot) {
+        self.mount(core, slot, None);
+        self.catch_up_with_reads(core, slot);
+        self.targets.remove(&core.bodies[slot].id);
     }
 
     /// Puts a body that was moved by its node where reads show it already.
-    pub(crate) fn catch_up_with_reads(&mut self, slot: Slot) {
-        if self.tracks.shown[slot] != self.tracks.current(slot) {
-            self.teleport(slot, self.tracks.shown[slot], true);
+    pub fn catch_up_with_reads(&mut self, core: &mut Core, slot: Slot) {
+        if core.tracks.shown[slot] != core.tracks.current(slot) {
+            self.teleport(core, slot, core.tracks.shown[slot], true);
         }
     }
 
     /// A body that has just turned kinematic keeps its velocity until the next step.
-    pub(crate) fn coast_to_a_stop(&mut self, slot: Slot) {
-        if self.bodies[slot].settings.kind == Kind::Kinematic {
-            self.lead_of(slot);
+    pub fn coast_to_a_stop(&mut self, core: &Core, slot: Slot) {
+        if core.bodies[slot].settings.kind == Kind::Kinematic {
+            self.target_of(core, slot);
         }
     }
 
     /// Ends the way of a body that is about to be teleported to `pose`.
-    pub(crate) fn drop_target(&mut self, slot: Slot, pose: Pose) {
-        if self.leads.contains_key(&self.bodies[slot].id) {
-            let at = self.frame(slot, |s| self.tracks.shown[s]).inv_mul(&pose);
-            let lead = self.lead_of(slot);
-            (lead.at, lead.goal, lead.aimed) = (at, at, pose);
+    pub fn drop_target(&mut self, core: &Core, slot: Slot, pose: Pose) {
+        if self.targets.contains_key(&core.bodies[slot].id) {
+            let at = frame_of(core, slot, |s| core.tracks.shown[s]).inv_mul(&pose);
+            let target = self.target_of(core, slot);
+            (target.at, target.goal, target.aimed) = (at, at, pose);
         }
     }
 
     /// Brings along all that rides on a body that was teleported.
-    pub(crate) fn carry_riders(&mut self, slot: Slot, wake: bool) {
-        for rider in self.riders_below(slot) {
-            let pose = self.frame(rider, |s| self.tracks.current(s)) * self.lead_of(rider).at;
-            self.lead_of(rider).aimed = pose;
-            self.jump(rider, pose, wake);
-            self.show_one(rider);
+    pub fn carry_riders(&mut self, core: &mut Core, slot: Slot, wake: bool) {
+        for rider in self.riders_below(core, slot) {
+            let pose =
+                frame_of(core, rider, |s| core.tracks.current(s)) * self.target_of(core, rider).at;
+            self.target_of(core, rider).aimed = pose;
+            core.jump(rider, pose, wake);
+            self.show_one(core, rider);
         }
     }
 
     /// Makes every target that has no deadline yet due in `steps`.
     pub fn schedule_targets(&mut self, steps: f64) {
-        for lead in self.leads.values_mut() {
-            lead.steps_left.get_or_insert(steps);
+        for target in self.targets.values_mut() {
+            target.steps_left.get_or_insert(steps);
         }
     }
 
-    /// Gives each led body the velocity for this step's share of its way.
-    pub(crate) fn steer_kinematics(&mut self) -> Vec<Slot> {
-        let order = self.carriers_first();
-        let dt = self.dt();
+    /// Gives each body with a target the velocity for this step's share of its way.
+    pub fn steer(&mut self, core: &mut Core) -> Vec<Slot> {
+        let order = self.carriers_first(core);
+        let dt = core.dt();
         for &slot in &order {
-            if !self.bodies[slot].settings.enabled {
+            if !core.bodies[slot].settings.enabled {
                 continue;
             }
-            let frame = self.frame(slot, |s| self.expected_pose(s));
-            let (from, center) = (*self.rb(slot).position(), self.bodies[slot].mass.local_com);
-            let lead = self.lead_of(slot);
-            let steps = lead.steps_left.unwrap_or(1.0);
-            lead.steps_left = Some(steps - 1.0);
-            lead.at = if steps > 1.0 + 1e-6 && lead.at != lead.goal {
-                between(&lead.at, &lead.goal, (1.0 / steps) as f32)
+            let frame = frame_of(core, slot, |s| self.expected_pose(core, s));
+            let (from, center) = (*core.rb(slot).position(), core.bodies[slot].mass.local_com);
+            let target = self.target_of(core, slot);
+            let steps = target.steps_left.unwrap_or(1.0);
+            target.steps_left = Some(steps - 1.0);
+            target.at = if steps > 1.0 + 1e-6 && target.at != target.goal {
+                between(&target.at, &target.goal, (1.0 / steps) as f32)
             } else {
-                lead.goal
+                target.goal
             };
-            let (to, arrived) = (frame * lead.at, lead.at == lead.goal);
-            if std::mem::replace(&mut lead.aimed, to) != to {
-                self.set_velocity(slot, velocity_between(&from, &to, center, dt), true);
+            let (to, arrived) = (frame * target.at, target.at == target.goal);
+            if std::mem::replace(&mut target.aimed, to) != to {
+                core.set_velocity(slot, velocity_between(&from, &to, center, dt), true);
                 continue;
             }
-            if self.rb(slot).is_moving() || from != to {
-                self.set_velocity(slot, Velocity::zero(), false);
-                self.rb_mut(slot).set_position(to, false);
+            if core.rb(slot).is_moving() || from != to {
+                core.set_velocity(slot, Velocity::zero(), false);
+                core.rb_mut(slot).set_position(to, false);
             }
-            if arrived && self.bodies[slot].carrier.is_none() {
-                self.leads.remove(&self.bodies[slot].id);
+            if arrived && core.bodies[slot].carrier.is_none() {
+                self.targets.remove(&core.bodies[slot].id);
             }
         }
         order
     }
 
-    /// Puts led bodies exactly where the step should have left them.
-    pub(crate) fn settle_kinematics(&mut self, order: &[Slot]) {
+    /// Puts bodies with targets exactly where the step should have left them.
+    pub fn settle(&mut self, core: &mut Core, order: &[Slot]) {
         for &slot in order {
-            let Some(lead) = self.leads.get(&self.bodies[slot].id) else {
+            let Some(target) = self.targets.get(&core.bodies[slot].id) else {
                 continue;
             };
-            let exact = self.frame(slot, |s| self.tracks.current(s)) * lead.at;
-            let reached = self.rb(slot).position();
+            let exact = frame_of(core, slot, |s| core.tracks.current(s)) * target.at;
+            let reached = core.rb(slot).position();
             if !exact.translation.abs_diff_eq(reached.translation, SLACK)
                 || (exact.rotation * reached.rotation.inverse()).xyz().length() > SLACK / 2.0
             {
-                self.rb_mut(slot).set_position(exact, false);
-                self.displace(slot);
+                core.rb_mut(slot).set_position(exact, false);
+                core.displace(slot);
             }
-            self.tracks.correct(slot, exact);
-            self.show_one(slot);
+            core.tracks.correct(slot, exact);
+            self.show_one(core, slot);
         }
     }
 
     /// Where the coming step should leave a carrier.
-    fn expected_pose(&self, slot: Slot) -> Pose {
-        let (body, rb) = (&self.bodies[slot], self.rb(slot));
-        match self.leads.get(&body.id) {
-            Some(lead) => lead.aimed,
+    fn expected_pose(&self, core: &Core, slot: Slot) -> Pose {
+        let (body, rb) = (&core.bodies[slot], core.rb(slot));
+        match self.targets.get(&body.id) {
+            Some(target) => target.aimed,
             // It stands still in the engine, and will most likely go on as in the last step.
-            None if body.character.is_some() && body.settings.enabled => {
-                let (pose, velocity) = (self.tracks.current(slot), self.velocity(slot));
-                let turn = Rotation::from_scaled_axis(velocity.angvel * self.dt());
+            None if body.self_moved.is_some() && body.settings.enabled => {
+                let (pose, velocity) = (core.tracks.current(slot), core.velocity(slot));
+                let turn = Rotation::from_scaled_axis(velocity.angvel * core.dt());
                 Pose::from_parts(
-                    pose.translation + velocity.linvel * self.dt(),
+                    pose.translation + velocity.linvel * core.dt(),
                     turn * pose.rotation,
                 )
             }
             None if rb.is_moving() && body.settings.enabled && !rb.is_sleeping() => {
-                rb.predict_position_using_velocity(self.dt())
+                rb.predict_position_using_velocity(core.dt())
             }
-            None => self.tracks.current(slot),
+            None => core.tracks.current(slot),
         }
     }
 
-    fn lead_of(&mut self, slot: Slot) -> &mut Lead {
-        let pose = self.tracks.current(slot);
-        let at = self.frame(slot, |s| self.tracks.current(s)).inv_mul(&pose);
-        self.leads.entry(self.bodies[slot].id).or_insert(Lead {
+    fn target_of(&mut self, core: &Core, slot: Slot) -> &mut Target {
+        let pose = core.tracks.current(slot);
+        let at = frame_of(core, slot, |s| core.tracks.current(s)).inv_mul(&pose);
+        self.targets.entry(core.bodies[slot].id).or_insert(Target {
             at,
             goal: at,
             steps_left: None,
@@ -200,36 +215,25 @@ impl World {
         })
     }
 
-    /// The frame that a body's lead is in, by one of its carrier's poses.
-    fn frame(&self, slot: Slot, pose_of: impl Fn(Slot) -> Pose) -> Pose {
-        let carrier = self.bodies[slot].carrier;
-        carrier.map_or(Pose::IDENTITY, |id| pose_of(self.bodies.slot(id)))
-    }
-
-    fn show(&mut self, slot: Slot) {
-        self.show_one(slot);
-        for rider in self.riders_below(slot) {
-            self.show_one(rider);
+    fn show(&mut self, core: &mut Core, slot: Slot) {
+        self.show_one(core, slot);
+        for rider in self.riders_below(core, slot) {
+            self.show_one(core, rider);
         }
     }
 
-    fn show_one(&mut self, slot: Slot) {
-        let lead = &self.leads[&self.bodies[slot].id];
-        let local = if lead.ahead { lead.goal } else { lead.at };
-        let pose = self.frame(slot, |s| self.tracks.shown[s]) * local;
-        if std::mem::replace(&mut self.tracks.shown[slot], pose) != pose {
-            self.displace(slot);
+    fn show_one(&mut self, core: &mut Core, slot: Slot) {
+        let target = &self.targets[&core.bodies[slot].id];
+        let local = if target.ahead { target.goal } else { target.at };
+        let pose = frame_of(core, slot, |s| core.tracks.shown[s]) * local;
+        if std::mem::replace(&mut core.tracks.shown[slot], pose) != pose {
+            core.displace(slot);
         }
     }
 
     /// The body's riders and theirs, each after its carrier.
-    fn riders_below(&self, slot: Slot) -> Vec<Slot> {
-        let riders = |slot: Slot| {
-            self.bodies[slot]
-                .riders
-                .iter()
-                .map(|id| self.bodies.slot(*id))
-        };
+    fn riders_below(&self, core: &Core, slot: Slot) -> Vec<Slot> {
+        let riders = |slot: Slot| self.riders[slot].iter().map(|id| core.bodies.slot(*id));
         let mut found: Vec<Slot> = riders(slot).collect();
         let mut next = 0;
         while let Some(&rider) = found.get(next) {
@@ -239,18 +243,31 @@ impl World {
         found
     }
 
-    fn carriers_first(&self) -> Vec<Slot> {
-        let mut order = Vec::with_capacity(self.leads.len());
-        for &id in self.leads.keys() {
-            let slot = self.bodies.slot(id);
-            let carrier = self.bodies[slot].carrier;
-            if carrier.is_none_or(|carrier| !self.leads.contains_key(&carrier)) {
+    fn carriers_first(&self, core: &Core) -> Vec<Slot> {
+        let mut order = Vec::with_capacity(self.targets.len());
+        for &id in self.targets.keys() {
+            let slot = core.bodies.slot(id);
+            let carrier = core.bodies[slot].carrier;
+            if carrier.is_none_or(|carrier| !self.targets.contains_key(&carrier)) {
                 order.push(slot);
-                order.extend(self.riders_below(slot));
+                order.extend(self.riders_below(core, slot));
             }
         }
         order
     }
+
+    /// Moves the body, and what rides on it, without passing through what lies between.
+    pub fn teleport(&mut self, core: &mut Core, slot: Slot, pose: Pose, wake: bool) {
+        self.drop_target(core, slot, pose);
+        core.jump(slot, pose, wake);
+        self.carry_riders(core, slot, wake);
+    }
+}
+
+/// The frame that a body's target is in, by one of its carrier's poses.
+fn frame_of(core: &Core, slot: Slot, pose_of: impl Fn(Slot) -> Pose) -> Pose {
+    let carrier = core.bodies[slot].carrier;
+    carrier.map_or(Pose::IDENTITY, |id| pose_of(core.bodies.slot(id)))
 }
 
 /// The velocity, at `center` in the body's frame, that leads from one pose to the other in `dt`.
@@ -264,4 +281,45 @@ fn velocity_between(from: &Pose, to: &Pose, center: Vector, dt: f32) -> Velocity
     };
     let swing = to.rotation * center - from.rotation * center;
     Velocity::new((to.translation - from.translation + swing) / dt, spin / dt)
+}
+
+impl Feature for Kinematics {
+    fn react(&mut self, core: &mut Core, change: Change) {
+        if let Change::Reentered(slot) = change {
+            self.coast_to_a_stop(core, slot);
+        }
+    }
+
+    fn forget(&mut self, core: &mut Core, slot: Slot) {
+        for rider in self.riders[slot].clone() {
+            self.mount(core, core.bodies.slot(rider), None);
+        }
+        self.release(core, slot);
+    }
+
+    fn write_rows(&self, core: &Core, rows: &mut Vec<Row>) {
+        for &id in self.targets.keys() {
+            let slot = core.bodies.slot(id);
+            let target = self.target(core, slot);
+            let ahead =
+                Some(core.tracks.shown[slot]).filter(|pose| *pose != core.tracks.current(slot));
+            if let Some(goal) = target.or(ahead) {
+                let shown = f32::from(u8::from(target.is_none()));
+                rows.push(rows::row(
+                    rows::TARGET,
+                    id,
+                    &[&rows::pose_numbers(&goal), &[shown]],
+                ));
+            }
+        }
+    }
+
+    fn read_rows(&mut self, core: &mut Core, rows: &[Row]) {
+        for (id, numbers) in rows::of_kind(rows, rows::TARGET) {
+            let slot = core.bodies.slot(id);
+            self.set_target(core, slot, rows::pose(numbers), numbers[7] != 0.0);
+        }
+    }
+
+    fn outline(&self, _: &Core, _: &mut Lines) {}
 }

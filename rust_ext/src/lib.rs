@@ -2,14 +2,13 @@
 //!
 //! It knows ids and numbers, never nodes. Python has checked both before they arrive.
 
-pub mod assembly;
-pub mod body;
 pub mod characters;
 pub mod commands;
 pub mod contacts;
+pub mod core;
 pub mod events;
+pub mod feature;
 pub mod geometry;
-mod hooks;
 pub mod joints;
 pub mod kinematic;
 pub mod mass;
@@ -17,13 +16,12 @@ pub mod material;
 pub mod outline;
 #[cfg(feature = "python")]
 mod python;
-pub mod queries;
-mod rolling;
+pub mod rolling;
+pub mod rows;
 pub mod saving;
 pub mod shape;
 pub mod step;
 pub mod threads;
-pub mod tracks;
 pub mod vehicles;
 pub mod world;
 

@@ -2,10 +2,10 @@
 
 use rapier3d::prelude::*;
 
-use crate::body::Kind;
-use crate::events::contact::PARTING_GAP;
-use crate::queries::scene::Filter;
-use crate::world::World;
+use crate::core::Core;
+use crate::core::body::Kind;
+use crate::core::pairs::PARTING_GAP;
+use crate::core::queries::scene::Filter;
 
 /// sRGBA. drawcall_physics/world/debug.py documents them.
 type Color = [f32; 4];
@@ -14,8 +14,8 @@ const ASLEEP: Color = [0.35, 0.5, 0.95, 1.0];
 const STATIC: Color = [0.75, 0.75, 0.75, 1.0];
 const KINEMATIC: Color = [0.2, 0.9, 0.95, 1.0];
 const UNPREPARED: Color = [1.0, 1.0, 1.0, 1.0];
-const TRIGGER: Color = [1.0, 0.85, 0.1, 1.0];
-const OCCUPIED: Color = [1.0, 0.5, 0.0, 1.0];
+pub const TRIGGER: Color = [1.0, 0.85, 0.1, 1.0];
+pub const OCCUPIED: Color = [1.0, 0.5, 0.0, 1.0];
 const CONTACT: Color = [1.0, 0.15, 0.15, 1.0];
 const JOINT: Color = [1.0, 0.3, 1.0, 1.0];
 const AXES: [Color; 3] = [
@@ -35,6 +35,43 @@ pub struct Lines {
 }
 
 impl Lines {
+    /// The bodies' shapes, and the contacts that the engine knows. The index must be fresh.
+    pub fn of_bodies(core: &Core) -> Self {
+        let (mut lines, filter, mut pieces) = (Self::default(), Filter::default(), Vec::new());
+        let everywhere = Aabb::new(Vector::MIN, Vector::MAX);
+        core.scene(&filter).near(&everywhere, |piece| {
+            pieces.push((piece.id, piece.part, piece.shape, piece.pose))
+        });
+        pieces.sort_unstable_by_key(|piece| (piece.0, piece.1));
+        for (id, _, shape, pose) in pieces {
+            let color = |slot| match core.bodies[slot].settings.kind {
+                Kind::Static => STATIC,
+                Kind::Dynamic if core.rb(slot).is_sleeping() => ASLEEP,
+                Kind::Dynamic => AWAKE,
+                _ => KINEMATIC,
+            };
+            lines.shape(shape, pose, core.bodies.find(id).map_or(UNPREPARED, color));
+        }
+        let pairs = core.bodies.iter().flat_map(|(slot, _)| core.pairs_of(slot));
+        for (pair, ..) in pairs.filter(|(.., first)| *first) {
+            for manifold in pair.solver_manifolds() {
+                // Into the open: away from a static side.
+                let sign = 1.0_f32.copysign(manifold.data.relative_dominance.into());
+                for contact in &manifold.data.solver_contacts {
+                    let (point, gap) = core.place_of(manifold, contact);
+                    if gap < PARTING_GAP {
+                        lines.contact(point, manifold.data.normal * sign);
+                    }
+                }
+            }
+        }
+        lines
+    }
+
+    pub fn contact(&mut self, point: Vector, normal: Vector) {
+        self.add(point, point + normal * MARK, CONTACT);
+    }
+
     /// A joint's two frames, and the line between them.
     pub fn joint(&mut self, frames: &[Pose; 2]) {
         self.add(frames[0].translation, frames[1].translation, JOINT);
@@ -50,7 +87,7 @@ impl Lines {
         self.colors.push(color);
     }
 
-    fn shape(&mut self, shape: &dyn Shape, pose: &Pose, color: Color) {
+    pub fn shape(&mut self, shape: &dyn Shape, pose: &Pose, color: Color) {
         let mut edge = |a: Vector, b: Vector| self.add(pose * a, pose * b, color);
         let (points, edges) = match shape.as_typed_shape() {
             TypedShape::Cuboid(cuboid) => cuboid.to_outline(),
@@ -107,61 +144,4 @@ fn edges_of(triangles: &[[u32; 3]]) -> Vec<[u32; 2]> {
     edges.sort_unstable();
     edges.dedup();
     edges
-}
-
-impl World {
-    pub fn outline(&mut self) -> Lines {
-        self.refresh_index(true);
-        let mut lines = Lines::default();
-        let (filter, mut pieces) = (
-            Filter {
-                triggers: true,
-                ..Filter::default()
-            },
-            Vec::new(),
-        );
-        let everywhere = Aabb::new(Vector::MIN, Vector::MAX);
-        self.scene(&filter).near(&everywhere, |piece| {
-            pieces.push((piece.id, piece.part, piece.shape, piece.pose))
-        });
-        pieces.sort_unstable_by_key(|piece| (piece.0, piece.1));
-        for (id, _, shape, pose) in pieces {
-            let color = match (self.bodies.find(id), self.triggers.all.get(&id)) {
-                (Some(slot), _) => match self.bodies[slot].settings.kind {
-                    Kind::Static => STATIC,
-                    Kind::Dynamic if self.rb(slot).is_sleeping() => ASLEEP,
-                    Kind::Dynamic => AWAKE,
-                    _ => KINEMATIC,
-                },
-                (_, Some(trigger)) if trigger.inside.is_empty() => TRIGGER,
-                (_, Some(_)) => OCCUPIED,
-                _ => UNPREPARED,
-            };
-            lines.shape(shape, pose, color);
-        }
-        for (slot, _) in self.bodies.iter() {
-            for (pair, ..) in self.pairs_of(slot).filter(|(.., first)| *first) {
-                for manifold in pair.solver_manifolds() {
-                    let places = manifold
-                        .data
-                        .solver_contacts
-                        .iter()
-                        .map(|contact| self.place_of(manifold, contact));
-                    // Into the open: away from a static side.
-                    let normal = manifold.data.normal
-                        * MARK.copysign(manifold.data.relative_dominance.into());
-                    places
-                        .filter(|(_, gap)| *gap < PARTING_GAP)
-                        .for_each(|(point, _)| lines.add(point, point + normal, CONTACT));
-                }
-            }
-            for brush in self.brushes(slot) {
-                lines.add(brush.point, brush.point + brush.normal * MARK, CONTACT);
-            }
-        }
-        for id in self.joints.acting() {
-            lines.joint(&self.shown_frames(id).1.world);
-        }
-        lines
-    }
 }

@@ -5,7 +5,7 @@
 
 use rapier3d::prelude::*;
 
-use crate::body::Slot;
+use crate::core::body::Slot;
 
 /// A path that would overlap an obstacle by less than this, in m, counts as free.
 pub const SLOP: f32 = 0.002;
@@ -143,7 +143,7 @@ impl Capsule<'_> {
         let spot = Aabb::from_half_extents(edge.point, Vector::splat(0.05));
         let hits = self.within(spot).filter_map(|index| {
             let obstacle = &self.obstacles[index];
-            crate::queries::ray::cast(obstacle.shape(), &obstacle.pose, &ray, 0.07)
+            crate::core::queries::ray::cast(obstacle.shape(), &obstacle.pose, &ray, 0.07)
         });
         hits.min_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, _, normal)| normal)

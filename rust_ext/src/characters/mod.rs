@@ -7,17 +7,24 @@ mod capsule;
 mod stride;
 mod touch;
 
+use std::collections::BTreeMap;
+
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::assembly::Succession;
-use crate::body::{Body, Slot, Velocity};
-use crate::commands::Push;
-use crate::queries::scene::Filter;
-use crate::world::World;
+use crate::core::assembly::Succession;
+use crate::core::body::{SelfMoved, Slot, Velocity};
+use crate::core::motion::Push;
+use crate::core::pairs::{Brush, Brushes};
+use crate::core::queries::scene::Filter;
+use crate::core::{Change, Core};
+use crate::feature::Feature;
+use crate::outline::Lines;
+use crate::rows::{self, Row};
 use capsule::{Capsule, Obstacle};
 use stride::{Footing, Stride};
+use touch::touch;
 
 /// How fast the ground brakes a character that was knocked along it, in m/s².
 const SKID: f32 = 10.0;
@@ -42,19 +49,6 @@ pub struct Ground {
     pub foothold: Vector,
 }
 
-/// A body that the character touched in the last step.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Brush {
-    pub id: Id,
-    pub part: u32,
-    pub point: Vector,
-    /// Towards the character.
-    pub normal: Vector,
-    pub depth: f32,
-    pub impulse: f32,
-    pub approach_speed: f32,
-}
-
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Character {
     pub controls: Controls,
@@ -65,25 +59,28 @@ pub struct Character {
     pub ground: Option<Ground>,
     /// Whether it has yet to look for the ground, being new here.
     pub newly_placed: bool,
-    pub brushes: Vec<Brush>,
     /// The forces that it puts on dynamic bodies during the next step: whom, where and what.
     pub presses: Vec<(Id, Vector, Vector)>,
 }
 
-impl Body {
-    /// Whether this is a character that keeps the engine's solver out of its contact with `other`.
-    pub fn handles_contact_with(&self, other: &Body) -> bool {
-        self.character
-            .as_ref()
-            .is_some_and(|character| !character.brushes_off(other))
-    }
+#[derive(Default, Serialize, Deserialize)]
+pub struct Characters {
+    pub all: BTreeMap<Id, Character>,
+    pub brushes: Brushes,
 }
 
 impl Character {
-    /// Whether the body is too light to move it.
-    fn brushes_off(&self, body: &Body) -> bool {
-        let underfoot = self.ground.is_some_and(|ground| ground.id == body.id);
-        body.is_dynamic() && body.mass.inv_mass * self.controls.mass >= 1.0 && !underfoot
+    /// What the core must know of it, for reads and for the pair filter.
+    fn summary(&self) -> SelfMoved {
+        SelfMoved {
+            velocity: self.velocity,
+            mass: self.controls.mass,
+            ground: self.ground.map(|ground| ground.id),
+        }
+    }
+
+    fn publish(&self, core: &mut Core, slot: Slot) {
+        **core.bodies[slot].self_moved.get_or_insert_default() = self.summary();
     }
 
     /// Its running state, as the numbers of a snapshot's portable row.
@@ -121,55 +118,64 @@ impl Character {
     }
 }
 
-impl World {
-    pub fn set_character(&mut self, slot: Slot, controls: Controls) {
-        let character = self.bodies[slot].character.get_or_insert_with(|| {
-            Box::new(Character {
-                newly_placed: true,
-                ..Character::default()
-            })
-        });
-        if std::mem::replace(&mut character.controls, controls) != controls {
-            self.edited = true;
-        }
-        if self.characters.insert(self.bodies[slot].id) {
-            self.enlist(slot);
+impl Characters {
+    pub fn set_controls(&mut self, core: &mut Core, slot: Slot, controls: Controls) {
+        let is_new = core.bodies[slot].self_moved.is_none();
+        let character = self.all.entry(core.bodies[slot].id).or_default();
+        character.newly_placed |= is_new;
+        core.edited |= std::mem::replace(&mut character.controls, controls) != controls;
+        character.publish(core, slot);
+        if is_new {
+            core.update_hooks(slot);
         }
     }
 
-    /// Edits a character's running state.
-    pub fn stir_character(&mut self, slot: Slot, edit: impl FnOnce(&mut Character)) {
-        if let Some(character) = &mut self.bodies[slot].character {
+    /// Edits the running state of the body's character, if it has one.
+    pub fn edit(&mut self, core: &mut Core, slot: Slot, edit: impl FnOnce(&mut Character)) {
+        if let Some(character) = self.all.get_mut(&core.bodies[slot].id) {
             edit(character);
-            (self.tracks[slot].velocity, self.edited) = (character.velocity, true);
+            character.publish(core, slot);
+            (core.tracks[slot].velocity, core.edited) = (character.velocity, true);
+        }
+    }
+
+    /// Applies a force or an impulse to the body's character, if it has one.
+    pub fn push(&mut self, core: &mut Core, slot: Slot, kind: Push, v: Vector) {
+        let body = &core.bodies[slot];
+        if let Some(character) = self.all.get(&body.id).filter(|_| body.settings.enabled) {
+            let seconds = match kind {
+                Push::Force => core.dt(),
+                Push::Impulse => 1.0,
+                _ => 0.0,
+            };
+            self.throw(core, slot, v * (seconds / character.controls.mass));
         }
     }
 
     /// Adds to a character's velocity. What goes against gravity lifts it off the ground.
-    pub fn throw_character(&mut self, slot: Slot, change: Vector) {
-        self.stir_character(slot, |character| {
+    fn throw(&mut self, core: &mut Core, slot: Slot, change: Vector) {
+        self.edit(core, slot, |character| {
             character.momentum = (character.momentum + change).clamp_length_max(1e6);
             character.velocity.linvel = (character.velocity.linvel + change).clamp_length_max(1e6);
         });
     }
 
     /// Returns whether it had ground to jump from.
-    pub fn jump_character(&mut self, slot: Slot, speed: f32) -> bool {
-        let (up, body) = (self.up(slot), &self.bodies[slot]);
+    pub fn jump(&mut self, core: &mut Core, slot: Slot, speed: f32) -> bool {
+        let (up, body) = (up_of(core, slot), &core.bodies[slot]);
         let standing =
             |character: &Character| character.ground.is_some() && character.momentum.dot(up) <= 0.0;
-        let can_jump = body.settings.enabled && body.character.as_deref().is_some_and(standing);
+        let can_jump = body.settings.enabled && self.all.get(&body.id).is_some_and(standing);
         if can_jump {
-            self.throw_character(slot, up * speed);
+            self.throw(core, slot, up * speed);
         }
         can_jump
     }
 
     /// Follows a body's parts to their new places, and forgets contacts with those that are gone.
-    pub(crate) fn renumber_brushes(&mut self, id: Id, successions: &[Succession]) {
-        for slot in (self.characters.iter().map(|id| self.bodies.slot(*id))).collect::<Vec<_>>() {
-            let character = self.bodies[slot].character.as_mut().expect("a character");
-            character.brushes.retain_mut(|brush| {
+    fn renumber_brushes(&mut self, id: Id, successions: &[Succession]) {
+        for brushes in self.brushes.0.values_mut() {
+            brushes.retain_mut(|brush| {
                 let continues = |earlier: &Succession| *earlier == Some(brush.part as usize);
                 if brush.id != id {
                     return true;
@@ -180,240 +186,239 @@ impl World {
         }
     }
 
-    pub(crate) fn press_with_characters(&mut self) {
-        let characters = self
-            .characters
-            .iter()
-            .map(|id| &self.bodies[self.bodies.slot(*id)]);
-        let presses = characters
-            .filter(|body| body.settings.enabled)
-            .flat_map(|body| &body.character);
-        for (id, point, force) in presses
-            .flat_map(|character| character.presses.clone())
-            .collect::<Vec<_>>()
-        {
-            if let Some(slot) = self
-                .bodies
-                .find(id)
-                .filter(|slot| !self.rb(*slot).is_sleeping())
-            {
-                self.push(slot, Push::Force, force, Some(point), false);
+    pub fn press(&self, core: &mut Core) {
+        for (id, character) in &self.all {
+            if !core.bodies[core.bodies.slot(*id)].settings.enabled {
+                continue;
+            }
+            for &(id, point, force) in &character.presses {
+                if let Some(slot) = core.bodies.find(id).filter(|s| !core.rb(*s).is_sleeping()) {
+                    core.push(slot, Push::Force, force, Some(point), false);
+                }
             }
         }
     }
 
     /// Moves every character, in creation order. Returns their slots.
-    pub(crate) fn move_characters(&mut self) -> Vec<Slot> {
-        let all = self.characters.iter().map(|id| self.bodies.slot(*id));
-        let slots: Vec<Slot> = all
-            .filter(|slot| self.bodies[*slot].settings.enabled)
-            .collect();
-        if !slots.is_empty() {
-            self.refresh_index(false);
-        }
-        let mut moved = Vec::new();
-        for &slot in &slots {
-            let mut character = self.bodies[slot].character.take().expect("a character");
-            let (mut pose, mut blows) = self.stride(slot, &mut character);
+    pub fn advance(&mut self, core: &mut Core) -> Vec<Slot> {
+        let (mut slots, mut moved) = (Vec::new(), Vec::new());
+        for (&id, character) in &mut self.all {
+            let slot = core.bodies.slot(id);
+            if !core.bodies[slot].settings.enabled {
+                continue;
+            }
+            if slots.is_empty() {
+                core.refresh_index();
+            }
+            slots.push(slot);
+            let brushes = self.brushes.0.entry(id).or_default();
+            let (mut pose, mut blows) = take_stride(core, slot, character, brushes);
             if !(pose.translation + character.momentum).is_finite() || !pose.rotation.is_finite() {
                 *character = Character {
                     controls: character.controls,
                     ..Character::default()
                 };
-                (pose, blows) = (self.tracks.current(slot), Vec::new());
-                self.runaways.insert(self.bodies[slot].id);
+                brushes.clear();
+                (pose, blows) = (core.tracks.current(slot), Vec::new());
+                core.runaways.insert(id);
             }
-            let (velocity, restless) = (
-                character.velocity,
-                character.controls.walk != Vector::ZERO || character.ground.is_none(),
-            );
-            self.bodies[slot].character = Some(character);
-            if pose != self.tracks.current(slot) || self.tracks.moved(slot) {
-                self.tracks.advance(slot, pose, velocity);
+            character.publish(core, slot);
+            if pose != core.tracks.current(slot) || core.tracks.moved(slot) {
+                core.tracks.advance(slot, pose, character.velocity);
             }
-            self.tracks[slot].velocity = velocity;
-            if pose != *self.rb(slot).position() || restless {
-                self.rb_mut(slot).set_position(pose, true);
-                self.wake(slot);
+            core.tracks[slot].velocity = character.velocity;
+            let restless = character.controls.walk != Vector::ZERO || character.ground.is_none();
+            if pose != *core.rb(slot).position() || restless {
+                core.rb_mut(slot).set_position(pose, true);
+                core.wake(slot);
                 moved.push(slot);
             }
             for (other, point, impulse) in blows {
-                self.push(other, Push::Impulse, impulse, Some(point), true);
-                self.wake(other);
+                core.push(other, Push::Impulse, impulse, Some(point), true);
+                core.wake(other);
             }
         }
-        moved.into_iter().for_each(|slot| self.displace(slot));
+        moved.into_iter().for_each(|slot| core.displace(slot));
         slots
     }
+}
 
-    /// Against gravity or, without any, as the character stands.
-    fn up(&self, slot: Slot) -> Vector {
-        (-self.engine.gravity).normalize_or(self.rb(slot).rotation() * Vector::Y)
+/// Against gravity or, without any, as the character stands.
+fn up_of(core: &Core, slot: Slot) -> Vector {
+    (-core.engine.gravity).normalize_or(core.rb(slot).rotation() * Vector::Y)
+}
+
+/// The character's new pose, and the impulses that it deals out.
+fn take_stride(
+    core: &Core,
+    slot: Slot,
+    character: &mut Character,
+    brushes: &mut Vec<Brush>,
+) -> (Pose, Vec<(Slot, Vector, Vector)>) {
+    let (dt, up, start) = (core.dt(), up_of(core, slot), core.tracks.current(slot));
+    let Controls {
+        radius,
+        height,
+        step_height,
+        flatness,
+        walk,
+        ..
+    } = character.controls;
+    let gravity = core.engine.gravity * core.bodies[slot].settings.gravity_scale;
+    let walk = if gravity == Vector::ZERO {
+        walk
+    } else {
+        walk.reject_from_normalized(up)
+    };
+    let mut capsule = Capsule {
+        radius,
+        height,
+        up,
+        obstacles: Vec::new(),
+    };
+    // Gravity may have turned since it found its footing.
+    character.ground = (character.ground).filter(|ground| ground.normal.dot(up) >= flatness);
+    let mut floor = character
+        .ground
+        .and_then(|ground| core.bodies.find(ground.id));
+    let pace = (walk.length() + character.momentum.length() + gravity.length() * dt) * dt;
+    let drift = carriage(core, floor, start.translation).0.length();
+    gather(
+        core,
+        slot,
+        &mut capsule,
+        start.translation,
+        2.0 * (pace + drift) + step_height + 0.1,
+    );
+    let mut stride = Stride {
+        capsule: &capsule,
+        step_height,
+        flatness,
+        feet: start.translation,
+        hits: Vec::new(),
+    };
+    if std::mem::take(&mut character.newly_placed) {
+        // What it was placed on may have moved on during this very step.
+        character.ground = capsule.obstacles.iter().find_map(|obstacle| {
+            let feet = stride.feet + carriage(core, Some(obstacle.slot), stride.feet).0;
+            let on_it = |footing: &Footing| {
+                capsule.obstacles[footing.contact.obstacle].slot == obstacle.slot
+            };
+            Some(ground_of(
+                core,
+                &capsule,
+                feet,
+                stride.footing(feet, feet).filter(on_it)?,
+            ))
+        });
+        floor = character.ground.map(|ground| core.bodies.slot(ground.id));
     }
 
-    /// The character's new pose, and the impulses that it deals out.
-    fn stride(&self, slot: Slot, character: &mut Character) -> (Pose, Vec<(Slot, Vector, Vector)>) {
-        let (dt, up, start) = (self.dt(), self.up(slot), self.tracks.current(slot));
-        let Controls {
-            radius,
-            height,
-            step_height,
-            flatness,
-            walk,
-            ..
-        } = character.controls;
-        let gravity = self.engine.gravity * self.bodies[slot].settings.gravity_scale;
-        let walk = if gravity == Vector::ZERO {
-            walk
-        } else {
-            walk.reject_from_normalized(up)
-        };
-        let mut capsule = Capsule {
-            radius,
-            height,
-            up,
-            obstacles: Vec::new(),
-        };
-        // Gravity may have turned since it found its footing.
-        character.ground = (character.ground).filter(|ground| ground.normal.dot(up) >= flatness);
-        let mut floor = character
-            .ground
-            .and_then(|ground| self.bodies.find(ground.id));
-        let pace = (walk.length() + character.momentum.length() + gravity.length() * dt) * dt;
-        let drift = self.carriage(floor, start.translation).0.length();
-        self.gather(
-            slot,
-            &mut capsule,
-            start.translation,
-            2.0 * (pace + drift) + step_height + 0.1,
-        );
-        let mut stride = Stride {
-            capsule: &capsule,
-            step_height,
-            flatness,
-            feet: start.translation,
-            hits: Vec::new(),
-        };
-        if std::mem::take(&mut character.newly_placed) {
-            // What it was placed on may have moved on during this very step.
-            character.ground = capsule.obstacles.iter().find_map(|obstacle| {
-                let feet = stride.feet + self.carriage(Some(obstacle.slot), stride.feet).0;
-                let on_it = |footing: &Footing| {
-                    capsule.obstacles[footing.contact.obstacle].slot == obstacle.slot
-                };
-                Some(self.ground(&capsule, feet, stride.footing(feet, feet).filter(on_it)?))
-            });
-            floor = character.ground.map(|ground| self.bodies.slot(ground.id));
+    let (carry, turn) = carriage(core, floor, start.translation);
+    stride.slide(carry, |obstacle| Some(obstacle.slot) != floor);
+    stride.make_room(|obstacle| !character.summary().brushes_off(&core.bodies[obstacle.slot]));
+    let incoming = walk + character.momentum + carry / dt;
+    let leaps = character.momentum.dot(up) + gravity.dot(up) * dt > 0.0 || gravity == Vector::ZERO;
+    let footing = match character.ground.filter(|_| floor.is_some() && !leaps) {
+        Some(ground) => {
+            let skid = character.momentum.reject_from_normalized(up);
+            character.momentum = skid.move_towards(Vector::ZERO, SKID * dt);
+            stride.walk(
+                (walk + skid) * dt,
+                ground.normal,
+                stride.feet + ground.foothold,
+            )
         }
-
-        let (carry, turn) = self.carriage(floor, start.translation);
-        stride.slide(carry, |obstacle| Some(obstacle.slot) != floor);
-        stride.make_room(|obstacle| !character.brushes_off(&self.bodies[obstacle.slot]));
-        let incoming = walk + character.momentum + carry / dt;
-        let leaps =
-            character.momentum.dot(up) + gravity.dot(up) * dt > 0.0 || gravity == Vector::ZERO;
-        let footing = match character.ground.filter(|_| floor.is_some() && !leaps) {
-            Some(ground) => {
-                let skid = character.momentum.reject_from_normalized(up);
-                character.momentum = skid.move_towards(Vector::ZERO, SKID * dt);
-                stride.walk(
-                    (walk + skid) * dt,
-                    ground.normal,
-                    stride.feet + ground.foothold,
-                )
+        None => {
+            let motion = (walk + character.momentum + gravity * dt / 2.0) * dt;
+            character.momentum += gravity * dt;
+            stride.advance(motion.reject_from_normalized(up));
+            let footing = stride.fall(motion.dot(up));
+            if footing.is_some() && gravity != Vector::ZERO {
+                character.momentum = Vector::ZERO;
             }
-            None => {
-                let motion = (walk + character.momentum + gravity * dt / 2.0) * dt;
-                character.momentum += gravity * dt;
-                stride.advance(motion.reject_from_normalized(up));
-                let footing = stride.fall(motion.dot(up));
-                if footing.is_some() && gravity != Vector::ZERO {
-                    character.momentum = Vector::ZERO;
-                }
-                footing
-            }
-        };
-        if footing.is_none() {
-            character.momentum += carry / dt;
+            footing
         }
-        for hit in &stride.hits {
-            let (into, normal) = (character.momentum.dot(hit.normal), hit.normal);
-            character.momentum -= normal * into.min(0.0);
-        }
-        character.ground = footing.map(|footing| self.ground(&capsule, stride.feet, footing));
-        character.velocity.linvel = (stride.feet - start.translation) / dt;
-        let blows = self.touch(character, &stride, incoming, walk, gravity);
-
-        let yaw = turn.dot(up) + character.velocity.angvel.dot(up) * dt;
-        (
-            Pose::from_parts(stride.feet, upright(start.rotation, up, yaw)),
-            blows,
-        )
+    };
+    if footing.is_none() {
+        character.momentum += carry / dt;
     }
-
-    /// How the floor has just moved the point at `feet`, and how it has turned.
-    fn carriage(&self, floor: Option<Slot>, feet: Vector) -> (Vector, Vector) {
-        let Some((from, to)) = floor.and_then(|slot| self.tracks.motion(slot)) else {
-            return (Vector::ZERO, Vector::ZERO);
-        };
-        let (arm, turn) = (
-            feet - from.translation,
-            to.rotation * from.rotation.inverse(),
-        );
-        let shift = to.translation - from.translation;
-        if to.rotation == from.rotation {
-            return (shift, Vector::ZERO);
-        }
-        (
-            shift + turn * arm - arm,
-            if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis(),
-        )
+    for hit in &stride.hits {
+        let (into, normal) = (character.momentum.dot(hit.normal), hit.normal);
+        character.momentum -= normal * into.min(0.0);
     }
+    character.ground = footing.map(|footing| ground_of(core, &capsule, stride.feet, footing));
+    character.velocity.linvel = (stride.feet - start.translation) / dt;
+    let blows = touch(core, character, brushes, &stride, incoming, walk, gravity);
 
-    fn ground(
-        &self,
-        capsule: &Capsule,
-        feet: Vector,
-        Footing { contact, normal }: Footing,
-    ) -> Ground {
-        let id = self.bodies[capsule.obstacles[contact.obstacle].slot].id;
-        Ground {
-            id,
-            normal,
-            foothold: contact.point - feet,
-        }
+    let yaw = turn.dot(up) + character.velocity.angvel.dot(up) * dt;
+    (
+        Pose::from_parts(stride.feet, upright(start.rotation, up, yaw)),
+        blows,
+    )
+}
+
+/// How the floor has just moved the point at `feet`, and how it has turned.
+fn carriage(core: &Core, floor: Option<Slot>, feet: Vector) -> (Vector, Vector) {
+    let Some((from, to)) = floor.and_then(|slot| core.tracks.motion(slot)) else {
+        return (Vector::ZERO, Vector::ZERO);
+    };
+    let (arm, turn) = (
+        feet - from.translation,
+        to.rotation * from.rotation.inverse(),
+    );
+    let shift = to.translation - from.translation;
+    if to.rotation == from.rotation {
+        return (shift, Vector::ZERO);
     }
+    (
+        shift + turn * arm - arm,
+        if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis(),
+    )
+}
 
-    /// Finds what is within `reach` of the capsule, in an order that no tree's shape can change.
-    fn gather<'a>(&'a self, slot: Slot, capsule: &mut Capsule<'a>, feet: Vector, reach: f32) {
-        let Some(own) = self.bodies[slot].parts.first() else {
-            return;
-        };
-        let groups = Some(self.engine.colliders[own.handle].collision_groups());
-        let (region, mut found) = (capsule.bounds(feet, reach), Vec::new());
-        self.scene(&Filter {
-            groups,
-            ..Filter::default()
-        })
-        .near(&region, |piece| found.push((piece.id, piece.part)));
-        found.sort_unstable();
-        for (other, part) in found
-            .into_iter()
-            .map(|(id, part)| (self.bodies.slot(id), part))
-        {
-            if other != slot && !self.bodies.pass_through(slot, other) {
-                let collider =
-                    &self.engine.colliders[self.bodies[other].parts[part as usize].handle];
-                let pose = self.tracks.current(other)
-                    * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
-                Obstacle::collect(
-                    collider.shape(),
-                    pose,
-                    (other, part),
-                    &region,
-                    &mut capsule.obstacles,
-                );
-            }
+fn ground_of(
+    core: &Core,
+    capsule: &Capsule,
+    feet: Vector,
+    Footing { contact, normal }: Footing,
+) -> Ground {
+    let id = core.bodies[capsule.obstacles[contact.obstacle].slot].id;
+    Ground {
+        id,
+        normal,
+        foothold: contact.point - feet,
+    }
+}
+
+/// Finds what is within `reach` of the capsule, in an order that no tree's shape can change.
+fn gather<'a>(core: &'a Core, slot: Slot, capsule: &mut Capsule<'a>, feet: Vector, reach: f32) {
+    let Some(own) = core.bodies[slot].parts.first() else {
+        return;
+    };
+    let groups = Some(core.engine.colliders[own.handle].collision_groups());
+    let (region, mut found) = (capsule.bounds(feet, reach), Vec::new());
+    core.scene(&Filter {
+        groups,
+        ..Filter::default()
+    })
+    .near(&region, |piece| found.push((piece.id, piece.part)));
+    found.sort_unstable();
+    for (other, part) in found
+        .into_iter()
+        .map(|(id, part)| (core.bodies.slot(id), part))
+    {
+        if other != slot && !core.bodies.pass_through(slot, other) {
+            let collider = &core.engine.colliders[core.bodies[other].parts[part as usize].handle];
+            let pose = core.tracks.current(other)
+                * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+            Obstacle::collect(
+                collider.shape(),
+                pose,
+                (other, part),
+                &region,
+                &mut capsule.obstacles,
+            );
         }
     }
 }
@@ -427,4 +432,47 @@ fn upright(mut rotation: Rotation, up: Vector, yaw: f32) -> Rotation {
         rotation = (Rotation::from_axis_angle(up, yaw) * rotation).normalize();
     }
     rotation
+}
+
+impl Feature for Characters {
+    fn react(&mut self, core: &mut Core, change: Change) {
+        match change {
+            Change::Jumped { slot, moved } => self.edit(core, slot, |character| {
+                // Turned on the spot, it keeps its footing.
+                if moved {
+                    (character.ground, character.newly_placed) = (None, true);
+                }
+            }),
+            Change::Refitted(slot, _, Some(successions)) => {
+                self.renumber_brushes(core.bodies[slot].id, successions)
+            }
+            _ => {}
+        }
+    }
+
+    fn forget(&mut self, core: &mut Core, slot: Slot) {
+        self.all.remove(&core.bodies[slot].id);
+        self.brushes.0.remove(&core.bodies[slot].id);
+    }
+
+    fn write_rows(&self, _: &Core, rows: &mut Vec<Row>) {
+        for (&id, character) in &self.all {
+            rows.push((rows::CHARACTER, id, character.state()));
+        }
+    }
+
+    fn read_rows(&mut self, core: &mut Core, rows: &[Row]) {
+        for (id, numbers) in rows::of_kind(rows, rows::CHARACTER) {
+            let slot = core.bodies.slot(id);
+            self.edit(core, slot, |character| character.set_state(numbers));
+        }
+    }
+
+    fn outline(&self, core: &Core, lines: &mut Lines) {
+        for &id in self.all.keys() {
+            for brush in self.brushes.of(&core.bodies[core.bodies.slot(id)]) {
+                lines.contact(brush.point, brush.normal);
+            }
+        }
+    }
 }

@@ -4,114 +4,110 @@ use rapier3d::prelude::*;
 
 use super::capsule::Approach;
 use super::stride::{Stride, TOUCHING};
-use super::{Brush, Character, Controls};
-use crate::body::Slot;
-use crate::commands::Wrench;
-use crate::world::World;
+use super::{Character, Controls};
+use crate::core::Core;
+use crate::core::body::{Slot, Wrench};
+use crate::core::pairs::Brush;
 
 /// It presses on a dynamic floor with at most this many times the floor's own mass.
 const HEAVIEST_LOAD: f32 = 20.0;
 
-impl World {
-    /// Records the contacts, and returns the impulses to deal out: to whom, where and what.
-    pub(super) fn touch(
-        &self,
-        character: &mut Character,
-        stride: &Stride,
-        incoming: Vector,
-        walk: Vector,
-        gravity: Vector,
-    ) -> Vec<(Slot, Vector, Vector)> {
-        let (dt, Controls { mass, strength, .. }) = (self.dt(), character.controls);
-        let mut contacts: Vec<Approach> = stride
-            .capsule
-            .near(stride.feet, TOUCHING)
-            .chain(stride.hits.iter().copied())
-            .collect();
-        let owner = |contact: &Approach| &stride.capsule.obstacles[contact.obstacle];
-        // The most direct contact with each body stands for all.
-        let directness = |contact: &Approach| contact.normal.dot(incoming + gravity * dt);
-        contacts.sort_by(|a, b| {
-            owner(a)
-                .slot
-                .cmp(&owner(b).slot)
-                .then(directness(a).total_cmp(&directness(b)))
-        });
-        contacts.dedup_by_key(|contact| owner(contact).slot);
-        let (mut blows, mut strength_left) = (Vec::new(), strength);
-        character.presses.clear();
-        character.brushes.clear();
-        for contact in &contacts {
-            let (
-                slot,
-                Approach {
-                    point, normal, gap, ..
-                },
-            ) = (owner(contact).slot, *contact);
-            let (body, theirs) = (
-                &self.bodies[slot],
-                self.rb(slot).velocity_at_point(point).dot(normal),
-            );
-            let approach_speed = (theirs - incoming.dot(normal)).max(0.0);
-            let ground = character.ground.filter(|ground| ground.id == body.id);
-            let mobility = self.mobility(slot, point, normal);
-            let mut impulse = approach_speed / (1.0 / mass + mobility);
-            if let Some(ground) = ground {
-                let load = mass.min(HEAVIEST_LOAD / body.mass.inv_mass.max(1e-30));
-                let landing =
-                    (theirs - (incoming - walk).dot(normal)).max(0.0) / (1.0 / mass + mobility);
-                impulse += mass * gravity.length() * dt;
-                if body.is_dynamic() {
-                    character.presses.push((
-                        body.id,
-                        stride.feet + ground.foothold,
-                        gravity * load,
-                    ));
-                    blows.extend((landing * mobility > 0.1).then_some((
-                        slot,
-                        point,
-                        -normal * landing,
-                    )));
-                }
-            } else if body.is_dynamic() {
-                if theirs > 0.0 && !character.brushes_off(body) {
-                    let shove = (theirs - character.momentum.dot(normal)).max(0.0)
-                        / (1.0 / mass + mobility);
-                    character.momentum += normal * shove / mass;
-                    blows.push((slot, point, -normal * shove));
-                }
-                // At the height of its centre of mass, so that a crate slides and does not topple.
-                let up = stride.capsule.up;
-                let point =
-                    point + (self.rb(slot).center_of_mass() - point).project_onto_normalized(up);
-                let way = (-normal).reject_from_normalized(up).normalize_or_zero();
-                let lag = (walk - self.rb(slot).velocity_at_point(point)).dot(way);
-                if walk.dot(way) > 0.0 && lag > 0.0 {
-                    let force = (lag / self.mobility(slot, point, way) / dt).min(strength_left);
-                    (strength_left, impulse) = (strength_left - force, force * dt);
-                    blows.push((slot, point, way * force * dt));
-                }
+/// Records the contacts, and returns the impulses to deal out: to whom, where and what.
+pub(super) fn touch(
+    core: &Core,
+    character: &mut Character,
+    brushes: &mut Vec<Brush>,
+    stride: &Stride,
+    incoming: Vector,
+    walk: Vector,
+    gravity: Vector,
+) -> Vec<(Slot, Vector, Vector)> {
+    let (dt, Controls { mass, strength, .. }) = (core.dt(), character.controls);
+    let mut contacts: Vec<Approach> = stride
+        .capsule
+        .near(stride.feet, TOUCHING)
+        .chain(stride.hits.iter().copied())
+        .collect();
+    let owner = |contact: &Approach| &stride.capsule.obstacles[contact.obstacle];
+    // The most direct contact with each body stands for all.
+    let directness = |contact: &Approach| contact.normal.dot(incoming + gravity * dt);
+    contacts.sort_by(|a, b| {
+        owner(a)
+            .slot
+            .cmp(&owner(b).slot)
+            .then(directness(a).total_cmp(&directness(b)))
+    });
+    contacts.dedup_by_key(|contact| owner(contact).slot);
+    let (mut blows, mut strength_left) = (Vec::new(), strength);
+    character.presses.clear();
+    brushes.clear();
+    for contact in &contacts {
+        let (
+            slot,
+            Approach {
+                point, normal, gap, ..
+            },
+        ) = (owner(contact).slot, *contact);
+        let (body, theirs) = (
+            &core.bodies[slot],
+            core.rb(slot).velocity_at_point(point).dot(normal),
+        );
+        let approach_speed = (theirs - incoming.dot(normal)).max(0.0);
+        let ground = character.ground.filter(|ground| ground.id == body.id);
+        let mobility = mobility_at(core, slot, point, normal);
+        let mut impulse = approach_speed / (1.0 / mass + mobility);
+        if let Some(ground) = ground {
+            let load = mass.min(HEAVIEST_LOAD / body.mass.inv_mass.max(1e-30));
+            let landing =
+                (theirs - (incoming - walk).dot(normal)).max(0.0) / (1.0 / mass + mobility);
+            impulse += mass * gravity.length() * dt;
+            if body.is_dynamic() {
+                character
+                    .presses
+                    .push((body.id, stride.feet + ground.foothold, gravity * load));
+                blows.extend((landing * mobility > 0.1).then_some((
+                    slot,
+                    point,
+                    -normal * landing,
+                )));
             }
-            let (id, part, depth) = (body.id, owner(contact).part, (-gap).max(0.0));
-            character.brushes.push(Brush {
-                id,
-                part,
-                point,
-                normal,
-                depth,
-                impulse,
-                approach_speed,
-            });
+        } else if body.is_dynamic() {
+            if theirs > 0.0 && !character.summary().brushes_off(body) {
+                let shove =
+                    (theirs - character.momentum.dot(normal)).max(0.0) / (1.0 / mass + mobility);
+                character.momentum += normal * shove / mass;
+                blows.push((slot, point, -normal * shove));
+            }
+            // At the height of its centre of mass, so that a crate slides and does not topple.
+            let up = stride.capsule.up;
+            let point =
+                point + (core.rb(slot).center_of_mass() - point).project_onto_normalized(up);
+            let way = (-normal).reject_from_normalized(up).normalize_or_zero();
+            let lag = (walk - core.rb(slot).velocity_at_point(point)).dot(way);
+            if walk.dot(way) > 0.0 && lag > 0.0 {
+                let force = (lag / mobility_at(core, slot, point, way) / dt).min(strength_left);
+                (strength_left, impulse) = (strength_left - force, force * dt);
+                blows.push((slot, point, way * force * dt));
+            }
         }
-        blows
+        let (id, part, depth) = (body.id, owner(contact).part, (-gap).max(0.0));
+        brushes.push(Brush {
+            id,
+            part,
+            point,
+            normal,
+            depth,
+            impulse,
+            approach_speed,
+        });
     }
+    blows
+}
 
-    /// The speed that a unit impulse along `way` at `point` gives that point of the body.
-    fn mobility(&self, slot: Slot, point: Vector, way: Vector) -> f32 {
-        let rb = self.rb(slot);
-        let torque = (point - rb.center_of_mass()).cross(way);
-        let kicked = self.kicked(slot, Wrench { force: way, torque });
-        ((kicked.linvel - rb.linvel()).dot(way) + (kicked.angvel - rb.angvel()).dot(torque))
-            .max(0.0)
-    }
+/// The speed that a unit impulse along `way` at `point` gives that point of the body.
+fn mobility_at(core: &Core, slot: Slot, point: Vector, way: Vector) -> f32 {
+    let rb = core.rb(slot);
+    let torque = (point - rb.center_of_mass()).cross(way);
+    let kicked = core.kicked(slot, Wrench { force: way, torque });
+    ((kicked.linvel - rb.linvel()).dot(way) + (kicked.angvel - rb.angvel()).dot(torque)).max(0.0)
 }

@@ -9,8 +9,8 @@ use super::locks::Freedom;
 use super::mover::{Mover, lever_share};
 use super::patch::Patch;
 use super::watch::Lookout;
-use crate::assembly::Tag;
-use crate::body::Bodies;
+use crate::core::assembly::Tag;
+use crate::core::body::Bodies;
 use crate::geometry::convex::Convex;
 use crate::geometry::pieces::{self, Extent};
 

@@ -8,15 +8,15 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use crate::assembly::Tag;
-use crate::body::{Ccd, Slot, Velocity};
-use crate::commands::Wrench;
+use super::watch::Lookout;
+use crate::core::Core;
+use crate::core::assembly::Tag;
+use crate::core::body::{Ccd, Links, Slot, Velocity, Wrench};
+use crate::core::queries::ray;
+use crate::core::queries::scene::{Filter, Piece};
+use crate::core::tracks::between;
 use crate::geometry::convex::Frame;
 use crate::geometry::{pieces, sweep};
-use crate::queries::ray;
-use crate::queries::scene::{Filter, Piece};
-use crate::tracks::between;
-use crate::world::World;
 
 /// The share of a body's width that must fit between the bars of a fence.
 const CORE: f32 = 0.8;
@@ -34,10 +34,10 @@ struct Breach {
     normal: Vector,
 }
 
-impl World {
+impl Lookout {
     /// Whether the last engine step moved the body far enough from `start` to need `stop_at_walls`.
-    pub(crate) fn may_have_breached(&self, slot: Slot, rb: &RigidBody, start: &Pose) -> bool {
-        let watch = &self.lookout[slot];
+    pub fn may_have_breached(&self, slot: Slot, rb: &RigidBody, start: &Pose) -> bool {
+        let watch = &self[slot];
         let travel = rb
             .center_of_mass()
             .distance(start * rb.local_center_of_mass());
@@ -46,13 +46,13 @@ impl World {
     }
 
     /// Takes each body with the pose that the engine's step moved it from.
-    pub(crate) fn stop_at_walls(&mut self, paths: &[(Slot, Pose)]) {
+    pub fn stop_at_walls(&mut self, core: &mut Core, links: &Links, paths: &[(Slot, Pose)]) {
         if !paths.is_empty() {
-            self.refresh_scenery();
+            self.scenery.refresh(core);
         }
         let may_be_stopped = |(slot, start): &&(Slot, Pose)| {
-            self.bodies[*slot].settings.ccd == Ccd::Swept
-                || self.first_breach(*slot, start).is_some()
+            core.bodies[*slot].settings.ccd == Ccd::Swept
+                || self.first_breach(core, links, *slot, start).is_some()
         };
         let paths: Vec<_> = paths
             .par_iter()
@@ -60,38 +60,38 @@ impl World {
             .filter(may_be_stopped)
             .collect();
         for &(slot, start) in paths {
-            if self.bodies[slot].settings.ccd == Ccd::Swept {
-                self.refresh_index(false);
+            if core.bodies[slot].settings.ccd == Ccd::Swept {
+                core.refresh_index();
             }
             // Lifting a body out of one wall can put it into the next. Its own path is always safe.
             for tries_left in (0..3).rev() {
-                let Some(breach) = self.first_breach(slot, &start) else {
+                let Some(breach) = self.first_breach(core, links, slot, &start) else {
                     break;
                 };
                 let pose = match breach.depth.filter(|_| tries_left > 0) {
-                    Some(depth) => self
+                    Some(depth) => core
                         .tracks
                         .current(slot)
                         .append_translation(breach.normal * depth),
-                    None => self.rewound(slot, &start, &breach),
+                    None => rewound(core, slot, &start, &breach),
                 };
-                self.rb_mut(slot).set_position(pose, false);
-                self.tracks.correct(slot, pose);
-                self.displace(slot);
-                self.strike(slot, &breach);
+                core.rb_mut(slot).set_position(pose, false);
+                core.tracks.correct(slot, pose);
+                core.displace(slot);
+                strike(core, slot, &breach);
             }
         }
     }
 
-    fn first_breach(&self, slot: Slot, start: &Pose) -> Option<Breach> {
-        let (body, end) = (&self.bodies[slot], self.tracks.current(slot));
+    fn first_breach(&self, core: &Core, links: &Links, slot: Slot, start: &Pose) -> Option<Breach> {
+        let (body, end) = (&core.bodies[slot], core.tracks.current(slot));
         let mut first: Option<Breach> = None;
         for (part, fitted) in body.parts.iter().enumerate() {
-            let collider = &self.engine.colliders[fitted.handle];
+            let collider = &core.engine.colliders[fitted.handle];
             let offset = Frame::of(collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
             let mut check = |wall: &Piece| {
-                let other = self.bodies.slot(wall.id);
-                let from = self.carried(other, start);
+                let other = core.bodies.slot(wall.id);
+                let from = carried(core, other, start);
                 pieces::all(collider.shape(), offset, |piece| {
                     let center = piece.center.as_vec3();
                     let (from, to, inner) = (from * center, end * center, piece.inner as f32);
@@ -121,78 +121,76 @@ impl World {
                 });
             };
             let center = body.mass.local_com;
-            let watch = &self.lookout[slot];
+            let watch = &self[slot];
             let region = Aabb::from_points([start * center, end * center])
                 .loosened(watch.spread + CORE * watch.thickness / 2.0);
             if body.settings.ccd == Ccd::Swept {
-                self.scene(&Filter::default()).near(&region, |wall| {
-                    let other = self.bodies.find(wall.id).filter(|other| *other != slot);
+                core.scene(&Filter::default()).near(&region, |wall| {
+                    let other = core.bodies.find(wall.id).filter(|other| *other != slot);
                     if other.is_some_and(|other| {
-                        self.bodies.meet(collider, other, wall.groups)
-                            && self.can_block(slot, other)
+                        core.bodies.meet(collider, other, wall.groups)
+                            && can_block(core, links, slot, other)
                     }) {
                         check(wall);
                     }
                 });
             } else {
-                self.lookout
-                    .scenery
-                    .near(&self.bodies, &region, collider, |wall| check(&wall));
+                self.scenery
+                    .near(&core.bodies, &region, collider, |wall| check(&wall));
             }
         }
         first
     }
+}
 
-    /// Jointed bodies may overlap, and characters keep others out by themselves.
-    fn can_block(&self, slot: Slot, other: Slot) -> bool {
-        let (body, other) = (&self.bodies[slot], &self.bodies[other]);
-        other.character.is_none() && !body.joints.iter().any(|joint| other.joints.contains(joint))
-    }
+/// Jointed bodies may overlap, and characters keep others out by themselves.
+fn can_block(core: &Core, links: &Links, slot: Slot, other: Slot) -> bool {
+    core.bodies[other].self_moved.is_none()
+        && !links[slot].iter().any(|joint| links[other].contains(joint))
+}
 
-    /// A pose from before the step, moved as the step has moved `wall`.
-    fn carried(&self, wall: Slot, pose: &Pose) -> Pose {
-        (self.tracks.motion(wall)).map_or(*pose, |(from, to)| to * from.inv_mul(pose))
-    }
+/// A pose from before the step, moved as the step has moved `wall`.
+fn carried(core: &Core, wall: Slot, pose: &Pose) -> Pose {
+    (core.tracks.motion(wall)).map_or(*pose, |(from, to)| to * from.inv_mul(pose))
+}
 
-    fn rewound(&self, slot: Slot, start: &Pose, breach: &Breach) -> Pose {
-        let center = self.bodies[slot].mass.local_com;
-        let ends = [
-            self.carried(breach.wall.slot, start),
-            self.tracks.current(slot),
-        ];
-        let [from, to] = ends.map(|pose| pose.prepend_translation(center));
-        between(&from, &to, breach.share).prepend_translation(-center)
-    }
+fn rewound(core: &Core, slot: Slot, start: &Pose, breach: &Breach) -> Pose {
+    let center = core.bodies[slot].mass.local_com;
+    let ends = [
+        carried(core, breach.wall.slot, start),
+        core.tracks.current(slot),
+    ];
+    let [from, to] = ends.map(|pose| pose.prepend_translation(center));
+    between(&from, &to, breach.share).prepend_translation(-center)
+}
 
-    /// Gives the body and the wall the blow that they missed.
-    fn strike(&mut self, slot: Slot, breach: &Breach) {
-        let (wall, normal) = (breach.wall.slot, breach.normal);
-        let point = self.tracks.current(slot) * breach.center;
-        let closing = (self.rb(wall).velocity_at_point(point)
-            - self.rb(slot).velocity_at_point(point))
+/// Gives the body and the wall the blow that they missed.
+fn strike(core: &mut Core, slot: Slot, breach: &Breach) {
+    let (wall, normal) = (breach.wall.slot, breach.normal);
+    let point = core.tracks.current(slot) * breach.center;
+    let closing = (core.rb(wall).velocity_at_point(point) - core.rb(slot).velocity_at_point(point))
         .dot(normal);
-        let kick = |slot: Slot, force: Vector| {
-            let torque = (point - self.rb(slot).center_of_mass()).cross(force);
-            self.kicked(slot, Wrench { force, torque })
-        };
-        let gain = |slot: Slot| {
-            let (rb, after) = (self.rb(slot), kick(slot, normal * self.rb(slot).mass()));
-            let change = Velocity::new(after.linvel - rb.linvel(), after.angvel - rb.angvel());
-            change
-                .velocity_at_point(point, rb.center_of_mass())
-                .dot(normal)
-                * rb.mass_properties().local_mprops.inv_mass
-        };
-        let mobility = gain(slot) + gain(wall);
-        if closing > 0.0 && mobility > 0.0 {
-            let material = |slot: Slot, part: usize| &self.bodies[slot].parts[part].material;
-            let restitution = material(slot, breach.part)
-                .restitution_with(material(wall, breach.wall.part as usize));
-            let impulse = normal * ((1.0 + restitution) * closing / mobility);
-            for (slot, velocity) in [(slot, kick(slot, impulse)), (wall, kick(wall, -impulse))] {
-                if self.bodies[slot].is_free() {
-                    self.set_velocity(slot, velocity, true);
-                }
+    let kick = |slot: Slot, force: Vector| {
+        let torque = (point - core.rb(slot).center_of_mass()).cross(force);
+        core.kicked(slot, Wrench { force, torque })
+    };
+    let gain = |slot: Slot| {
+        let (rb, after) = (core.rb(slot), kick(slot, normal * core.rb(slot).mass()));
+        let change = Velocity::new(after.linvel - rb.linvel(), after.angvel - rb.angvel());
+        change
+            .velocity_at_point(point, rb.center_of_mass())
+            .dot(normal)
+            * rb.mass_properties().local_mprops.inv_mass
+    };
+    let mobility = gain(slot) + gain(wall);
+    if closing > 0.0 && mobility > 0.0 {
+        let material = |slot: Slot, part: usize| &core.bodies[slot].parts[part].material;
+        let restitution =
+            material(slot, breach.part).restitution_with(material(wall, breach.wall.part as usize));
+        let impulse = normal * ((1.0 + restitution) * closing / mobility);
+        for (slot, velocity) in [(slot, kick(slot, impulse)), (wall, kick(wall, -impulse))] {
+            if core.bodies[slot].is_free() {
+                core.set_velocity(slot, velocity, true);
             }
         }
     }

@@ -12,14 +12,11 @@ use smallvec::SmallVec;
 use super::approach::{Approach, second_hosts};
 use super::pair::{Earlier, Pair};
 use super::patch::Patch;
+use crate::core::pairs::NEAR;
 use crate::geometry::convex::Frame;
 
 /// Marks a point that the solver must visit before the others of its patch.
 pub const LEADING: PackedFeatureId = PackedFeatureId(1);
-/// The engine drops a point that is not about to touch. Those that we foresee say this gap at most,
-/// in m, and `response` puts the true one back.
-pub const NEAR: f32 = 0.019;
-
 /// Serializing the engine loses its dispatcher, so a restored one needs this too.
 pub fn install(engine: &mut PhysicsWorld) {
     engine.narrow_phase.set_query_dispatcher(Dispatcher);

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use rapier3d::glamx::DVec3;
 use rapier3d::prelude::{Rotation, Vector};
 
-use crate::body::{Body, Velocity};
+use crate::core::body::{Body, Velocity};
 use crate::geometry::convex::{Convex, Form};
 use crate::geometry::separation::{self, Separation};
 

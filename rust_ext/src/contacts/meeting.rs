@@ -6,10 +6,10 @@ use rapier3d::prelude::{Pose, Ray, ShapeType};
 use super::pair::Pair;
 use super::patch::{ALIGNED, Patch};
 use super::seams::{self, Beyond};
+use crate::core::queries::ray;
 use crate::geometry::convex::{Convex, Form};
 use crate::geometry::separation::{self, Separation, over};
 use crate::geometry::{pieces, sweep};
-use crate::queries::ray;
 
 pub struct Meeting<'a> {
     pair: &'a Pair<'a>,

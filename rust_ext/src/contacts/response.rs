@@ -6,10 +6,11 @@ use rapier3d::prelude::*;
 
 use super::approach::Forecast;
 use super::course::{Course, Substeps};
-use super::dispatcher::{LEADING, NEAR};
+use super::dispatcher::LEADING;
 use super::mover::{Mover, lever_share};
 use super::seams;
-use crate::assembly::Tag;
+use crate::core::assembly::Tag;
+use crate::core::pairs::NEAR;
 use crate::geometry::convex::{Convex, Frame};
 use crate::geometry::pieces;
 

@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use rapier3d::prelude::*;
 
 use crate::Id;
-use crate::assembly::Tag;
-use crate::body::{Bodies, Kind};
-use crate::queries::scene::Piece;
-use crate::queries::tree::{Tree, entries};
-use crate::world::World;
+use crate::core::Core;
+use crate::core::body::{Bodies, Kind};
+use crate::core::queries::scene::Piece;
+use crate::core::queries::tree::{Tree, entries};
 
 /// Built on first need. Its shape depends on its history, so no result may depend on its order.
 #[derive(Default)]
@@ -51,36 +50,26 @@ impl Scenery {
             }
         }
     }
-}
 
-impl Bodies {
-    /// Whether a collider can touch one of these groups on another body.
-    pub fn meet(&self, collider: &Collider, other: usize, groups: InteractionGroups) -> bool {
-        collider.collision_groups().test(groups)
-            && !self.pass_through(Tag::of(collider).slot, other)
-    }
-}
-
-impl World {
-    pub(super) fn refresh_scenery(&mut self) {
-        let stale = std::mem::take(&mut self.lookout.scenery.stale);
-        let (mut tree, slots): (Tree, Vec<_>) = match self.lookout.scenery.tree.take() {
-            Some(tree) => (tree, stale.iter().map(|id| self.bodies.slot(*id)).collect()),
+    pub fn refresh(&mut self, core: &Core) {
+        let stale = std::mem::take(&mut self.stale);
+        let (mut tree, slots): (Tree, Vec<_>) = match self.tree.take() {
+            Some(tree) => (tree, stale.iter().map(|id| core.bodies.slot(*id)).collect()),
             None => (
                 Tree::default(),
-                self.bodies.iter().map(|(slot, _)| slot).collect(),
+                core.bodies.iter().map(|(slot, _)| slot).collect(),
             ),
         };
         for slot in slots {
-            let body = &self.bodies[slot];
+            let body = &core.bodies[slot];
             if body.settings.kind == Kind::Static && body.settings.enabled {
                 tree.set(
                     body.id,
-                    entries(body.id, self.tracks.current(slot), self.regions(slot)),
+                    entries(body.id, core.tracks.current(slot), core.regions(slot)),
                 );
             }
         }
         tree.commit();
-        self.lookout.scenery.tree = Some(tree);
+        self.tree = Some(tree);
     }
 }

@@ -10,11 +10,13 @@ use rustc_hash::FxHashMap;
 
 use super::mover::Mover;
 use super::seams;
-use crate::assembly::Tag;
-use crate::body::{Fitted, Slot};
+use super::watch::Lookout;
+use super::watch::pose_of;
+use crate::core::Core;
+use crate::core::assembly::Tag;
+use crate::core::body::{Fitted, Slot};
 use crate::geometry::convex::{Convex, Frame};
 use crate::geometry::{pieces, sweep};
-use crate::world::World;
 
 /// For a fast body and another, the velocity that the first will lose, on average over the step,
 /// to whatever it meets sooner.
@@ -52,14 +54,14 @@ struct Stop {
     barrier: Option<(Vector, f32)>,
 }
 
-impl World {
+impl Lookout {
     /// Notes the detours of these bodies, and wakes what they will hit. The engine wakes a body
     /// as it finds a contact, but then leaves the body's other contacts out of that step.
-    pub(crate) fn scout(&mut self, slots: &[Slot]) {
+    pub fn scout(&mut self, core: &mut Core, slots: &[Slot]) {
         let scout_for = |mut found: (Detours, Vec<Slot>), slot: &Slot| {
-            for part in &self.bodies[*slot].parts {
-                if self.lookout.any_asleep || self.may_be_stopped(*slot, part) {
-                    self.scout_for(*slot, part, &mut found.0, &mut found.1);
+            for part in &core.bodies[*slot].parts {
+                if self.any_asleep || self.may_be_stopped(core, *slot, part) {
+                    self.scout_for(core, *slot, part, &mut found.0, &mut found.1);
                 }
             }
             found
@@ -70,61 +72,65 @@ impl World {
             .fold(Default::default, scout_for)
             .collect();
         let (detours, sleepers): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        self.lookout.detours = detours.into_iter().flatten().collect();
+        self.detours = detours.into_iter().flatten().collect();
         let mut sleepers = sleepers.concat();
         sleepers.sort_unstable();
-        sleepers.into_iter().for_each(|slot| self.wake(slot));
+        sleepers.into_iter().for_each(|slot| core.wake(slot));
     }
 
     /// Whether something may be hidden from the body. A slow one far from the scenery is spared the search.
-    fn may_be_stopped(&self, slot: Slot, part: &Fitted) -> bool {
-        let (travel, thickness) = (
-            self.lookout[slot].travel.length(),
-            self.lookout[slot].thickness,
-        );
+    fn may_be_stopped(&self, core: &Core, slot: Slot, part: &Fitted) -> bool {
+        let (travel, thickness) = (self[slot].travel.length(), self[slot].thickness);
         travel > SHOT.min(4.0 * thickness)
             || travel > SKIN.min(thickness)
-                && self.heads_into_scenery(&self.lookout[slot], slot, part)
+                && self.heads_into_scenery(core, &self[slot], slot, part)
     }
 
-    fn scout_for(&self, slot: Slot, part: &Fitted, detours: &mut Detours, woken: &mut Vec<Slot>) {
+    fn scout_for(
+        &self,
+        core: &Core,
+        slot: Slot,
+        part: &Fitted,
+        detours: &mut Detours,
+        woken: &mut Vec<Slot>,
+    ) {
         let (collider, dt) = (
-            &self.engine.colliders[part.handle],
-            self.engine.integration_parameters.dt,
+            &core.engine.colliders[part.handle],
+            core.engine.integration_parameters.dt,
         );
-        let (tree, path) = (self.broad_phase_tree(), self.path(slot, part));
+        let (tree, path) = (core.broad_phase_tree(), self.path(core, slot, part));
         let meets = |other: &&Collider| {
             let other_slot = Tag::of(other).slot;
             other_slot != slot
                 && other.is_enabled()
-                && self
+                && core
                     .bodies
                     .meet(collider, other_slot, other.collision_groups())
         };
         let near = tree
             .intersect_aabb(&path)
-            .filter_map(|leaf| Some(self.engine.colliders.get_unknown_gen(leaf)?.0));
+            .filter_map(|leaf| Some(core.engine.colliders.get_unknown_gen(leaf)?.0));
         let near: Vec<_> = near
             .filter(meets)
-            .map(|other| self.traveller(other))
+            .map(|other| traveller(core, other))
             .collect();
         let mut loose = near
             .iter()
-            .filter(|other| self.rb(other.tag.slot).is_dynamic())
+            .filter(|other| core.rb(other.tag.slot).is_dynamic())
             .peekable();
         if loose.peek().is_none() {
             return;
         }
-        let own = self.traveller(collider);
-        let can_stop = self.rb(slot).is_dynamic() && pieces::is_solid(own.shape);
-        let stops = if can_stop && near.len() > 1 && self.may_be_stopped(slot, part) {
-            self.stops(own, &near)
+        let own = traveller(core, collider);
+        let can_stop = core.rb(slot).is_dynamic() && pieces::is_solid(own.shape);
+        let stops = if can_stop && near.len() > 1 && self.may_be_stopped(core, slot, part) {
+            self.stops(core, own, &near)
         } else {
             ArrayVec::new()
         };
 
         for other in loose {
-            let is_asleep = self.rb(other.tag.slot).is_sleeping();
+            let is_asleep = core.rb(other.tag.slot).is_sleeping();
             let sooner = stops.iter().take_while(|stop| stop.by != other.tag.slot);
             let loss: Vector = sooner.clone().map(|stop| stop.loss).sum();
             if loss == Vector::ZERO && !is_asleep {
@@ -143,7 +149,7 @@ impl World {
                 }
             }
             let may_be_swiped = || {
-                let swing = Mover::new(self.rb(slot), own.shape, &own.pose, Vector::ZERO)
+                let swing = Mover::new(core.rb(slot), own.shape, &own.pose, Vector::ZERO)
                     .swing(dt, f32::MAX);
                 let reach = swing + if can_stop { 0.0 } else { own.travel.length() };
                 pieces::within(own.shape, &own.pose, other.shape, &other.pose, reach)
@@ -154,40 +160,30 @@ impl World {
         }
     }
 
-    fn traveller<'a>(&self, collider: &'a Collider) -> Traveller<'a> {
-        let tag = Tag::of(collider);
-        Traveller {
-            tag,
-            shape: collider.shape(),
-            pose: self.pose_of(tag.slot, collider),
-            travel: self.rb(tag.slot).linvel() * self.engine.integration_parameters.dt,
-        }
-    }
-
     /// The first few things that turn a body from its path, each met on the path that is left.
-    fn stops(&self, mut own: Traveller, near: &[Traveller]) -> ArrayVec<Stop, 3> {
-        let (thickness, mut stops) = (self.lookout[own.tag.slot].thickness, ArrayVec::new());
+    fn stops(&self, core: &Core, mut own: Traveller, near: &[Traveller]) -> ArrayVec<Stop, 3> {
+        let (thickness, mut stops) = (self[own.tag.slot].thickness, ArrayVec::new());
         // Going this deep into something is more than brushing a seam.
         let depth = seams::tolerance(f64::from(thickness) / 2.0) as f32;
         while !stops.is_full() {
             // What is loose goes along with the blow, and is not met twice.
             let ahead = near.iter().filter(|other| {
-                !self.rb(other.tag.slot).is_dynamic()
+                !core.rb(other.tag.slot).is_dynamic()
                     || stops.iter().all(|stop: &Stop| stop.by != other.tag.slot)
             });
             let blows = ahead.filter_map(|other| {
                 let wall = match pieces::is_solid(other.shape) {
-                    true => self.lookout[other.tag.slot].thickness,
+                    true => self[other.tag.slot].thickness,
                     false => SKIN,
                 };
                 let may_get_past = own.travel.distance(other.travel) > wall.min(thickness);
                 // Two jumbles of pieces tumble off each other, and are slow to sweep.
-                let is_jumble = self.rb(other.tag.slot).is_dynamic()
+                let is_jumble = core.rb(other.tag.slot).is_dynamic()
                     && !own.shape.is_convex()
                     && !other.shape.is_convex();
                 let strike = (may_get_past && !is_jumble).then(|| own.strike(other, depth))??;
                 let order = (strike.share, other.tag.id, other.tag.part);
-                Some((order, self.stop(&own, other, strike, depth)))
+                Some((order, self.stop(core, &own, other, strike, depth)))
             });
             let rank = |(order, stop): &(_, Stop)| (stop.barrier.is_none(), *order);
             let Some((_, stop)) = blows.reduce(|a, b| if rank(&b) < rank(&a) { b } else { a })
@@ -204,20 +200,27 @@ impl World {
         stops
     }
 
-    fn stop(&self, own: &Traveller, other: &Traveller, strike: Strike, depth: f32) -> Stop {
+    fn stop(
+        &self,
+        core: &Core,
+        own: &Traveller,
+        other: &Traveller,
+        strike: Strike,
+        depth: f32,
+    ) -> Stop {
         let Strike {
             share,
             point,
             normal,
         } = strike;
-        let [rb, wall] = [own, other].map(|side| self.rb(side.tag.slot));
+        let [rb, wall] = [own, other].map(|side| core.rb(side.tag.slot));
         let relative = own.travel - other.travel;
         let center = rb.center_of_mass() + own.travel * share;
         let foot = center - normal * (center - point).dot(normal);
         let at_start = other
             .pose
             .inverse_transform_point(foot - other.travel * share);
-        let slack = self.lookout[own.tag.slot].thickness / 4.0;
+        let slack = self[own.tag.slot].thickness / 4.0;
         let is_square = || {
             pieces::reaches(
                 other.shape,
@@ -231,7 +234,7 @@ impl World {
             * (normal.dot(mass.effective_inv_mass * normal)
                 + lever.dot(mass.effective_world_inv_inertia * lever));
         let [a, b] = [own, other]
-            .map(|side| &self.bodies[side.tag.slot].parts[side.tag.part as usize].material);
+            .map(|side| &core.bodies[side.tag.slot].parts[side.tag.part as usize].material);
         let excess = depth - relative.dot(normal) * (1.0 - share);
         let lost = (1.0 + a.restitution_with(b)) / (1.0 + give);
         let offset =
@@ -241,6 +244,16 @@ impl World {
             loss: -normal * (excess * lost),
             barrier: (lost > 0.45 && is_square()).then_some((normal, offset)),
         }
+    }
+}
+
+fn traveller<'a>(core: &Core, collider: &'a Collider) -> Traveller<'a> {
+    let tag = Tag::of(collider);
+    Traveller {
+        tag,
+        shape: collider.shape(),
+        pose: pose_of(core, tag.slot, collider),
+        travel: core.rb(tag.slot).linvel() * core.engine.integration_parameters.dt,
     }
 }
 

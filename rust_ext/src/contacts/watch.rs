@@ -11,11 +11,14 @@ use serde::{Deserialize, Serialize};
 use super::mover::{Mover, acceleration};
 use super::scenery::Scenery;
 use super::scout::Detours;
-use crate::assembly::Assembly;
-use crate::body::{Fitted, Slot};
+use crate::core::assembly::Assembly;
+use crate::core::body::{Care, Fitted, Kind, Slot};
+use crate::core::{Change, Core};
+use crate::feature::Feature;
 use crate::geometry::convex::{Convex, Form, Frame};
 use crate::geometry::{pieces, separation};
-use crate::world::World;
+use crate::outline::Lines;
+use crate::rows::Row;
 
 /// A body may move this share of its thickness on contacts that were found where it was, within
 /// bounds in m that depend on how far those reach.
@@ -30,18 +33,8 @@ const MOST_CROWD_LEEWAY: f32 = 0.25;
 /// An axis that swings farther than this in a step, in rad, whirls.
 const WHIRL: f32 = 0.2;
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub enum Care {
-    /// The engine keeps its contacts until a pair has moved 5 cm, whatever its size.
-    #[default]
-    Recycled,
-    Fresh,
-    Foreseen,
-}
-
 /// All that most contacts need to know of a body. Lengths are in m.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-
 pub struct Watch {
     pub care: Care,
     /// Whether it passes through some bodies, and whether a material of its needs the hook.
@@ -66,14 +59,10 @@ pub struct Watch {
     drift: [f32; 3],
     twist: [f32; 3],
     is_movable: bool,
-    /// Whether it is among those to look at before the next step.
-    is_listed: bool,
-    /// The first step after it got new colliders or groups.
-    pub fitted_at: u64,
 }
 
 impl Watch {
-    pub fn measure(&mut self, assembly: &Assembly) {
+    fn measure(&mut self, assembly: &Assembly) {
         let (mut inner, mut radius, mut spread) = (f64::INFINITY, 0.0_f64, 0.0_f64);
         self.is_ball = true;
         for part in &assembly.parts {
@@ -93,16 +82,6 @@ impl Watch {
         self.is_ball &= spread <= 0.01 * radius;
         (self.thickness, self.radius, self.spread) =
             (2.0 * inner as f32, radius.min(1e7) as f32, spread as f32);
-    }
-
-    /// For a body that has taken another type, or been switched on or off.
-    pub fn calm(&mut self) {
-        (self.care, self.travel, self.arc, self.fall) = Default::default();
-    }
-
-    /// For a body that has been put somewhere else.
-    pub fn displace(&mut self) {
-        self.drift = [1e6; 3];
     }
 
     /// Whether a pair with `other` moves too fast for contacts that are found where it is.
@@ -175,7 +154,6 @@ impl Watch {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Lookout {
     watches: Vec<Watch>,
-    listed: Vec<Slot>,
     #[serde(skip)]
     pub scenery: Scenery,
     #[serde(skip)]
@@ -187,16 +165,6 @@ pub struct Lookout {
 }
 
 impl Lookout {
-    pub fn start(&mut self, slot: Slot) {
-        self.watches
-            .resize(self.watches.len().max(slot + 1), Watch::default());
-        self.count(slot, false);
-        self.watches[slot] = Watch {
-            is_listed: self.watches[slot].is_listed,
-            ..Watch::default()
-        };
-    }
-
     /// Whether the pair's contacts must be found where it is going to touch.
     pub fn must_foresee(&self, a: Slot, b: Slot) -> bool {
         self[a].outruns(&self[b]) || self.is_detoured(a, b)
@@ -220,16 +188,9 @@ impl Lookout {
         self.detours.contains_key(&(a, b)) || self.detours.contains_key(&(b, a))
     }
 
-    pub fn count(&mut self, slot: Slot, is_movable: bool) {
+    fn count(&mut self, slot: Slot, is_movable: bool) {
         let was_movable = std::mem::replace(&mut self.watches[slot].is_movable, is_movable);
         self.movable = self.movable + usize::from(is_movable) - usize::from(was_movable);
-    }
-
-    /// Has the body looked at before the next step, even if it was not awake in the last.
-    pub fn list(&mut self, slot: Slot) {
-        if !std::mem::replace(&mut self.watches[slot].is_listed, true) {
-            self.listed.push(slot);
-        }
     }
 }
 
@@ -247,56 +208,53 @@ impl IndexMut<Slot> for Lookout {
     }
 }
 
-impl World {
+impl Lookout {
     /// Returns the bodies whose contacts are to be foreseen.
-    pub(crate) fn watch_movers(&mut self) -> Vec<Slot> {
-        self.awake.iter().for_each(|slot| self.lookout.list(*slot));
-        let listed = std::mem::take(&mut self.lookout.listed);
-        if self.lookout.is_crowded {
-            self.refresh_scenery();
+    pub fn watch_movers(&mut self, core: &mut Core) -> Vec<Slot> {
+        core.awake.iter().for_each(|slot| core.stirred.add(*slot));
+        let listed = core.stirred.take();
+        if self.is_crowded {
+            self.scenery.refresh(core);
         }
         let looks: Vec<_> = (listed.par_iter().with_min_len(128))
-            .map(|slot| self.next_watch(*slot))
+            .map(|slot| self.next_watch(core, *slot))
             .collect();
         let (mut foreseen, mut moving, mut fast) = (Vec::new(), 0, 0);
         for (slot, (watch, is_fast)) in listed.into_iter().zip(looks) {
             moving += usize::from(watch.is_movable);
             fast += usize::from(is_fast);
-            if std::mem::replace(&mut self.lookout[slot], watch).care != watch.care {
-                self.update_hooks(slot);
+            if std::mem::replace(&mut self[slot], watch).care != watch.care {
+                core.set_care(slot, watch.care);
             }
             if watch.care == Care::Foreseen {
                 foreseen.push(slot);
             }
         }
-        self.lookout.is_crowded = fast > CROWD;
-        self.lookout.any_asleep = moving < self.lookout.movable;
+        self.is_crowded = fast > CROWD;
+        self.any_asleep = moving < self.movable;
         if fast > 0 {
-            self.refresh_scenery();
+            self.scenery.refresh(core);
         }
         foreseen
     }
 
     /// The body's watch for the coming step, and whether it would be fast if it were alone.
-    fn next_watch(&self, slot: Slot) -> (Watch, bool) {
-        let mut watch = Watch {
-            is_listed: false,
-            ..self.lookout[slot]
-        };
+    fn next_watch(&self, core: &Core, slot: Slot) -> (Watch, bool) {
+        let mut watch = self[slot];
         if !watch.is_movable {
             return (watch, false);
         }
-        let body = &self.bodies[slot];
-        if let Some((from, to)) = self.tracks.motion_before(slot) {
+        let body = &core.bodies[slot];
+        if let Some((from, to)) = core.tracks.motion_before(slot) {
             watch.note_motion(&from, &to);
         }
-        watch.look_at(self.rb(slot), self.engine.gravity, self.dt());
+        watch.look_at(core.rb(slot), core.engine.gravity, core.dt());
         let (alone, in_crowd) = (
             watch.care_with(watch.leeway()),
             watch.care_with(watch.crowd_leeway()),
         );
         let is_fast = alone == Care::Foreseen;
-        let is_lost = self.lookout.is_crowded
+        let is_lost = self.is_crowded
             && is_fast
             && in_crowd != alone
             && body.is_dynamic()
@@ -304,7 +262,7 @@ impl World {
             && !body
                 .parts
                 .iter()
-                .any(|part| self.heads_into_scenery(&watch, slot, part));
+                .any(|part| self.heads_into_scenery(core, &watch, slot, part));
         watch.care = if is_lost { in_crowd } else { alone };
         if watch.care != Care::Recycled {
             (watch.drift, watch.twist) = Default::default();
@@ -313,68 +271,36 @@ impl World {
     }
 
     /// Sliding along one convex collider does not count.
-    pub(super) fn heads_into_scenery(&self, watch: &Watch, slot: Slot, part: &Fitted) -> bool {
+    pub(super) fn heads_into_scenery(
+        &self,
+        core: &Core,
+        watch: &Watch,
+        slot: Slot,
+        part: &Fitted,
+    ) -> bool {
         let mut found = false;
-        let collider = &self.engine.colliders[part.handle];
-        let region = self.swept(watch, slot, self.ball_bounds(slot));
-        self.lookout
-            .scenery
-            .near(&self.bodies, &region, collider, |piece| {
-                found = found
-                    || Convex::of(piece.shape, Frame::of(piece.pose)).is_none_or(|wall| {
-                        let center = Convex::point(self.rb(slot).center_of_mass().as_dvec3());
-                        let apart = separation::between(&wall, &center, DVec3::ZERO, f64::MAX);
-                        let closing = -watch.travel.dot(apart.normal.as_vec3());
-                        closing > watch.leeway().max(apart.gap as f32 - watch.radius)
-                    });
-            });
+        let collider = &core.engine.colliders[part.handle];
+        let region = swept(core, watch, slot, self.ball_bounds(core, slot));
+        self.scenery.near(&core.bodies, &region, collider, |piece| {
+            found = found
+                || Convex::of(piece.shape, Frame::of(piece.pose)).is_none_or(|wall| {
+                    let center = Convex::point(core.rb(slot).center_of_mass().as_dvec3());
+                    let apart = separation::between(&wall, &center, DVec3::ZERO, f64::MAX);
+                    let closing = -watch.travel.dot(apart.normal.as_vec3());
+                    closing > watch.leeway().max(apart.gap as f32 - watch.radius)
+                });
+        });
         found
     }
 
-    /// Whether a round body among these swings its axis about while it touches something.
-    ///
-    /// The solver keeps its lever arms for a whole step. Those of a top go stale in less, and it
-    /// would spin up and sink. The cure slows all bodies, so a large world does without.
-    pub(crate) fn any_whirls(&self, slots: &[Slot]) -> bool {
-        let whirls = |slot: Slot, part: &Fitted| {
-            let collider = &self.engine.colliders[part.handle];
-            let mover = Mover::new(
-                self.rb(slot),
-                collider.shape(),
-                collider.position(),
-                Vector::ZERO,
-            );
-            let mut pairs = self.engine.narrow_phase.contact_pairs_with(part.handle);
-            mover.kind.is_dynamic()
-                && mover.axis.is_some()
-                && mover.visible_spin.length() * self.dt() > WHIRL
-                && pairs.any(|pair| pair.has_any_active_contact())
-        };
-        self.awake.len() <= CROWD
-            && slots.iter().any(|slot| {
-                self.bodies[*slot]
-                    .parts
-                    .iter()
-                    .any(|part| whirls(*slot, part))
-            })
-    }
-
-    /// Whether the engine has yet to take in some of these bodies' colliders. When it does, it
-    /// forgets any bounds that we gave them.
-    pub(crate) fn any_newly_fitted(&self, slots: &[Slot]) -> bool {
-        slots
-            .iter()
-            .any(|slot| self.lookout[*slot].fitted_at == self.tracks.step())
-    }
-
     /// Widens the bodies' bounds in the broad phase to all that they may pass in this step.
-    pub(crate) fn widen_bounds(&mut self, slots: &[Slot]) {
+    pub fn widen_bounds(&mut self, core: &mut Core, slots: &[Slot]) {
         let paths_of =
-            |&slot: &Slot| (self.bodies[slot].parts.iter()).map(move |part| (slot, part));
+            |&slot: &Slot| (core.bodies[slot].parts.iter()).map(move |part| (slot, part));
         let paths: Vec<_> = (slots.par_iter().with_min_len(128).flat_map_iter(paths_of))
-            .map(|(slot, part)| (part.handle, self.path(slot, part)))
+            .map(|(slot, part)| (part.handle, self.path(core, slot, part)))
             .collect();
-        let engine = &mut self.engine;
+        let engine = &mut core.engine;
         for (handle, path) in paths {
             engine
                 .broad_phase
@@ -382,37 +308,113 @@ impl World {
         }
     }
 
-    /// A collider learns of a teleport only in the step.
-    pub(super) fn pose_of(&self, slot: Slot, collider: &Collider) -> Pose {
-        self.rb(slot).position() * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY)
-    }
-
     /// Bounds of all that a part may pass in this step.
-    pub(super) fn path(&self, slot: Slot, part: &Fitted) -> Aabb {
-        let collider = &self.engine.colliders[part.handle];
-        let turned = (collider.shape().compute_aabb(&self.pose_of(slot, collider)))
-            .loosened(self.lookout[slot].arc);
-        self.swept(
-            &self.lookout[slot],
+    pub(super) fn path(&self, core: &Core, slot: Slot, part: &Fitted) -> Aabb {
+        let collider = &core.engine.colliders[part.handle];
+        let turned = (collider
+            .shape()
+            .compute_aabb(&pose_of(core, slot, collider)))
+        .loosened(self[slot].arc);
+        swept(
+            core,
+            &self[slot],
             slot,
             turned
-                .intersection(&self.ball_bounds(slot))
+                .intersection(&self.ball_bounds(core, slot))
                 .unwrap_or(turned),
         )
     }
 
-    fn ball_bounds(&self, slot: Slot) -> Aabb {
+    fn ball_bounds(&self, core: &Core, slot: Slot) -> Aabb {
         Aabb::from_half_extents(
-            self.rb(slot).center_of_mass(),
-            Vector::splat(self.lookout[slot].radius),
+            core.rb(slot).center_of_mass(),
+            Vector::splat(self[slot].radius),
         )
     }
+}
 
-    fn swept(&self, watch: &Watch, slot: Slot, start: Aabb) -> Aabb {
-        let dt = self.dt();
-        let travel = watch.travel + acceleration(self.rb(slot), self.engine.gravity) * (dt * dt);
-        let margin = self.engine.integration_parameters.prediction_distance() / 2.0;
-        (start.merged(&start.translated(travel)))
-            .loosened(margin + travel.length().min(watch.sideways))
+/// Whether a round body among these swings its axis about while it touches something.
+///
+/// The solver keeps its lever arms for a whole step. Those of a top go stale in less, and it
+/// would spin up and sink. The cure slows all bodies, so a large world does without.
+pub fn any_whirls(core: &Core, slots: &[Slot]) -> bool {
+    let whirls = |slot: Slot, part: &Fitted| {
+        let collider = &core.engine.colliders[part.handle];
+        let mover = Mover::new(
+            core.rb(slot),
+            collider.shape(),
+            collider.position(),
+            Vector::ZERO,
+        );
+        let mut pairs = core.engine.narrow_phase.contact_pairs_with(part.handle);
+        mover.kind.is_dynamic()
+            && mover.axis.is_some()
+            && mover.visible_spin.length() * core.dt() > WHIRL
+            && pairs.any(|pair| pair.has_any_active_contact())
+    };
+    core.awake.len() <= CROWD
+        && slots.iter().any(|slot| {
+            core.bodies[*slot]
+                .parts
+                .iter()
+                .any(|part| whirls(*slot, part))
+        })
+}
+
+/// A collider learns of a teleport only in the step.
+pub(super) fn pose_of(core: &Core, slot: Slot, collider: &Collider) -> Pose {
+    core.rb(slot).position() * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY)
+}
+
+fn swept(core: &Core, watch: &Watch, slot: Slot, start: Aabb) -> Aabb {
+    let dt = core.dt();
+    let travel = watch.travel + acceleration(core.rb(slot), core.engine.gravity) * (dt * dt);
+    let margin = core.engine.integration_parameters.prediction_distance() / 2.0;
+    (start.merged(&start.translated(travel))).loosened(margin + travel.length().min(watch.sideways))
+}
+
+impl Feature for Lookout {
+    fn react(&mut self, core: &mut Core, change: Change) {
+        match change {
+            Change::Added(slot) if slot == self.watches.len() => {
+                self.watches.push(Watch::default())
+            }
+            Change::Reentered(slot) => {
+                let watch = &mut self[slot];
+                (watch.care, watch.travel, watch.arc, watch.fall) = Default::default();
+            }
+            Change::Reconfigured(slot) => {
+                let (body, watch) = (&core.bodies[slot], &mut self[slot]);
+                watch.is_choosy = body.is_choosy();
+                watch.has_odd_material = body.parts.iter().any(|part| part.material.needs_hook());
+                watch.sideways = body.settings.ccd.sideways();
+                watch.is_locked = LockedAxes::from_bits_truncate(body.settings.locks)
+                    .intersects(LockedAxes::TRANSLATION_LOCKED);
+                self.count(
+                    slot,
+                    body.settings.enabled && body.settings.kind != Kind::Static,
+                );
+            }
+            Change::Refitted(slot, assembly, _) => self[slot].measure(assembly),
+            Change::Displaced(slot) => {
+                let body = &core.bodies[slot];
+                self.scenery
+                    .outdate(body.id, body.settings.kind == Kind::Static);
+                self[slot].drift = [1e6; 3];
+            }
+            _ => {}
+        }
     }
+
+    fn forget(&mut self, core: &mut Core, slot: Slot) {
+        self.scenery.outdate(core.bodies[slot].id, false);
+        self.count(slot, false);
+        self[slot] = Watch::default();
+    }
+
+    fn write_rows(&self, _: &Core, _: &mut Vec<Row>) {}
+
+    fn read_rows(&mut self, _: &mut Core, _: &[Row]) {}
+
+    fn outline(&self, _: &Core, _: &mut Lines) {}
 }

@@ -9,12 +9,16 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::body::Slot;
-use crate::commands::Wrench;
-use crate::world::World;
+use crate::core::body::{PerBody, Slot, Wrench};
+use crate::core::pairs::Brushes;
+use crate::core::{Change, Core};
+use crate::feature::Feature;
+use crate::outline::Lines;
+use crate::rows::{self, Row};
 use contact::Contact;
+use touching::Touch;
 
-/// By their numbers in drawcall_physics/seam.py.
+/// By their numbers in drawcall_physics/runtime/backend.py.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Enter,
@@ -62,7 +66,7 @@ impl Interest {
         self.0 & Self::SLEEP != 0 || self.has(Kind::Sleep) || self.has(Kind::Wake)
     }
 
-    fn dismissed(self) -> Self {
+    fn unheard(self) -> Self {
         Self(
             u16::from(self.in_contacts()) * Self::CONTACTS
                 + u16::from(self.in_sleep()) * Self::SLEEP,
@@ -108,104 +112,122 @@ pub fn sort(events: &mut [Event]) {
     events.sort_by_key(|event| (event.kind.phase(), event.id, event.other, event.kind));
 }
 
-/// Who listens.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Audience {
-    bodies: BTreeSet<Id>,
+struct Record {
+    interest: Interest,
+    touches: Vec<Touch>,
+    /// What its listeners were last told.
+    known_asleep: bool,
+}
+
+/// Who listens to contacts and sleep, and what they know.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Events {
+    /// The bodies that have any interest.
+    listeners: BTreeSet<Id>,
     world: Interest,
+    records: PerBody<Record>,
 }
 
-impl Audience {
-    pub fn is_empty(&self) -> bool {
-        !self.world.in_contacts() && self.bodies.is_empty()
+impl Events {
+    pub fn is_anyone_listening(&self) -> bool {
+        self.world.in_contacts() || !self.listeners.is_empty()
     }
-}
 
-impl World {
-    /// Says what a body's or trigger's listeners want. The id 0 is the world.
-    pub fn listen(&mut self, id: Id, interest: Interest) {
-        if let Some(trigger) = self.triggers.all.get_mut(&id) {
-            trigger.interest = interest;
-        } else if let Some(slot) = self.bodies.find(id) {
-            let asleep = self.rb(slot).is_sleeping();
-            let body = &mut self.bodies[slot];
-            let (old, interest) = (body.interest.renew(interest), body.interest);
+    /// Says what a body's listeners want. The id 0 is the world.
+    pub fn listen(&mut self, core: &Core, brushes: &Brushes, id: Id, interest: Interest) {
+        if let Some(slot) = core.bodies.find(id) {
+            let asleep = core.rb(slot).is_sleeping();
+            let record = &mut self.records[slot];
+            let (old, interest) = (record.interest.renew(interest), record.interest);
             if !old.in_sleep() {
-                body.known_asleep = asleep;
+                record.known_asleep = asleep;
             }
             if interest == Interest::default() {
-                self.audience.bodies.remove(&id);
+                self.listeners.remove(&id);
             } else {
-                self.audience.bodies.insert(id);
+                self.listeners.insert(id);
             }
             if old.in_contacts() != interest.in_contacts() {
-                self.retrack(slot);
+                self.retrack(core, brushes, slot);
             }
-        } else if id == 0
-            && self.audience.world.renew(interest).in_contacts()
-                != self.audience.world.in_contacts()
-        {
-            for slot in self.bodies.iter().map(|(slot, _)| slot).collect::<Vec<_>>() {
-                self.retrack(slot);
+        } else if id == 0 && self.world.renew(interest).in_contacts() != self.world.in_contacts() {
+            for (slot, _) in core.bodies.iter() {
+                self.retrack(core, brushes, slot);
             }
         }
     }
 
-    /// Like `listen`, after a restore. Pairs that the snapshot tracked stay tracked.
-    pub fn listen_anew(&mut self, id: Id, interest: Interest) {
-        let old = match self.bodies.find(id) {
-            Some(slot) => self.bodies[slot].interest,
-            None if id == 0 => self.audience.world,
+    /// What to `listen` for after a restore, so that pairs that the snapshot tracked stay tracked.
+    pub fn with_tracked(&self, core: &Core, id: Id, interest: Interest) -> Interest {
+        let old = match core.bodies.find(id) {
+            Some(slot) => self.records[slot].interest,
+            None if id == 0 => self.world,
             None => Interest::default(),
         };
-        let kept = old.dismissed().0 & !interest.dismissed().0;
-        self.listen(id, Interest(interest.0 | kept));
+        let kept = old.unheard().0 & !interest.unheard().0;
+        Interest(interest.0 | kept)
     }
 
     /// Forgets all listeners. Their pairs stay tracked, so new ones hear what the old would have.
-    pub fn dismiss_audience(&mut self) {
-        for trigger in self.triggers.all.values_mut() {
-            trigger.interest = Interest::default();
+    pub fn forget_listeners(&mut self, core: &Core) {
+        for slot in self.listeners.iter().map(|id| core.bodies.slot(*id)) {
+            self.records[slot].interest = self.records[slot].interest.unheard();
         }
-        for slot in self
-            .audience
-            .bodies
-            .iter()
-            .map(|id| self.bodies.slot(*id))
-            .collect::<Vec<_>>()
-        {
-            self.bodies[slot].interest = self.bodies[slot].interest.dismissed();
-        }
-        self.audience.world = self.audience.world.dismissed();
-    }
-
-    /// The exits and ends that a body's disposal owes the survivors.
-    pub(crate) fn bid_farewell(&mut self, slot: Slot) -> Vec<Event> {
-        let mut events = Vec::new();
-        self.leave_triggers(self.bodies[slot].id, &mut events);
-        self.end_all_touches(slot, &mut events);
-        self.audience.bodies.remove(&self.bodies[slot].id);
-        sort(&mut events);
-        events
+        self.world = self.world.unheard();
     }
 
     /// Reports those of `slots` that have fallen asleep or woken.
-    pub(crate) fn sense_sleep(&mut self, slots: &[Slot], events: &mut Vec<Event>) {
+    pub fn sense_sleep(&mut self, core: &Core, slots: &[Slot], events: &mut Vec<Event>) {
         for &slot in slots {
-            let body = &self.bodies[slot];
-            if !body.interest.in_sleep() {
+            let record = &self.records[slot];
+            if !record.interest.in_sleep() {
                 continue;
             }
-            let asleep = self.rb(slot).is_sleeping();
-            if asleep != body.known_asleep && body.settings.enabled {
+            let (body, asleep) = (&core.bodies[slot], core.rb(slot).is_sleeping());
+            if asleep != record.known_asleep && body.settings.enabled {
                 let kind = if asleep { Kind::Sleep } else { Kind::Wake };
                 events.extend(
-                    body.interest
+                    record
+                        .interest
                         .has(kind)
                         .then(|| Event::new(kind, body.id, 0)),
                 );
-                self.bodies[slot].known_asleep = asleep;
+                self.records[slot].known_asleep = asleep;
             }
         }
     }
+}
+
+impl Feature for Events {
+    fn react(&mut self, _: &mut Core, _: Change) {}
+
+    fn forget(&mut self, core: &mut Core, slot: Slot) {
+        self.listeners.remove(&core.bodies[slot].id);
+        self.records.clear(slot);
+    }
+
+    fn write_rows(&self, core: &Core, rows: &mut Vec<Row>) {
+        for (slot, body) in core.bodies.iter() {
+            let partners = self.records[slot].touches.iter().map(Touch::partner);
+            for (other, normal) in partners.filter(|(other, _)| body.id > *other) {
+                let [x, y, z] = normal.as_dvec3().to_array();
+                rows.push((rows::TOUCH, body.id, vec![other as f64, x, y, z]));
+            }
+        }
+    }
+
+    fn read_rows(&mut self, core: &mut Core, rows: &[Row]) {
+        for (id, numbers) in rows::of_kind(rows, rows::TOUCH) {
+            let [slot, other] = [id, numbers[0] as Id].map(|id| core.bodies.slot(id));
+            if self.is_heard(slot, other) {
+                self.record_touch(core, (slot, other, rows::vector(&numbers[1..])), 0);
+            }
+        }
+        for id in rows::sleepers(rows) {
+            self.records[core.bodies.slot(id)].known_asleep = true;
+        }
+    }
+
+    fn outline(&self, _: &Core, _: &mut Lines) {}
 }

@@ -11,13 +11,15 @@ use rapier3d::prelude::*;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::contact::{Contact, PARTING_GAP};
-use super::{Details, Event, Kind};
+use super::contact::Contact;
+use super::contact::contact_between;
+use super::{Details, Event, Events, Kind};
 use crate::Id;
-use crate::assembly::Tag;
-use crate::body::Slot;
+use crate::core::Core;
+use crate::core::assembly::Tag;
+use crate::core::body::Slot;
+use crate::core::pairs::{Brushes, PARTING_GAP};
 use crate::geometry::pieces::within;
-use crate::world::World;
 
 /// One side's record of a pair. Each body keeps its own sorted by `other`.
 ///
@@ -63,31 +65,33 @@ impl Touch {
 #[derive(Default)]
 pub struct Sightings(BTreeMap<(Id, Id), (Kind, Contact)>);
 
-impl World {
+impl Events {
     /// Looks at the pairs of the bodies that moved or were edited, after one `piece` of a step.
     ///
     /// Pairs end only after the last piece.
-    pub(crate) fn sense_touches(
+    pub fn sense_touches(
         &mut self,
+        core: &Core,
+        brushes: &Brushes,
         changed: &[Slot],
         piece: usize,
         sightings: &mut Sightings,
         events: &mut Vec<Event>,
     ) {
-        let listeners = self.audience.bodies.iter().map(|id| self.bodies.slot(*id));
+        let listeners = self.listeners.iter().map(|id| core.bodies.slot(*id));
         let subjects: Vec<Slot> =
-            if self.audience.world.in_contacts() || listeners.len() >= changed.len() / 2 {
+            if self.world.in_contacts() || listeners.len() >= changed.len() / 2 {
                 changed.to_vec()
             } else {
                 listeners
-                    .filter(|slot| self.bodies[*slot].interest.in_contacts())
+                    .filter(|slot| self.records[*slot].interest.in_contacts())
                     .collect()
             };
-        let now = self.tracks.step() * Stamp::PIECES + piece as u64;
-        let is_news = |sighting: &Sighting| !self.renew_quietly(sighting, now);
-        let found: Vec<Sighting> = if 2 * subjects.len() > self.tracks.shown.len() {
+        let now = core.tracks.step() * Stamp::PIECES + piece as u64;
+        let is_news = |sighting: &Sighting| !self.renew_quietly(core, sighting, now);
+        let found: Vec<Sighting> = if 2 * subjects.len() > core.tracks.shown.len() {
             // Streaming through all pairs beats hopping from one to the next.
-            let pairs = self
+            let pairs = core
                 .engine
                 .narrow_phase
                 .contact_graph()
@@ -95,61 +99,58 @@ impl World {
                 .raw_edges();
             let pairs = pairs.par_iter().with_min_len(256);
             pairs
-                .filter_map(|edge| self.sighting(&edge.weight, true).filter(is_news))
+                .filter_map(|edge| self.sighting(core, &edge.weight, true).filter(is_news))
                 .collect()
         } else {
             let sightings = subjects
                 .iter()
-                .flat_map(|slot| self.engine_sightings(*slot, true));
+                .flat_map(|slot| self.engine_sightings(core, *slot, true));
             sightings.filter(is_news).collect()
         };
-        let brushes =
-            self.brush_sightings(self.characters.iter().map(|id| self.bodies.slot(*id)), true);
-        for sighting in found
-            .into_iter()
-            .chain(brushes.filter(|_| piece == self.pieces).collect::<Vec<_>>())
-        {
-            if let Some(began) = self.record_touch(sighting, now) {
-                self.sight(sighting, began, sightings);
+        let brushed = self.brush_sightings(core, brushes, true);
+        let brushed: Vec<Sighting> = brushed.filter(|_| piece == core.pieces).collect();
+        for sighting in found.into_iter().chain(brushed) {
+            if let Some(began) = self.record_touch(core, sighting, now) {
+                self.sight(core, brushes, sighting, began, sightings);
             }
         }
-        if piece == self.pieces {
-            self.end_unseen_touches(&subjects, events);
+        if piece == core.pieces {
+            self.end_unseen_touches(core, &subjects, events);
         }
     }
 
-    fn end_unseen_touches(&mut self, subjects: &[Slot], events: &mut Vec<Event>) {
-        let mut is_subject = vec![false; self.tracks.shown.len()];
+    fn end_unseen_touches(&mut self, core: &Core, subjects: &[Slot], events: &mut Vec<Event>) {
+        let mut is_subject = vec![false; core.tracks.shown.len()];
         subjects.iter().for_each(|slot| is_subject[*slot] = true);
         let has_parted = |slot: Slot, touch: &Touch| {
             let other = touch.other_slot as Slot;
-            let left_to_the_newer = touch.other > self.bodies[slot].id && is_subject[other];
+            let left_to_the_newer = touch.other > core.bodies[slot].id && is_subject[other];
             !left_to_the_newer
-                && self.current(slot, touch).seen.step() != self.tracks.step()
-                && !self.rest_together(slot, other)
+                && self.current(core, slot, touch).seen.step() != core.tracks.step()
+                && !rest_together(core, slot, other)
         };
         let parted = subjects
             .par_iter()
             .with_min_len(128)
             .flat_map_iter(|&slot| {
-                let touches = self.bodies[slot].touches.iter();
+                let touches = self.records[slot].touches.iter();
                 touches
                     .filter(move |touch| has_parted(slot, touch))
                     .map(move |touch| (slot, touch.clone()))
             });
         for (slot, touch) in parted.collect::<Vec<_>>() {
-            self.end_touch(slot, touch, events);
+            self.end_touch(core, slot, touch, events);
         }
     }
 
     /// Stamps a pair that goes on as it was, with nobody to tell. Returns false for any other.
-    fn renew_quietly(&self, &(newer, older, normal): &Sighting, now: u64) -> bool {
-        let Ok(index) = self.touch_index(newer, self.bodies[older].id) else {
+    fn renew_quietly(&self, core: &Core, &(newer, older, normal): &Sighting, now: u64) -> bool {
+        let Ok(index) = self.touch_index(newer, core.bodies[older].id) else {
             return false;
         };
-        let touch = &self.bodies[newer].touches[index];
+        let touch = &self.records[newer].touches[index];
         let heard = self.hears(newer, Kind::Stay) || self.hears(older, Kind::Stay);
-        let quiet = !heard && self.pieces == 1 && touch.normal.dot(normal) > 0.9999;
+        let quiet = !heard && core.pieces == 1 && touch.normal.dot(normal) > 0.9999;
         if quiet {
             touch.seen.0.store(now, Relaxed);
         }
@@ -157,11 +158,11 @@ impl World {
     }
 
     /// A body's record, brought up to date from the newer side.
-    fn current(&self, slot: Slot, touch: &Touch) -> Touch {
-        let (id, other) = (self.bodies[slot].id, touch.other_slot as Slot);
+    fn current(&self, core: &Core, slot: Slot, touch: &Touch) -> Touch {
+        let (id, other) = (core.bodies[slot].id, touch.other_slot as Slot);
         match (touch.other > id).then(|| self.touch_index(other, id)) {
             Some(Ok(index)) => {
-                let Touch { normal, seen, .. } = self.bodies[other].touches[index].clone();
+                let Touch { normal, seen, .. } = self.records[other].touches[index].clone();
                 Touch {
                     normal: -normal,
                     seen,
@@ -172,7 +173,7 @@ impl World {
         }
     }
 
-    pub(crate) fn report_sightings(&self, sightings: Sightings, events: &mut Vec<Event>) {
+    pub fn report_sightings(&self, core: &Core, sightings: Sightings, events: &mut Vec<Event>) {
         for ((older, newer), (kind, contact)) in sightings.0 {
             let mut tell = |kind, id, other, contact| {
                 events.push(Event {
@@ -182,124 +183,144 @@ impl World {
                     details: Details::Contact(contact),
                 });
             };
-            if kind == Kind::Begin && self.audience.world.has(Kind::WorldBegin) {
+            if kind == Kind::Begin && self.world.has(Kind::WorldBegin) {
                 tell(Kind::WorldBegin, older, newer, contact.clone());
             }
-            if self.hears(self.bodies.slot(newer), kind) {
+            if self.hears(core.bodies.slot(newer), kind) {
                 tell(kind, newer, older, contact.clone().mirrored());
             }
-            if self.hears(self.bodies.slot(older), kind) {
+            if self.hears(core.bodies.slot(older), kind) {
                 tell(kind, older, newer, contact);
             }
         }
     }
 
     /// The body's contacts as of the last step, by the other's id.
-    pub fn contacts_of(&self, slot: Slot) -> Vec<(Id, Contact)> {
-        let touches = self.bodies[slot]
+    pub fn contacts_of(&self, core: &Core, brushes: &Brushes, slot: Slot) -> Vec<(Id, Contact)> {
+        let touches = self.records[slot]
             .touches
             .iter()
-            .map(|touch| self.current(slot, touch));
+            .map(|touch| self.current(core, slot, touch));
         let tracked = touches.map(|touch| (touch.other_slot as Slot, touch.normal));
-        let untracked = (self.sightings_of(slot, false)).map(|(newer, older, normal)| {
-            if newer == slot {
-                (older, normal)
-            } else {
-                (newer, -normal)
-            }
-        });
+        let untracked =
+            (self.sightings_of(core, brushes, slot, false)).map(|(newer, older, normal)| {
+                if newer == slot {
+                    (older, normal)
+                } else {
+                    (newer, -normal)
+                }
+            });
         let mut found: Vec<_> = tracked.chain(untracked).collect();
-        found.sort_by_key(|(other, _)| self.bodies[*other].id);
+        found.sort_by_key(|(other, _)| core.bodies[*other].id);
         found.dedup_by_key(|(other, _)| *other);
         let contact = |(other, normal)| {
-            let mut contact = self.contact_between(slot, other, normal);
-            if self.brushes(slot).is_empty() && self.brushes(other).is_empty() {
-                contact.scale(self.pieces as f32);
+            let mut contact = contact_between(core, brushes, slot, other, normal);
+            if brushes.of(&core.bodies[slot]).is_empty()
+                && brushes.of(&core.bodies[other]).is_empty()
+            {
+                contact.scale(core.pieces as f32);
             }
-            (self.bodies[other].id, contact)
+            (core.bodies[other].id, contact)
         };
         found.into_iter().map(contact).collect()
     }
 
     /// Starts or stops tracking a body's pairs, in silence, after its listeners have changed.
-    pub(super) fn retrack(&mut self, slot: Slot) {
-        for touch in self.bodies[slot].touches.clone() {
+    pub(super) fn retrack(&mut self, core: &Core, brushes: &Brushes, slot: Slot) {
+        for touch in self.records[slot].touches.clone() {
             if !self.is_heard(slot, touch.other_slot as Slot) {
-                self.end_touch(slot, touch, &mut Vec::new());
+                self.end_touch(core, slot, touch, &mut Vec::new());
             }
         }
-        for sighting in self.sightings_of(slot, true).collect::<Vec<_>>() {
-            self.record_touch(sighting, self.tracks.step() * Stamp::PIECES);
+        for sighting in self
+            .sightings_of(core, brushes, slot, true)
+            .collect::<Vec<_>>()
+        {
+            self.record_touch(core, sighting, core.tracks.step() * Stamp::PIECES);
         }
     }
 
-    pub(super) fn end_all_touches(&mut self, slot: Slot, events: &mut Vec<Event>) {
-        self.bodies[slot].interest = Default::default();
-        while let Some(touch) = self.bodies[slot].touches.last().cloned() {
-            self.end_touch(slot, touch, events);
+    /// Ends the touches of a body that is about to go, and tells only the others.
+    pub fn removal_events(&mut self, core: &Core, slot: Slot, events: &mut Vec<Event>) {
+        self.records[slot].interest = Default::default();
+        while let Some(touch) = self.records[slot].touches.last().cloned() {
+            self.end_touch(core, slot, touch, events);
         }
     }
 
-    pub(crate) fn is_heard(&self, a: Slot, b: Slot) -> bool {
-        self.audience.world.in_contacts()
+    pub(super) fn is_heard(&self, a: Slot, b: Slot) -> bool {
+        self.world.in_contacts()
             || [a, b]
                 .iter()
-                .any(|slot| self.bodies[*slot].interest.in_contacts())
+                .any(|slot| self.records[*slot].interest.in_contacts())
     }
 
     /// An end is only owed for a begin that went out, so who listens to ends is told of both.
     fn hears(&self, slot: Slot, kind: Kind) -> bool {
-        let interest = self.bodies[slot].interest;
+        let interest = self.records[slot].interest;
         interest.has(kind) || kind == Kind::Begin && interest.has(Kind::End)
     }
 
     fn touch_index(&self, slot: Slot, other: Id) -> Result<usize, usize> {
-        self.bodies[slot]
+        self.records[slot]
             .touches
             .binary_search_by_key(&other, |touch| touch.other)
     }
 
-    fn sightings_of(&self, slot: Slot, heard: bool) -> impl Iterator<Item = Sighting> {
-        let brushes = self.brush_sightings(
-            self.characters.iter().map(|id| self.bodies.slot(*id)),
-            heard,
-        );
-        self.engine_sightings(slot, heard)
-            .chain(brushes.filter(move |(a, b, _)| *a == slot || *b == slot))
-    }
-
-    /// What these characters touch. The engine knows little of that.
-    fn brush_sightings(
+    fn sightings_of(
         &self,
-        characters: impl Iterator<Item = Slot>,
+        core: &Core,
+        brushes: &Brushes,
+        slot: Slot,
         heard: bool,
     ) -> impl Iterator<Item = Sighting> {
-        characters.flat_map(move |slot| {
-            self.brushes(slot).iter().filter_map(move |brush| {
-                let other = self
-                    .bodies
-                    .find(brush.id)
-                    .filter(|other| self.is_heard(slot, *other) == heard)?;
-                Some(match self.bodies[slot].id > brush.id {
-                    true => (slot, other, brush.normal),
-                    false => (other, slot, -brush.normal),
+        let brushed = self.brush_sightings(core, brushes, heard);
+        self.engine_sightings(core, slot, heard)
+            .chain(brushed.filter(move |(a, b, _)| *a == slot || *b == slot))
+    }
+
+    /// What self-moved bodies touch. The engine knows little of that.
+    fn brush_sightings(
+        &self,
+        core: &Core,
+        brushes: &Brushes,
+        heard: bool,
+    ) -> impl Iterator<Item = Sighting> {
+        let slots = brushes.0.keys().map(|id| core.bodies.slot(*id));
+        slots.flat_map(move |slot| {
+            brushes
+                .of(&core.bodies[slot])
+                .iter()
+                .filter_map(move |brush| {
+                    let other = core
+                        .bodies
+                        .find(brush.id)
+                        .filter(|other| self.is_heard(slot, *other) == heard)?;
+                    Some(match core.bodies[slot].id > brush.id {
+                        true => (slot, other, brush.normal),
+                        false => (other, slot, -brush.normal),
+                    })
                 })
-            })
         })
     }
 
-    fn engine_sightings(&self, slot: Slot, heard: bool) -> impl Iterator<Item = Sighting> {
-        self.pairs_of(slot)
-            .filter_map(move |(pair, ..)| self.sighting(pair, heard))
+    fn engine_sightings(
+        &self,
+        core: &Core,
+        slot: Slot,
+        heard: bool,
+    ) -> impl Iterator<Item = Sighting> {
+        core.pairs_of(slot)
+            .filter_map(move |(pair, ..)| self.sighting(core, pair, heard))
     }
 
     /// The pair's bodies, if they touch and are `heard` as asked.
-    fn sighting(&self, pair: &ContactPair, heard: bool) -> Option<Sighting> {
+    fn sighting(&self, core: &Core, pair: &ContactPair, heard: bool) -> Option<Sighting> {
         if !pair.has_any_active_contact() {
             return None;
         }
         let [one, two] =
-            [pair.collider1, pair.collider2].map(|c| Tag::of(&self.engine.colliders[c]));
+            [pair.collider1, pair.collider2].map(|c| Tag::of(&core.engine.colliders[c]));
         let (newer, older, sign) = if one.id > two.id {
             (one, two, -1.0)
         } else {
@@ -315,27 +336,28 @@ impl World {
                 0.0
             }
         };
-        Some((newer.slot, older.slot, self.touch_normal(pair, gap)? * sign))
+        Some((newer.slot, older.slot, core.touch_normal(pair, gap)? * sign))
     }
 
     /// Returns whether the pair is new, or `None` if another pair of its parts came first.
-    pub(crate) fn record_touch(
+    pub(super) fn record_touch(
         &mut self,
+        core: &Core,
         (newer, older, normal): Sighting,
         now: u64,
     ) -> Option<bool> {
-        if let Ok(index) = self.touch_index(newer, self.bodies[older].id) {
-            let touch = &mut self.bodies[newer].touches[index];
+        if let Ok(index) = self.touch_index(newer, core.bodies[older].id) {
+            let touch = &mut self.records[newer].touches[index];
             return (std::mem::replace(touch.seen.0.get_mut(), now) != now).then(|| {
                 touch.normal = normal;
                 false
             });
         }
         for (this, that, normal) in [(newer, older, normal), (older, newer, -normal)] {
-            let (other, other_slot) = (self.bodies[that].id, that as u32);
+            let (other, other_slot) = (core.bodies[that].id, that as u32);
             let seen = Stamp(now.into());
             let (Ok(index) | Err(index)) = self.touch_index(this, other);
-            self.bodies[this].touches.insert(
+            self.records[this].touches.insert(
                 index,
                 Touch {
                     other,
@@ -348,20 +370,27 @@ impl World {
         Some(true)
     }
 
-    fn sight(&self, (newer, older, normal): Sighting, began: bool, sightings: &mut Sightings) {
+    fn sight(
+        &self,
+        core: &Core,
+        brushes: &Brushes,
+        (newer, older, normal): Sighting,
+        began: bool,
+        sightings: &mut Sightings,
+    ) {
         let kind = if began { Kind::Begin } else { Kind::Stay };
         let heard = self.hears(newer, kind)
             || self.hears(older, kind)
-            || began && self.audience.world.has(Kind::WorldBegin);
-        if !heard && self.pieces == 1
-            || !began && !self.tracks.moved(newer) && !self.tracks.moved(older)
+            || began && self.world.has(Kind::WorldBegin);
+        if !heard && core.pieces == 1
+            || !began && !core.tracks.moved(newer) && !core.tracks.moved(older)
         {
             return;
         }
-        let contact = || self.contact_between(older, newer, -normal);
+        let contact = || contact_between(core, brushes, older, newer, -normal);
         match sightings
             .0
-            .entry((self.bodies[older].id, self.bodies[newer].id))
+            .entry((core.bodies[older].id, core.bodies[newer].id))
         {
             Entry::Occupied(mut earlier) => earlier.get_mut().1.merge(contact()),
             Entry::Vacant(place) if heard => {
@@ -371,12 +400,12 @@ impl World {
         }
     }
 
-    fn end_touch(&mut self, slot: Slot, touch: Touch, events: &mut Vec<Event>) {
-        let (touch, other) = (self.current(slot, &touch), touch.other_slot as Slot);
+    fn end_touch(&mut self, core: &Core, slot: Slot, touch: Touch, events: &mut Vec<Event>) {
+        let (touch, other) = (self.current(core, slot, &touch), touch.other_slot as Slot);
         for (this, that, normal) in [(slot, other, touch.normal), (other, slot, -touch.normal)] {
-            let (id, other) = (self.bodies[this].id, self.bodies[that].id);
+            let (id, other) = (core.bodies[this].id, core.bodies[that].id);
             if let Ok(index) = self.touch_index(this, other) {
-                self.bodies[this].touches.remove(index);
+                self.records[this].touches.remove(index);
             }
             if self.hears(this, Kind::End) {
                 let details = Details::Contact(Contact {
@@ -392,27 +421,27 @@ impl World {
             }
         }
     }
+}
 
-    /// Whether a pair that the engine does not solve, asleep or with no dynamic body, still touches.
-    fn rest_together(&self, a: Slot, b: Slot) -> bool {
-        if !self.tracks.changed(a) && !self.tracks.changed(b) {
-            return true;
-        }
-        let bodies = [a, b].map(|slot| &self.bodies[slot]);
-        if bodies
-            .iter()
-            .any(|body| body.is_dynamic() || !body.settings.enabled)
-            || self.bodies.pass_through(a, b)
-        {
-            return false;
-        }
-        let [at_a, at_b] = [a, b].map(|slot| self.tracks.current(slot));
-        self.regions(a).any(|one| {
-            self.regions(b).any(|two| {
-                let (at_one, at_two) = (at_a * one.pose, at_b * two.pose);
-                one.groups.test(two.groups)
-                    && within(&*one.shape, &at_one, &*two.shape, &at_two, PARTING_GAP)
-            })
-        })
+/// Whether a pair that the engine does not solve, asleep or with no dynamic body, still touches.
+fn rest_together(core: &Core, a: Slot, b: Slot) -> bool {
+    if !core.tracks.changed(a) && !core.tracks.changed(b) {
+        return true;
     }
+    let bodies = [a, b].map(|slot| &core.bodies[slot]);
+    if bodies
+        .iter()
+        .any(|body| body.is_dynamic() || !body.settings.enabled)
+        || core.bodies.pass_through(a, b)
+    {
+        return false;
+    }
+    let [at_a, at_b] = [a, b].map(|slot| core.tracks.current(slot));
+    core.regions(a).any(|one| {
+        core.regions(b).any(|two| {
+            let (at_one, at_two) = (at_a * one.pose, at_b * two.pose);
+            one.groups.test(two.groups)
+                && within(&*one.shape, &at_one, &*two.shape, &at_two, PARTING_GAP)
+        })
+    })
 }

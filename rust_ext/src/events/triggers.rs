@@ -8,10 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Interest, Kind};
 use crate::Id;
-use crate::assembly::Region;
+use crate::core::assembly::Region;
+use crate::core::body::Slot;
+use crate::core::queries::scene::Filter;
+use crate::core::queries::tree::{Tree, entries};
+use crate::core::{Change, Core};
+use crate::feature::Feature;
 use crate::geometry::pieces::within;
-use crate::queries::scene::Filter;
-use crate::world::World;
+use crate::outline::{Lines, OCCUPIED, TRIGGER};
+use crate::rows::{self, Row};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Trigger {
@@ -35,50 +40,37 @@ pub struct Triggers {
     pub edited: bool,
 }
 
-impl World {
-    pub fn set_trigger(&mut self, id: Id, regions: Vec<Region>, carrier: Option<Id>, pose: Pose) {
-        let trigger = self.triggers.all.entry(id).or_default();
+impl Triggers {
+    pub fn set_trigger(
+        &mut self,
+        core: &mut Core,
+        id: Id,
+        regions: Vec<Region>,
+        carrier: Option<Id>,
+        pose: Pose,
+    ) {
+        let trigger = self.all.entry(id).or_default();
         (trigger.regions, trigger.carrier, trigger.pose) = (regions, carrier, pose);
-        (trigger.edited, self.triggers.edited) = (true, true);
-        self.index.outdate_triggers();
+        (trigger.edited, self.edited) = (true, true);
+        core.index.outdate_triggers();
     }
 
-    pub fn remove_trigger(&mut self, id: Id) {
-        for body in self.triggers.all.remove(&id).unwrap_or_default().inside {
-            self.triggers.visits.remove(&(body, id));
+    pub fn remove_trigger(&mut self, core: &mut Core, id: Id) {
+        for body in self.all.remove(&id).unwrap_or_default().inside {
+            self.visits.remove(&(body, id));
         }
-        self.index.outdate_triggers();
-    }
-
-    /// Says what is in an empty trigger, without events.
-    pub(crate) fn fill_trigger(&mut self, id: Id, inside: Vec<Id>) -> Option<()> {
-        self.triggers
-            .visits
-            .extend(inside.iter().map(|body| (*body, id)));
-        self.triggers.all.get_mut(&id)?.inside = inside;
-        Some(())
+        core.index.outdate_triggers();
     }
 
     pub fn inside_trigger(&self, id: Id) -> &[Id] {
-        self.triggers
-            .all
-            .get(&id)
-            .map_or(&[], |trigger| &trigger.inside)
+        self.all.get(&id).map_or(&[], |trigger| &trigger.inside)
     }
 
-    /// Where the trigger is in the world, or `None` while its carrier is disabled.
-    pub(crate) fn trigger_pose(&self, trigger: &Trigger) -> Option<Pose> {
-        let Some(carrier) = trigger.carrier else {
-            return Some(trigger.pose);
-        };
-        let slot = self.bodies.find(carrier)?;
-        (self.bodies[slot].settings.enabled).then(|| self.tracks.shown[slot] * trigger.pose)
-    }
-
-    pub(super) fn leave_triggers(&mut self, body: Id, events: &mut Vec<Event>) {
-        let visits = self.triggers.visits.range((body, 0)..(body + 1, 0));
+    /// Takes out a body that is about to go.
+    pub fn removal_events(&mut self, body: Id, events: &mut Vec<Event>) {
+        let visits = self.visits.range((body, 0)..(body + 1, 0));
         for (_, id) in visits.copied().collect::<Vec<_>>() {
-            let trigger = self.triggers.all.get_mut(&id).expect("a visited trigger");
+            let trigger = self.all.get_mut(&id).expect("a visited trigger");
             trigger.inside.retain(|other| *other != body);
             events.extend(
                 trigger
@@ -86,20 +78,20 @@ impl World {
                     .has(Kind::Exit)
                     .then(|| Event::new(Kind::Exit, id, body)),
             );
-            self.triggers.visits.remove(&(body, id));
+            self.visits.remove(&(body, id));
         }
     }
 
-    pub(crate) fn sense_triggers(&mut self, events: &mut Vec<Event>) {
-        self.triggers.edited = false;
-        if self.triggers.all.is_empty() {
+    pub fn sense_triggers(&mut self, core: &mut Core, events: &mut Vec<Event>) {
+        self.edited = false;
+        if self.all.is_empty() {
             return;
         }
-        self.refresh_index(false);
-        let mut all = std::mem::take(&mut self.triggers.all);
+        core.refresh_index();
+
         let mut inside = Vec::new();
-        for (&id, trigger) in &mut all {
-            self.find_inside(trigger, &mut inside);
+        for (&id, trigger) in &mut self.all {
+            find_inside(core, trigger, &mut inside);
             trigger.edited = false;
             if inside == trigger.inside {
                 continue;
@@ -109,7 +101,7 @@ impl World {
                 .iter()
                 .filter(|body| trigger.inside.binary_search(body).is_err())
             {
-                self.triggers.visits.insert((body, id));
+                self.visits.insert((body, id));
                 // An exit is only owed for an enter that went out, so it takes both.
                 let heard = wants(Kind::Enter) || wants(Kind::Exit);
                 events.extend(heard.then(|| Event::new(Kind::Enter, id, body)));
@@ -119,38 +111,104 @@ impl World {
                 .iter()
                 .filter(|body| inside.binary_search(body).is_err())
             {
-                self.triggers.visits.remove(&(body, id));
+                self.visits.remove(&(body, id));
                 events.extend(wants(Kind::Exit).then(|| Event::new(Kind::Exit, id, body)));
             }
             std::mem::swap(&mut trigger.inside, &mut inside);
         }
-        self.triggers.all = all;
     }
 
-    fn find_inside(&self, trigger: &Trigger, inside: &mut Vec<Id>) {
-        inside.clear();
-        let Some(pose) = self.trigger_pose(trigger) else {
-            return;
-        };
-        let changed = |id: Id| self.tracks.changed(self.bodies.slot(id));
-        let moved = trigger.edited || trigger.carrier.is_some_and(changed);
-        let everything = Filter::default();
-        let scene = self.scene(&everything);
-        for region in &trigger.regions {
-            let (shape, at) = (&*region.shape, pose * region.pose);
-            scene.near(&shape.compute_aabb(&at), |piece| {
-                if Some(piece.id) == trigger.carrier || !region.groups.test(piece.groups) {
-                    return;
-                }
-                let overlaps = if moved || changed(piece.id) {
-                    within(shape, &at, piece.shape, piece.pose, 0.0)
-                } else {
-                    trigger.inside.binary_search(&piece.id).is_ok()
-                };
-                inside.extend(overlaps.then_some(piece.id));
-            });
+    pub fn forget_listeners(&mut self) {
+        for trigger in self.all.values_mut() {
+            trigger.interest = Interest::default();
         }
-        inside.sort_unstable();
-        inside.dedup();
+    }
+
+    /// Must precede a query that sees triggers.
+    pub fn show_to_queries(&self, core: &mut Core) {
+        if core.index.triggers.is_none() {
+            let mut tree = Tree::default();
+            for (&id, trigger) in &self.all {
+                if let Some(pose) = trigger_pose(core, trigger) {
+                    tree.set(id, entries(id, pose, trigger.regions.iter().cloned()));
+                }
+            }
+            tree.commit();
+            core.index.triggers = Some(tree);
+        }
+    }
+}
+
+/// Where the trigger is in the world, or `None` while its carrier is disabled.
+fn trigger_pose(core: &Core, trigger: &Trigger) -> Option<Pose> {
+    let Some(carrier) = trigger.carrier else {
+        return Some(trigger.pose);
+    };
+    let slot = core.bodies.find(carrier)?;
+    (core.bodies[slot].settings.enabled).then(|| core.tracks.shown[slot] * trigger.pose)
+}
+
+fn find_inside(core: &Core, trigger: &Trigger, inside: &mut Vec<Id>) {
+    inside.clear();
+    let Some(pose) = trigger_pose(core, trigger) else {
+        return;
+    };
+    let changed = |id: Id| core.tracks.changed(core.bodies.slot(id));
+    let moved = trigger.edited || trigger.carrier.is_some_and(changed);
+    let everything = Filter::default();
+    let scene = core.scene(&everything);
+    for region in &trigger.regions {
+        let (shape, at) = (&*region.shape, pose * region.pose);
+        scene.near(&shape.compute_aabb(&at), |piece| {
+            if Some(piece.id) == trigger.carrier || !region.groups.test(piece.groups) {
+                return;
+            }
+            let overlaps = if moved || changed(piece.id) {
+                within(shape, &at, piece.shape, piece.pose, 0.0)
+            } else {
+                trigger.inside.binary_search(&piece.id).is_ok()
+            };
+            inside.extend(overlaps.then_some(piece.id));
+        });
+    }
+    inside.sort_unstable();
+    inside.dedup();
+}
+
+impl Feature for Triggers {
+    fn react(&mut self, _: &mut Core, _: Change) {}
+
+    fn forget(&mut self, core: &mut Core, slot: Slot) {
+        self.removal_events(core.bodies[slot].id, &mut Vec::new());
+    }
+
+    fn write_rows(&self, _: &Core, rows: &mut Vec<Row>) {
+        for (&id, trigger) in &self.all {
+            let inside = trigger.inside.iter().map(|id| *id as f64);
+            rows.push((rows::OVERLAP, id, inside.collect()));
+        }
+    }
+
+    fn read_rows(&mut self, _: &mut Core, rows: &[Row]) {
+        for (id, numbers) in rows::of_kind(rows, rows::OVERLAP) {
+            let inside: Vec<Id> = numbers.iter().map(|body| *body as Id).collect();
+            self.visits.extend(inside.iter().map(|body| (*body, id)));
+            self.all.get_mut(&id).expect("a validated row").inside = inside;
+        }
+    }
+
+    fn outline(&self, core: &Core, lines: &mut Lines) {
+        for trigger in self.all.values() {
+            if let Some(pose) = trigger_pose(core, trigger) {
+                let color = if trigger.inside.is_empty() {
+                    TRIGGER
+                } else {
+                    OCCUPIED
+                };
+                for region in &trigger.regions {
+                    lines.shape(&*region.shape, &(pose * region.pose), color);
+                }
+            }
+        }
     }
 }

@@ -6,11 +6,13 @@
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::Joints;
 use super::frames::{Axes, Frames};
 use super::reaction::Rows;
+use super::slots_of;
 use crate::Id;
-use crate::body::Slot;
-use crate::world::World;
+use crate::core::Core;
+use crate::core::body::Slot;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Drive {
@@ -48,8 +50,8 @@ impl Drive {
     }
 }
 
-impl World {
-    pub fn set_drives(&mut self, id: Id, drives: Vec<Drive>) {
+impl Joints {
+    pub fn set_drives(&mut self, core: &mut Core, id: Id, drives: Vec<Drive>) {
         let joint = self.joint_mut(id);
         let old = std::mem::replace(&mut joint.drives, drives);
         if old == joint.drives {
@@ -60,33 +62,32 @@ impl World {
             .map(|drive| drive.axes)
             .eq(joint.drives.iter().map(|drive| drive.axes))
         {
-            return self.rebuild_joint(id);
+            return self.rebuild_joint(core, id);
         }
-        self.enlist_joint(id);
-        for slot in self.slots_of(&self.joints.all[&id].spec) {
-            if self.bodies[slot].is_dynamic() {
-                self.wake(slot);
+        self.update_tending(id);
+        for slot in slots_of(core, &self.all[&id].spec) {
+            if core.bodies[slot].is_dynamic() {
+                core.wake(slot);
             }
         }
     }
 
-    pub(super) fn aim_drives(&mut self, id: Id, frames: &Frames) {
-        let joint = &self.joints.all[&id];
+    pub(super) fn aim_drives(&mut self, core: &mut Core, id: Id, frames: &Frames) {
+        let joint = &self.all[&id];
         let Some(main) = joint.main.filter(|_| !joint.drives.is_empty()) else {
             return;
         };
-        let rows = Rows::locks(&self.engine, main, None);
-        let slots: Vec<Slot> = self
-            .slots_of(&joint.spec)
-            .filter(|slot| self.bodies[*slot].is_dynamic())
+        let rows = Rows::locks(&core.engine, main, None);
+        let slots: Vec<Slot> = slots_of(core, &joint.spec)
+            .filter(|slot| core.bodies[*slot].is_dynamic())
             .collect();
-        let timers = slots.iter().map(|slot| self.rb(*slot).activation());
+        let timers = slots.iter().map(|slot| core.rb(*slot).activation());
         let drowsiness = timers
             .map(|timer| timer.time_since_can_sleep / timer.time_until_sleep)
             .fold(f32::MAX, f32::min);
         let (mut under_way, mut offset) = (false, 1.0_f32);
         for index in 0..joint.drives.len() {
-            let joint = &self.joints.all[&id];
+            let joint = &self.all[&id];
             let drive = joint.drives[index];
             let position = joint.position(frames, drive.axes, drive.position as f32);
             // Progress is judged over a stretch of time, because speeds at rest are noisy.
@@ -95,11 +96,11 @@ impl World {
                 *mark = position;
             } else if drowsiness > 0.75 {
                 let progress = position - *mark;
-                let seconds = (drowsiness - 0.25) * self.rb(slots[0]).activation().time_until_sleep;
+                let seconds = (drowsiness - 0.25) * core.rb(slots[0]).activation().time_until_sleep;
                 under_way |=
                     drive.is_under_way(drive.position - position, progress / f64::from(seconds));
             }
-            offset = offset.max(self.aim_drive(id, index, position, frames, &rows));
+            offset = offset.max(self.aim_drive(core, id, index, position, frames, &rows));
         }
         // A motor pushes each body about its own centre of mass, and the locks then take some of
         // that back. The further the centre is from the hinge, the more rounds it takes to agree.
@@ -109,11 +110,9 @@ impl World {
             (4.0 * offset.min(LEVER_FROM)) as usize
         };
         for slot in slots {
-            if self.rb(slot).additional_pgs_iterations() < rounds {
-                self.rb_mut(slot).set_additional_pgs_iterations(rounds);
-            }
+            core.ask_for_rounds(slot, rounds);
             if under_way {
-                self.wake(slot);
+                core.wake(slot);
             }
         }
     }
@@ -121,13 +120,14 @@ impl World {
     /// Returns how many times more inertia the drive moves than its motor believes.
     fn aim_drive(
         &mut self,
+        core: &mut Core,
         id: Id,
         index: usize,
         position: f64,
         frames: &Frames,
         rows: &Rows,
     ) -> f32 {
-        let joint = &self.joints.all[&id];
+        let joint = &self.all[&id];
         let (drive, main) = (joint.drives[index], joint.main.expect("an acting joint"));
         let (axis, (alone, joined)) = (drive.axes.first(), rows.mobility(drive.axes));
         let offset = if joined > 0.0 { alone / joined } else { 1.0 };
@@ -143,7 +143,7 @@ impl World {
         let faint = 1e-6 / f64::from(alone).clamp(1e-6, 1e6);
         let (target_pos, target_vel) = if drive.axes.is_angular() {
             damping = damping.max(faint);
-            let substep = f64::from(self.dt()) / self.solver_iterations as f64;
+            let substep = f64::from(core.dt()) / core.solver_iterations as f64;
             let seen = 2.0 * libm::asinf(frames.relative.rotation.xyz()[axis - 3].clamp(-1.0, 1.0));
             (
                 if stiffness > 0.0 { seen.into() } else { 0.0 },
@@ -163,14 +163,14 @@ impl World {
             model: MotorModel::ForceBased,
             impulse: 0.0,
         };
-        let slow = frames.rate(drive.axes).abs() * self.dt() < 0.1;
+        let slow = frames.rate(drive.axes).abs() * core.dt() < 0.1;
         let lever = (drive.axes.is_angular() && offset > LEVER_FROM && slow)
             .then(|| rows.lever(drive.axes));
         let lever = lever.flatten();
-        self.set_motor(main, axis, Some(motor).filter(|_| lever.is_none()));
+        set_motor(core, main, axis, Some(motor).filter(|_| lever.is_none()));
         if let Some((grip, length)) = lever {
-            let handle = self.lever_joint(id, index);
-            let data = &mut self
+            let handle = self.lever_joint(core, id, index);
+            let data = &mut core
                 .engine
                 .impulse_joints
                 .get_mut(handle, false)
@@ -178,17 +178,17 @@ impl World {
                 .data;
             [data.local_frame1, data.local_frame2] =
                 frames.sides.map(|side| side.pose.inv_mul(&grip));
-            self.set_motor(handle, 0, Some(at_lever(motor, length)));
-        } else if let Some(handle) = self.joints.all[&id].motors[index].lever {
-            self.set_motor(handle, 0, None);
+            set_motor(core, handle, 0, Some(at_lever(motor, length)));
+        } else if let Some(handle) = self.all[&id].motors[index].lever {
+            set_motor(core, handle, 0, None);
         }
         offset
     }
 
-    fn lever_joint(&mut self, id: Id, index: usize) -> ImpulseJointHandle {
+    fn lever_joint(&mut self, core: &mut Core, id: Id, index: usize) -> ImpulseJointHandle {
         let (joint, engine) = (
-            self.joints.all.get_mut(&id).expect("a known joint"),
-            &mut self.engine.impulse_joints,
+            self.all.get_mut(&id).expect("a known joint"),
+            &mut core.engine.impulse_joints,
         );
         let main = joint
             .main
@@ -199,20 +199,20 @@ impl World {
             .lever
             .get_or_insert_with(|| engine.insert(first, second, GenericJoint::default(), false))
     }
+}
 
-    /// Touches the engine's joint only for a change, which costs the engine its solver caches.
-    fn set_motor(&mut self, handle: ImpulseJointHandle, axis: usize, motor: Option<JointMotor>) {
-        let (engine, mask) = (&mut self.engine.impulse_joints, Axes::one(axis).mask());
-        let data = &engine.get(handle).expect("a live joint").data;
-        let old = data.motor_axes.contains(mask).then_some(JointMotor {
-            impulse: 0.0,
-            ..data.motors[axis]
-        });
-        if old != motor {
-            let data = &mut engine.get_mut(handle, false).expect("a live joint").data;
-            data.motors[axis] = motor.unwrap_or_default();
-            data.motor_axes.set(mask, motor.is_some());
-        }
+/// Touches the engine's joint only for a change, which costs the engine its solver caches.
+fn set_motor(core: &mut Core, handle: ImpulseJointHandle, axis: usize, motor: Option<JointMotor>) {
+    let (engine, mask) = (&mut core.engine.impulse_joints, Axes::one(axis).mask());
+    let data = &engine.get(handle).expect("a live joint").data;
+    let old = data.motor_axes.contains(mask).then_some(JointMotor {
+        impulse: 0.0,
+        ..data.motors[axis]
+    });
+    if old != motor {
+        let data = &mut engine.get_mut(handle, false).expect("a live joint").data;
+        data.motors[axis] = motor.unwrap_or_default();
+        data.motor_axes.set(mask, motor.is_some());
     }
 }
 

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::body::Velocity;
+use crate::core::body::Velocity;
 
 /// Axes of the first frame: bits 0 to 2 translate along them, and 3 to 5 turn about them.
 ///

@@ -7,11 +7,12 @@
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::Joints;
 use super::frames::{Axes, Frames, wrapped};
 use super::reaction::Rows;
 use super::{Joint, Spec};
 use crate::Id;
-use crate::world::World;
+use crate::core::Core;
 
 /// Stands for no bound, with room for the engine to compute with it.
 const UNBOUNDED: f32 = 1e15;
@@ -221,13 +222,13 @@ impl Joint {
     }
 }
 
-impl World {
+impl Joints {
     /// A lock that a body's own locks imply leaves the engine dividing by a rounding error.
-    pub(super) fn drop_redundant_locks(&mut self, id: Id) {
-        let joint = &self.joints.all[&id];
+    pub(super) fn drop_redundant_locks(&mut self, core: &mut Core, id: Id) {
+        let joint = &self.all[&id];
         if let (Some(main), Some(all)) = (joint.main, joint.doubtful_locks) {
-            let needed = Rows::locks(&self.engine, main, Some(all)).locked_axes();
-            let data = &mut self
+            let needed = Rows::locks(&core.engine, main, Some(all)).locked_axes();
+            let data = &mut core
                 .engine
                 .impulse_joints
                 .get_mut(main, false)
@@ -239,9 +240,9 @@ impl World {
         }
     }
 
-    pub(super) fn aim_limits(&mut self, id: Id, frames: &Frames) {
-        let firm = 0.5 * self.solver_iterations as f32 / self.dt();
-        let (joint, engine) = (&self.joints.all[&id], &mut self.engine.impulse_joints);
+    pub(super) fn aim_limits(&mut self, core: &mut Core, id: Id, frames: &Frames) {
+        let firm = 0.5 * core.solver_iterations as f32 / core.dt();
+        let (joint, engine) = (&self.all[&id], &mut core.engine.impulse_joints);
         if let (Some(limit), Some(main)) = (joint.wide_limit(), joint.main) {
             let middle = (joint.angle as f32).clamp(limit.lower, limit.upper);
             let window = [

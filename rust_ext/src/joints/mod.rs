@@ -13,9 +13,11 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::body::{Kind, Slot};
-use crate::commands::Wrench;
-use crate::world::World;
+use crate::core::body::{Kind, Links, Slot, Wrench};
+use crate::core::{Change, Core};
+use crate::feature::Feature;
+use crate::outline::Lines;
+use crate::rows::{self, Row};
 pub use drive::Drive;
 use drive::Motor;
 use frames::{Axes, Frames, Side};
@@ -64,7 +66,7 @@ pub struct Joints {
     /// What `build_joints` has yet to do.
     unbuilt: BTreeSet<Id>,
     retired: Vec<ImpulseJointHandle>,
-    retired_bodies: Vec<RigidBodyHandle>,
+    pub links: Links,
     /// The bodies that are locked to a plane, and the joint that each has, once it has moved.
     rails: BTreeMap<Id, Option<ImpulseJointHandle>>,
     /// Stands in for the world.
@@ -73,7 +75,7 @@ pub struct Joints {
 
 impl Joints {
     /// The joints that act in the coming step.
-    pub fn acting(&self) -> impl Iterator<Item = Id> {
+    fn acting(&self) -> impl Iterator<Item = Id> {
         let acts = |(id, joint): &(&Id, &Joint)| joint.main.is_some() || self.unbuilt.contains(id);
         self.all.iter().filter(acts).map(|(id, _)| *id)
     }
@@ -118,23 +120,23 @@ fn nearest_turn(wrapped: f32, guess: f64) -> f64 {
     f64::from(wrapped) + ((guess - f64::from(wrapped)) / TAU).round() * TAU
 }
 
-impl World {
+impl Joints {
     /// Adds a joint, or changes it.
-    pub fn set_joint(&mut self, id: Id, spec: Spec) {
-        let old = self.joints.all.get(&id).map(|joint| &joint.spec);
+    pub fn set_joint(&mut self, core: &mut Core, id: Id, spec: Spec) {
+        let old = self.all.get(&id).map(|joint| &joint.spec);
         if old == Some(&spec) {
             return;
         }
         let reframed = old.is_none_or(|old| old.frames != spec.frames);
         let relimited = old.is_none_or(|old| old.limits != spec.limits);
         if old.is_none() {
-            for slot in self.slots_of(&spec) {
-                self.bodies[slot].joints.push(id);
+            for slot in slots_of(core, &spec) {
+                self.links[slot].push(id);
             }
         }
-        set_member(&mut self.joints.measured, id, spec.strength.is_some());
-        let frames = self.frames_of(&spec);
-        let joint = self.joints.all.entry(id).or_insert_with(|| Joint {
+        set_member(&mut self.measured, id, spec.strength.is_some());
+        let frames = frames_of(core, &spec);
+        let joint = self.all.entry(id).or_insert_with(|| Joint {
             spec: spec.clone(),
             drives: Vec::new(),
             main: None,
@@ -157,82 +159,70 @@ impl World {
                 joint.angle = joint.spec.rewrapped(&frames, axis);
             }
         }
-        self.rebuild_joint(id);
+        self.rebuild_joint(core, id);
     }
 
-    pub fn remove_joint(&mut self, id: Id) {
-        self.set_broken(id, true);
-        if let Some(joint) = self.joints.all.remove(&id) {
-            for slot in self.slots_of(&joint.spec) {
-                let joints = &mut self.bodies[slot].joints;
+    pub fn remove_joint(&mut self, core: &mut Core, id: Id) {
+        self.set_broken(core, id, true);
+        if let Some(joint) = self.all.remove(&id) {
+            for slot in slots_of(core, &joint.spec) {
+                let joints = &mut self.links[slot];
                 // From the end, where a body that is being disposed takes its joints from.
                 if let Some(index) = joints.iter().rposition(|other| *other == id) {
                     joints.remove(index);
                 }
-                self.enlist(slot);
+                core.update_hooks(slot);
             }
         }
-        let Joints {
-            measured,
-            tended,
-            edited,
-            ..
-        } = &mut self.joints;
-        for list in [measured, tended, edited] {
+        for list in [&mut self.measured, &mut self.tended, &mut self.edited] {
             list.remove(&id);
         }
     }
 
-    pub fn set_broken(&mut self, id: Id, broken: bool) {
-        if let Some(joint) = self
-            .joints
-            .all
-            .get_mut(&id)
-            .filter(|joint| joint.broken != broken)
-        {
+    pub fn set_broken(&mut self, core: &mut Core, id: Id, broken: bool) {
+        if let Some(joint) = self.all.get_mut(&id).filter(|joint| joint.broken != broken) {
             joint.broken = broken;
-            self.rebuild_joint(id);
+            self.rebuild_joint(core, id);
         }
     }
 
     /// The state of a prepared joint's frames, as reads see the bodies.
-    pub fn shown_frames(&self, id: Id) -> (&Spec, Frames) {
-        let spec = &self.joints.all[&id].spec;
-        (spec, self.frames_at(spec, |slot| self.tracks.shown[slot]))
+    pub fn shown_frames(&self, core: &Core, id: Id) -> (&Spec, Frames) {
+        let spec = &self.all[&id].spec;
+        (spec, frames_at(core, spec, |slot| core.tracks.shown[slot]))
     }
 
-    /// After a body has been replaced in the engine, or has jumped.
-    pub(crate) fn rejoin(&mut self, slot: Slot, replaced: bool) {
-        for index in 0..self.bodies[slot].joints.len() {
-            let id = self.bodies[slot].joints[index];
-            if replaced {
-                self.rebuild_joint(id);
-                continue;
-            }
-            let frames = self.frames_of(&self.joints.all[&id].spec);
+    /// After a body has been replaced in the engine, or can move in other ways.
+    fn rebuild_joints_of(&mut self, core: &mut Core, slot: Slot) {
+        for id in self.links[slot].clone() {
+            self.rebuild_joint(core, id);
+        }
+    }
+
+    /// After a body has jumped.
+    fn rewrap_joints_of(&mut self, core: &mut Core, slot: Slot) {
+        for index in 0..self.links[slot].len() {
+            let id = self.links[slot][index];
+            let frames = frames_of(core, &self.all[&id].spec);
             let joint = self.joint_mut(id);
             if let Some(axis) = joint.hinge {
                 joint.angle = joint.spec.rewrapped(&frames, axis);
             }
-            self.joints.edited.insert(id);
+            self.edited.insert(id);
         }
     }
 
     /// The joints that need work and may move in the coming step, or moved in the last.
-    pub(crate) fn joints_in_motion(&mut self) -> Vec<Id> {
-        let edited = std::mem::take(&mut self.joints.edited);
-        let tended = &self.joints.tended;
-        if tended.len() <= self.awake.len() {
-            let stirs = |slot: Slot| !self.rb(slot).is_sleeping() && !self.rb(slot).is_fixed();
-            let stirs = |id: &Id| {
-                edited.contains(id) || self.slots_of(&self.joints.all[id].spec).any(stirs)
-            };
+    pub fn joints_in_motion(&mut self, core: &mut Core) -> Vec<Id> {
+        let edited = std::mem::take(&mut self.edited);
+        let tended = &self.tended;
+        if tended.len() <= core.awake.len() {
+            let stirs = |slot: Slot| !core.rb(slot).is_sleeping() && !core.rb(slot).is_fixed();
+            let stirs =
+                |id: &Id| edited.contains(id) || slots_of(core, &self.all[id].spec).any(stirs);
             return tended.iter().copied().filter(stirs).collect();
         }
-        let of_awake = self
-            .awake
-            .iter()
-            .flat_map(|slot| &self.bodies[*slot].joints);
+        let of_awake = core.awake.iter().flat_map(|slot| &self.links[*slot]);
         let mut ids: Vec<Id> = of_awake
             .chain(&edited)
             .copied()
@@ -244,26 +234,26 @@ impl World {
     }
 
     /// Points the helpers and the motors at where the joint is now.
-    pub(crate) fn aim_joints(&mut self, ids: &[Id]) {
+    pub fn aim_joints(&mut self, core: &mut Core, ids: &[Id]) {
         for &id in ids {
-            self.drop_redundant_locks(id);
-            let joint = &self.joints.all[&id];
+            self.drop_redundant_locks(core, id);
+            let joint = &self.all[&id];
             if joint.main.is_some()
                 && !(joint.helpers.is_empty() && joint.drives.is_empty() && !joint.has_wide_limit())
             {
-                let frames = self.frames_of(&joint.spec);
-                self.aim_limits(id, &frames);
-                self.aim_drives(id, &frames);
+                let frames = frames_of(core, &joint.spec);
+                self.aim_limits(core, id, &frames);
+                self.aim_drives(core, id, &frames);
             }
         }
     }
 
     /// Counts the turns that hinges have made in the last `elapsed` seconds.
-    pub(crate) fn count_turns(&mut self, ids: &[Id], elapsed: f32) {
+    pub fn count_turns(&mut self, core: &mut Core, ids: &[Id], elapsed: f32) {
         for &id in ids {
-            let joint = &self.joints.all[&id];
+            let joint = &self.all[&id];
             if let Some(axis) = joint.hinge {
-                let frames = self.frames_of(&joint.spec);
+                let frames = frames_of(core, &joint.spec);
                 // By its speed, so that more than half a turn in a step still counts.
                 let guess = joint.angle + f64::from(frames.rate(Axes::one(axis)) * elapsed);
                 let angle = nearest_turn(frames.coordinate(Axes::one(axis)), guess);
@@ -276,148 +266,125 @@ impl World {
     }
 
     fn joint_mut(&mut self, id: Id) -> &mut Joint {
-        self.joints.all.get_mut(&id).expect("a known joint")
-    }
-
-    fn slots_of(&self, spec: &Spec) -> impl Iterator<Item = Slot> + use<> {
-        let (first, second) = spec.bodies;
-        first
-            .map(|id| self.bodies.slot(id))
-            .into_iter()
-            .chain([self.bodies.slot(second)])
-    }
-
-    fn frames_of(&self, spec: &Spec) -> Frames {
-        self.frames_at(spec, |slot| *self.rb(slot).position())
-    }
-
-    fn frames_at(&self, spec: &Spec, pose_of: impl Fn(Slot) -> Pose) -> Frames {
-        let side = |id: Id| {
-            let slot = self.bodies.slot(id);
-            let rb = self.rb(slot);
-            Side {
-                pose: pose_of(slot),
-                velocity: *rb.vels(),
-                center: rb.local_center_of_mass(),
-            }
-        };
-        Frames::new(
-            [
-                spec.bodies.0.map_or(Side::default(), side),
-                side(spec.bodies.1),
-            ],
-            &spec.frames,
-        )
+        self.all.get_mut(&id).expect("a known joint")
     }
 
     /// Has the next step replace what the engine has of the joint, which keeps no state.
-    fn rebuild_joint(&mut self, id: Id) {
-        let joint = self.joints.all.get_mut(&id).expect("a known joint");
-        self.joints.retired.extend(joint.handles());
+    fn rebuild_joint(&mut self, core: &mut Core, id: Id) {
+        let joint = self.all.get_mut(&id).expect("a known joint");
+        self.retired.extend(joint.handles());
         (joint.main, joint.helpers, joint.reaction) = (None, Vec::new(), Wrench::default());
         (joint.motors, joint.doubtful_locks) = (vec![Motor::default(); joint.drives.len()], None);
         let (spec, broken) = (joint.spec.clone(), joint.broken);
-        let slots: Vec<Slot> = self.slots_of(&spec).collect();
+        let slots: Vec<Slot> = slots_of(core, &spec).collect();
         let acts = spec.enabled
             && !broken
-            && slots.iter().all(|slot| self.bodies[*slot].settings.enabled)
-            && slots.iter().any(|slot| self.bodies[*slot].is_dynamic());
-        set_member(&mut self.joints.unbuilt, id, acts);
-        self.edited = true;
+            && slots.iter().all(|slot| core.bodies[*slot].settings.enabled)
+            && slots.iter().any(|slot| core.bodies[*slot].is_dynamic());
+        set_member(&mut self.unbuilt, id, acts);
+        core.edited = true;
         for &slot in &slots {
             // The engine's sweeps overlook joints, and would stop a fast door at its own frame.
             let wall = slots
                 .iter()
-                .map(|other| &self.bodies[*other])
+                .map(|other| &core.bodies[*other])
                 .find(|other| other.settings.kind == Kind::Static);
             let wall = wall
                 .map(|wall| wall.id)
                 .filter(|_| acts && !spec.collide_connected);
-            let body = &mut self.bodies[slot];
+            let body = &mut core.bodies[slot];
             body.joined_walls.retain(|(joint, _)| *joint != id);
             if body.is_dynamic() {
                 body.joined_walls.extend(wall.map(|wall| (id, wall)));
-                self.rb_mut(slot).set_additional_pgs_iterations(0);
-                self.rouse_neighbours(slot);
+                core.reset_rounds(slot);
+                core.rouse_neighbours(slot);
             }
-            self.enlist(slot);
+            core.update_hooks(slot);
         }
-        self.enlist_joint(id);
+        self.update_tending(id);
     }
 
     /// Carries out the changes that were put off until a step.
     ///
     /// The engine does not save its list of joints that came or went, so between steps that list
     /// must stay empty, or a snapshot would lose them.
-    pub(crate) fn build_joints(&mut self) {
-        for handle in std::mem::take(&mut self.joints.retired) {
-            self.engine.impulse_joints.remove(handle, false);
+    pub fn build_joints(&mut self, core: &mut Core) {
+        for handle in std::mem::take(&mut self.retired) {
+            core.engine.impulse_joints.remove(handle, false);
         }
-        for handle in std::mem::take(&mut self.joints.retired_bodies) {
-            self.engine.remove_body(handle);
-        }
+        core.remove_retired();
 
-        for id in std::mem::take(&mut self.joints.unbuilt) {
-            let (first, second) = self.joints.all[&id].spec.bodies;
-            let (first, second) = (self.holder(first), self.holder(Some(second)));
-            let (spec, engine) = (&self.joints.all[&id].spec, &mut self.engine.impulse_joints);
+        for id in std::mem::take(&mut self.unbuilt) {
+            let (first, second) = self.all[&id].spec.bodies;
+            let (first, second) = (self.holder(core, first), self.holder(core, Some(second)));
+            let (spec, engine) = (&self.all[&id].spec, &mut core.engine.impulse_joints);
             let (main, helpers) =
                 layout::build(spec, |data| engine.insert(first, second, data, false));
             let locks = engine.get(main).map(|joint| joint.data.locked_axes);
-            let doubtful = self
-                .slots_of(spec)
-                .any(|slot| self.bodies[slot].is_partly_locked());
+            let doubtful = slots_of(core, spec).any(|slot| core.bodies[slot].is_partly_locked());
             let joint = self.joint_mut(id);
             (joint.main, joint.helpers) = (Some(main), helpers);
             joint.doubtful_locks = locks.filter(|_| doubtful);
-            self.enlist_joint(id);
+            self.update_tending(id);
         }
     }
 
     /// The engine body that joints are tied to, for a body of ours or for the world.
-    fn holder(&mut self, id: Option<Id>) -> RigidBodyHandle {
-        let (post, pose) = match id.map(|id| self.bodies.slot(id)) {
-            None => (&mut self.joints.ground, Pose::IDENTITY),
-            Some(slot) if self.rb(slot).is_fixed() => {
-                let pose = *self.rb(slot).position();
-                (&mut self.bodies[slot].post, pose)
+    fn holder(&mut self, core: &mut Core, id: Option<Id>) -> RigidBodyHandle {
+        let (joint_anchor, pose) = match id.map(|id| core.bodies.slot(id)) {
+            None => (&mut self.ground, Pose::IDENTITY),
+            Some(slot) if core.rb(slot).is_fixed() => {
+                let pose = *core.rb(slot).position();
+                (&mut core.bodies[slot].joint_anchor, pose)
             }
-            Some(slot) => return self.bodies[slot].handle,
+            Some(slot) => return core.bodies[slot].handle,
         };
-        *post.get_or_insert_with(|| {
-            self.engine
+        *joint_anchor.get_or_insert_with(|| {
+            core.engine
                 .insert_body(RigidBodyBuilder::fixed().pose(pose))
         })
     }
 
-    /// Removes an engine body. If joints would go with it, only its colliders go for now.
-    pub(crate) fn retire_body(&mut self, handle: RigidBodyHandle, post: Option<RigidBodyHandle>) {
-        self.joints.retired_bodies.extend(post);
-        if self
-            .engine
-            .impulse_joints
-            .attached_joints(handle)
-            .next()
-            .is_none()
-        {
-            self.engine.remove_body(handle);
-            return;
-        }
-        for collider in self.engine.bodies[handle].colliders().to_vec() {
-            self.engine.remove_collider(collider);
-        }
-        self.joints.retired_bodies.push(handle);
-    }
-
-    fn enlist_joint(&mut self, id: Id) {
-        let joint = &self.joints.all[&id];
+    fn update_tending(&mut self, id: Id) {
+        let joint = &self.all[&id];
         let needs_work = joint.hinge.is_some()
             || !joint.helpers.is_empty()
             || !joint.drives.is_empty()
             || joint.doubtful_locks.is_some();
-        set_member(&mut self.joints.tended, id, needs_work);
-        set_member(&mut self.joints.edited, id, needs_work);
+        set_member(&mut self.tended, id, needs_work);
+        set_member(&mut self.edited, id, needs_work);
     }
+}
+
+fn slots_of(core: &Core, spec: &Spec) -> impl Iterator<Item = Slot> + use<> {
+    let (first, second) = spec.bodies;
+    first
+        .map(|id| core.bodies.slot(id))
+        .into_iter()
+        .chain([core.bodies.slot(second)])
+}
+
+fn frames_of(core: &Core, spec: &Spec) -> Frames {
+    frames_at(core, spec, |slot| *core.rb(slot).position())
+}
+
+fn frames_at(core: &Core, spec: &Spec, pose_of: impl Fn(Slot) -> Pose) -> Frames {
+    let side = |id: Id| {
+        let slot = core.bodies.slot(id);
+        let rb = core.rb(slot);
+        Side {
+            pose: pose_of(slot),
+            velocity: *rb.vels(),
+            center: rb.local_center_of_mass(),
+        }
+    };
+    Frames::new(
+        [
+            spec.bodies.0.map_or(Side::default(), side),
+            side(spec.bodies.1),
+        ],
+        &spec.frames,
+    )
 }
 
 impl Joint {
@@ -434,5 +401,51 @@ fn set_member(set: &mut BTreeSet<Id>, id: Id, member: bool) {
         set.insert(id);
     } else {
         set.remove(&id);
+    }
+}
+
+impl Feature for Joints {
+    fn react(&mut self, core: &mut Core, change: Change) {
+        match change {
+            Change::Added(slot) => self.outdate_rail(core, slot),
+            Change::Reentered(slot) | Change::Relocked(slot) => {
+                self.outdate_rail(core, slot);
+                self.rebuild_joints_of(core, slot);
+            }
+            Change::Reweighed(slot) => self.rebuild_joints_of(core, slot),
+            Change::Jumped { slot, .. } => {
+                self.outdate_rail(core, slot);
+                self.rewrap_joints_of(core, slot);
+            }
+            _ => {}
+        }
+    }
+
+    fn forget(&mut self, _: &mut Core, slot: Slot) {
+        // Its joints have been removed already, and its rail goes with the engine's body.
+        self.links.clear(slot);
+    }
+
+    fn write_rows(&self, _: &Core, rows: &mut Vec<Row>) {
+        for (&id, joint) in &self.all {
+            rows.push((
+                rows::JOINT,
+                id,
+                vec![joint.angle, u8::from(joint.broken).into()],
+            ));
+        }
+    }
+
+    fn read_rows(&mut self, core: &mut Core, rows: &[Row]) {
+        for (id, numbers) in rows::of_kind(rows, rows::JOINT) {
+            self.set_broken(core, id, numbers[1] != 0.0);
+            self.joint_mut(id).angle = numbers[0];
+        }
+    }
+
+    fn outline(&self, core: &Core, lines: &mut Lines) {
+        for id in self.acting() {
+            lines.joint(&self.shown_frames(core, id).1.world);
+        }
     }
 }

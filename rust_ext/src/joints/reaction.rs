@@ -7,11 +7,12 @@
 use rapier3d::prelude::*;
 use rapier3d::utils::RotationOps;
 
+use super::Joints;
 use super::frames::{Axes, Frames, Side};
+use super::slots_of;
 use crate::Id;
-use crate::commands::Wrench;
-use crate::events::{Details, Event, Kind};
-use crate::world::World;
+use crate::core::Core;
+use crate::core::body::Wrench;
 
 /// A constraint's direction: the push, and the turn of each body about its centre of mass.
 #[derive(Clone, Copy)]
@@ -228,45 +229,42 @@ struct Reading {
     pieces: u32,
 }
 
-pub struct Gauge {
+pub struct ReactionMeter {
     readings: Vec<Reading>,
     rows: Vec<Vec<Rows>>,
 }
 
-impl World {
-    pub(crate) fn start_gauge(&self) -> Gauge {
+impl Joints {
+    pub fn start_meter(&self) -> ReactionMeter {
         let reading = |&id| Reading {
             id,
             ..Reading::default()
         };
-        Gauge {
-            readings: self.joints.measured.iter().map(reading).collect(),
+        ReactionMeter {
+            readings: self.measured.iter().map(reading).collect(),
             rows: Vec::new(),
         }
     }
 
     /// Before a piece: the engine builds its rows from the poses that it starts with.
-    pub(crate) fn set_gauge(&self, gauge: &mut Gauge) {
+    pub fn aim_meter(&self, core: &Core, meter: &mut ReactionMeter) {
         let rows = |reading: &Reading| {
-            let handles = self.joints.all[&reading.id].handles();
+            let handles = self.all[&reading.id].handles();
             handles
-                .map(|handle| Rows::all(&self.engine, handle))
+                .map(|handle| Rows::all(&core.engine, handle))
                 .collect()
         };
-        gauge.rows = gauge.readings.iter().map(rows).collect();
+        meter.rows = meter.readings.iter().map(rows).collect();
     }
 
-    pub(crate) fn read_gauge(&self, gauge: &mut Gauge) {
-        for (reading, rows) in gauge.readings.iter_mut().zip(&gauge.rows) {
-            let solved = |slot| self.bodies[slot].is_dynamic() && !self.rb(slot).is_sleeping();
-            if self
-                .slots_of(&self.joints.all[&reading.id].spec)
-                .any(solved)
-            {
+    pub fn read_meter(&self, core: &Core, meter: &mut ReactionMeter) {
+        for (reading, rows) in meter.readings.iter_mut().zip(&meter.rows) {
+            let solved = |slot| core.bodies[slot].is_dynamic() && !core.rb(slot).is_sleeping();
+            if slots_of(core, &self.all[&reading.id].spec).any(solved) {
                 reading.pieces += 1;
                 for impulse in rows
                     .iter()
-                    .map(|one| one.impulse(&self.engine, rows[0].frames.world[1].translation))
+                    .map(|one| one.impulse(&core.engine, rows[0].frames.world[1].translation))
                 {
                     reading.sum.force += impulse.force;
                     reading.sum.torque += impulse.torque;
@@ -275,10 +273,11 @@ impl World {
         }
     }
 
-    /// Stores each reaction, and breaks the joints that cannot bear theirs.
-    pub(crate) fn finish_gauge(&mut self, gauge: Gauge, events: &mut Vec<Event>) {
-        let piece = self.engine.integration_parameters.dt;
-        for Reading { id, sum, pieces } in gauge.readings {
+    /// Stores each reaction, and breaks the joints that cannot bear theirs. Returns those.
+    pub fn finish_meter(&mut self, core: &mut Core, meter: ReactionMeter) -> Vec<(Id, Wrench)> {
+        let mut broken = Vec::new();
+        let piece = core.engine.integration_parameters.dt;
+        for Reading { id, sum, pieces } in meter.readings {
             let joint = self.joint_mut(id);
             // Asleep, a joint goes on bearing what it bore last.
             if pieces > 0 && sum.force.is_finite() && sum.torque.is_finite() {
@@ -291,14 +290,10 @@ impl World {
             let (reaction, (force, torque)) =
                 (joint.reaction, joint.spec.strength.unwrap_or_default());
             if reaction.force.length() > force || reaction.torque.length() > torque {
-                self.set_broken(id, true);
-                events.push(Event {
-                    kind: Kind::Break,
-                    id,
-                    other: 0,
-                    details: Details::Reaction(reaction),
-                });
+                self.set_broken(core, id, true);
+                broken.push((id, reaction));
             }
         }
+        broken
     }
 }

@@ -11,8 +11,9 @@ use super::bodies::PUSHES;
 use super::convert::{points, unknown};
 use super::engine::Engine;
 use crate::Id;
-use crate::body::{Kind, Slot};
-use crate::world::{Roster, World};
+use crate::core::Roster;
+use crate::core::body::{Kind, Slot};
+use crate::world::World;
 
 /// A list of ids, with their slots remembered for as long as no body comes or goes.
 #[pyclass(module = "drawcall_rapier._native")]
@@ -29,11 +30,11 @@ impl Selection {
         world: &mut World,
         mut visit: impl FnMut(&mut World, usize, Slot) -> bool,
     ) -> Vec<usize> {
-        if self.roster.replace(world.roster) != Some(world.roster) {
+        if self.roster.replace(world.core.roster) != Some(world.core.roster) {
             let slots = self
                 .ids
                 .iter()
-                .map(|id| Some(world.bodies.find(*id)? as u32));
+                .map(|id| Some(world.core.bodies.find(*id)? as u32));
             self.slots = slots.collect();
         }
         let mut left = Vec::new();
@@ -64,9 +65,9 @@ fn carried(pose: Pose, offset: &[f32; 16]) -> [f32; 16] {
     (frame * Mat4::from_cols_array(offset)).to_cols_array()
 }
 
-fn is_solver_led(world: &World, slot: Slot) -> bool {
+fn moves_by_velocity(world: &World, slot: Slot) -> bool {
     matches!(
-        world.bodies[slot].settings.kind,
+        world.core.bodies[slot].settings.kind,
         Kind::Dynamic | Kind::KinematicVelocity
     )
 }
@@ -90,13 +91,17 @@ impl Engine {
         let out = out.as_slice_mut()?;
         self.with_world(|world| match what {
             "position" => {
-                Ok(selection.read(world, out, |w, s| w.tracks.shown[s].translation.into()))
+                Ok(selection.read(world, out, |w, s| w.core.tracks.shown[s].translation.into()))
             }
             "quaternion" => {
-                Ok(selection.read(world, out, |w, s| w.tracks.shown[s].rotation.into()))
+                Ok(selection.read(world, out, |w, s| w.core.tracks.shown[s].rotation.into()))
             }
-            "linear" => Ok(selection.read(world, out, |w, s| w.tracks[s].velocity.linvel.into())),
-            "angular" => Ok(selection.read(world, out, |w, s| w.tracks[s].velocity.angvel.into())),
+            "linear" => {
+                Ok(selection.read(world, out, |w, s| w.core.tracks[s].velocity.linvel.into()))
+            }
+            "angular" => {
+                Ok(selection.read(world, out, |w, s| w.core.tracks[s].velocity.angvel.into()))
+            }
             other => Err(unknown(other)),
         })?
     }
@@ -113,14 +118,16 @@ impl Engine {
         self.with_world(|world| {
             let loose = selection.each(world, |world, row, slot| {
                 let pose = match alpha {
-                    Some(alpha) => world.tracks.interpolated(slot, alpha),
-                    None => world.tracks.shown[slot],
+                    Some(alpha) => world.core.tracks.interpolated(slot, alpha),
+                    None => world.core.tracks.shown[slot],
                 };
                 out[row] = carried(pose, &offsets[row]);
                 true
             });
             for row in loose {
-                let wheel = world.wheel_pose(selection.ids[row], alpha);
+                let wheel = world
+                    .vehicles
+                    .wheel_pose(&world.core, selection.ids[row], alpha);
                 out[row] = wheel.map_or(offsets[row], |pose| carried(pose, &offsets[row]));
             }
         })
@@ -143,7 +150,9 @@ impl Engine {
     }
 
     fn not_solver_led(&self, selection: &mut Selection) -> PyResult<Vec<usize>> {
-        self.with_world(|world| selection.each(world, |world, _, slot| is_solver_led(world, slot)))
+        self.with_world(|world| {
+            selection.each(world, |world, _, slot| moves_by_velocity(world, slot))
+        })
     }
 
     fn absent(&self, selection: &mut Selection) -> PyResult<Vec<usize>> {
@@ -162,7 +171,7 @@ impl Engine {
         self.with_world(|world| {
             selection.each(world, |world, row, slot| {
                 let of = |rows: &Option<Vec<Vector>>| rows.as_ref().map(|rows| rows[row]);
-                world.command_velocity(slot, of(&linear), of(&angular), wake);
+                world.set_velocity(slot, of(&linear), of(&angular), wake);
                 true
             });
         })
@@ -179,8 +188,8 @@ impl Engine {
         let quaternions = quaternions.as_ref().map(|q| q.as_slice()).transpose()?;
         self.with_world(|world| {
             selection.each(world, |world, row, slot| {
-                if is_solver_led(world, slot) {
-                    let rotation = quaternions.map_or(*world.rb(slot).rotation(), |all| {
+                if moves_by_velocity(world, slot) {
+                    let rotation = quaternions.map_or(*world.core.rb(slot).rotation(), |all| {
                         Rotation::from_array(std::array::from_fn(|i| all[4 * row + i] as f32))
                     });
                     world.teleport(slot, Pose::from_parts(positions[row], rotation), wake);

@@ -9,10 +9,10 @@ use super::engine::Engine;
 use super::events::{EventRecord, event_records};
 use super::shapes::PyAssembly;
 use crate::Id;
-use crate::assembly::Succession;
-use crate::commands::Push;
+use crate::core::assembly::Succession;
+use crate::core::motion::Push;
 
-/// By their numbers in drawcall_physics/seam.py.
+/// By their numbers in drawcall_physics/runtime/backend.py.
 pub const PUSHES: [Push; 4] = [
     Push::Force,
     Push::Impulse,
@@ -29,17 +29,19 @@ impl Engine {
         pose: Rigid,
         assembly: &PyAssembly,
     ) -> PyResult<()> {
-        let settings = convert::settings(settings)?;
-        let pose = convert::pose(pose);
-        self.with_world(|world| world.add_body(id, settings, pose, &assembly.0))
+        self.with_state(|state| {
+            let settings = state.last_settings.read(settings)?;
+            (state.world).add_body(id, settings, convert::pose(pose), &assembly.0);
+            Ok(())
+        })
     }
 
     fn remove_body(&self, id: Id) -> PyResult<Vec<EventRecord>> {
-        self.tidy(|world| event_records(world.remove_body(world.bodies.slot(id))))
+        self.tidy(|world| event_records(world.remove_body(world.core.bodies.slot(id))))
     }
 
     fn configure(&self, id: Id, settings: &Bound<'_, PyTuple>) -> PyResult<()> {
-        let settings = convert::settings(settings)?;
+        let settings = self.with_state(|state| state.last_settings.read(settings))?;
         self.with_body(id, |world, slot| world.configure(slot, settings))
     }
 
@@ -51,7 +53,7 @@ impl Engine {
 
     fn set_mass(&self, id: Id, assembly: &PyAssembly) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            world.set_mass(slot, assembly.0.mass.for_engine())
+            world.core.set_mass(slot, assembly.0.mass.for_engine())
         })
     }
 
@@ -83,7 +85,7 @@ impl Engine {
         wake: bool,
     ) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            world.command_velocity(
+            world.set_velocity(
                 slot,
                 linear.map(Vector::from),
                 angular.map(Vector::from),
@@ -93,15 +95,15 @@ impl Engine {
     }
 
     fn clear_forces(&self, id: Id) -> PyResult<()> {
-        self.with_body(id, |world, slot| world.clear_forces(slot))
+        self.with_body(id, |world, slot| world.core.clear_forces(slot))
     }
 
     fn set_sleeping(&self, id: Id, sleeping: bool) -> PyResult<()> {
         self.with_body(id, |world, slot| {
             if sleeping {
-                world.sleep(slot)
+                world.core.sleep(slot)
             } else {
-                world.wake(slot)
+                world.core.wake(slot)
             }
         })
     }
@@ -113,47 +115,58 @@ impl Engine {
     }
 
     fn mount(&self, id: Id, carrier: Option<Id>) -> PyResult<()> {
-        self.tidy(|world| world.mount(world.bodies.slot(id), carrier))
+        self.tidy(|world| {
+            let slot = world.core.bodies.slot(id);
+            world.kinematics.mount(&mut world.core, slot, carrier)
+        })
     }
 
     fn lead(&self, id: Id, goal: Rigid, ahead: bool) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            world.lead(slot, convert::pose(goal), ahead)
+            world
+                .kinematics
+                .set_target(&mut world.core, slot, convert::pose(goal), ahead)
         })
     }
 
     fn target(&self, id: Id) -> PyResult<Option<Rigid>> {
         self.with_body(id, |world, slot| {
-            world.target(slot).as_ref().map(convert::rigid)
+            world
+                .kinematics
+                .target(&world.core, slot)
+                .as_ref()
+                .map(convert::rigid)
         })
     }
 
     /// Works after a failure too, so that nodes keep their last poses.
     fn pose(&self, id: Id) -> PyResult<Rigid> {
         self.lock(|state| {
-            let slot = state.world.bodies.slot(id);
-            Ok(convert::rigid(&state.world.tracks.shown[slot]))
+            let slot = state.world.core.bodies.slot(id);
+            Ok(convert::rigid(&state.world.core.tracks.shown[slot]))
         })
     }
 
     fn position(&self, id: Id) -> PyResult<[u8; 24]> {
         self.lock(|state| {
-            let slot = state.world.bodies.slot(id);
-            Ok(convert::packed(state.world.tracks.shown[slot].translation))
+            let slot = state.world.core.bodies.slot(id);
+            Ok(convert::packed(
+                state.world.core.tracks.shown[slot].translation,
+            ))
         })
     }
 
     fn render_pose(&self, id: Id, alpha: f32) -> PyResult<Rigid> {
         self.with_body(id, |world, slot| {
-            convert::rigid(&world.tracks.interpolated(slot, alpha))
+            convert::rigid(&world.core.tracks.interpolated(slot, alpha))
         })
     }
 
     fn velocity(&self, id: Id) -> PyResult<Twist> {
-        self.with_body(id, |world, slot| convert::twist(&world.velocity(slot)))
+        self.with_body(id, |world, slot| convert::twist(&world.core.velocity(slot)))
     }
 
     fn is_sleeping(&self, id: Id) -> PyResult<bool> {
-        self.with_body(id, |world, slot| world.rb(slot).is_sleeping())
+        self.with_body(id, |world, slot| world.core.rb(slot).is_sleeping())
     }
 }

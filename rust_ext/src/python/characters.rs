@@ -27,17 +27,24 @@ impl Engine {
             strength,
             walk: walk.into(),
         };
-        self.with_body(id, |world, slot| world.set_character(slot, controls))
+        self.with_body(id, |world, slot| {
+            world
+                .characters
+                .set_controls(&mut world.core, slot, controls)
+        })
     }
 
     fn jump(&self, id: Id, speed: f32) -> PyResult<bool> {
-        self.with_body(id, |world, slot| world.jump_character(slot, speed))
+        self.with_body(id, |world, slot| {
+            world.characters.jump(&mut world.core, slot, speed)
+        })
     }
 
     fn ground(&self, id: Id) -> PyResult<Option<(Id, Triple)>> {
-        self.with_body(id, |world, slot| {
-            let ground = world.bodies[slot].character.as_ref()?.ground?;
+        self.with_world(|world| {
+            let ground = world.characters.all.get(&id)?.ground?;
             world
+                .core
                 .bodies
                 .find(ground.id)
                 .map(|_| (ground.id, ground.normal.into()))
@@ -45,17 +52,14 @@ impl Engine {
     }
 
     fn character_state(&self, id: Id) -> PyResult<Vec<f64>> {
-        self.with_body(id, |world, slot| {
-            world.bodies[slot]
-                .character
-                .as_ref()
-                .map_or(Vec::new(), |c| c.state())
-        })
+        self.with_world(|world| (world.characters.all.get(&id)).map_or(Vec::new(), |c| c.state()))
     }
 
     fn set_character_state(&self, id: Id, numbers: Vec<f64>) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            world.stir_character(slot, |character| character.set_state(&numbers))
+            world.characters.edit(&mut world.core, slot, |character| {
+                character.set_state(&numbers)
+            })
         })
     }
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyTuple};
 use rapier3d::prelude::*;
 
-use crate::body::{Ccd, Kind, Settings, Velocity};
+use crate::core::body::{Ccd, Kind, Settings, Velocity};
 use crate::material::{Material, Rule};
 
 // As in drawcall_physics/math/limits.py.
@@ -93,36 +93,56 @@ where
         .map_err(Into::into)
 }
 
-/// Reads a `BodySettings`.
-pub fn settings(record: &Bound<'_, PyTuple>) -> PyResult<Settings> {
-    let kind = match field(record, 0)? {
+/// The last `BodySettings` that was read. Bodies that are made alike share one record.
+#[derive(Default)]
+pub struct LastSettings(Option<(Py<PyTuple>, Settings)>);
+
+impl LastSettings {
+    pub fn read(&mut self, record: &Bound<'_, PyTuple>) -> PyResult<Settings> {
+        // Holding the record keeps another from taking its address.
+        let last = match &mut self.0 {
+            Some(last) if last.0.is(record) => last,
+            other => other.insert((record.clone().unbind(), settings(record)?)),
+        };
+        Ok(last.1.clone())
+    }
+}
+
+fn settings(record: &Bound<'_, PyTuple>) -> PyResult<Settings> {
+    macro_rules! named {
+        ($name:literal) => {
+            record
+                .getattr(pyo3::intern!(record.py(), $name))?
+                .extract()?
+        };
+    }
+    let kind = match named!("type") {
         "dynamic" => Kind::Dynamic,
         "static" => Kind::Static,
         "kinematic" => Kind::Kinematic,
         "kinematic_velocity" => Kind::KinematicVelocity,
         other => return Err(unknown(other)),
     };
-    let ccd = match field(record, 6)? {
+    let distance: Option<f32> = named!("prediction_distance");
+    let ccd = match named!("ccd") {
         None => Ccd::Off,
         Some("swept") => Ccd::Swept,
-        Some(_) => Ccd::Speculative(field::<Option<f32>>(record, 7)?.unwrap_or(f32::MAX)),
+        Some(_) => Ccd::Speculative(distance.unwrap_or(f32::MAX)),
     };
-    let locks = |index| -> PyResult<u8> {
-        let axes: &str = field(record, index)?;
-        Ok(axes.bytes().map(|axis| 1 << (axis - b'x')).sum())
-    };
+    let locks = |axes: &str| axes.bytes().map(|axis| 1 << (axis - b'x')).sum::<u8>();
+    let vector = |triple: Triple| Vector::from(triple);
     Ok(Settings {
         kind,
-        enabled: field(record, 1)?,
-        linear_damping: field(record, 2)?,
-        angular_damping: field(record, 3)?,
-        gravity_scale: field(record, 4)?,
-        can_sleep: field(record, 5)?,
+        enabled: named!("enabled"),
+        linear_damping: named!("linear_damping"),
+        angular_damping: named!("angular_damping"),
+        gravity_scale: named!("gravity_scale"),
+        can_sleep: named!("can_sleep"),
         ccd,
-        locks: locks(8)? | locks(9)? << 3,
-        constant_force: field::<Triple>(record, 10)?.into(),
-        constant_torque: field::<Triple>(record, 11)?.into(),
-        ignored: field(record, 12)?,
+        locks: locks(named!("lock_translation")) | locks(named!("lock_rotation")) << 3,
+        constant_force: vector(named!("constant_force")),
+        constant_torque: vector(named!("constant_torque")),
+        ignored: named!("ignored"),
     })
 }
 

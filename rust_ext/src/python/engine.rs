@@ -6,12 +6,13 @@ use std::sync::Mutex;
 
 use pyo3::prelude::*;
 
-use super::convert::Triple;
+use super::convert::{LastSettings, Triple};
 use super::events::{EventRecord, event_records};
 use crate::Id;
-use crate::body::Slot;
+use crate::core::body::Slot;
+use crate::core::{Options, Sleep};
 use crate::threads::{Threads, stay_on_this_thread};
-use crate::world::{Options, Sleep, World};
+use crate::world::World;
 
 pyo3::import_exception!(drawcall_physics.errors, PhysicsError);
 pyo3::import_exception!(drawcall_physics.errors, StateError);
@@ -25,6 +26,15 @@ pub struct State {
     pub failure: Option<String>,
     /// The size of the last snapshot, as a guess at the next.
     pub saved_size: usize,
+    pub last_settings: LastSettings,
+}
+
+impl State {
+    fn call<T>(&mut self, work: impl FnOnce(&mut World) -> T) -> T {
+        let result = work(&mut self.world);
+        self.world.hand_out_changes();
+        result
+    }
 }
 
 #[pyclass(frozen, module = "drawcall_rapier._native")]
@@ -51,14 +61,14 @@ impl Engine {
     }
 
     pub fn with_world<T>(&self, work: impl FnOnce(&mut World) -> T) -> PyResult<T> {
-        self.with_state(|state| Ok(work(&mut state.world)))
+        self.with_state(|state| Ok(state.call(work)))
     }
 
     /// For what disposal does, which must work after a failure too: then there is nothing to do.
     pub fn tidy<T: Default>(&self, work: impl FnOnce(&mut World) -> T) -> PyResult<T> {
         self.lock(|state| {
             Ok(if state.failure.is_none() {
-                work(&mut state.world)
+                state.call(work)
             } else {
                 T::default()
             })
@@ -66,7 +76,7 @@ impl Engine {
     }
 
     pub fn with_body<T>(&self, id: Id, work: impl FnOnce(&mut World, Slot) -> T) -> PyResult<T> {
-        self.with_world(|world| work(world, world.bodies.slot(id)))
+        self.with_world(|world| work(world, world.core.bodies.slot(id)))
     }
 }
 
@@ -117,12 +127,13 @@ impl Engine {
             threads: Threads::new(threads),
             failure: None,
             saved_size: 0,
+            last_settings: LastSettings::default(),
         }))
     }
 
     fn step(&self, py: Python<'_>, horizon: f64) -> PyResult<Option<ReportRecord>> {
         self.with_state(|State { world, threads, .. }| {
-            world.schedule_targets(horizon);
+            world.kinematics.schedule_targets(horizon);
             let report = py.detach(|| threads.run(world.load(), || world.step()));
             Ok((!report.is_empty()).then(|| {
                 (
@@ -136,14 +147,14 @@ impl Engine {
     }
 
     fn schedule_targets(&self, horizon: f64) -> PyResult<()> {
-        self.with_world(|world| world.schedule_targets(horizon))
+        self.with_world(|world| world.kinematics.schedule_targets(horizon))
     }
 
     fn set_gravity(&self, gravity: Triple) -> PyResult<()> {
-        self.with_world(|world| world.set_gravity(gravity.into()))
+        self.with_world(|world| world.core.set_gravity(gravity.into()))
     }
 
     fn stats(&self) -> PyResult<(usize, usize)> {
-        self.with_world(|world| world.stats())
+        self.with_world(|world| world.core.stats())
     }
 }

@@ -65,11 +65,20 @@ impl Engine {
     }
 
     fn listen_anew(&self, id: Id, kinds: u16) -> PyResult<()> {
-        self.with_world(|world| world.listen_anew(id, Interest(kinds)))
+        self.with_world(|world| {
+            world.listen(
+                id,
+                world.events.with_tracked(&world.core, id, Interest(kinds)),
+            )
+        })
     }
 
     fn contacts(&self, id: Id) -> PyResult<Vec<(Id, ContactRecord)>> {
-        let contacts = self.with_body(id, |world, slot| world.contacts_of(slot))?;
+        let contacts = self.with_body(id, |world, slot| {
+            world
+                .events
+                .contacts_of(&world.core, &world.characters.brushes, slot)
+        })?;
         Ok(contacts
             .into_iter()
             .map(|(other, contact)| (other, contact_record(contact)))
@@ -84,15 +93,21 @@ impl Engine {
         pose: Rigid,
     ) -> PyResult<()> {
         self.with_world(|world| {
-            world.set_trigger(id, assembly.0.regions(), carrier, convert::pose(pose))
+            world.triggers.set_trigger(
+                &mut world.core,
+                id,
+                assembly.0.regions(),
+                carrier,
+                convert::pose(pose),
+            )
         })
     }
 
     fn remove_trigger(&self, id: Id) -> PyResult<()> {
-        self.tidy(|world| world.remove_trigger(id))
+        self.tidy(|world| world.triggers.remove_trigger(&mut world.core, id))
     }
 
     fn inside_trigger(&self, id: Id) -> PyResult<Vec<Id>> {
-        self.with_world(|world| world.inside_trigger(id).to_vec())
+        self.with_world(|world| world.triggers.inside_trigger(id).to_vec())
     }
 }

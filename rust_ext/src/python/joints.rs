@@ -49,11 +49,11 @@ fn state(spec: &Spec, frames: &Frames, angle: Option<f64>) -> StateRecord {
 #[pymethods]
 impl Engine {
     fn set_joint(&self, id: Id, record: SpecRecord) -> PyResult<()> {
-        self.with_world(|world| world.set_joint(id, spec(record)))
+        self.with_world(|world| world.joints.set_joint(&mut world.core, id, spec(record)))
     }
 
     fn remove_joint(&self, id: Id) -> PyResult<()> {
-        self.tidy(|world| world.remove_joint(id))
+        self.tidy(|world| world.joints.remove_joint(&mut world.core, id))
     }
 
     fn set_drives(&self, id: Id, drives: Vec<DriveRecord>) -> PyResult<()> {
@@ -76,11 +76,15 @@ impl Engine {
             velocity,
             effort,
         };
-        self.with_world(|world| world.set_drives(id, drives.into_iter().map(drive).collect()))
+        self.with_world(|world| {
+            world
+                .joints
+                .set_drives(&mut world.core, id, drives.into_iter().map(drive).collect())
+        })
     }
 
     fn set_broken(&self, id: Id, broken: bool) -> PyResult<()> {
-        self.with_world(|world| world.set_broken(id, broken))
+        self.with_world(|world| world.joints.set_broken(&mut world.core, id, broken))
     }
 
     fn is_broken(&self, id: Id) -> PyResult<bool> {
@@ -94,7 +98,7 @@ impl Engine {
 
     fn joint_state(&self, id: Id) -> PyResult<StateRecord> {
         self.with_world(|world| {
-            let (spec, frames) = world.shown_frames(id);
+            let (spec, frames) = world.joints.shown_frames(&world.core, id);
             state(spec, &frames, Some(world.joints.all[&id].angle))
         })
     }

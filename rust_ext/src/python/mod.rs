@@ -1,4 +1,4 @@
-//! The crate's edge: the `drawcall_rapier._native` module. `drawcall_physics/seam.py` documents it.
+//! The crate's edge: the `drawcall_rapier._native` module. `drawcall_physics/runtime/backend.py` documents it.
 
 mod batch;
 mod bodies;

@@ -11,9 +11,9 @@ use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, packed, plain
 use super::engine::{Engine, State};
 use super::shapes::{PyAssembly, PyShape};
 use crate::Id;
-use crate::queries::scene::{Filter, Scene};
-use crate::queries::sweep::SweepProbe;
-use crate::queries::{Hit, NearestProbe, Probe, RayProbe};
+use crate::core::queries::scene::{Filter, Scene};
+use crate::core::queries::sweep::SweepProbe;
+use crate::core::queries::{Hit, NearestProbe, Probe, RayProbe};
 
 type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool)>;
 type HitRecord = (Id, u32, f32, [u8; 24], [u8; 24]);
@@ -52,10 +52,7 @@ fn record(hit: Hit) -> HitRecord {
 impl Engine {
     fn query<T>(&self, record: FilterRecord, ask: impl FnOnce(&Scene) -> T) -> PyResult<T> {
         let filter = filter(record);
-        self.with_world(|world| {
-            world.refresh_index(filter.triggers);
-            ask(&world.scene(&filter))
-        })
+        self.with_world(|world| ask(&world.scene(&filter)))
     }
 
     fn probe(
@@ -76,7 +73,11 @@ impl Engine {
 #[pymethods]
 impl Engine {
     fn draft(&self, id: Id, pose: Option<Rigid>, assembly: &PyAssembly) -> PyResult<()> {
-        self.with_world(|world| world.draft(id, pose.map(convert::pose), &assembly.0))
+        self.with_world(|world| {
+            world
+                .core
+                .set_proxy(id, pose.map(convert::pose), &assembly.0)
+        })
     }
 
     fn outline<'py>(
@@ -96,7 +97,7 @@ impl Engine {
     }
 
     fn drop_draft(&self, id: Id) -> PyResult<()> {
-        self.tidy(|world| world.index.drop_draft(id))
+        self.tidy(|world| world.core.index.drop_proxy(id))
     }
 
     fn raycast<'py>(
@@ -152,7 +153,6 @@ impl Engine {
         let hits: Vec<Option<Hit>> = self.with_state(|State { world, threads, .. }| {
             Ok(py.detach(|| {
                 threads.run(origins.len() / RAYS_PER_BODY, || {
-                    world.refresh_index(filter.triggers);
                     let scene = world.scene(&filter);
                     let rays = origins.par_iter().zip(directions).with_min_len(128);
                     rays.map(|ray| cast(&scene, ray)).collect()

@@ -7,7 +7,7 @@ use pyo3::types::PyBytes;
 use super::convert::{self, Rigid, Triple, Twist};
 use super::engine::{Engine, State};
 use crate::Id;
-use crate::saving::motion_numbers;
+use crate::rows::motion_numbers;
 use crate::world::World;
 
 type Options = (Triple, f32, usize, Option<Triple>, Option<usize>);
@@ -118,6 +118,6 @@ impl Engine {
 
     fn __setstate__(&self, py: Python<'_>, data: &[u8]) -> PyResult<()> {
         self.install(&mut self.decode(py, data, 0, data.len())?)?;
-        self.with_world(World::dismiss_audience)
+        self.with_world(World::forget_listeners)
     }
 }

@@ -9,7 +9,7 @@ use rapier3d::prelude::Vector;
 use super::convert::{self, Rigid, points, unknown};
 use super::engine::detached;
 use super::saving::unreadable;
-use crate::assembly::{Assembly, Part};
+use crate::core::assembly::{Assembly, Part};
 use crate::mass::{Authored, Inertia};
 use crate::shape::{self, Shape};
 

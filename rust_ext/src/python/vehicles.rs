@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use rapier3d::glamx::DQuat;
 
 use super::convert::{self, Rigid};
-use super::engine::Engine;
+use super::engine::{Engine, State};
 use super::saving::unreadable;
 use crate::Id;
 use crate::vehicles::model::{Controls, Definition, Surface};
@@ -21,11 +21,15 @@ impl Engine {
         controls: Controls,
     ) -> PyResult<()> {
         let axes = DQuat::from_array(axes);
-        self.with_world(|world| world.add_vehicle(id, definition, axes, controls))
+        self.with_world(|world| world.vehicles.add_vehicle(id, definition, axes, controls))
     }
 
     fn control_vehicle(&self, id: Id, controls: Controls) -> PyResult<()> {
-        self.with_world(|world| world.control_vehicle(id, controls))
+        self.with_world(|world| {
+            world
+                .vehicles
+                .control_vehicle(&mut world.core, id, controls)
+        })
     }
 
     fn set_surfaces(&self, rows: Vec<(String, f64, f64, f64)>) -> PyResult<()> {
@@ -37,7 +41,7 @@ impl Engine {
             };
             (name, surface)
         });
-        self.with_world(|world| world.set_surfaces(rows.collect()))
+        self.with_world(|world| world.vehicles.set_surfaces(&mut world.core, rows.collect()))
     }
 
     fn drivetrain(&self, id: Id) -> PyResult<(f64, i32)> {
@@ -66,7 +70,10 @@ impl Engine {
 
     /// Works after a failure too, so that nodes keep their last poses.
     fn wheel_pose(&self, id: Id, alpha: Option<f32>) -> PyResult<Option<Rigid>> {
-        self.lock(|state| Ok((state.world.wheel_pose(id, alpha).as_ref()).map(convert::rigid)))
+        self.lock(|State { world, .. }| {
+            let pose = world.vehicles.wheel_pose(&world.core, id, alpha);
+            Ok(pose.as_ref().map(convert::rigid))
+        })
     }
 
     fn vehicle_state(&self, id: Id) -> PyResult<Vec<u8>> {
@@ -74,7 +81,7 @@ impl Engine {
     }
 
     fn resume_vehicle(&self, id: Id, state: &[u8]) -> PyResult<()> {
-        self.with_world(|world| world.vehicle_mut(id).resume(state))?
+        self.with_world(|world| world.vehicles.vehicle_mut(id).resume(state))?
             .ok_or_else(unreadable)
     }
 }

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::model::{Chassis, LEAST_UPRIGHTNESS, Motion, Proxy};
 use super::{DMat3, DVec3, Vehicle};
 use crate::Id;
-use crate::body::{Slot, Velocity};
-use crate::queries::scene::{Filter, Piece};
-use crate::queries::{Hit, Probe, RayProbe};
-use crate::world::World;
+use crate::core::Core;
+use crate::core::body::{Slot, Velocity};
+use crate::core::queries::scene::{Filter, Piece};
+use crate::core::queries::{Hit, Probe, RayProbe};
 
 /// How far a ray reaches beyond full droop, in m, to see ground that the step may bring near.
 const OVERSHOOT: f64 = 0.3;
@@ -29,7 +29,7 @@ pub struct Footing {
 
 /// A ray that sees only what can bear the car's wheel.
 struct WheelProbe<'a> {
-    world: &'a World,
+    core: &'a Core,
     car: Slot,
     debris_mass: f32,
     up: Vector,
@@ -42,7 +42,7 @@ impl Probe for WheelProbe<'_> {
     }
 
     fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
-        let (bodies, tracks) = (&self.world.bodies, &self.world.tracks);
+        let (bodies, tracks) = (&self.core.bodies, &self.core.tracks);
         let slot = bodies.find(piece.id).filter(|slot| *slot != self.car)?;
         let body = &bodies[slot];
         let debris = body.is_dynamic() && body.mass.inv_mass * self.debris_mass > 1.0;
@@ -52,7 +52,7 @@ impl Probe for WheelProbe<'_> {
         // Queries see a kinematic body at its goal, but the step starts from where it is.
         let mut pose = *piece.pose;
         if tracks.shown[slot] != tracks.current(slot) {
-            let collider = &self.world.engine.colliders[body.parts[piece.part as usize].handle];
+            let collider = &self.core.engine.colliders[body.parts[piece.part as usize].handle];
             pose = tracks.current(slot) * *collider.position_wrt_parent()?;
         }
         let piece = Piece {
@@ -71,81 +71,79 @@ pub fn motion(velocity: &Velocity) -> Motion {
     }
 }
 
-impl World {
-    /// Casts the four rays. The index must be fresh.
-    pub(super) fn find_footings(
-        &self,
-        slot: Slot,
-        vehicle: &Vehicle,
-        chassis: &Chassis,
-    ) -> [Option<Footing>; 4] {
-        let definition = &vehicle.definition;
-        let first = self.bodies[slot].parts.first();
-        let filter = Filter {
-            groups: first.map(|part| self.engine.colliders[part.handle].collision_groups()),
-            ..Filter::default()
+/// Casts the four rays. The index must be fresh.
+pub(super) fn find_footings(
+    core: &Core,
+    slot: Slot,
+    vehicle: &Vehicle,
+    chassis: &Chassis,
+) -> [Option<Footing>; 4] {
+    let definition = &vehicle.definition;
+    let first = core.bodies[slot].parts.first();
+    let filter = Filter {
+        groups: first.map(|part| core.engine.colliders[part.handle].collision_groups()),
+        ..Filter::default()
+    };
+    let scene = core.scene(&filter);
+    let up = (chassis.rotation * DVec3::Z).as_vec3();
+    let reach = definition.wheel_radius + 2.0 * definition.suspension_travel + OVERSHOOT;
+    std::array::from_fn(|wheel| {
+        let probe = WheelProbe {
+            core,
+            car: slot,
+            debris_mass: DEBRIS * definition.mass as f32,
+            up,
+            ray: RayProbe::new(chassis.place(definition.mount(wheel)).as_vec3(), -up),
         };
-        let scene = self.scene(&filter);
-        let up = (chassis.rotation * DVec3::Z).as_vec3();
-        let reach = definition.wheel_radius + 2.0 * definition.suspension_travel + OVERSHOOT;
-        std::array::from_fn(|wheel| {
-            let probe = WheelProbe {
-                world: self,
-                car: slot,
-                debris_mass: DEBRIS * definition.mass as f32,
-                up,
-                ray: RayProbe::new(chassis.place(definition.mount(wheel)).as_vec3(), -up),
-            };
-            let hit = scene.first(&probe, reach as f32)?;
-            let part = &self.bodies[self.bodies.slot(hit.id)].parts[hit.part as usize];
-            Some(Footing {
-                ground: hit.id,
-                distance: hit.distance,
-                point: hit.point,
-                normal: hit.normal,
-                surface: part.material.surface.clone(),
-            })
+        let hit = scene.first(&probe, reach as f32)?;
+        let part = &core.bodies[core.bodies.slot(hit.id)].parts[hit.part as usize];
+        Some(Footing {
+            ground: hit.id,
+            distance: hit.distance,
+            point: hit.point,
+            normal: hit.normal,
+            surface: part.material.surface.clone(),
         })
-    }
+    })
+}
 
-    /// The body as it is now, with nothing acting on it.
-    pub(super) fn proxy(&self, slot: Slot) -> Proxy {
-        let (body, rb) = (&self.bodies[slot], self.rb(slot));
-        let rotation = rb.rotation().as_dquat().normalize();
-        let mut proxy = Proxy {
-            center: rb.translation().as_dvec3() + rotation * body.mass.local_com.as_dvec3(),
-            velocity: motion(rb.vels()),
-            ..Proxy::FIXED
-        };
-        if body.is_dynamic() {
-            let free = motion(&body.allowed(Velocity::new(Vector::ONE, Vector::ONE)));
-            let principal = rotation * body.mass.principal_inertia_local_frame.as_dquat();
-            let axes = DMat3::from_diagonal(free.angular) * DMat3::from_quat(principal);
-            let moments = DMat3::from_diagonal(body.mass.inv_principal_inertia.as_dvec3());
-            proxy.inverse_mass = free.linear * f64::from(body.mass.inv_mass);
-            proxy.inverse_inertia = axes * moments * axes.transpose();
-        }
-        proxy
+/// The body as it is now, with nothing acting on it.
+pub(super) fn body_proxy(core: &Core, slot: Slot) -> Proxy {
+    let (body, rb) = (&core.bodies[slot], core.rb(slot));
+    let rotation = rb.rotation().as_dquat().normalize();
+    let mut proxy = Proxy {
+        center: rb.translation().as_dvec3() + rotation * body.mass.local_com.as_dvec3(),
+        velocity: motion(rb.vels()),
+        ..Proxy::FIXED
+    };
+    if body.is_dynamic() {
+        let free = motion(&body.allowed(Velocity::new(Vector::ONE, Vector::ONE)));
+        let principal = rotation * body.mass.principal_inertia_local_frame.as_dquat();
+        let axes = DMat3::from_diagonal(free.angular) * DMat3::from_quat(principal);
+        let moments = DMat3::from_diagonal(body.mass.inv_principal_inertia.as_dvec3());
+        proxy.inverse_mass = free.linear * f64::from(body.mass.inv_mass);
+        proxy.inverse_inertia = axes * moments * axes.transpose();
     }
+    proxy
+}
 
-    /// We cannot see what holds a dynamic ground up, so we expect it to go on as it did in the
-    /// last step, and to yield to changes in the wheels' forces only.
-    pub(super) fn ground_proxy(&self, slot: Slot) -> Proxy {
-        let mut proxy = self.proxy(slot);
-        if self.bodies[slot].is_dynamic() && self.tracks.moved_before(slot) {
-            let rate = 1.0 / f64::from(self.dt());
-            let before = motion(&self.tracks[slot].previous_velocity);
-            proxy.acceleration.add(proxy.velocity, rate);
-            proxy.acceleration.add(before, -rate);
-        }
-        proxy
+/// We cannot see what holds a dynamic ground up, so we expect it to go on as it did in the
+/// last step, and to yield to changes in the wheels' forces only.
+pub(super) fn ground_proxy(core: &Core, slot: Slot) -> Proxy {
+    let mut proxy = body_proxy(core, slot);
+    if core.bodies[slot].is_dynamic() && core.tracks.moved_before(slot) {
+        let rate = 1.0 / f64::from(core.dt());
+        let before = motion(&core.tracks[slot].previous_velocity);
+        proxy.acceleration.add(proxy.velocity, rate);
+        proxy.acceleration.add(before, -rate);
     }
+    proxy
+}
 
-    /// Whether the ground moves too much for a car to sleep on it.
-    pub(super) fn is_unsteady(&self, footing: &Footing) -> bool {
-        let slot = self.bodies.slot(footing.ground);
-        let speed = self.rb(slot).velocity_at_point(footing.point).length();
-        let sleep = self.sleep.filter(|_| self.bodies[slot].is_dynamic());
-        speed > sleep.map_or(0.0, |sleep| sleep.linear)
-    }
+/// Whether the ground moves too much for a car to sleep on it.
+pub(super) fn is_unsteady(core: &Core, footing: &Footing) -> bool {
+    let slot = core.bodies.slot(footing.ground);
+    let speed = core.rb(slot).velocity_at_point(footing.point).length();
+    let sleep = core.sleep.filter(|_| core.bodies[slot].is_dynamic());
+    speed > sleep.map_or(0.0, |sleep| sleep.linear)
 }

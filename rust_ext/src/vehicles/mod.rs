@@ -12,9 +12,13 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::body::{Slot, Velocity};
-use crate::world::World;
+use crate::core::body::{Slot, Velocity};
+use crate::core::{Change, Core};
+use crate::feature::Feature;
+use crate::outline::Lines;
+use crate::rows::{self, Row};
 use footing::Footing;
+use footing::body_proxy;
 use model::{Car, Chassis, Controls, Definition, Surface};
 
 /// An id with a wheel's number, from 1, at this bit names that wheel of a car.
@@ -70,7 +74,7 @@ impl Vehicle {
     }
 }
 
-impl World {
+impl Vehicles {
     /// Makes the body a car's chassis. `axes` turns x forward, y left and z up into its own.
     pub fn add_vehicle(&mut self, id: Id, definition: Definition, axes: DQuat, controls: Controls) {
         let vehicle = Vehicle {
@@ -81,50 +85,50 @@ impl World {
             footings: Default::default(),
             dozing: false,
         };
-        self.vehicles.all.insert(id, vehicle);
+        self.all.insert(id, vehicle);
     }
 
     pub fn vehicle_mut(&mut self, id: Id) -> &mut Vehicle {
-        self.vehicles.all.get_mut(&id).expect("a known vehicle")
+        self.all.get_mut(&id).expect("a known vehicle")
     }
 
-    pub fn control_vehicle(&mut self, id: Id, controls: Controls) {
+    pub fn control_vehicle(&mut self, core: &mut Core, id: Id, controls: Controls) {
         if std::mem::replace(&mut self.vehicle_mut(id).controls, controls) != controls {
-            self.wake(self.bodies.slot(id));
+            core.wake(core.bodies.slot(id));
         }
     }
 
-    pub fn set_surfaces(&mut self, surfaces: BTreeMap<String, Surface>) {
-        if surfaces != self.vehicles.surfaces {
-            self.vehicles.surfaces = surfaces;
-            self.vehicles.unknown.clear();
-            for id in self.vehicles.all.keys().copied().collect::<Vec<_>>() {
-                self.wake(self.bodies.slot(id));
+    pub fn set_surfaces(&mut self, core: &mut Core, surfaces: BTreeMap<String, Surface>) {
+        if surfaces != self.surfaces {
+            self.surfaces = surfaces;
+            self.unknown.clear();
+            for id in self.all.keys().copied().collect::<Vec<_>>() {
+                core.wake(core.bodies.slot(id));
             }
         }
     }
 
     /// Sets the velocity and, if the body is a car, spins its wheels to match.
-    pub(crate) fn launch(&mut self, slot: Slot, velocity: Velocity, wake: bool) {
-        let (id, old) = (self.bodies[slot].id, self.rb(slot).linvel());
-        self.set_velocity(slot, velocity, wake);
-        if let Some(vehicle) = self.vehicles.all.get(&id) {
-            let chassis = self.chassis(slot, vehicle);
-            let change = self.rb(slot).linvel().distance(old).into();
+    pub fn launch(&mut self, core: &mut Core, slot: Slot, velocity: Velocity, wake: bool) {
+        let (id, old) = (core.bodies[slot].id, core.rb(slot).linvel());
+        core.set_velocity(slot, velocity, wake);
+        if let Some(vehicle) = self.all.get(&id) {
+            let chassis = chassis_of(core, slot, vehicle);
+            let change = core.rb(slot).linvel().distance(old).into();
             let vehicle = self.vehicle_mut(id);
             (vehicle.car).launch(&vehicle.definition, &vehicle.controls, &chassis, change);
         }
     }
 
     /// The pose of the wheel that `id` names, if it names one: now, or `alpha` through the last step.
-    pub fn wheel_pose(&self, id: Id, alpha: Option<f32>) -> Option<Pose> {
+    pub fn wheel_pose(&self, core: &Core, id: Id, alpha: Option<f32>) -> Option<Pose> {
         let wheel = ((id >> WHEEL_BIT) as usize).checked_sub(1)?;
         let id = id & ((1 << WHEEL_BIT) - 1);
-        let (vehicle, slot) = (self.vehicles.all.get(&id)?, self.bodies.find(id)?);
-        let body = alpha.map_or(self.tracks.shown[slot], |alpha| {
-            self.tracks.interpolated(slot, alpha)
+        let (vehicle, slot) = (self.all.get(&id)?, core.bodies.find(id)?);
+        let body = alpha.map_or(core.tracks.shown[slot], |alpha| {
+            core.tracks.interpolated(slot, alpha)
         });
-        let moved = self.tracks.moved(slot) && self.bodies[slot].is_free();
+        let moved = core.tracks.moved(slot) && core.bodies[slot].is_free();
         let alpha = alpha.filter(|_| moved).unwrap_or(1.0);
         let stance = vehicle.car.stance(wheel, alpha.into());
         let hub = vehicle.definition.hub(wheel) + DVec3::Z * stance.compression;
@@ -132,12 +136,34 @@ impl World {
         let turn = vehicle.axes * turn * vehicle.axes.conjugate();
         Some(body * Pose::from_parts((vehicle.axes * hub).as_vec3(), turn.as_quat()))
     }
+}
 
-    fn chassis(&self, slot: Slot, vehicle: &Vehicle) -> Chassis {
-        Chassis {
-            body: self.proxy(slot),
-            rotation: self.rb(slot).rotation().as_dquat().normalize() * vehicle.axes,
-            center_of_mass: vehicle.axes.conjugate() * self.bodies[slot].mass.local_com.as_dvec3(),
+fn chassis_of(core: &Core, slot: Slot, vehicle: &Vehicle) -> Chassis {
+    Chassis {
+        body: body_proxy(core, slot),
+        rotation: core.rb(slot).rotation().as_dquat().normalize() * vehicle.axes,
+        center_of_mass: vehicle.axes.conjugate() * core.bodies[slot].mass.local_com.as_dvec3(),
+    }
+}
+
+impl Feature for Vehicles {
+    fn react(&mut self, _: &mut Core, _: Change) {}
+
+    fn forget(&mut self, core: &mut Core, slot: Slot) {
+        self.all.remove(&core.bodies[slot].id);
+    }
+
+    fn write_rows(&self, _: &Core, rows: &mut Vec<Row>) {
+        for (&id, vehicle) in &self.all {
+            rows.push((rows::VEHICLE, id, vehicle.car.numbers()));
         }
     }
+
+    fn read_rows(&mut self, _: &mut Core, rows: &[Row]) {
+        for (id, numbers) in rows::of_kind(rows, rows::VEHICLE) {
+            self.vehicle_mut(id).car = Car::from_numbers(numbers).expect("a validated row");
+        }
+    }
+
+    fn outline(&self, _: &Core, _: &mut Lines) {}
 }

@@ -1,43 +1,44 @@
-//! What the engine asks us about a contact. It asks only for colliders that are enlisted.
+//! What the engine asks us about a contact. It asks only for colliders whose hooks are on.
 
 use rapier3d::prelude::*;
 
-use crate::assembly::Tag;
-use crate::body::{Bodies, Slot};
-use crate::contacts::Forecast;
+use super::approach::Forecast;
+use super::watch::Lookout;
+use crate::core::assembly::Tag;
+use crate::core::body::Bodies;
 
 /// Below this speed, in m/s, surfaces count as sticking. At 0.02 a pushed cube lets go early.
 const SLIP_SPEED: f32 = 0.05;
 
-pub struct Hooks<'a>(pub Forecast<'a>);
-
-impl Bodies {
-    /// Whether the two pass through each other, whatever their groups say.
-    pub fn pass_through(&self, a: Slot, b: Slot) -> bool {
-        self.shuns(a, b) || self.shuns(b, a)
-    }
-
-    fn shuns(&self, slot: Slot, other: Slot) -> bool {
-        let other = self[other].id;
-        let mut carriers =
-            std::iter::successors(self[slot].carrier, |id| self[self.slot(*id)].carrier);
-        self[slot].settings.ignored.contains(&other)
-            || self[slot]
-                .joined_walls
-                .iter()
-                .any(|(_, wall)| *wall == other)
-            || carriers.any(|id| id == other)
+impl Lookout {
+    /// The hooks for the engine's next step, which is part of our step number `step`.
+    pub fn hooks<'a>(
+        &'a self,
+        bodies: &'a Bodies,
+        engine: &PhysicsWorld,
+        step: u64,
+    ) -> Forecast<'a> {
+        let parameters = &engine.integration_parameters;
+        let (dt, substeps) = (parameters.dt, parameters.num_solver_iterations);
+        let springs = [
+            parameters.contact_softness,
+            parameters.static_contact_softness,
+        ];
+        Forecast {
+            bodies,
+            lookout: self,
+            gravity: engine.gravity,
+            dt,
+            substeps,
+            recovery: springs.map(|spring| spring.erp(dt / substeps as f32)),
+            is_odd_step: step % 2 == 1,
+        }
     }
 }
 
-impl PhysicsHooks for Hooks<'_> {
+impl PhysicsHooks for Forecast<'_> {
     fn filter_contact_pair(&self, context: &PairFilterContext) -> Option<SolverFlags> {
-        let Forecast {
-            bodies,
-            lookout,
-            dt,
-            ..
-        } = self.0;
+        let (bodies, lookout, dt) = (self.bodies, self.lookout, self.dt);
         let colliders = [context.collider1, context.collider2].map(|c| &context.colliders[c]);
         let [a, b] = colliders.map(|collider| Tag::of(collider).slot);
         if lookout[a].is_choosy || lookout[b].is_choosy {
@@ -50,22 +51,16 @@ impl PhysicsHooks for Hooks<'_> {
             }
         }
         if dt > 0.0 && lookout.must_foresee(a, b) {
-            self.0
-                .foresee(parents(context.bodies, colliders), colliders);
+            self.foresee(parents(context.bodies, colliders), colliders);
         }
         if lookout[a].is_locked || lookout[b].is_locked {
-            self.0.note_locks(colliders);
+            self.note_locks(colliders);
         }
         Some(SolverFlags::default())
     }
 
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
-        let Forecast {
-            bodies,
-            lookout,
-            dt,
-            ..
-        } = self.0;
+        let (bodies, lookout, dt) = (self.bodies, self.lookout, self.dt);
         let colliders = [context.collider1, context.collider2].map(|c| &context.colliders[c]);
         let set = context.bodies;
         let Some(patch) = context
@@ -91,7 +86,7 @@ impl PhysicsHooks for Hooks<'_> {
         if dt > 0.0
             && (*patch.restitution > 0.0 || lookout.must_foresee(tags[0].slot, tags[1].slot))
         {
-            self.0.respond(patch, parents(set, colliders), colliders);
+            self.respond(patch, parents(set, colliders), colliders);
         }
     }
 }

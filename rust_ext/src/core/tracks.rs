@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::body::{Slot, Velocity};
+use crate::core::body::{Slot, Velocity};
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Track {

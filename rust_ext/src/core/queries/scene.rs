@@ -9,7 +9,7 @@ use rapier3d::prelude::*;
 use super::tree::Tree;
 use super::{Hit, Probe};
 use crate::Id;
-use crate::assembly::Tag;
+use crate::core::assembly::Tag;
 
 /// One collider of a body or trigger, in world space.
 pub struct Piece<'a> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::scene::Piece;
 use crate::Id;
-use crate::assembly::Region;
+use crate::core::assembly::Region;
 
 pub struct Entry {
     pub id: Id,

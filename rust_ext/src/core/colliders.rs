@@ -1,100 +1,26 @@
-//! What a body is made of, and how that gets into the engine.
+//! How a body's parts and mass get into the engine.
 
 use rapier3d::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::Id;
-use crate::body::{Fitted, Slot};
-use crate::mass::{Authored, Mass, Solid};
-use crate::material::Material;
-use crate::shape::Shape;
-use crate::world::World;
+use super::assembly::{Assembly, Part, Region, Succession, Tag};
+use super::body::{Fitted, Slot};
+use super::{Change, Core};
 
 /// Fewer new bodies than this are quick to pair with a floor in either order.
 const CROWD: usize = 500;
 
-/// One collider, in its owner's frame, with scale baked in.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Part {
-    pub shape: Shape,
-    pub pose: Pose,
-    pub material: Material,
-    pub density: f64,
-    pub groups: InteractionGroups,
-}
-
-/// A part as far as queries and triggers care.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Region {
-    pub shape: SharedShape,
-    pub pose: Pose,
-    pub groups: InteractionGroups,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Assembly {
-    pub parts: Vec<Part>,
-    pub mass: Mass,
-}
-
-impl Assembly {
-    pub fn new(parts: Vec<Part>, authored: &Authored) -> Self {
-        let weigh = |density: fn(&Part) -> f64| {
-            parts.iter().fold(Solid::NOTHING, |sum, part| {
-                sum.plus(part.shape.solid.times(density(part)).placed(&part.pose))
-            })
-        };
-        let mut solid = weigh(|part| part.density);
-        if solid.mass == 0.0 && authored.mass.is_some() {
-            solid = weigh(|_| 1.0);
-        }
-        let mass = Mass::resolve(solid, authored);
-        Self { parts, mass }
-    }
-
-    pub fn regions(&self) -> Vec<Region> {
-        let region = |part: &Part| Region {
-            shape: part.shape.shared.clone(),
-            pose: part.pose,
-            groups: part.groups,
-        };
-        self.parts.iter().map(region).collect()
-    }
-}
-
-/// Says whose an engine collider is. It lives in the collider's user data.
-#[derive(Clone, Copy)]
-pub struct Tag {
-    pub id: Id,
-    pub slot: Slot,
-    pub part: u32,
-}
-
-impl Tag {
-    pub fn of(collider: &Collider) -> Self {
-        let data = collider.user_data;
-        Self {
-            id: (data >> 64) as Id,
-            slot: (data >> 32) as u32 as Slot,
-            part: data as u32,
-        }
-    }
-
-    fn packed(self) -> u128 {
-        u128::from(self.id) << 64 | (self.slot as u128) << 32 | u128::from(self.part)
-    }
-}
-
-/// Which earlier part of the same shape a new one continues.
-///
-/// A shape cannot be swapped in place: the engine would keep the old one's contacts.
-pub type Succession = Option<usize>;
-
-impl World {
+impl Core {
     /// Brings a body's colliders and mass in line with `assembly`.
     ///
     /// A collider that is continued keeps its contacts, and if unchanged wakes nothing.
-    pub fn refit(&mut self, slot: Slot, assembly: &Assembly, successions: &[Succession]) {
+    /// The change borrows the arguments, so it is returned and not logged.
+    #[must_use]
+    pub fn refit<'a>(
+        &mut self,
+        slot: Slot,
+        assembly: &'a Assembly,
+        successions: &'a [Succession],
+    ) -> Change<'a> {
         self.disturb_neighbours(slot);
         let mut old: Vec<_> = self.bodies[slot].parts.drain(..).map(Some).collect();
         let mut parts = Vec::with_capacity(assembly.parts.len());
@@ -111,23 +37,21 @@ impl World {
             let material = part.material.clone();
             parts.push(Fitted { handle, material });
         }
-        if !old.is_empty() {
-            self.renumber_brushes(self.bodies[slot].id, successions);
-        }
+        let successions = (!old.is_empty()).then_some(successions);
         for fitted in old.into_iter().flatten() {
             self.engine.remove_collider(fitted.handle);
         }
         self.bodies[slot].parts = parts;
-        self.lookout[slot].measure(assembly);
-        self.lookout[slot].fitted_at = self.tracks.step() + 1;
+        self.bodies[slot].fitted_at = self.tracks.step() + 1;
         self.set_mass(slot, assembly.mass.for_engine());
-        self.enlist(slot);
+        self.update_hooks(slot);
         self.displace(slot);
-        self.index.drop_draft(self.bodies[slot].id);
+        self.index.drop_proxy(self.bodies[slot].id);
+        Change::Refitted(slot, assembly, successions)
     }
 
     /// The body's parts as the engine has them.
-    pub(crate) fn regions(&self, slot: Slot) -> impl Iterator<Item = Region> {
+    pub fn regions(&self, slot: Slot) -> impl Iterator<Item = Region> {
         self.bodies[slot].parts.iter().map(|part| {
             let collider = &self.engine.colliders[part.handle];
             Region {
@@ -154,7 +78,7 @@ impl World {
         );
         self.reweigh(slot);
         if self.bodies[slot].is_partly_locked() != was_partly_locked {
-            self.rejoin(slot, true);
+            self.changes.push_back(Change::Reweighed(slot));
         }
     }
 
@@ -163,7 +87,7 @@ impl World {
     ///
     /// They weigh nothing, but unless all are at the body's origin, the engine sums them with its
     /// mass through an f32 eigen-decomposition. That fails for equal, tiny and huge moments.
-    pub(crate) fn reweigh(&mut self, slot: Slot) {
+    pub(super) fn reweigh(&mut self, slot: Slot) {
         if self.bodies[slot].is_misweighed && self.bodies[slot].is_dynamic() {
             self.rb_mut(slot)
                 .recompute_mass_properties_from_colliders(&ColliderSet::new());
@@ -171,12 +95,12 @@ impl World {
         }
     }
 
-    pub(crate) fn attach(&mut self, slot: Slot, mut collider: Collider) -> ColliderHandle {
+    pub(super) fn attach(&mut self, slot: Slot, mut collider: Collider) -> ColliderHandle {
         // The engine passes a body's state on to its colliders only when that state changes, and
         // a plain `true` would not undo what an earlier parent passed on.
         collider.set_enabled(false);
         collider.set_enabled(self.bodies[slot].settings.enabled);
-        self.lookout[slot].fitted_at = self.tracks.step() + 1;
+        self.bodies[slot].fitted_at = self.tracks.step() + 1;
         let parent = Some(self.bodies[slot].handle);
         self.engine.insert_collider(collider, parent)
     }
@@ -185,7 +109,7 @@ impl World {
     ///
     /// For each new pair, the engine searches all pairs of the collider that it took in first.
     /// With a floor in that place, the first step of N bodies would take N² time.
-    pub(crate) fn seat_floors_last(&mut self) {
+    pub fn seat_floors_last(&mut self) {
         let newcomers = std::mem::take(&mut self.newcomers);
         let slots = newcomers.iter().filter_map(|id| self.bodies.find(*id));
         let floors: Vec<Slot> = slots.filter(|slot| self.rb(*slot).is_fixed()).collect();
@@ -206,7 +130,7 @@ impl World {
     }
 
     /// The part's collider, ready to be attached anew.
-    pub(crate) fn loose_copy(&self, part: &Fitted) -> Collider {
+    pub(super) fn loose_copy(&self, part: &Fitted) -> Collider {
         let mut collider = self.engine.colliders[part.handle].clone();
         collider.set_position(*collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
         collider

@@ -14,12 +14,12 @@ use serde::{Deserialize, Serialize};
 use super::scene::{Filter, Scene};
 use super::tree::{Tree, entries};
 use crate::Id;
-use crate::assembly::{Assembly, Region};
-use crate::body::{Kind, Slot};
-use crate::world::World;
+use crate::core::assembly::{Assembly, Region};
+use crate::core::body::Slot;
+use crate::core::{Change, Core};
 
 /// The shapes of a body that is not prepared yet, or has edits that are not.
-struct Draft {
+struct QueryProxy {
     /// `None` for a prepared body, whose pose we know.
     pose: Option<Pose>,
     regions: Vec<Region>,
@@ -30,12 +30,13 @@ pub struct Index {
     /// Bodies that have changed since the engine's last step.
     displaced: BTreeSet<Id>,
     #[serde(skip)]
-    drafts: FxHashMap<Id, Draft>,
+    proxies: FxHashMap<Id, QueryProxy>,
     /// The overlay, and the bodies whose entries in it are out of date.
     #[serde(skip)]
     overlay: Option<(Tree, BTreeSet<Id>)>,
+    /// Shapes that belong to no body. Their owner builds it anew when it is `None`.
     #[serde(skip)]
-    triggers: Option<Tree>,
+    pub triggers: Option<Tree>,
 }
 
 impl Index {
@@ -45,9 +46,9 @@ impl Index {
         std::mem::take(&mut self.displaced)
     }
 
-    /// The body is prepared as drafted, or gone.
-    pub fn drop_draft(&mut self, id: Id) {
-        self.drafts.remove(&id);
+    /// The body is prepared as its proxy showed it, or gone.
+    pub fn drop_proxy(&mut self, id: Id) {
+        self.proxies.remove(&id);
         self.outdate(id);
     }
 
@@ -62,31 +63,28 @@ impl Index {
     }
 }
 
-impl World {
+impl Core {
     /// Notes that the engine's broad phase no longer knows the body as it is.
-    pub(crate) fn displace(&mut self, slot: Slot) {
+    pub fn displace(&mut self, slot: Slot) {
         let id = self.bodies[slot].id;
         self.index.displaced.insert(id);
         self.index.outdate(id);
         self.index.outdate_triggers();
-        self.lookout
-            .scenery
-            .outdate(id, self.bodies[slot].settings.kind == Kind::Static);
-        self.lookout[slot].displace();
+        self.changes.push_back(Change::Displaced(slot));
         self.tracks.touch(slot);
     }
 
-    pub fn draft(&mut self, id: Id, pose: Option<Pose>, assembly: &Assembly) {
+    pub fn set_proxy(&mut self, id: Id, pose: Option<Pose>, assembly: &Assembly) {
         let regions = assembly.regions();
-        self.index.drafts.insert(id, Draft { pose, regions });
+        self.index.proxies.insert(id, QueryProxy { pose, regions });
         self.index.outdate(id);
     }
 
     /// Brings the overlay up to date. It must precede `scene`.
-    pub fn refresh_index(&mut self, with_triggers: bool) {
+    pub fn refresh_index(&mut self) {
         if (self.index.overlay.as_ref()).is_none_or(|(_, stale)| !stale.is_empty()) {
             let (mut tree, stale) = self.index.overlay.take().unwrap_or_else(|| {
-                let all = self.index.displaced.iter().chain(self.index.drafts.keys());
+                let all = self.index.displaced.iter().chain(self.index.proxies.keys());
                 (Tree::default(), all.copied().collect())
             });
             for id in stale {
@@ -94,16 +92,6 @@ impl World {
             }
             tree.commit();
             self.index.overlay = Some((tree, BTreeSet::new()));
-        }
-        if with_triggers && self.index.triggers.is_none() {
-            let mut tree = Tree::default();
-            for (&id, trigger) in &self.triggers.all {
-                if let Some(pose) = self.trigger_pose(trigger) {
-                    tree.set(id, entries(id, pose, trigger.regions.iter().cloned()));
-                }
-            }
-            tree.commit();
-            self.index.triggers = Some(tree);
         }
     }
 
@@ -133,13 +121,13 @@ impl World {
             .bodies
             .find(id)
             .filter(|slot| self.bodies[*slot].settings.enabled);
-        let draft = self.index.drafts.get(&id);
-        let pose = draft
-            .and_then(|draft| draft.pose)
+        let proxy = self.index.proxies.get(&id);
+        let pose = proxy
+            .and_then(|proxy| proxy.pose)
             .or(slot.map(|slot| self.tracks.shown[slot]));
-        match (pose, draft, slot) {
-            (Some(pose), Some(draft), _) => {
-                tree.set(id, entries(id, pose, draft.regions.iter().cloned()))
+        match (pose, proxy, slot) {
+            (Some(pose), Some(proxy), _) => {
+                tree.set(id, entries(id, pose, proxy.regions.iter().cloned()))
             }
             (Some(pose), None, Some(slot)) => tree.set(id, entries(id, pose, self.regions(slot))),
             _ => tree.set(id, std::iter::empty()),

@@ -1,0 +1,53 @@
+//! Which pairs of bodies collide, apart from what their groups say.
+
+use rapier3d::prelude::*;
+
+use super::assembly::Tag;
+use super::body::{Bodies, Body, SelfMoved, Slot};
+
+impl SelfMoved {
+    /// Whether the body is too light to move it.
+    pub fn brushes_off(&self, body: &Body) -> bool {
+        body.is_dynamic() && body.mass.inv_mass * self.mass >= 1.0 && self.ground != Some(body.id)
+    }
+}
+
+impl Body {
+    /// Whether there may be bodies that the engine must not collide it with.
+    pub fn is_choosy(&self) -> bool {
+        self.carrier.is_some()
+            || self.self_moved.is_some()
+            || !self.settings.ignored.is_empty()
+            || !self.joined_walls.is_empty()
+    }
+
+    /// Whether it moves by itself, and keeps the engine's solver out of its contact with `other`.
+    pub fn handles_contact_with(&self, other: &Body) -> bool {
+        (self.self_moved.as_ref()).is_some_and(|own| !own.brushes_off(other))
+    }
+}
+
+impl Bodies {
+    /// Whether the two pass through each other, whatever their groups say.
+    pub fn pass_through(&self, a: Slot, b: Slot) -> bool {
+        self.ignores(a, b) || self.ignores(b, a)
+    }
+
+    fn ignores(&self, slot: Slot, other: Slot) -> bool {
+        let other = self[other].id;
+        let mut carriers =
+            std::iter::successors(self[slot].carrier, |id| self[self.slot(*id)].carrier);
+        self[slot].settings.ignored.contains(&other)
+            || self[slot]
+                .joined_walls
+                .iter()
+                .any(|(_, wall)| *wall == other)
+            || carriers.any(|id| id == other)
+    }
+
+    /// Whether a collider can touch one of these groups on another body.
+    pub fn meet(&self, collider: &Collider, other: Slot, groups: InteractionGroups) -> bool {
+        collider.collision_groups().test(groups)
+            && !self.pass_through(Tag::of(collider).slot, other)
+    }
+}

@@ -1,0 +1,182 @@
+//! The engine and its bodies: what every feature builds on.
+//!
+//! `Core` calls no feature. It logs a `Change`, which the world hands out.
+
+pub mod assembly;
+pub mod body;
+mod colliders;
+mod filter;
+mod lifecycle;
+pub mod motion;
+pub mod pairs;
+pub mod queries;
+mod stepping;
+pub mod tracks;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::threads::stay_on_this_thread;
+use assembly::{Assembly, Succession};
+use body::{Bodies, Kind, Slot, SlotList, Velocity};
+use queries::index::Index;
+use tracks::Tracks;
+
+/// A body sleeps after `time` seconds below these speeds.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Sleep {
+    pub linear: f32,
+    pub angular: f32,
+    pub time: f32,
+}
+
+/// Stands for one set of bodies in their slots. No two are equal, even in different worlds.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Roster(u64);
+
+impl Default for Roster {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+pub struct Options {
+    pub gravity: Vector,
+    pub dt: f32,
+    pub solver_iterations: usize,
+    pub sleep: Option<Sleep>,
+}
+
+/// What has happened to a body.
+#[derive(Clone, Copy)]
+pub enum Change<'a> {
+    Added(Slot),
+    /// It has another type or was switched on or off, and is a new body in the engine.
+    Reentered(Slot),
+    /// It has other locks.
+    Relocked(Slot),
+    /// Its new mass has made it immovable in some direction, or movable again.
+    Reweighed(Slot),
+    /// Its settings, its materials or what it passes through may be different.
+    Reconfigured(Slot),
+    /// It has these parts now. If it had any before, the successions say which ones go on.
+    Refitted(Slot, &'a Assembly, Option<&'a [Succession]>),
+    /// It was teleported. `moved` is false for a turn on the spot.
+    Jumped {
+        slot: Slot,
+        moved: bool,
+    },
+    /// It is not where, or not as, the engine's last step left it.
+    Displaced(Slot),
+}
+
+/// Every collection that a step walks is ordered, so that equal inputs give equal bits.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Core {
+    pub engine: PhysicsWorld,
+    pub bodies: Bodies,
+    pub tracks: Tracks,
+    pub index: Index,
+    pub sleep: Option<Sleep>,
+    /// How many of the engine's steps made up our last one.
+    pub pieces: usize,
+    dt: f32,
+    pub solver_iterations: usize,
+    /// Bodies that the engine has yet to take in.
+    pub newcomers: BTreeSet<Id>,
+    /// Bodies whose mass must be put right once the engine has taken in their colliders.
+    misweighed: BTreeSet<Id>,
+    /// Bodies with a load for the coming step.
+    loaded: Vec<Slot>,
+    /// Bodies that should sleep through the changes that were just made.
+    keep_asleep: BTreeSet<Id>,
+    /// Bodies whose motion is beyond what f32 can hold.
+    pub runaways: BTreeSet<Id>,
+    /// Bodies that moved in the last step.
+    pub awake: Vec<Slot>,
+    /// Whether the engine has changes to take in.
+    pub edited: bool,
+    warned_of_distance: bool,
+    /// Bodies that were given a velocity or a force, and may move though they did not before.
+    pub stirred: SlotList,
+    /// Engine bodies that are to go once their joints have.
+    retired: Vec<RigidBodyHandle>,
+    /// What the features have yet to hear. Empty between calls.
+    #[serde(skip)]
+    pub changes: VecDeque<Change<'static>>,
+    #[serde(skip)]
+    pub roster: Roster,
+}
+
+impl Core {
+    pub fn new(engine: PhysicsWorld, options: &Options) -> Self {
+        let mut core = Self {
+            engine,
+            sleep: options.sleep,
+            pieces: 1,
+            dt: options.dt,
+            solver_iterations: options.solver_iterations,
+            ..Self::default()
+        };
+        core.engine.gravity = options.gravity;
+        core.engine.physics_pipeline.counters.disable();
+        // Only a runaway meets this cap.
+        let cap = 2.0 * core.bearable_speed();
+        core.engine
+            .integration_parameters
+            .normalized_max_linear_velocity = cap;
+        // The engine's first step sets up its islands, and would wake bodies that start asleep.
+        stay_on_this_thread();
+        core.engine.step();
+        core
+    }
+
+    pub fn dt(&self) -> f32 {
+        self.dt
+    }
+
+    pub fn rb(&self, slot: Slot) -> &RigidBody {
+        &self.engine.bodies[self.bodies[slot].handle]
+    }
+
+    /// The velocity that reads show.
+    pub fn velocity(&self, slot: Slot) -> Velocity {
+        let own = self.bodies[slot].self_moved.as_ref();
+        own.map_or(*self.rb(slot).vels(), |own| own.velocity)
+    }
+
+    /// Even an unchanged body costs the engine its solver caches, so check before calling this.
+    pub fn rb_mut(&mut self, slot: Slot) -> &mut RigidBody {
+        self.edited = true;
+        &mut self.engine.bodies[self.bodies[slot].handle]
+    }
+
+    /// Counts awake bodies, and the contact points that the solver holds.
+    pub fn stats(&self) -> (usize, usize) {
+        let awake = self.bodies.iter().filter(|(slot, body)| {
+            let moves = body.settings.enabled && body.settings.kind != Kind::Static;
+            moves && !self.rb(*slot).is_sleeping()
+        });
+        let pairs = self.engine.narrow_phase.contact_pairs();
+        let manifolds = pairs.flat_map(|pair| pair.solver_manifolds());
+        let points = manifolds.map(|manifold| manifold.data.solver_contacts.len());
+        (awake.count(), points.sum())
+    }
+
+    /// Above this speed or spin, a step's path crosses so much that it takes seconds.
+    fn bearable_speed(&self) -> f32 {
+        (2e6 / self.dt()).min(1e7)
+    }
+
+    /// NaN is not bearable either.
+    fn is_bearable(&self, velocity: &Velocity) -> bool {
+        let limit = self.bearable_speed();
+        velocity.linvel.length_squared() < limit * limit
+            && velocity.angvel.length_squared() < limit * limit
+    }
+}

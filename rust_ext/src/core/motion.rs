@@ -1,0 +1,158 @@
+//! Every force, impulse, velocity and teleport that a body is given, and its sleep.
+
+use rapier3d::prelude::*;
+
+use super::body::{Slot, Velocity, Wrench};
+use super::{Change, Core};
+
+#[derive(Clone, Copy)]
+pub enum Push {
+    Force,
+    Impulse,
+    Torque,
+    AngularImpulse,
+}
+
+impl Core {
+    /// Applies a force or an impulse. `point` is in world space; `None` is the centre of mass.
+    pub fn push(&mut self, slot: Slot, kind: Push, v: Vector, point: Option<Vector>, wake: bool) {
+        if !self.bodies[slot].is_free() {
+            return;
+        }
+        let rb = self.rb(slot);
+        let (force, torque) = match (kind, point) {
+            (Push::Torque | Push::AngularImpulse, _) => (Vector::ZERO, v),
+            (_, Some(point)) => (v, (point - rb.center_of_mass()).cross(v)),
+            (_, None) => (v, Vector::ZERO),
+        };
+        let wake = wake && v != Vector::ZERO;
+        if let Push::Impulse | Push::AngularImpulse = kind {
+            let kicked = self.kicked(slot, Wrench { force, torque });
+            return self.set_velocity(slot, kicked, wake);
+        }
+        if wake && rb.activation().time_since_can_sleep > 0.0 {
+            self.wake(slot);
+        }
+        self.add_load(slot, Wrench { force, torque });
+    }
+
+    /// The velocity that the body would have after this impulse.
+    pub fn kicked(&self, slot: Slot, impulse: Wrench) -> Velocity {
+        let (rb, mass) = (self.rb(slot), self.rb(slot).mass_properties());
+        Velocity::new(
+            rb.linvel() + impulse.force * mass.effective_inv_mass,
+            rb.angvel() + mass.effective_world_inv_inertia * impulse.torque,
+        )
+    }
+
+    /// Adds to what pushes the body during the coming step.
+    pub fn add_load(&mut self, slot: Slot, wrench: Wrench) {
+        let load = self.bodies[slot].load.get_or_insert_with(|| {
+            self.loaded.push(slot);
+            Wrench::default()
+        });
+        load.force += wrench.force;
+        load.torque += wrench.torque;
+    }
+
+    pub fn clear_forces(&mut self, slot: Slot) {
+        if let Some(load) = &mut self.bodies[slot].load {
+            *load = Wrench::default();
+        }
+    }
+
+    /// Tells the engine the body's constant force plus its load.
+    pub fn write_forces(&mut self, slot: Slot) {
+        let body = &self.bodies[slot];
+        let load = body.load.unwrap_or_default();
+        let force = body.settings.constant_force + load.force;
+        let torque = body.settings.constant_torque + load.torque;
+        let rb = self.rb_mut(slot);
+        rb.reset_forces(false);
+        rb.reset_torques(false);
+        rb.add_force(force, false);
+        rb.add_torque(torque, false);
+        self.stirred.add(slot);
+        let dt = self.dt();
+        let (force, torque) = (force * dt, torque * dt);
+        self.check_speed(slot, self.kicked(slot, Wrench { force, torque }));
+    }
+
+    pub fn set_velocity(&mut self, slot: Slot, velocity: Velocity, wake: bool) {
+        let velocity = self.bodies[slot].allowed(velocity);
+        if wake {
+            self.wake(slot);
+        }
+        if self.check_speed(slot, velocity) {
+            self.rb_mut(slot).set_vels(velocity, false);
+            self.stirred.add(slot);
+            self.tracks[slot].velocity = self.velocity(slot);
+        }
+    }
+
+    pub fn wake(&mut self, slot: Slot) {
+        self.rb_mut(slot).wake_up(true);
+        if !self.keep_asleep.is_empty() {
+            self.keep_asleep.remove(&self.bodies[slot].id);
+        }
+    }
+
+    /// Those that were put to sleep against this body do not sleep through its change.
+    pub fn disturb_neighbours(&mut self, slot: Slot) {
+        if !self.keep_asleep.is_empty() {
+            for id in self
+                .pairs_of(slot)
+                .map(|pair| pair.2.id)
+                .collect::<Vec<_>>()
+            {
+                self.keep_asleep.remove(&id);
+            }
+        }
+    }
+
+    pub fn sleep(&mut self, slot: Slot) {
+        if !self.rb(slot).is_fixed() {
+            self.rb_mut(slot).sleep();
+            self.tracks[slot].velocity = Velocity::zero();
+            self.keep_asleep.insert(self.bodies[slot].id);
+        }
+    }
+
+    /// Moves this body alone, without passing through what lies between.
+    pub fn jump(&mut self, slot: Slot, pose: Pose, wake: bool) {
+        let moved = pose.translation != self.rb(slot).translation();
+        self.rb_mut(slot).set_position(pose, false);
+        if let Some(joint_anchor) = self.bodies[slot].joint_anchor {
+            self.engine.bodies[joint_anchor].set_position(pose, false);
+        }
+        if wake {
+            self.wake(slot);
+            self.disturb_neighbours(slot);
+        } else if self.rb(slot).is_sleeping() {
+            self.keep_asleep.insert(self.bodies[slot].id);
+        }
+        self.tracks.jump(slot, pose);
+        self.changes.push_back(Change::Jumped { slot, moved });
+        self.displace(slot);
+    }
+
+    pub fn set_gravity(&mut self, gravity: Vector) {
+        if std::mem::replace(&mut self.engine.gravity, gravity) == gravity {
+            return;
+        }
+        let falling = (self.bodies.iter())
+            .filter(|(_, body)| body.is_free() && body.settings.gravity_scale != 0.0);
+        for slot in falling.map(|(slot, _)| slot).collect::<Vec<_>>() {
+            self.wake(slot);
+        }
+    }
+
+    /// Whether the engine can bear the velocity. If not, the next step disables the body.
+    fn check_speed(&mut self, slot: Slot, velocity: Velocity) -> bool {
+        let bearable = self.is_bearable(&velocity);
+        if !bearable && self.bodies[slot].settings.enabled {
+            self.runaways.insert(self.bodies[slot].id);
+        }
+        bearable
+    }
+}

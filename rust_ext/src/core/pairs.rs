@@ -1,0 +1,122 @@
+//! Reads what touches what: the engine's pairs, and the contacts that it does not know of.
+
+use std::collections::BTreeMap;
+
+use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Core;
+use super::assembly::Tag;
+use super::body::{Body, Slot};
+use crate::Id;
+
+/// Bodies that have touched count as touching until they are this far apart, in m.
+pub const PARTING_GAP: f32 = 0.005;
+
+/// The engine drops a point that is not about to touch. Those that we foresee say this gap at most,
+/// in m, and a hook puts the true one back.
+pub const NEAR: f32 = 0.019;
+
+/// A body that a self-moved one touched in the last step.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Brush {
+    pub id: Id,
+    pub part: u32,
+    pub point: Vector,
+    /// Towards the self-moved body.
+    pub normal: Vector,
+    pub depth: f32,
+    pub impulse: f32,
+    pub approach_speed: f32,
+}
+
+/// By the id of the self-moved body.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Brushes(pub BTreeMap<Id, Vec<Brush>>);
+
+impl Brushes {
+    /// Nothing, for a disabled body or one that the engine moves.
+    pub fn of(&self, body: &Body) -> &[Brush] {
+        let brushes = self.0.get(&body.id).filter(|_| body.settings.enabled);
+        brushes.map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Core {
+    /// The engine's live pairs of a body's parts, each with the tags of its own and the other side.
+    pub fn pairs_of(&self, slot: Slot) -> impl Iterator<Item = (&ContactPair, u32, Tag, bool)> {
+        self.bodies[slot]
+            .parts
+            .iter()
+            .zip(0..)
+            .flat_map(move |(part, index)| {
+                let pairs = self.engine.narrow_phase.contact_pairs_with(part.handle);
+                pairs
+                    .filter(|pair| pair.has_any_active_contact())
+                    .filter_map(move |pair| {
+                        let first = pair.collider1 == part.handle;
+                        let other = if first {
+                            pair.collider2
+                        } else {
+                            pair.collider1
+                        };
+                        Some((
+                            pair,
+                            index,
+                            Tag::of(self.engine.colliders.get(other)?),
+                            first,
+                        ))
+                    })
+            })
+    }
+
+    /// A normal from the pair's first collider to its second, if they push or are within `gap`.
+    pub fn touch_normal(&self, pair: &ContactPair, gap: impl FnOnce() -> f32) -> Option<Vector> {
+        let manifolds = pair.solver_manifolds().iter();
+        let mut contacts =
+            manifolds.flat_map(|m| m.data.solver_contacts.iter().map(move |c| (m, c)));
+        let pushing = contacts
+            .clone()
+            .find(|(manifold, contact)| impulse_of(manifold, contact) > 0.0);
+        let touching = || {
+            let gap = gap();
+            contacts.find(|(manifold, contact)| self.place_of(manifold, contact).1 < gap)
+        };
+        pushing
+            .or_else(touching)
+            .map(|(manifold, _)| manifold.data.normal)
+    }
+
+    /// Where a contact is now, and the gap across it.
+    pub fn place_of(&self, manifold: &ContactManifold, contact: &SolverContact) -> (Vector, f32) {
+        let (one, two) = manifold
+            .data
+            .solver_contact_world_points(contact, &self.engine.bodies);
+        // The anchors of a foreseen contact lie off the surfaces, and say nothing once a body has turned.
+        let gap = match (contact.dist >= NEAR, impulse_of(manifold, contact) > 0.0) {
+            (true, true) => 0.0,
+            (true, false) => contact.dist,
+            _ => (two - one).dot(manifold.data.normal),
+        };
+        // The shorter lever arm ends on its body's surface, however that has rolled or slid on.
+        let (data, point) = (&manifold.data, point_of(manifold, contact));
+        let sides = [
+            (data.rigid_body1, point.solver_dp1),
+            (data.rigid_body2, point.solver_dp2),
+        ];
+        let ends = sides.into_iter().filter_map(|(body, arm)| {
+            let rb = self.engine.bodies.get(body?).filter(|rb| rb.is_dynamic())?;
+            Some((arm.length_squared(), rb.center_of_mass() + arm))
+        });
+        let end = ends.min_by(|a, b| a.0.total_cmp(&b.0));
+        (end.map_or(one.midpoint(two), |end| end.1), gap)
+    }
+}
+
+pub fn impulse_of(manifold: &ContactManifold, contact: &SolverContact) -> f32 {
+    point_of(manifold, contact).impulse
+}
+
+fn point_of<'a>(manifold: &'a ContactManifold, contact: &SolverContact) -> &'a ContactData {
+    &manifold.points[contact.contact_indices()[0] as usize].data
+}
