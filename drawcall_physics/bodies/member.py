@@ -275,7 +275,7 @@ class BodyMember(ColliderOwner):
         if not self.prepared:
             pose = self.world_transform()[:2]
             assembly = assembly if self.settings.enabled else self.registry.shapes.nothing
-        self.registry.engine_as(QueryBackend).draft(self.id, pose, assembly)
+        self.registry.engine_as(QueryBackend).set_proxy(self.id, pose, assembly)
         self.has_proxy = True
 
     def prepare(self) -> None:
@@ -371,7 +371,7 @@ class BodyMember(ColliderOwner):
             elif engine.target(self.id) and _same_pose(pose, engine.pose(self.id)):
                 self.set_driven(True)  # the edit left it where it was, so it stays on its way
             else:
-                engine.lead(self.id, pose, True)
+                engine.set_target(self.id, pose, True)
 
     def move(self, local: Transform, jump: bool = False) -> None:
         if self.has_nested or local[2] is not self.local[2] or self.above() is not IDENTITY:
@@ -407,7 +407,7 @@ class BodyMember(ColliderOwner):
         return local
 
     def set_target(self, target: Rigid) -> None:
-        self.commands.lead(self.id, target, False)
+        self.commands.set_target(self.id, target, False)
         if self.prepared:
             self.set_driven(True)
 
@@ -587,7 +587,7 @@ class BodyMember(ColliderOwner):
         if self.prepared:
             self.registry.events.post(self.registry.engine.remove_body(self.id))
         elif self.has_proxy:
-            self.registry.engine_as(QueryBackend).drop_draft(self.id)
+            self.registry.engine_as(QueryBackend).drop_proxy(self.id)
         self.prepared = self.is_anchor = False
         if self.settings.ignored:
             self.adopt(self.settings._replace(ignored=()))

@@ -26,8 +26,8 @@ class Recorder(list[tuple[Any, ...]]):
     def set_sleeping(self, id: int, sleeping: bool) -> None:
         self.append(("set_sleeping", sleeping))
 
-    def lead(self, id: int, goal: Rigid, ahead: bool) -> None:
-        self.append(("lead", goal, ahead))
+    def set_target(self, id: int, goal: Rigid, ahead: bool) -> None:
+        self.append(("set_target", goal, ahead))
 
     def inherit(self, method: Callable[[Any, int, _State], None], state: _State) -> None:
         """Start a clone from its original's running state, by a method of its kind's backend."""
@@ -65,10 +65,10 @@ class Recorder(list[tuple[Any, ...]]):
 
     def target(self) -> Rigid | None:
         """The last kinematic target."""
-        return next((entry[1] for entry in reversed(self) if entry[0] == "lead"), None)
+        return next((entry[1] for entry in reversed(self) if entry[0] == "set_target"), None)
 
     def drop_targets(self) -> None:
-        self[:] = [entry for entry in self if entry[0] != "lead"]
+        self[:] = [entry for entry in self if entry[0] != "set_target"]
 
     def replay(self, engine: Engine, id: int, settings: BodySettings, pose: Rigid) -> None:
         """Run the commands in order, but for those that a later set_type has made void."""
@@ -80,7 +80,7 @@ class Recorder(list[tuple[Any, ...]]):
                 engine.teleport(id, arguments[0] or pose, arguments[1])
             elif name == "set_velocity" and body_type not in SOLVER_LED:
                 continue
-            elif name != "lead" or body_type == "kinematic":
+            elif name != "set_target" or body_type == "kinematic":
                 getattr(engine, name)(id, *arguments)
         if not settings.enabled:
             engine.configure(id, settings)

@@ -94,7 +94,7 @@ class CharacterMember(BodyMember):
         return [self.capsule]
 
     def describe(self, world_scale: Transform) -> Description:
-        if not tf.same_stretch(world_scale, IDENTITY):
+        if not tf.same_scale(world_scale, IDENTITY):
             raise ValidationError(
                 "a character is sized by radius and height, not by the world scale "
                 f"{world_scale[2]}. Scale its meshes instead.",

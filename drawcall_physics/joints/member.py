@@ -191,7 +191,7 @@ class JointMember(Member):
         if self.prepared and not any(body.id in self.registry.stale for body in self.bodies()):
             return engine.joint_state(self.id)
         sides = _side(self.body0), _side(self.body1)
-        return engine.draft_joint_state(
+        return engine.preview_joint_state(
             self.id, self.engine_record(self.captured(self.settings)), sides
         )
 

@@ -153,7 +153,7 @@ def as_rigid(value: Any, name: str, node: object = None) -> Rigid:
             node,
         )
     parts = position, turn, (x, y, z), _ = without_shear(value, name, node)
-    if not transform.same_stretch(IDENTITY, parts):
+    if not transform.same_scale(IDENTITY, parts):
         flaw = "mirrors, with" if x < 0 else "has"
         raise ValidationError(
             f"{name} must be rigid, but it {flaw} scale ({x:g}, {y:g}, {z:g}). "

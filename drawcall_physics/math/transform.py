@@ -117,7 +117,7 @@ def relative(outer: Transform, whole: Transform) -> Transform:
     return (position, *factor(np.linalg.solve(linear_part(outer), linear_part(whole)), quotient))
 
 
-def same_stretch(a: Transform, b: Transform) -> bool:
+def same_scale(a: Transform, b: Transform) -> bool:
     """Whether the two have the same scale and shear, rounding aside."""
     if a[2] == b[2] and a[3] == b[3]:
         return True

@@ -127,7 +127,7 @@ class Commands(Protocol):
 
     def set_sleeping(self, id: int, sleeping: bool) -> None: ...
 
-    def lead(self, id: int, goal: Rigid, ahead: bool) -> None:
+    def set_target(self, id: int, goal: Rigid, ahead: bool) -> None:
         """Give a kinematic body a target. With `ahead`, reads show it there at once."""
 
 
@@ -194,13 +194,13 @@ class Engine(Stepping, Commands, Bodies, Bulk, Protocol):
 class QueryBackend(Protocol):
     """The scene as it is now."""
 
-    def draft(self, id: int, pose: Rigid | None, assembly: Assembly) -> None:
+    def set_proxy(self, id: int, pose: Rigid | None, assembly: Assembly) -> None:
         """Show queries a body that is not prepared as it is. A prepared one needs no pose."""
 
     def outline(self, new_joints: list[list[Rigid]]) -> tuple[Floats, Floats]:
         """Segments and colours, both flat, with the frames of unprepared joints added."""
 
-    def drop_draft(self, id: int) -> None: ...
+    def drop_proxy(self, id: int) -> None: ...
     def raycast(
         self, origin: Any, direction: Any, reach: float, filter: Filter
     ) -> HitRecord | Literal[False] | None:

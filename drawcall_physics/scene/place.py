@@ -22,7 +22,7 @@ from typing import Any, ClassVar, Self, cast
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_SCALE
-from drawcall_physics.math.transform import IDENTITY, Transform, compose, relative, same_stretch
+from drawcall_physics.math.transform import IDENTITY, Transform, compose, relative, same_scale
 
 _NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
 
@@ -249,7 +249,7 @@ class Place:
             stack += [(kid, world, kid.local, owner) for kid in node.children if kid.watched]
 
     def validate_scale(self, world: Transform) -> None:
-        if self.pinned is not None and not same_stretch(self.pinned, world):
+        if self.pinned is not None and not same_scale(self.pinned, world):
             was, wanted = (", ".join(f"{x:g}" for x in t[2]) for t in (self.pinned, world))
             sheared = " with shear" if world[3] else ""
             raise StateError(

@@ -70,7 +70,7 @@ class VehicleMember(BodyMember):
             wheel.relink(self)
 
     def check_unscaled(self, transform: Transform) -> None:
-        if not tf.same_stretch(transform, IDENTITY):
+        if not tf.same_scale(transform, IDENTITY):
             raise ValidationError(
                 f"a car takes its size from its definition, so its world scale {transform[2]} "
                 "must be 1. Scale its meshes, or give it a VehicleDefinition of another size.",

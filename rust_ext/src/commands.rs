@@ -19,7 +19,8 @@ impl World {
     pub fn refit(&mut self, slot: Slot, assembly: &Assembly, successions: &[Succession]) {
         let refitted = self.core.refit(slot, assembly, successions);
         self.hand_out_changes();
-        self.hand_out(refitted);
+        each_feature!(self, |feature| feature.react(&mut self.core, refitted));
+        self.hand_out_changes();
     }
 
     /// Returns the exits and ends that the survivors are owed.

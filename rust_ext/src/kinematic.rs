@@ -71,12 +71,8 @@ impl Kinematics {
         }
         self.targets.remove(&id);
         self.target_of(core, slot);
-        self.set_target(
-            core,
-            slot,
-            target.unwrap_or(core.tracks.shown[slot]),
-            target.is_none(),
-        );
+        let goal = target.unwrap_or(core.tracks.shown[slot]);
+        self.set_target(core, slot, goal, target.is_none());
         core.update_hooks(slot);
         core.rouse_neighbours(slot);
     }
@@ -112,7 +108,7 @@ impl Kinematics {
     }
 
     /// Brings along all that rides on a body that was teleported.
-    pub fn carry_riders(&mut self, core: &mut Core, slot: Slot, wake: bool) {
+    fn carry_riders(&mut self, core: &mut Core, slot: Slot, wake: bool) {
         for rider in self.riders_below(core, slot) {
             let pose =
                 frame_of(core, rider, |s| core.tracks.current(s)) * self.target_of(core, rider).at;
@@ -191,10 +187,8 @@ impl Kinematics {
             None if body.self_moved.is_some() && body.settings.enabled => {
                 let (pose, velocity) = (core.tracks.current(slot), core.velocity(slot));
                 let turn = Rotation::from_scaled_axis(velocity.angvel * core.dt());
-                Pose::from_parts(
-                    pose.translation + velocity.linvel * core.dt(),
-                    turn * pose.rotation,
-                )
+                let shift = velocity.linvel * core.dt();
+                Pose::from_parts(pose.translation + shift, turn * pose.rotation)
             }
             None if rb.is_moving() && body.settings.enabled && !rb.is_sleeping() => {
                 rb.predict_position_using_velocity(core.dt())
@@ -215,14 +209,14 @@ impl Kinematics {
         })
     }
 
-    fn show(&mut self, core: &mut Core, slot: Slot) {
+    fn show(&self, core: &mut Core, slot: Slot) {
         self.show_one(core, slot);
         for rider in self.riders_below(core, slot) {
             self.show_one(core, rider);
         }
     }
 
-    fn show_one(&mut self, core: &mut Core, slot: Slot) {
+    fn show_one(&self, core: &mut Core, slot: Slot) {
         let target = &self.targets[&core.bodies[slot].id];
         let local = if target.ahead { target.goal } else { target.at };
         let pose = frame_of(core, slot, |s| core.tracks.shown[s]) * local;
@@ -301,15 +295,11 @@ impl Feature for Kinematics {
         for &id in self.targets.keys() {
             let slot = core.bodies.slot(id);
             let target = self.target(core, slot);
-            let ahead =
-                Some(core.tracks.shown[slot]).filter(|pose| *pose != core.tracks.current(slot));
-            if let Some(goal) = target.or(ahead) {
-                let shown = f32::from(u8::from(target.is_none()));
-                rows.push(rows::row(
-                    rows::TARGET,
-                    id,
-                    &[&rows::pose_numbers(&goal), &[shown]],
-                ));
+            let shown = core.tracks.shown[slot];
+            if target.is_some() || shown != core.tracks.current(slot) {
+                let goal = rows::pose_numbers(&target.unwrap_or(shown));
+                let is_ahead = f32::from(u8::from(target.is_none()));
+                rows.push(rows::row(rows::TARGET, id, &[&goal, &[is_ahead]]));
             }
         }
     }

@@ -52,22 +52,15 @@ impl World {
     /// Each body's id and motion as reads show it, by id.
     pub fn motions(&self) -> Vec<(Id, [f32; 14])> {
         let motion = |slot| self.motion_at(slot, &self.core.tracks.shown[slot]);
-        let mut all: Vec<_> = self
-            .core
-            .bodies
-            .iter()
-            .map(|(slot, body)| (body.id, motion(slot)))
-            .collect();
+        let bodies = self.core.bodies.iter();
+        let mut all: Vec<_> = bodies.map(|(slot, body)| (body.id, motion(slot))).collect();
         all.sort_unstable_by_key(|(id, _)| *id);
         all
     }
 
     fn motion_at(&self, slot: Slot, pose: &Pose) -> [f32; 14] {
-        motion_numbers(
-            pose,
-            &self.core.velocity(slot),
-            self.core.rb(slot).is_sleeping(),
-        )
+        let asleep = self.core.rb(slot).is_sleeping();
+        motion_numbers(pose, &self.core.velocity(slot), asleep)
     }
 
     pub fn write_portable(&mut self, out: &mut Vec<u8>) {

@@ -44,14 +44,16 @@ impl World {
         self.rolling.hold_grips(core);
         self.characters.press(core);
         let loaded = core.apply_loads();
+        self.hand_out_changes();
         self.disable_runaways(&mut report);
         let busy = self.core.edited || !self.core.awake.is_empty();
         if busy {
             self.simulate(&mut report);
         }
-        self.vehicles.review_trips(&mut self.core, trips);
+        self.vehicles.review_trips(&self.core, trips);
         self.kinematics.settle(&mut self.core, &steered);
         self.core.clear_loads(loaded);
+        self.hand_out_changes();
         self.disable_runaways(&mut report);
         if busy || self.triggers.edited {
             (self.triggers).sense_triggers(&mut self.core, &mut report.events);
@@ -77,7 +79,7 @@ impl World {
             changed.extend(&self.core.awake);
         }
         let (mut sightings, mut meter) = (Sightings::default(), self.joints.start_meter());
-        let mut joints = self.joints.joints_in_motion(&mut self.core);
+        let mut joints = self.joints.joints_in_motion(&self.core);
         for piece in 1..=self.core.pieces {
             let core = &mut self.core;
             self.joints.aim_joints(core, &joints);
@@ -91,7 +93,7 @@ impl World {
             let core = &mut self.core;
             self.joints.read_meter(core, &mut meter);
             joints = self.joints.joints_in_motion(core);
-            (self.joints).count_turns(core, &joints, core.engine.integration_parameters.dt);
+            (self.joints).count_turns(core, &joints, core.piece_dt());
             let characters = match piece == core.pieces {
                 true => self.characters.advance(core),
                 false => Vec::new(),
@@ -111,10 +113,7 @@ impl World {
         let (core, events) = (&mut self.core, &mut report.events);
         self.events.report_sightings(core, sightings, events);
         for (id, reaction) in self.joints.finish_meter(core, meter) {
-            events.push(Event {
-                details: Details::Reaction(reaction),
-                ..Event::new(Kind::Break, id, 0)
-            });
+            events.push(Event::new(Kind::Break, id, 0).with(Details::Reaction(reaction)));
         }
         self.events.sense_sleep(core, &changed, events);
         self.rolling.resist_turning(core);
@@ -143,9 +142,7 @@ impl World {
         core.settle_motion(moved);
     }
 
-    /// Ends the phases before and after the engine's.
     fn disable_runaways(&mut self, report: &mut Report) {
-        self.hand_out_changes();
         while let Some(id) = self.core.runaways.pop_first() {
             if let Some(slot) = self.core.bodies.find(id) {
                 let mut settings = self.core.bodies[slot].settings.clone();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::characters::Characters;
 use crate::contacts::{self, Lookout};
 use crate::core::queries::scene::{Filter, Scene};
-use crate::core::{Change, Core, Options};
+use crate::core::{Core, Options};
 use crate::events::Events;
 use crate::events::triggers::Triggers;
 use crate::feature::Feature;
@@ -62,12 +62,8 @@ impl World {
     #[inline]
     pub fn hand_out_changes(&mut self) {
         while let Some(change) = self.core.changes.pop_front() {
-            self.hand_out(change);
+            each_feature!(self, |feature| feature.react(&mut self.core, change));
         }
-    }
-
-    pub fn hand_out(&mut self, change: Change) {
-        each_feature!(self, |feature| feature.react(&mut self.core, change));
     }
 
     /// What queries see now.

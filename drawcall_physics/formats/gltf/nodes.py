@@ -126,8 +126,8 @@ class SceneBuilder:
     def _parent(self, source: FileNode, body: RigidBody | None, solid: bool) -> Node:
         """The node's parent in the file, or the nearest one above that may hold it."""
         parent = self.root if source.parent is None else self.built[source.parent].node
-        if (body or solid) and isinstance(host := _owner(parent), Trigger):
-            parent = host.parent or self.root
+        if (body or solid) and isinstance(owner := _owner(parent), Trigger):
+            parent = owner.parent or self.root
         if body and body.type != "static":
             _, _, scale, shear = parent._drawcall.world_transform()
             if shear or not tf.is_even(scale):

@@ -283,13 +283,8 @@ fn take_stride(
         .and_then(|ground| core.bodies.find(ground.id));
     let pace = (walk.length() + character.momentum.length() + gravity.length() * dt) * dt;
     let drift = carriage(core, floor, start.translation).0.length();
-    gather(
-        core,
-        slot,
-        &mut capsule,
-        start.translation,
-        2.0 * (pace + drift) + step_height + 0.1,
-    );
+    let reach = 2.0 * (pace + drift) + step_height + 0.1;
+    gather(core, slot, &mut capsule, start.translation, reach);
     let mut stride = Stride {
         capsule: &capsule,
         step_height,
@@ -304,12 +299,8 @@ fn take_stride(
             let on_it = |footing: &Footing| {
                 capsule.obstacles[footing.contact.obstacle].slot == obstacle.slot
             };
-            Some(ground_of(
-                core,
-                &capsule,
-                feet,
-                stride.footing(feet, feet).filter(on_it)?,
-            ))
+            let footing = stride.footing(feet, feet).filter(on_it)?;
+            Some(ground_of(core, &capsule, feet, footing))
         });
         floor = character.ground.map(|ground| core.bodies.slot(ground.id));
     }
@@ -323,11 +314,8 @@ fn take_stride(
         Some(ground) => {
             let skid = character.momentum.reject_from_normalized(up);
             character.momentum = skid.move_towards(Vector::ZERO, SKID * dt);
-            stride.walk(
-                (walk + skid) * dt,
-                ground.normal,
-                stride.feet + ground.foothold,
-            )
+            let foothold = stride.feet + ground.foothold;
+            stride.walk((walk + skid) * dt, ground.normal, foothold)
         }
         None => {
             let motion = (walk + character.momentum + gravity * dt / 2.0) * dt;
@@ -352,10 +340,8 @@ fn take_stride(
     let blows = touch(core, character, brushes, &stride, incoming, walk, gravity);
 
     let yaw = turn.dot(up) + character.velocity.angvel.dot(up) * dt;
-    (
-        Pose::from_parts(stride.feet, upright(start.rotation, up, yaw)),
-        blows,
-    )
+    let rotation = upright(start.rotation, up, yaw);
+    (Pose::from_parts(stride.feet, rotation), blows)
 }
 
 /// How the floor has just moved the point at `feet`, and how it has turned.
@@ -363,18 +349,14 @@ fn carriage(core: &Core, floor: Option<Slot>, feet: Vector) -> (Vector, Vector) 
     let Some((from, to)) = floor.and_then(|slot| core.tracks.motion(slot)) else {
         return (Vector::ZERO, Vector::ZERO);
     };
-    let (arm, turn) = (
-        feet - from.translation,
-        to.rotation * from.rotation.inverse(),
-    );
+    let arm = feet - from.translation;
+    let turn = to.rotation * from.rotation.inverse();
     let shift = to.translation - from.translation;
     if to.rotation == from.rotation {
         return (shift, Vector::ZERO);
     }
-    (
-        shift + turn * arm - arm,
-        if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis(),
-    )
+    let spin = if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis();
+    (shift + turn * arm - arm, spin)
 }
 
 fn ground_of(
@@ -396,7 +378,7 @@ fn gather<'a>(core: &'a Core, slot: Slot, capsule: &mut Capsule<'a>, feet: Vecto
     let Some(own) = core.bodies[slot].parts.first() else {
         return;
     };
-    let groups = Some(core.engine.colliders[own.handle].collision_groups());
+    let groups = Some(core.collider(own).collision_groups());
     let (region, mut found) = (capsule.bounds(feet, reach), Vec::new());
     core.scene(&Filter {
         groups,
@@ -404,21 +386,14 @@ fn gather<'a>(core: &'a Core, slot: Slot, capsule: &mut Capsule<'a>, feet: Vecto
     })
     .near(&region, |piece| found.push((piece.id, piece.part)));
     found.sort_unstable();
-    for (other, part) in found
-        .into_iter()
-        .map(|(id, part)| (core.bodies.slot(id), part))
-    {
+    for (id, part) in found {
+        let other = core.bodies.slot(id);
         if other != slot && !core.bodies.pass_through(slot, other) {
             let collider = &core.engine.colliders[core.bodies[other].parts[part as usize].handle];
             let pose = core.tracks.current(other)
                 * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
-            Obstacle::collect(
-                collider.shape(),
-                pose,
-                (other, part),
-                &region,
-                &mut capsule.obstacles,
-            );
+            let obstacles = &mut capsule.obstacles;
+            Obstacle::collect(collider.shape(), pose, (other, part), &region, obstacles);
         }
     }
 }

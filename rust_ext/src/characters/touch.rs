@@ -23,35 +23,23 @@ pub(super) fn touch(
     gravity: Vector,
 ) -> Vec<(Slot, Vector, Vector)> {
     let (dt, Controls { mass, strength, .. }) = (core.dt(), character.controls);
-    let mut contacts: Vec<Approach> = stride
-        .capsule
-        .near(stride.feet, TOUCHING)
-        .chain(stride.hits.iter().copied())
-        .collect();
+    let near = stride.capsule.near(stride.feet, TOUCHING);
+    let mut contacts: Vec<Approach> = near.chain(stride.hits.iter().copied()).collect();
     let owner = |contact: &Approach| &stride.capsule.obstacles[contact.obstacle];
     // The most direct contact with each body stands for all.
     let directness = |contact: &Approach| contact.normal.dot(incoming + gravity * dt);
     contacts.sort_by(|a, b| {
-        owner(a)
-            .slot
-            .cmp(&owner(b).slot)
-            .then(directness(a).total_cmp(&directness(b)))
+        let by_slot = owner(a).slot.cmp(&owner(b).slot);
+        by_slot.then(directness(a).total_cmp(&directness(b)))
     });
     contacts.dedup_by_key(|contact| owner(contact).slot);
     let (mut blows, mut strength_left) = (Vec::new(), strength);
     character.presses.clear();
     brushes.clear();
     for contact in &contacts {
-        let (
-            slot,
-            Approach {
-                point, normal, gap, ..
-            },
-        ) = (owner(contact).slot, *contact);
-        let (body, theirs) = (
-            &core.bodies[slot],
-            core.rb(slot).velocity_at_point(point).dot(normal),
-        );
+        let (slot, point, normal) = (owner(contact).slot, contact.point, contact.normal);
+        let body = &core.bodies[slot];
+        let theirs = core.rb(slot).velocity_at_point(point).dot(normal);
         let approach_speed = (theirs - incoming.dot(normal)).max(0.0);
         let ground = character.ground.filter(|ground| ground.id == body.id);
         let mobility = mobility_at(core, slot, point, normal);
@@ -65,11 +53,9 @@ pub(super) fn touch(
                 character
                     .presses
                     .push((body.id, stride.feet + ground.foothold, gravity * load));
-                blows.extend((landing * mobility > 0.1).then_some((
-                    slot,
-                    point,
-                    -normal * landing,
-                )));
+                if landing * mobility > 0.1 {
+                    blows.push((slot, point, -normal * landing));
+                }
             }
         } else if body.is_dynamic() {
             if theirs > 0.0 && !character.summary().brushes_off(body) {
@@ -90,7 +76,7 @@ pub(super) fn touch(
                 blows.push((slot, point, way * force * dt));
             }
         }
-        let (id, part, depth) = (body.id, owner(contact).part, (-gap).max(0.0));
+        let (id, part, depth) = (body.id, owner(contact).part, (-contact.gap).max(0.0));
         brushes.push(Brush {
             id,
             part,

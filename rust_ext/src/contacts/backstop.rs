@@ -87,7 +87,7 @@ impl Lookout {
         let (body, end) = (&core.bodies[slot], core.tracks.current(slot));
         let mut first: Option<Breach> = None;
         for (part, fitted) in body.parts.iter().enumerate() {
-            let collider = &core.engine.colliders[fitted.handle];
+            let collider = core.collider(fitted);
             let offset = Frame::of(collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
             let mut check = |wall: &Piece| {
                 let other = core.bodies.slot(wall.id);

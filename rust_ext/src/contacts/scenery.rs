@@ -63,10 +63,8 @@ impl Scenery {
         for slot in slots {
             let body = &core.bodies[slot];
             if body.settings.kind == Kind::Static && body.settings.enabled {
-                tree.set(
-                    body.id,
-                    entries(body.id, core.tracks.current(slot), core.regions(slot)),
-                );
+                let pose = core.tracks.current(slot);
+                tree.set(body.id, entries(body.id, pose, core.regions(slot)));
             }
         }
         tree.commit();

@@ -10,8 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::mover::Mover;
 use super::seams;
-use super::watch::Lookout;
-use super::watch::pose_of;
+use super::watch::{Lookout, pose_of};
 use crate::core::Core;
 use crate::core::assembly::Tag;
 use crate::core::body::{Fitted, Slot};
@@ -94,18 +93,11 @@ impl Lookout {
         detours: &mut Detours,
         woken: &mut Vec<Slot>,
     ) {
-        let (collider, dt) = (
-            &core.engine.colliders[part.handle],
-            core.engine.integration_parameters.dt,
-        );
+        let (collider, dt) = (core.collider(part), core.piece_dt());
         let (tree, path) = (core.broad_phase_tree(), self.path(core, slot, part));
         let meets = |other: &&Collider| {
-            let other_slot = Tag::of(other).slot;
-            other_slot != slot
-                && other.is_enabled()
-                && core
-                    .bodies
-                    .meet(collider, other_slot, other.collision_groups())
+            let (owner, groups) = (Tag::of(other).slot, other.collision_groups());
+            owner != slot && other.is_enabled() && core.bodies.meet(collider, owner, groups)
         };
         let near = tree
             .intersect_aabb(&path)
@@ -208,11 +200,7 @@ impl Lookout {
         strike: Strike,
         depth: f32,
     ) -> Stop {
-        let Strike {
-            share,
-            point,
-            normal,
-        } = strike;
+        let (share, point, normal) = (strike.share, strike.point, strike.normal);
         let [rb, wall] = [own, other].map(|side| core.rb(side.tag.slot));
         let relative = own.travel - other.travel;
         let center = rb.center_of_mass() + own.travel * share;
@@ -222,11 +210,8 @@ impl Lookout {
             .inverse_transform_point(foot - other.travel * share);
         let slack = self[own.tag.slot].thickness / 4.0;
         let is_square = || {
-            pieces::reaches(
-                other.shape,
-                &Convex::point(at_start.as_dvec3()),
-                slack.into(),
-            )
+            let foot = Convex::point(at_start.as_dvec3());
+            pieces::reaches(other.shape, &foot, slack.into())
         };
         let lever = (foot - wall.center_of_mass()).cross(normal);
         let mass = wall.mass_properties();
@@ -253,7 +238,7 @@ fn traveller<'a>(core: &Core, collider: &'a Collider) -> Traveller<'a> {
         tag,
         shape: collider.shape(),
         pose: pose_of(core, tag.slot, collider),
-        travel: core.rb(tag.slot).linvel() * core.engine.integration_parameters.dt,
+        travel: core.rb(tag.slot).linvel() * core.piece_dt(),
     }
 }
 

@@ -279,7 +279,7 @@ impl Lookout {
         part: &Fitted,
     ) -> bool {
         let mut found = false;
-        let collider = &core.engine.colliders[part.handle];
+        let collider = core.collider(part);
         let region = swept(core, watch, slot, self.ball_bounds(core, slot));
         self.scenery.near(&core.bodies, &region, collider, |piece| {
             found = found
@@ -310,7 +310,7 @@ impl Lookout {
 
     /// Bounds of all that a part may pass in this step.
     pub(super) fn path(&self, core: &Core, slot: Slot, part: &Fitted) -> Aabb {
-        let collider = &core.engine.colliders[part.handle];
+        let collider = core.collider(part);
         let turned = (collider
             .shape()
             .compute_aabb(&pose_of(core, slot, collider)))
@@ -339,7 +339,7 @@ impl Lookout {
 /// would spin up and sink. The cure slows all bodies, so a large world does without.
 pub fn any_whirls(core: &Core, slots: &[Slot]) -> bool {
     let whirls = |slot: Slot, part: &Fitted| {
-        let collider = &core.engine.colliders[part.handle];
+        let collider = core.collider(part);
         let mover = Mover::new(
             core.rb(slot),
             collider.shape(),
@@ -352,13 +352,8 @@ pub fn any_whirls(core: &Core, slots: &[Slot]) -> bool {
             && mover.visible_spin.length() * core.dt() > WHIRL
             && pairs.any(|pair| pair.has_any_active_contact())
     };
-    core.awake.len() <= CROWD
-        && slots.iter().any(|slot| {
-            core.bodies[*slot]
-                .parts
-                .iter()
-                .any(|part| whirls(*slot, part))
-        })
+    let any_part = |&slot: &Slot| core.bodies[slot].parts.iter().any(|p| whirls(slot, p));
+    core.awake.len() <= CROWD && slots.iter().any(any_part)
 }
 
 /// A collider learns of a teleport only in the step.
@@ -390,10 +385,8 @@ impl Feature for Lookout {
                 watch.sideways = body.settings.ccd.sideways();
                 watch.is_locked = LockedAxes::from_bits_truncate(body.settings.locks)
                     .intersects(LockedAxes::TRANSLATION_LOCKED);
-                self.count(
-                    slot,
-                    body.settings.enabled && body.settings.kind != Kind::Static,
-                );
+                let is_movable = body.settings.enabled && body.settings.kind != Kind::Static;
+                self.count(slot, is_movable);
             }
             Change::Refitted(slot, assembly, _) => self[slot].measure(assembly),
             Change::Displaced(slot) => {

@@ -34,14 +34,10 @@ impl Bodies {
     }
 
     fn ignores(&self, slot: Slot, other: Slot) -> bool {
-        let other = self[other].id;
-        let mut carriers =
-            std::iter::successors(self[slot].carrier, |id| self[self.slot(*id)].carrier);
-        self[slot].settings.ignored.contains(&other)
-            || self[slot]
-                .joined_walls
-                .iter()
-                .any(|(_, wall)| *wall == other)
+        let (body, other) = (&self[slot], self[other].id);
+        let mut carriers = std::iter::successors(body.carrier, |id| self[self.slot(*id)].carrier);
+        body.settings.ignored.contains(&other)
+            || body.joined_walls.iter().any(|(_, wall)| *wall == other)
             || carriers.any(|id| id == other)
     }
 

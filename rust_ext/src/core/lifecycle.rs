@@ -137,17 +137,9 @@ impl Core {
         let body = &self.bodies[slot];
         let settings = &body.settings;
         let rb = &mut self.engine.bodies[body.handle];
-        let dynamic = body.is_dynamic();
-        rb.set_linear_damping(if dynamic {
-            settings.linear_damping
-        } else {
-            0.0
-        });
-        rb.set_angular_damping(if dynamic {
-            settings.angular_damping
-        } else {
-            0.0
-        });
+        let damping = |wanted| if body.is_dynamic() { wanted } else { 0.0 };
+        rb.set_linear_damping(damping(settings.linear_damping));
+        rb.set_angular_damping(damping(settings.angular_damping));
         rb.set_gravity_scale(settings.gravity_scale, false);
         rb.set_locked_axes(LockedAxes::from_bits_truncate(settings.locks), false);
         let activation = rb.activation_mut();
@@ -162,13 +154,8 @@ impl Core {
     /// Removes an engine body. If joints would go with it, only its colliders go for now.
     fn retire_body(&mut self, handle: RigidBodyHandle, joint_anchor: Option<RigidBodyHandle>) {
         self.retired.extend(joint_anchor);
-        if self
-            .engine
-            .impulse_joints
-            .attached_joints(handle)
-            .next()
-            .is_none()
-        {
+        let joints = &self.engine.impulse_joints;
+        if joints.attached_joints(handle).next().is_none() {
             self.engine.remove_body(handle);
             return;
         }

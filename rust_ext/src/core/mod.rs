@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::Id;
 use crate::threads::stay_on_this_thread;
 use assembly::{Assembly, Succession};
-use body::{Bodies, Kind, Slot, SlotList, Velocity};
+use body::{Bodies, Fitted, Kind, Slot, SlotList, Velocity};
 use queries::index::Index;
 use tracks::Tracks;
 
@@ -178,5 +178,14 @@ impl Core {
         let limit = self.bearable_speed();
         velocity.linvel.length_squared() < limit * limit
             && velocity.angvel.length_squared() < limit * limit
+    }
+
+    pub fn collider(&self, part: &Fitted) -> &Collider {
+        &self.engine.colliders[part.handle]
+    }
+
+    /// How long the engine's step is: our step, or one of its pieces.
+    pub fn piece_dt(&self) -> f32 {
+        self.engine.integration_parameters.dt
     }
 }

@@ -100,11 +100,8 @@ impl Core {
     /// Those that were put to sleep against this body do not sleep through its change.
     pub fn disturb_neighbours(&mut self, slot: Slot) {
         if !self.keep_asleep.is_empty() {
-            for id in self
-                .pairs_of(slot)
-                .map(|pair| pair.2.id)
-                .collect::<Vec<_>>()
-            {
+            let neighbours: Vec<_> = self.pairs_of(slot).map(|pair| pair.2.id).collect();
+            for id in neighbours {
                 self.keep_asleep.remove(&id);
             }
         }

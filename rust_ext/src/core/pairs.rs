@@ -45,29 +45,17 @@ impl Brushes {
 impl Core {
     /// The engine's live pairs of a body's parts, each with the tags of its own and the other side.
     pub fn pairs_of(&self, slot: Slot) -> impl Iterator<Item = (&ContactPair, u32, Tag, bool)> {
-        self.bodies[slot]
-            .parts
-            .iter()
-            .zip(0..)
-            .flat_map(move |(part, index)| {
-                let pairs = self.engine.narrow_phase.contact_pairs_with(part.handle);
-                pairs
-                    .filter(|pair| pair.has_any_active_contact())
-                    .filter_map(move |pair| {
-                        let first = pair.collider1 == part.handle;
-                        let other = if first {
-                            pair.collider2
-                        } else {
-                            pair.collider1
-                        };
-                        Some((
-                            pair,
-                            index,
-                            Tag::of(self.engine.colliders.get(other)?),
-                            first,
-                        ))
-                    })
+        let parts = self.bodies[slot].parts.iter().zip(0..);
+        parts.flat_map(move |(part, index)| {
+            let pairs = self.engine.narrow_phase.contact_pairs_with(part.handle);
+            let live = pairs.filter(|pair| pair.has_any_active_contact());
+            live.filter_map(move |pair| {
+                let first = pair.collider1 == part.handle;
+                let other = [pair.collider1, pair.collider2][usize::from(first)];
+                let other = Tag::of(self.engine.colliders.get(other)?);
+                Some((pair, index, other, first))
             })
+        })
     }
 
     /// A normal from the pair's first collider to its second, if they push or are within `gap`.

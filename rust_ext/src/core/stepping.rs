@@ -67,18 +67,14 @@ impl Core {
     pub fn note_engine_step(&mut self) {
         self.edited = false;
         let quarantine = self.engine.physics_pipeline.quarantine();
-        let bodies = quarantine
-            .bodies()
-            .iter()
-            .map(|handle| &self.engine.bodies[*handle]);
-        let colliders = quarantine
-            .colliders()
-            .iter()
-            .map(|handle| &self.engine.colliders[*handle]);
-        self.runaways
-            .extend(bodies.map(|rb| self.bodies[rb.user_data as Slot].id));
-        self.runaways
-            .extend(colliders.map(|collider| Tag::of(collider).id));
+        for handle in quarantine.bodies() {
+            let slot = self.engine.bodies[*handle].user_data as Slot;
+            self.runaways.insert(self.bodies[slot].id);
+        }
+        for handle in quarantine.colliders() {
+            let tag = Tag::of(&self.engine.colliders[*handle]);
+            self.runaways.insert(tag.id);
+        }
     }
 
     /// Taking in a new or moved body wakes it, and resets its mass and any bounds that we gave it.
@@ -91,10 +87,9 @@ impl Core {
     /// Puts right the masses and the sleep that the engine upset as it took in changes.
     pub fn repair_intake(&mut self) {
         for id in self.misweighed.clone() {
-            self.bodies
-                .find(id)
-                .into_iter()
-                .for_each(|slot| self.reweigh(slot));
+            if let Some(slot) = self.bodies.find(id) {
+                self.reweigh(slot);
+            }
         }
         self.misweighed.clear();
         for id in take(&mut self.keep_asleep) {
@@ -112,7 +107,7 @@ impl Core {
             ..Moved::default()
         };
         self.awake.reserve(self.engine.islands.num_active_bodies());
-        let (dt, piece) = (self.dt(), self.engine.integration_parameters.dt);
+        let (dt, piece) = (self.dt(), self.piece_dt());
         let quiet_spin = self
             .sleep
             .map_or(f32::MAX, |sleep| sleep.angular * sleep.angular);

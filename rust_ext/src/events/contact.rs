@@ -4,7 +4,7 @@ use rapier3d::prelude::*;
 
 use crate::core::Core;
 use crate::core::body::Slot;
-use crate::core::pairs::{Brush, Brushes, PARTING_GAP, impulse_of};
+use crate::core::pairs::{Brushes, PARTING_GAP, impulse_of};
 
 /// Normals point from the second body towards the first.
 #[derive(Clone, Default)]
@@ -100,29 +100,19 @@ pub fn contact_between(
         }
     }
     for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
-        let brush = brushes
-            .of(&core.bodies[own])
-            .iter()
-            .find(|brush| brush.id == core.bodies[other].id);
-        if let Some(&Brush {
-            part,
-            point: position,
-            normal,
-            depth,
-            impulse,
-            approach_speed,
-            ..
-        }) = brush.filter(|_| contact.point_impulses() == 0.0)
-        {
-            let (normal, parts) = (normal * sign, if own == a { [0, part] } else { [part, 0] });
+        let mut brushes = brushes.of(&core.bodies[own]).iter();
+        let brush = brushes.find(|brush| brush.id == core.bodies[other].id);
+        if let Some(brush) = brush.filter(|_| contact.point_impulses() == 0.0) {
+            let (normal, part) = (brush.normal * sign, brush.part);
             contact.points = vec![Point {
-                position,
+                position: brush.point,
                 normal,
-                depth,
-                impulse,
-                parts,
+                depth: brush.depth,
+                impulse: brush.impulse,
+                parts: if own == a { [0, part] } else { [part, 0] },
             }];
-            (contact.impulse, contact.approach_speed) = (normal * impulse, approach_speed);
+            contact.impulse = normal * brush.impulse;
+            contact.approach_speed = brush.approach_speed;
         }
     }
     contact.normal = contact.impulse.normalize_or(fallback_normal);

@@ -67,18 +67,14 @@ impl Interest {
     }
 
     fn unheard(self) -> Self {
-        Self(
-            u16::from(self.in_contacts()) * Self::CONTACTS
-                + u16::from(self.in_sleep()) * Self::SLEEP,
-        )
+        let contacts = u16::from(self.in_contacts()) * Self::CONTACTS;
+        Self(contacts + u16::from(self.in_sleep()) * Self::SLEEP)
     }
 
     /// Takes on what listeners want now, and returns the old interest.
     fn renew(&mut self, wanted: Self) -> Self {
-        std::mem::replace(
-            self,
-            Self(wanted.0 | self.0 & (Self::CONTACTS | Self::SLEEP)),
-        )
+        let tracked = self.0 & (Self::CONTACTS | Self::SLEEP);
+        std::mem::replace(self, Self(wanted.0 | tracked))
     }
 }
 
@@ -105,6 +101,10 @@ impl Event {
             other,
             details: Details::None,
         }
+    }
+
+    pub fn with(self, details: Details) -> Self {
+        Self { details, ..self }
     }
 }
 
@@ -187,12 +187,8 @@ impl Events {
             let (body, asleep) = (&core.bodies[slot], core.rb(slot).is_sleeping());
             if asleep != record.known_asleep && body.settings.enabled {
                 let kind = if asleep { Kind::Sleep } else { Kind::Wake };
-                events.extend(
-                    record
-                        .interest
-                        .has(kind)
-                        .then(|| Event::new(kind, body.id, 0)),
-                );
+                let heard = record.interest.has(kind);
+                events.extend(heard.then(|| Event::new(kind, body.id, 0)));
                 self.records[slot].known_asleep = asleep;
             }
         }

@@ -11,8 +11,7 @@ use rapier3d::prelude::*;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::contact::Contact;
-use super::contact::contact_between;
+use super::contact::{Contact, contact_between};
 use super::{Details, Event, Events, Kind};
 use crate::Id;
 use crate::core::Core;
@@ -91,13 +90,8 @@ impl Events {
         let is_news = |sighting: &Sighting| !self.renew_quietly(core, sighting, now);
         let found: Vec<Sighting> = if 2 * subjects.len() > core.tracks.shown.len() {
             // Streaming through all pairs beats hopping from one to the next.
-            let pairs = core
-                .engine
-                .narrow_phase
-                .contact_graph()
-                .raw_graph()
-                .raw_edges();
-            let pairs = pairs.par_iter().with_min_len(256);
+            let graph = core.engine.narrow_phase.contact_graph().raw_graph();
+            let pairs = graph.raw_edges().par_iter().with_min_len(256);
             pairs
                 .filter_map(|edge| self.sighting(core, &edge.weight, true).filter(is_news))
                 .collect()
@@ -176,12 +170,7 @@ impl Events {
     pub fn report_sightings(&self, core: &Core, sightings: Sightings, events: &mut Vec<Event>) {
         for ((older, newer), (kind, contact)) in sightings.0 {
             let mut tell = |kind, id, other, contact| {
-                events.push(Event {
-                    kind,
-                    id,
-                    other,
-                    details: Details::Contact(contact),
-                });
+                events.push(Event::new(kind, id, other).with(Details::Contact(contact)));
             };
             if kind == Kind::Begin && self.world.has(Kind::WorldBegin) {
                 tell(Kind::WorldBegin, older, newer, contact.clone());
@@ -197,27 +186,21 @@ impl Events {
 
     /// The body's contacts as of the last step, by the other's id.
     pub fn contacts_of(&self, core: &Core, brushes: &Brushes, slot: Slot) -> Vec<(Id, Contact)> {
-        let touches = self.records[slot]
-            .touches
-            .iter()
-            .map(|touch| self.current(core, slot, touch));
+        let touches = self.records[slot].touches.iter();
+        let touches = touches.map(|touch| self.current(core, slot, touch));
         let tracked = touches.map(|touch| (touch.other_slot as Slot, touch.normal));
-        let untracked =
-            (self.sightings_of(core, brushes, slot, false)).map(|(newer, older, normal)| {
-                if newer == slot {
-                    (older, normal)
-                } else {
-                    (newer, -normal)
-                }
-            });
+        let untracked = self.sightings_of(core, brushes, slot, false);
+        let untracked = untracked.map(|(newer, older, normal)| match newer == slot {
+            true => (older, normal),
+            false => (newer, -normal),
+        });
         let mut found: Vec<_> = tracked.chain(untracked).collect();
         found.sort_by_key(|(other, _)| core.bodies[*other].id);
         found.dedup_by_key(|(other, _)| *other);
         let contact = |(other, normal)| {
             let mut contact = contact_between(core, brushes, slot, other, normal);
-            if brushes.of(&core.bodies[slot]).is_empty()
-                && brushes.of(&core.bodies[other]).is_empty()
-            {
+            let is_plain = |slot: Slot| brushes.of(&core.bodies[slot]).is_empty();
+            if is_plain(slot) && is_plain(other) {
                 contact.scale(core.pieces as f32);
             }
             (core.bodies[other].id, contact)
@@ -232,10 +215,8 @@ impl Events {
                 self.end_touch(core, slot, touch, &mut Vec::new());
             }
         }
-        for sighting in self
-            .sightings_of(core, brushes, slot, true)
-            .collect::<Vec<_>>()
-        {
+        let sightings: Vec<_> = self.sightings_of(core, brushes, slot, true).collect();
+        for sighting in sightings {
             self.record_touch(core, sighting, core.tracks.step() * Stamp::PIECES);
         }
     }
@@ -249,10 +230,8 @@ impl Events {
     }
 
     pub(super) fn is_heard(&self, a: Slot, b: Slot) -> bool {
-        self.world.in_contacts()
-            || [a, b]
-                .iter()
-                .any(|slot| self.records[*slot].interest.in_contacts())
+        let listens = |slot: Slot| self.records[slot].interest.in_contacts();
+        self.world.in_contacts() || listens(a) || listens(b)
     }
 
     /// An end is only owed for a begin that went out, so who listens to ends is told of both.
@@ -288,19 +267,15 @@ impl Events {
     ) -> impl Iterator<Item = Sighting> {
         let slots = brushes.0.keys().map(|id| core.bodies.slot(*id));
         slots.flat_map(move |slot| {
-            brushes
-                .of(&core.bodies[slot])
-                .iter()
-                .filter_map(move |brush| {
-                    let other = core
-                        .bodies
-                        .find(brush.id)
-                        .filter(|other| self.is_heard(slot, *other) == heard)?;
-                    Some(match core.bodies[slot].id > brush.id {
-                        true => (slot, other, brush.normal),
-                        false => (other, slot, -brush.normal),
-                    })
+            let own = brushes.of(&core.bodies[slot]);
+            own.iter().filter_map(move |brush| {
+                let other = core.bodies.find(brush.id);
+                let other = other.filter(|other| self.is_heard(slot, *other) == heard)?;
+                Some(match core.bodies[slot].id > brush.id {
+                    true => (slot, other, brush.normal),
+                    false => (other, slot, -brush.normal),
                 })
+            })
         })
     }
 
@@ -329,12 +304,9 @@ impl Events {
         if self.is_heard(newer.slot, older.slot) != heard {
             return None;
         }
-        let gap = || {
-            if self.touch_index(newer.slot, older.id).is_ok() {
-                PARTING_GAP
-            } else {
-                0.0
-            }
+        let gap = || match self.touch_index(newer.slot, older.id) {
+            Ok(_) => PARTING_GAP,
+            Err(_) => 0.0,
         };
         Some((newer.slot, older.slot, core.touch_normal(pair, gap)? * sign))
     }
@@ -357,15 +329,13 @@ impl Events {
             let (other, other_slot) = (core.bodies[that].id, that as u32);
             let seen = Stamp(now.into());
             let (Ok(index) | Err(index)) = self.touch_index(this, other);
-            self.records[this].touches.insert(
-                index,
-                Touch {
-                    other,
-                    other_slot,
-                    normal,
-                    seen,
-                },
-            );
+            let touch = Touch {
+                other,
+                other_slot,
+                normal,
+                seen,
+            };
+            self.records[this].touches.insert(index, touch);
         }
         Some(true)
     }
@@ -388,10 +358,8 @@ impl Events {
             return;
         }
         let contact = || contact_between(core, brushes, older, newer, -normal);
-        match sightings
-            .0
-            .entry((core.bodies[older].id, core.bodies[newer].id))
-        {
+        let pair = (core.bodies[older].id, core.bodies[newer].id);
+        match sightings.0.entry(pair) {
             Entry::Occupied(mut earlier) => earlier.get_mut().1.merge(contact()),
             Entry::Vacant(place) if heard => {
                 place.insert((kind, contact()));
@@ -412,12 +380,7 @@ impl Events {
                     normal,
                     ..Contact::default()
                 });
-                events.push(Event {
-                    kind: Kind::End,
-                    id,
-                    other,
-                    details,
-                });
+                events.push(Event::new(Kind::End, id, other).with(details));
             }
         }
     }
@@ -428,12 +391,8 @@ fn rest_together(core: &Core, a: Slot, b: Slot) -> bool {
     if !core.tracks.changed(a) && !core.tracks.changed(b) {
         return true;
     }
-    let bodies = [a, b].map(|slot| &core.bodies[slot]);
-    if bodies
-        .iter()
-        .any(|body| body.is_dynamic() || !body.settings.enabled)
-        || core.bodies.pass_through(a, b)
-    {
+    let rests = |slot: Slot| !core.bodies[slot].is_dynamic() && core.bodies[slot].settings.enabled;
+    if !rests(a) || !rests(b) || core.bodies.pass_through(a, b) {
         return false;
     }
     let [at_a, at_b] = [a, b].map(|slot| core.tracks.current(slot));

@@ -72,12 +72,8 @@ impl Triggers {
         for (_, id) in visits.copied().collect::<Vec<_>>() {
             let trigger = self.all.get_mut(&id).expect("a visited trigger");
             trigger.inside.retain(|other| *other != body);
-            events.extend(
-                trigger
-                    .interest
-                    .has(Kind::Exit)
-                    .then(|| Event::new(Kind::Exit, id, body)),
-            );
+            let heard = trigger.interest.has(Kind::Exit);
+            events.extend(heard.then(|| Event::new(Kind::Exit, id, body)));
             self.visits.remove(&(body, id));
         }
     }
@@ -88,7 +84,6 @@ impl Triggers {
             return;
         }
         core.refresh_index();
-
         let mut inside = Vec::new();
         for (&id, trigger) in &mut self.all {
             find_inside(core, trigger, &mut inside);
@@ -97,20 +92,13 @@ impl Triggers {
                 continue;
             }
             let wants = |kind| trigger.interest.has(kind);
-            for &body in inside
-                .iter()
-                .filter(|body| trigger.inside.binary_search(body).is_err())
-            {
+            for body in without(&inside, &trigger.inside) {
                 self.visits.insert((body, id));
                 // An exit is only owed for an enter that went out, so it takes both.
                 let heard = wants(Kind::Enter) || wants(Kind::Exit);
                 events.extend(heard.then(|| Event::new(Kind::Enter, id, body)));
             }
-            for &body in trigger
-                .inside
-                .iter()
-                .filter(|body| inside.binary_search(body).is_err())
-            {
+            for body in without(&trigger.inside, &inside) {
                 self.visits.remove(&(body, id));
                 events.extend(wants(Kind::Exit).then(|| Event::new(Kind::Exit, id, body)));
             }
@@ -137,6 +125,10 @@ impl Triggers {
             core.index.triggers = Some(tree);
         }
     }
+}
+
+fn without(ids: &[Id], sorted: &[Id]) -> impl Iterator<Item = Id> {
+    (ids.iter().copied()).filter(|id| sorted.binary_search(id).is_err())
 }
 
 /// Where the trigger is in the world, or `None` while its carrier is disabled.
@@ -200,11 +192,8 @@ impl Feature for Triggers {
     fn outline(&self, core: &Core, lines: &mut Lines) {
         for trigger in self.all.values() {
             if let Some(pose) = trigger_pose(core, trigger) {
-                let color = if trigger.inside.is_empty() {
-                    TRIGGER
-                } else {
-                    OCCUPIED
-                };
+                let is_empty = trigger.inside.is_empty();
+                let color = if is_empty { TRIGGER } else { OCCUPIED };
                 for region in &trigger.regions {
                     lines.shape(&*region.shape, &(pose * region.pose), color);
                 }

@@ -6,10 +6,9 @@
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Joints;
 use super::frames::{Axes, Frames};
 use super::reaction::Rows;
-use super::slots_of;
+use super::{Joints, data_mut, slots_of};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::Slot;
@@ -57,11 +56,8 @@ impl Joints {
         if old == joint.drives {
             return;
         }
-        if !old
-            .iter()
-            .map(|drive| drive.axes)
-            .eq(joint.drives.iter().map(|drive| drive.axes))
-        {
+        let axes = |drive: &Drive| drive.axes;
+        if !old.iter().map(axes).eq(joint.drives.iter().map(axes)) {
             return self.rebuild_joint(core, id);
         }
         self.update_tending(id);
@@ -170,12 +166,7 @@ impl Joints {
         set_motor(core, main, axis, Some(motor).filter(|_| lever.is_none()));
         if let Some((grip, length)) = lever {
             let handle = self.lever_joint(core, id, index);
-            let data = &mut core
-                .engine
-                .impulse_joints
-                .get_mut(handle, false)
-                .expect("a live joint")
-                .data;
+            let data = data_mut(&mut core.engine.impulse_joints, handle);
             [data.local_frame1, data.local_frame2] =
                 frames.sides.map(|side| side.pose.inv_mul(&grip));
             set_motor(core, handle, 0, Some(at_lever(motor, length)));
@@ -186,14 +177,9 @@ impl Joints {
     }
 
     fn lever_joint(&mut self, core: &mut Core, id: Id, index: usize) -> ImpulseJointHandle {
-        let (joint, engine) = (
-            self.all.get_mut(&id).expect("a known joint"),
-            &mut core.engine.impulse_joints,
-        );
-        let main = joint
-            .main
-            .and_then(|main| engine.get(main))
-            .expect("an acting joint");
+        let (joint, engine) = (self.joint_mut(id), &mut core.engine.impulse_joints);
+        let main = joint.main.and_then(|main| engine.get(main));
+        let main = main.expect("an acting joint");
         let (first, second) = (main.body1(), main.body2());
         *joint.motors[index]
             .lever
@@ -210,7 +196,7 @@ fn set_motor(core: &mut Core, handle: ImpulseJointHandle, axis: usize, motor: Op
         ..data.motors[axis]
     });
     if old != motor {
-        let data = &mut engine.get_mut(handle, false).expect("a live joint").data;
+        let data = data_mut(engine, handle);
         data.motors[axis] = motor.unwrap_or_default();
         data.motor_axes.set(mask, motor.is_some());
     }

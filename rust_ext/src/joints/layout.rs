@@ -7,10 +7,9 @@
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Joints;
 use super::frames::{Axes, Frames, wrapped};
 use super::reaction::Rows;
-use super::{Joint, Spec};
+use super::{Joint, Joints, Spec, data_mut};
 use crate::Id;
 use crate::core::Core;
 
@@ -45,14 +44,8 @@ impl Limit {
     fn bounds(&self) -> [f32; 2] {
         // A distance or a cone cannot go below zero, and a bound there would stick.
         let open = self.axes.count() > 1 && self.lower <= 0.0;
-        [
-            if open {
-                -UNBOUNDED
-            } else {
-                self.lower.max(-UNBOUNDED)
-            },
-            self.upper.min(UNBOUNDED),
-        ]
+        let lower = if open { -UNBOUNDED } else { self.lower };
+        [lower.max(-UNBOUNDED), self.upper.min(UNBOUNDED)]
     }
 }
 
@@ -122,12 +115,8 @@ fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint) -> Option<Limit> {
         main.locked_axes |= axes.mask();
         return None;
     }
-    let shared = spec
-        .limits
-        .iter()
-        .filter(|other| other.axes.0 & axes.0 != 0)
-        .count()
-        > 1;
+    let overlaps = |other: &&Limit| other.axes.0 & axes.0 != 0;
+    let shared = spec.limits.iter().filter(overlaps).count() > 1;
     let distance = !axes.is_angular() && axes.count() > 1 && !shared;
     if distance {
         main.coupled_axes |= axes.mask(); // for the limit or the drive
@@ -200,11 +189,8 @@ impl Joint {
         let axes = Axes::one(self.hinge?);
         let wide =
             |limit: &&Limit| limit.spring.is_none() && limit.upper - limit.lower > 2.0 * WINDOW;
-        self.spec
-            .limits
-            .iter()
-            .filter(wide)
-            .find(|limit| limit.axes == axes)
+        let mut limits = self.spec.limits.iter().filter(wide);
+        limits.find(|limit| limit.axes == axes)
     }
 
     pub(super) fn has_wide_limit(&self) -> bool {
@@ -224,23 +210,18 @@ impl Joint {
 
 impl Joints {
     /// A lock that a body's own locks imply leaves the engine dividing by a rounding error.
-    pub(super) fn drop_redundant_locks(&mut self, core: &mut Core, id: Id) {
+    pub(super) fn drop_redundant_locks(&self, core: &mut Core, id: Id) {
         let joint = &self.all[&id];
         if let (Some(main), Some(all)) = (joint.main, joint.doubtful_locks) {
             let needed = Rows::locks(&core.engine, main, Some(all)).locked_axes();
-            let data = &mut core
-                .engine
-                .impulse_joints
-                .get_mut(main, false)
-                .expect("a live joint")
-                .data;
+            let data = data_mut(&mut core.engine.impulse_joints, main);
             data.locked_axes = needed;
             (data.limit_axes, data.coupled_axes) = (data.limit_axes - all, data.coupled_axes - all);
             keep_measurable(&joint.spec, data);
         }
     }
 
-    pub(super) fn aim_limits(&mut self, core: &mut Core, id: Id, frames: &Frames) {
+    pub(super) fn aim_limits(&self, core: &mut Core, id: Id, frames: &Frames) {
         let firm = 0.5 * core.solver_iterations as f32 / core.dt();
         let (joint, engine) = (&self.all[&id], &mut core.engine.impulse_joints);
         if let (Some(limit), Some(main)) = (joint.wide_limit(), joint.main) {
@@ -249,24 +230,18 @@ impl Joints {
                 limit.lower.max(middle - WINDOW),
                 limit.upper.min(middle + WINDOW),
             ];
-            engine
-                .get_mut(main, false)
-                .expect("a live joint")
-                .data
-                .limits[limit.axes.first()] = window.into();
+            data_mut(engine, main).limits[limit.axes.first()] = window.into();
         }
         for Helper { handle, limit } in &joint.helpers {
-            let data = &mut engine.get_mut(*handle, false).expect("a live joint").data;
+            let data = data_mut(engine, *handle);
             let (direction, slope) = frames.gradient(limit.axes).normalize_and_length();
             let rotation =
                 frames.world[0].rotation * Rotation::from_rotation_arc(Vector::X, direction);
             // Both frames coincide along the helper's axis, so its own coordinate starts at zero.
             let first = if limit.axes.is_angular() { 0 } else { 1 };
             let aim = |side: usize, anchor: usize| {
-                frames.sides[side].pose.inv_mul(&Pose::from_parts(
-                    frames.world[anchor].translation,
-                    rotation,
-                ))
+                let frame = Pose::from_parts(frames.world[anchor].translation, rotation);
+                frames.sides[side].pose.inv_mul(&frame)
             };
             (data.local_frame1, data.local_frame2) = (aim(0, first), aim(1, 1));
             let (axis, reach) = if limit.axes.is_angular() {

@@ -88,14 +88,13 @@ impl Joints {
 impl Spec {
     /// The angle about `axis` that is nearest to the limits, or else to zero.
     fn rewrapped(&self, frames: &Frames, axis: usize) -> f64 {
-        let limit = self
-            .limits
-            .iter()
-            .find(|limit| limit.axes == Axes::one(axis));
-        nearest_turn(
-            frames.coordinate(Axes::one(axis)),
-            limit.map_or(0.0, |limit| limit.middle().into()),
-        )
+        let middle = self.limit_on(axis).map_or(0.0, Limit::middle);
+        nearest_turn(frames.coordinate(Axes::one(axis)), middle.into())
+    }
+
+    fn limit_on(&self, axis: usize) -> Option<&Limit> {
+        let axes = Axes::one(axis);
+        self.limits.iter().find(|limit| limit.axes == axes)
     }
 
     /// The one axis that the joint can turn about, if there is just one.
@@ -149,15 +148,10 @@ impl Joints {
             reaction: Wrench::default(),
         });
         (joint.hinge, joint.spec) = (spec.hinge(), spec);
-        if let Some(axis) = joint.hinge {
-            let limited = joint
-                .spec
-                .limits
-                .iter()
-                .any(|limit| limit.axes == Axes::one(axis));
-            if reframed || relimited && limited {
-                joint.angle = joint.spec.rewrapped(&frames, axis);
-            }
+        if let Some(axis) = joint.hinge
+            && (reframed || relimited && joint.spec.limit_on(axis).is_some())
+        {
+            joint.angle = joint.spec.rewrapped(&frames, axis);
         }
         self.rebuild_joint(core, id);
     }
@@ -200,7 +194,7 @@ impl Joints {
     }
 
     /// After a body has jumped.
-    fn rewrap_joints_of(&mut self, core: &mut Core, slot: Slot) {
+    fn rewrap_joints_of(&mut self, core: &Core, slot: Slot) {
         for index in 0..self.links[slot].len() {
             let id = self.links[slot][index];
             let frames = frames_of(core, &self.all[&id].spec);
@@ -213,7 +207,7 @@ impl Joints {
     }
 
     /// The joints that need work and may move in the coming step, or moved in the last.
-    pub fn joints_in_motion(&mut self, core: &mut Core) -> Vec<Id> {
+    pub fn joints_in_motion(&mut self, core: &Core) -> Vec<Id> {
         let edited = std::mem::take(&mut self.edited);
         let tended = &self.tended;
         if tended.len() <= core.awake.len() {
@@ -223,11 +217,8 @@ impl Joints {
             return tended.iter().copied().filter(stirs).collect();
         }
         let of_awake = core.awake.iter().flat_map(|slot| &self.links[*slot]);
-        let mut ids: Vec<Id> = of_awake
-            .chain(&edited)
-            .copied()
-            .filter(|id| tended.contains(id))
-            .collect();
+        let ids = of_awake.chain(&edited).filter(|id| tended.contains(id));
+        let mut ids: Vec<Id> = ids.copied().collect();
         ids.sort_unstable();
         ids.dedup();
         ids
@@ -249,7 +240,7 @@ impl Joints {
     }
 
     /// Counts the turns that hinges have made in the last `elapsed` seconds.
-    pub fn count_turns(&mut self, core: &mut Core, ids: &[Id], elapsed: f32) {
+    pub fn count_turns(&mut self, core: &Core, ids: &[Id], elapsed: f32) {
         for &id in ids {
             let joint = &self.all[&id];
             if let Some(axis) = joint.hinge {
@@ -285,13 +276,10 @@ impl Joints {
         core.edited = true;
         for &slot in &slots {
             // The engine's sweeps overlook joints, and would stop a fast door at its own frame.
-            let wall = slots
-                .iter()
-                .map(|other| &core.bodies[*other])
-                .find(|other| other.settings.kind == Kind::Static);
-            let wall = wall
-                .map(|wall| wall.id)
-                .filter(|_| acts && !spec.collide_connected);
+            let mut bodies = slots.iter().map(|other| &core.bodies[*other]);
+            let wall = bodies.find(|other| other.settings.kind == Kind::Static);
+            let passes = acts && !spec.collide_connected;
+            let wall = wall.filter(|_| passes).map(|wall| wall.id);
             let body = &mut core.bodies[slot];
             body.joined_walls.retain(|(joint, _)| *joint != id);
             if body.is_dynamic() {
@@ -339,10 +327,11 @@ impl Joints {
             }
             Some(slot) => return core.bodies[slot].handle,
         };
-        *joint_anchor.get_or_insert_with(|| {
+        let insert = || {
             core.engine
                 .insert_body(RigidBodyBuilder::fixed().pose(pose))
-        })
+        };
+        *joint_anchor.get_or_insert_with(insert)
     }
 
     fn update_tending(&mut self, id: Id) {
@@ -357,11 +346,8 @@ impl Joints {
 }
 
 fn slots_of(core: &Core, spec: &Spec) -> impl Iterator<Item = Slot> + use<> {
-    let (first, second) = spec.bodies;
-    first
-        .map(|id| core.bodies.slot(id))
-        .into_iter()
-        .chain([core.bodies.slot(second)])
+    let first = spec.bodies.0.map(|id| core.bodies.slot(id));
+    first.into_iter().chain([core.bodies.slot(spec.bodies.1)])
 }
 
 fn frames_of(core: &Core, spec: &Spec) -> Frames {
@@ -378,13 +364,8 @@ fn frames_at(core: &Core, spec: &Spec, pose_of: impl Fn(Slot) -> Pose) -> Frames
             center: rb.local_center_of_mass(),
         }
     };
-    Frames::new(
-        [
-            spec.bodies.0.map_or(Side::default(), side),
-            side(spec.bodies.1),
-        ],
-        &spec.frames,
-    )
+    let first = spec.bodies.0.map_or(Side::default(), side);
+    Frames::new([first, side(spec.bodies.1)], &spec.frames)
 }
 
 impl Joint {
@@ -394,6 +375,11 @@ impl Joint {
             .chain(self.helpers.iter().map(|helper| helper.handle))
             .chain(self.motors.iter().filter_map(|motor| motor.lever))
     }
+}
+
+/// The engine's side of a joint that acts. Touching it costs the engine its solver caches.
+fn data_mut(engine: &mut ImpulseJointSet, handle: ImpulseJointHandle) -> &mut GenericJoint {
+    &mut engine.get_mut(handle, false).expect("a live joint").data
 }
 
 fn set_member(set: &mut BTreeSet<Id>, id: Id, member: bool) {
@@ -428,11 +414,8 @@ impl Feature for Joints {
 
     fn write_rows(&self, _: &Core, rows: &mut Vec<Row>) {
         for (&id, joint) in &self.all {
-            rows.push((
-                rows::JOINT,
-                id,
-                vec![joint.angle, u8::from(joint.broken).into()],
-            ));
+            let numbers = vec![joint.angle, u8::from(joint.broken).into()];
+            rows.push((rows::JOINT, id, numbers));
         }
     }
 

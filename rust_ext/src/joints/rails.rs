@@ -6,8 +6,7 @@
 
 use rapier3d::prelude::*;
 
-use super::Joints;
-use super::slots_of;
+use super::{Joints, slots_of};
 use crate::core::Core;
 use crate::core::assembly::Tag;
 use crate::core::body::{Body, Slot, Velocity};
@@ -21,7 +20,7 @@ fn rail_axis(body: &Body) -> Option<usize> {
 
 impl Joints {
     /// Has the next step tie the body to the plane in which it is then, if it has one.
-    pub(super) fn outdate_rail(&mut self, core: &mut Core, slot: Slot) {
+    pub(super) fn outdate_rail(&mut self, core: &Core, slot: Slot) {
         let body = &core.bodies[slot];
         self.retired.extend(self.rails.remove(&body.id).flatten());
         if rail_axis(body).is_some() {
@@ -44,11 +43,8 @@ impl Joints {
                 let data = GenericJointBuilder::new(JointAxesMask::from_bits_truncate(1 << axis))
                     .local_anchor1(core.rb(slot).translation());
                 let (ground, handle) = (self.holder(core, None), core.bodies[slot].handle);
-                *rail = Some(
-                    core.engine
-                        .impulse_joints
-                        .insert(ground, handle, data, false),
-                );
+                let engine = &mut core.engine.impulse_joints;
+                *rail = Some(engine.insert(ground, handle, data, false));
             }
             let mut locks = LockedAxes::from_bits_truncate(core.bodies[slot].settings.locks);
             locks.set(LockedAxes::from_bits_truncate(1 << axis), is_locked);
@@ -63,13 +59,9 @@ impl Joints {
     }
 
     fn may_be_derailed(&self, core: &Core, slot: Slot, axis: usize) -> bool {
+        let anyhow = Velocity::new(Vector::ONE, Vector::ZERO);
         let pushes = |other: Slot| match core.bodies[other].is_dynamic() {
-            true => {
-                core.bodies[other]
-                    .allowed(Velocity::new(Vector::ONE, Vector::ZERO))
-                    .linvel[axis]
-                    != 0.0
-            }
+            true => core.bodies[other].allowed(anyhow).linvel[axis] != 0.0,
             false => core.rb(other).linvel()[axis] != 0.0,
         };
         let body = &core.bodies[slot];
@@ -78,7 +70,7 @@ impl Joints {
             .flat_map(|id| slots_of(core, &self.all[id].spec));
         joined.any(pushes)
             || body.parts.iter().any(|part| {
-                let bounds = core.engine.colliders[part.handle].compute_aabb();
+                let bounds = core.collider(part).compute_aabb();
                 let mut near = (core.broad_phase_tree().intersect_aabb(&bounds))
                     .filter_map(|leaf| core.engine.colliders.get_unknown_gen(leaf));
                 let pairs = core.engine.narrow_phase.contact_pairs_with(part.handle);

@@ -7,9 +7,8 @@
 use rapier3d::prelude::*;
 use rapier3d::utils::RotationOps;
 
-use super::Joints;
 use super::frames::{Axes, Frames, Side};
-use super::slots_of;
+use super::{Joints, slots_of};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::Wrench;
@@ -46,11 +45,9 @@ impl Rows {
         handle: ImpulseJointHandle,
         instead: Option<JointAxesMask>,
     ) -> Self {
-        let joint = engine.impulse_joints.get(handle).expect("a live joint");
-        let (data, bodies) = (
-            &joint.data,
-            [joint.body1(), joint.body2()].map(|body| &engine.bodies[body]),
-        );
+        let joint = live(engine, handle);
+        let data = &joint.data;
+        let bodies = [joint.body1(), joint.body2()].map(|body| &engine.bodies[body]);
         let sides = bodies.map(|rb| Side {
             pose: *rb.position(),
             ..Side::default()
@@ -129,16 +126,10 @@ impl Rows {
 
     fn all(engine: &PhysicsWorld, handle: ImpulseJointHandle) -> Self {
         let mut rows = Self::locks(engine, handle, None);
-        let data = &engine
-            .impulse_joints
-            .get(handle)
-            .expect("a live joint")
-            .data;
+        let data = &live(engine, handle).data;
         for axis in (0..6).filter(|axis| data.locked_axes.bits() >> axis & 1 == 0) {
-            let (this, kind) = (
-                Axes::one(axis).mask(),
-                if axis < 3 { 0b111 } else { 0b111_000 },
-            );
+            let this = Axes::one(axis).mask();
+            let kind = if axis < 3 { 0b111 } else { 0b111_000 };
             let coupled = data.coupled_axes.contains(this);
             let row = rows.along(if coupled {
                 Axes(data.coupled_axes.bits() & kind)
@@ -202,10 +193,7 @@ impl Rows {
 
     /// The impulse on the second body, and the angular impulse about `anchor`.
     fn impulse(&self, engine: &PhysicsWorld, anchor: Vector) -> Wrench {
-        let joint = engine
-            .impulse_joints
-            .get(self.handle)
-            .expect("a live joint");
+        let joint = live(engine, self.handle);
         let mut sum = Wrench::default();
         for (source, row) in &self.rows {
             let impulse = match *source {
@@ -219,6 +207,10 @@ impl Rows {
         sum.torque += (self.frames.world[1].translation - anchor).cross(sum.force);
         sum
     }
+}
+
+fn live(engine: &PhysicsWorld, handle: ImpulseJointHandle) -> &ImpulseJoint {
+    engine.impulse_joints.get(handle).expect("a live joint")
 }
 
 /// A measured joint's impulses, over those pieces of a step in which it was awake.
@@ -262,10 +254,8 @@ impl Joints {
             let solved = |slot| core.bodies[slot].is_dynamic() && !core.rb(slot).is_sleeping();
             if slots_of(core, &self.all[&reading.id].spec).any(solved) {
                 reading.pieces += 1;
-                for impulse in rows
-                    .iter()
-                    .map(|one| one.impulse(&core.engine, rows[0].frames.world[1].translation))
-                {
+                for one in rows {
+                    let impulse = one.impulse(&core.engine, rows[0].frames.world[1].translation);
                     reading.sum.force += impulse.force;
                     reading.sum.torque += impulse.torque;
                 }
@@ -276,7 +266,7 @@ impl Joints {
     /// Stores each reaction, and breaks the joints that cannot bear theirs. Returns those.
     pub fn finish_meter(&mut self, core: &mut Core, meter: ReactionMeter) -> Vec<(Id, Wrench)> {
         let mut broken = Vec::new();
-        let piece = core.engine.integration_parameters.dt;
+        let piece = core.piece_dt();
         for Reading { id, sum, pieces } in meter.readings {
             let joint = self.joint_mut(id);
             // Asleep, a joint goes on bearing what it bore last.

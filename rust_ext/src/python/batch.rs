@@ -13,6 +13,7 @@ use super::engine::Engine;
 use crate::Id;
 use crate::core::Roster;
 use crate::core::body::{Kind, Slot};
+use crate::core::tracks::Tracks;
 use crate::world::World;
 
 /// A list of ids, with their slots remembered for as long as no body comes or goes.
@@ -31,11 +32,8 @@ impl Selection {
         mut visit: impl FnMut(&mut World, usize, Slot) -> bool,
     ) -> Vec<usize> {
         if self.roster.replace(world.core.roster) != Some(world.core.roster) {
-            let slots = self
-                .ids
-                .iter()
-                .map(|id| Some(world.core.bodies.find(*id)? as u32));
-            self.slots = slots.collect();
+            let find = |id: &Id| Some(world.core.bodies.find(*id)? as u32);
+            self.slots = self.ids.iter().map(find).collect();
         }
         let mut left = Vec::new();
         for (row, slot) in self.slots.iter().enumerate() {
@@ -50,11 +48,11 @@ impl Selection {
         &mut self,
         world: &mut World,
         out: &mut [f32],
-        value: impl Fn(&World, Slot) -> [f32; N],
+        value: impl Fn(&Tracks, Slot) -> [f32; N],
     ) -> Vec<usize> {
         let (rows, _) = out.as_chunks_mut::<N>();
         self.each(world, |world, row, slot| {
-            rows[row] = value(world, slot);
+            rows[row] = value(&world.core.tracks, slot);
             true
         })
     }
@@ -66,10 +64,8 @@ fn carried(pose: Pose, offset: &[f32; 16]) -> [f32; 16] {
 }
 
 fn moves_by_velocity(world: &World, slot: Slot) -> bool {
-    matches!(
-        world.core.bodies[slot].settings.kind,
-        Kind::Dynamic | Kind::KinematicVelocity
-    )
+    let kind = world.core.bodies[slot].settings.kind;
+    matches!(kind, Kind::Dynamic | Kind::KinematicVelocity)
 }
 
 #[pymethods]
@@ -90,18 +86,10 @@ impl Engine {
     ) -> PyResult<Vec<usize>> {
         let out = out.as_slice_mut()?;
         self.with_world(|world| match what {
-            "position" => {
-                Ok(selection.read(world, out, |w, s| w.core.tracks.shown[s].translation.into()))
-            }
-            "quaternion" => {
-                Ok(selection.read(world, out, |w, s| w.core.tracks.shown[s].rotation.into()))
-            }
-            "linear" => {
-                Ok(selection.read(world, out, |w, s| w.core.tracks[s].velocity.linvel.into()))
-            }
-            "angular" => {
-                Ok(selection.read(world, out, |w, s| w.core.tracks[s].velocity.angvel.into()))
-            }
+            "position" => Ok(selection.read(world, out, |t, s| t.shown[s].translation.into())),
+            "quaternion" => Ok(selection.read(world, out, |t, s| t.shown[s].rotation.into())),
+            "linear" => Ok(selection.read(world, out, |t, s| t[s].velocity.linvel.into())),
+            "angular" => Ok(selection.read(world, out, |t, s| t[s].velocity.angvel.into())),
             other => Err(unknown(other)),
         })?
     }
@@ -125,9 +113,8 @@ impl Engine {
                 true
             });
             for row in loose {
-                let wheel = world
-                    .vehicles
-                    .wheel_pose(&world.core, selection.ids[row], alpha);
+                let id = selection.ids[row];
+                let wheel = world.vehicles.wheel_pose(&world.core, id, alpha);
                 out[row] = wheel.map_or(offsets[row], |pose| carried(pose, &offsets[row]));
             }
         })

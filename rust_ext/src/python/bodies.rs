@@ -9,6 +9,7 @@ use super::engine::Engine;
 use super::events::{EventRecord, event_records};
 use super::shapes::PyAssembly;
 use crate::Id;
+use crate::core::Core;
 use crate::core::assembly::Succession;
 use crate::core::motion::Push;
 
@@ -84,13 +85,9 @@ impl Engine {
         angular: Option<Triple>,
         wake: bool,
     ) -> PyResult<()> {
+        let (linear, angular) = (linear.map(Vector::from), angular.map(Vector::from));
         self.with_body(id, |world, slot| {
-            world.set_velocity(
-                slot,
-                linear.map(Vector::from),
-                angular.map(Vector::from),
-                wake,
-            );
+            world.set_velocity(slot, linear, angular, wake)
         })
     }
 
@@ -99,12 +96,9 @@ impl Engine {
     }
 
     fn set_sleeping(&self, id: Id, sleeping: bool) -> PyResult<()> {
-        self.with_body(id, |world, slot| {
-            if sleeping {
-                world.core.sleep(slot)
-            } else {
-                world.core.wake(slot)
-            }
+        self.with_body(id, |world, slot| match sleeping {
+            true => world.core.sleep(slot),
+            false => world.core.wake(slot),
         })
     }
 
@@ -121,38 +115,31 @@ impl Engine {
         })
     }
 
-    fn lead(&self, id: Id, goal: Rigid, ahead: bool) -> PyResult<()> {
+    fn set_target(&self, id: Id, goal: Rigid, ahead: bool) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            world
-                .kinematics
-                .set_target(&mut world.core, slot, convert::pose(goal), ahead)
+            (world.kinematics).set_target(&mut world.core, slot, convert::pose(goal), ahead)
         })
     }
 
     fn target(&self, id: Id) -> PyResult<Option<Rigid>> {
         self.with_body(id, |world, slot| {
-            world
-                .kinematics
-                .target(&world.core, slot)
-                .as_ref()
-                .map(convert::rigid)
+            let target = world.kinematics.target(&world.core, slot);
+            target.as_ref().map(convert::rigid)
         })
     }
 
     /// Works after a failure too, so that nodes keep their last poses.
     fn pose(&self, id: Id) -> PyResult<Rigid> {
         self.lock(|state| {
-            let slot = state.world.core.bodies.slot(id);
-            Ok(convert::rigid(&state.world.core.tracks.shown[slot]))
+            let Core { bodies, tracks, .. } = &state.world.core;
+            Ok(convert::rigid(&tracks.shown[bodies.slot(id)]))
         })
     }
 
     fn position(&self, id: Id) -> PyResult<[u8; 24]> {
         self.lock(|state| {
-            let slot = state.world.core.bodies.slot(id);
-            Ok(convert::packed(
-                state.world.core.tracks.shown[slot].translation,
-            ))
+            let Core { bodies, tracks, .. } = &state.world.core;
+            Ok(convert::packed(tracks.shown[bodies.slot(id)].translation))
         })
     }
 

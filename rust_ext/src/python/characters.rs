@@ -28,9 +28,7 @@ impl Engine {
             walk: walk.into(),
         };
         self.with_body(id, |world, slot| {
-            world
-                .characters
-                .set_controls(&mut world.core, slot, controls)
+            (world.characters).set_controls(&mut world.core, slot, controls)
         })
     }
 
@@ -43,11 +41,8 @@ impl Engine {
     fn ground(&self, id: Id) -> PyResult<Option<(Id, Triple)>> {
         self.with_world(|world| {
             let ground = world.characters.all.get(&id)?.ground?;
-            world
-                .core
-                .bodies
-                .find(ground.id)
-                .map(|_| (ground.id, ground.normal.into()))
+            world.core.bodies.find(ground.id)?;
+            Some((ground.id, ground.normal.into()))
         })
     }
 

@@ -66,12 +66,9 @@ impl Engine {
 
     /// For what disposal does, which must work after a failure too: then there is nothing to do.
     pub fn tidy<T: Default>(&self, work: impl FnOnce(&mut World) -> T) -> PyResult<T> {
-        self.lock(|state| {
-            Ok(if state.failure.is_none() {
-                state.call(work)
-            } else {
-                T::default()
-            })
+        self.lock(|state| match state.failure {
+            None => Ok(state.call(work)),
+            Some(_) => Ok(T::default()),
         })
     }
 

@@ -6,6 +6,7 @@ use super::convert::{self, Rigid, Triple};
 use super::engine::Engine;
 use super::shapes::PyAssembly;
 use crate::Id;
+use crate::core::body::Wrench;
 use crate::events::contact::Contact;
 use crate::events::{Details, Event, Interest};
 
@@ -24,36 +25,25 @@ fn contact_record(contact: Contact) -> ContactRecord {
     words.extend(contact.normal.to_array());
     words.extend([contact.impulse.length(), contact.approach_speed]);
     for point in &contact.points {
-        words.extend(
-            [point.position, point.normal]
-                .iter()
-                .flat_map(|v| v.to_array()),
-        );
+        words.extend(point.position.to_array());
+        words.extend(point.normal.to_array());
         words.extend([point.depth, point.impulse]);
         words.extend(point.parts.map(f32::from_bits));
     }
-    words
-        .into_iter()
-        .map(f32::to_le_bytes)
-        .collect::<Vec<_>>()
-        .into_flattened()
+    let bytes: Vec<_> = words.into_iter().map(f32::to_le_bytes).collect();
+    bytes.into_flattened()
 }
 
 pub fn event_records(events: Vec<Event>) -> Vec<EventRecord> {
     let record = |event: Event| {
-        (
-            event.kind as u16,
-            event.id,
-            event.other,
-            match event.details {
-                Details::None => None,
-                Details::Contact(contact) => Some(DetailsRecord::Contact(contact_record(contact))),
-                Details::Reaction(wrench) => Some(DetailsRecord::Reaction((
-                    wrench.force.into(),
-                    wrench.torque.into(),
-                ))),
-            },
-        )
+        let details = match event.details {
+            Details::None => None,
+            Details::Contact(contact) => Some(DetailsRecord::Contact(contact_record(contact))),
+            Details::Reaction(Wrench { force, torque }) => {
+                Some(DetailsRecord::Reaction((force.into(), torque.into())))
+            }
+        };
+        (event.kind as u16, event.id, event.other, details)
     };
     events.into_iter().map(record).collect()
 }
@@ -66,23 +56,17 @@ impl Engine {
 
     fn listen_anew(&self, id: Id, kinds: u16) -> PyResult<()> {
         self.with_world(|world| {
-            world.listen(
-                id,
-                world.events.with_tracked(&world.core, id, Interest(kinds)),
-            )
+            let interest = world.events.with_tracked(&world.core, id, Interest(kinds));
+            world.listen(id, interest)
         })
     }
 
     fn contacts(&self, id: Id) -> PyResult<Vec<(Id, ContactRecord)>> {
         let contacts = self.with_body(id, |world, slot| {
-            world
-                .events
-                .contacts_of(&world.core, &world.characters.brushes, slot)
+            (world.events).contacts_of(&world.core, &world.characters.brushes, slot)
         })?;
-        Ok(contacts
-            .into_iter()
-            .map(|(other, contact)| (other, contact_record(contact)))
-            .collect())
+        let record = |(other, contact)| (other, contact_record(contact));
+        Ok(contacts.into_iter().map(record).collect())
     }
 
     fn set_trigger(
@@ -92,14 +76,9 @@ impl Engine {
         carrier: Option<Id>,
         pose: Rigid,
     ) -> PyResult<()> {
+        let (regions, pose) = (assembly.0.regions(), convert::pose(pose));
         self.with_world(|world| {
-            world.triggers.set_trigger(
-                &mut world.core,
-                id,
-                assembly.0.regions(),
-                carrier,
-                convert::pose(pose),
-            )
+            (world.triggers).set_trigger(&mut world.core, id, regions, carrier, pose)
         })
     }
 

@@ -76,11 +76,8 @@ impl Engine {
             velocity,
             effort,
         };
-        self.with_world(|world| {
-            world
-                .joints
-                .set_drives(&mut world.core, id, drives.into_iter().map(drive).collect())
-        })
+        let drives = drives.into_iter().map(drive).collect();
+        self.with_world(|world| world.joints.set_drives(&mut world.core, id, drives))
     }
 
     fn set_broken(&self, id: Id, broken: bool) -> PyResult<()> {
@@ -103,7 +100,7 @@ impl Engine {
         })
     }
 
-    fn draft_joint_state(
+    fn preview_joint_state(
         &self,
         id: Id,
         record: SpecRecord,

@@ -72,12 +72,9 @@ impl Engine {
 
 #[pymethods]
 impl Engine {
-    fn draft(&self, id: Id, pose: Option<Rigid>, assembly: &PyAssembly) -> PyResult<()> {
-        self.with_world(|world| {
-            world
-                .core
-                .set_proxy(id, pose.map(convert::pose), &assembly.0)
-        })
+    fn set_proxy(&self, id: Id, pose: Option<Rigid>, assembly: &PyAssembly) -> PyResult<()> {
+        let pose = pose.map(convert::pose);
+        self.with_world(|world| world.core.set_proxy(id, pose, &assembly.0))
     }
 
     fn outline<'py>(
@@ -96,7 +93,7 @@ impl Engine {
         ))
     }
 
-    fn drop_draft(&self, id: Id) -> PyResult<()> {
+    fn drop_proxy(&self, id: Id) -> PyResult<()> {
         self.tidy(|world| world.core.index.drop_proxy(id))
     }
 
@@ -125,12 +122,8 @@ impl Engine {
         reach: f32,
         filter: FilterRecord,
     ) -> PyResult<Vec<HitRecord>> {
-        self.probe(
-            &RayProbe::new(origin.into(), direction.into()),
-            reach,
-            filter,
-            true,
-        )
+        let probe = RayProbe::new(origin.into(), direction.into());
+        self.probe(&probe, reach, filter, true)
     }
 
     fn raycast_many<'py>(

@@ -65,12 +65,8 @@ impl Engine {
     }
 
     fn install(&self, decoded: &mut Decoded) -> PyResult<()> {
-        let world = decoded
-            .0
-            .get_mut()
-            .ok()
-            .and_then(Option::take)
-            .ok_or_else(unreadable)?;
+        let world = decoded.0.get_mut().ok().and_then(Option::take);
+        let world = world.ok_or_else(unreadable)?;
         self.lock(|state| {
             let old = std::mem::replace(&mut state.world, world);
             state.failure = None;
@@ -91,10 +87,8 @@ impl Engine {
     ) -> PyResult<Bound<'py, PyBytes>> {
         let mut all = self.with_world(|world| world.motions())?;
         all.extend(unprepared.into_iter().map(|(id, pose, twist, asleep)| {
-            (
-                id,
-                motion_numbers(&convert::pose(pose), &convert::velocity(twist), asleep),
-            )
+            let (pose, velocity) = (convert::pose(pose), convert::velocity(twist));
+            (id, motion_numbers(&pose, &velocity, asleep))
         }));
         all.sort_by_key(|(id, _)| *id);
         let bytes: Vec<u8> = all

@@ -25,11 +25,7 @@ impl Engine {
     }
 
     fn control_vehicle(&self, id: Id, controls: Controls) -> PyResult<()> {
-        self.with_world(|world| {
-            world
-                .vehicles
-                .control_vehicle(&mut world.core, id, controls)
-        })
+        self.with_world(|world| (world.vehicles).control_vehicle(&mut world.core, id, controls))
     }
 
     fn set_surfaces(&self, rows: Vec<(String, f64, f64, f64)>) -> PyResult<()> {

@@ -2,16 +2,13 @@
 
 use std::mem::take;
 
+use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use super::chassis_of;
-use super::footing::find_footings;
-use super::footing::ground_proxy;
-use super::footing::is_unsteady;
-use super::footing::{Footing, motion};
+use super::footing::{Footing, find_footings, ground_proxy, is_unsteady, motion};
 use super::model::{Car, Motion, Plane, Proxy, Surface};
-use super::{DVec3, Vehicle, Vehicles};
+use super::{Vehicle, Vehicles, chassis_of};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::{Slot, Wrench};
@@ -62,7 +59,7 @@ impl Vehicles {
     }
 
     /// Shows each car how its body really moved.
-    pub fn review_trips(&mut self, core: &mut Core, trips: Vec<Trip>) {
+    pub fn review_trips(&mut self, core: &Core, trips: Vec<Trip>) {
         let dt = core.dt().into();
         for Trip { slot, chassis, .. } in trips {
             if core.bodies[slot].is_free() && !core.rb(slot).is_sleeping() {

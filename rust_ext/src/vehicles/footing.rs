@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use rapier3d::glamx::{DMat3, DVec3};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::Vehicle;
 use super::model::{Chassis, LEAST_UPRIGHTNESS, Motion, Proxy};
-use super::{DMat3, DVec3, Vehicle};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::{Slot, Velocity};
@@ -81,7 +82,7 @@ pub(super) fn find_footings(
     let definition = &vehicle.definition;
     let first = core.bodies[slot].parts.first();
     let filter = Filter {
-        groups: first.map(|part| core.engine.colliders[part.handle].collision_groups()),
+        groups: first.map(|part| core.collider(part).collision_groups()),
         ..Filter::default()
     };
     let scene = core.scene(&filter);

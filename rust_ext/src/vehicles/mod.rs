@@ -7,7 +7,7 @@ pub mod model;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rapier3d::glamx::{DMat3, DQuat, DVec2, DVec3};
+use rapier3d::glamx::{DQuat, DVec3};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +17,7 @@ use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::outline::Lines;
 use crate::rows::{self, Row};
-use footing::Footing;
-use footing::body_proxy;
+use footing::{Footing, body_proxy};
 use model::{Car, Chassis, Controls, Definition, Surface};
 
 /// An id with a wheel's number, from 1, at this bit names that wheel of a car.

@@ -97,10 +97,8 @@ impl Core {
 
     pub fn broad_phase_tree(&self) -> &Bvh {
         let engine = &self.engine;
-        let (dispatcher, everything) = (
-            engine.narrow_phase.query_dispatcher(),
-            QueryFilter::default(),
-        );
+        let dispatcher = engine.narrow_phase.query_dispatcher();
+        let everything = QueryFilter::default();
         (engine.broad_phase)
             .as_query_pipeline(dispatcher, &engine.bodies, &engine.colliders, everything)
             .bvh
@@ -117,10 +115,8 @@ impl Core {
     }
 
     fn enter_overlay(&self, tree: &mut Tree, id: Id) {
-        let slot = self
-            .bodies
-            .find(id)
-            .filter(|slot| self.bodies[*slot].settings.enabled);
+        let slot = self.bodies.find(id);
+        let slot = slot.filter(|slot| self.bodies[*slot].settings.enabled);
         let proxy = self.index.proxies.get(&id);
         let pose = proxy
             .and_then(|proxy| proxy.pose)

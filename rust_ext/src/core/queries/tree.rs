@@ -53,11 +53,8 @@ impl Tree {
     pub fn set(&mut self, id: Id, entries: impl Iterator<Item = Entry>) {
         let start = self.entries.len();
         self.entries.extend(entries.map(Some));
-        for leaf in self
-            .owners
-            .insert(id, start..self.entries.len())
-            .unwrap_or_default()
-        {
+        let old = self.owners.insert(id, start..self.entries.len());
+        for leaf in old.unwrap_or_default() {
             self.entries[leaf] = None;
         }
     }
@@ -123,22 +120,11 @@ pub fn entries(
     at: Pose,
     regions: impl Iterator<Item = Region>,
 ) -> impl Iterator<Item = Entry> {
-    regions.zip(0..).map(
-        move |(
-            Region {
-                shape,
-                pose,
-                groups,
-            },
-            part,
-        )| {
-            Entry {
-                id,
-                part,
-                shape,
-                pose: at * pose,
-                groups,
-            }
-        },
-    )
+    regions.zip(0..).map(move |(region, part)| Entry {
+        id,
+        part,
+        shape: region.shape,
+        pose: at * region.pose,
+        groups: region.groups,
+    })
 }

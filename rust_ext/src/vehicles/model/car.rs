@@ -3,16 +3,15 @@
 use std::array::from_fn;
 use std::f64::consts::TAU;
 
+use rapier3d::glamx::{DMat3, DQuat, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::G;
-use super::definition::{Controls, Definition};
+use super::definition::{Controls, Definition, G};
 use super::drivetrain::{self, Shafts};
 use super::gearbox::Gearbox;
 use super::proxy::{Motion, Proxy};
 use super::tyre::allowance;
 use super::wheel::{Limits, Patch, Plane, Stance, Strut, Wheel};
-use crate::vehicles::{DMat3, DQuat, DVec2, DVec3};
 
 const SUBSTEPS_PER_SECOND: f64 = 1000.0;
 /// Half the density of air, in kg/m³.

@@ -1,9 +1,10 @@
 //! What a car is, what its driver does, and what it drives on.
 
+use rapier3d::glamx::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::G;
-use crate::vehicles::DVec3;
+/// The gravity for which springs and tyres are rated, in m/s².
+pub const G: f64 = 9.81;
 
 /// Front, then rear.
 type Axles = [f64; 2];

@@ -17,6 +17,3 @@ pub use car::{Car, Chassis};
 pub use definition::{Controls, Definition, Surface};
 pub use proxy::{Motion, Proxy};
 pub use wheel::{LEAST_UPRIGHTNESS, Plane};
-
-/// The gravity for which springs and tyres are rated, in m/s².
-const G: f64 = 9.81;

@@ -1,8 +1,7 @@
 //! A stand-in for a rigid body during one step.
 
+use rapier3d::glamx::{DMat3, DVec3};
 use serde::{Deserialize, Serialize};
-
-use crate::vehicles::{DMat3, DVec3};
 
 /// A velocity, an acceleration or an impulse, at the centre of mass and in world axes.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

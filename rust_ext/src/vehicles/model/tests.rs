@@ -1,11 +1,12 @@
 //! The model alone, on a flat road, against closed forms.
 
-use super::definition::Surface;
+use rapier3d::glamx::{DMat3, DQuat, DVec2, DVec3};
+
+use super::definition::{G, Surface};
 use super::drivetrain::{Shafts, rev};
 use super::gearbox::Gearbox;
 use super::tyre::{Tyre, curve};
 use super::*;
-use crate::vehicles::{DMat3, DQuat, DVec2, DVec3};
 
 const DT: f64 = 1.0 / 60.0;
 

@@ -2,8 +2,9 @@
 //!
 //! Vectors here lie in the ground: x along the wheel, y to its left.
 
-use super::G;
-use crate::vehicles::DVec2;
+use rapier3d::glamx::DVec2;
+
+use super::definition::G;
 
 /// The curve sin(C·atan(B·ρ)) peaks at ρ = 1, and falls towards 0.8.
 /// C = 2 − (2/π)·asin(0.8), and B = tan(π/2C).

@@ -1,12 +1,11 @@
 //! One corner of the car: where it meets the ground, its suspension, and its tyre's force.
 
+use rapier3d::glamx::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::G;
-use super::definition::{Definition, Surface};
+use super::definition::{Definition, G, Surface};
 use super::proxy::Proxy;
 use super::tyre::Tyre;
-use crate::vehicles::{DVec2, DVec3};
 
 /// Ground whose normal has less than this along the car's up axis bears no wheel.
 pub const LEAST_UPRIGHTNESS: f64 = 0.2;
