@@ -17,6 +17,7 @@ MOMENTS = {  # simulated seconds
     "bridge": 2.8,
     "jointed_car": 3,
     "door": 3.9,
+    "machine": 1.3,
     "pyglet_app": 0.75,
 }
 

@@ -23,6 +23,7 @@ from drawcall_physics.joints.kinds import (
     DistanceState,
     FixedJoint,
     GenericJoint,
+    Mimic,
     PrismaticJoint,
     RevoluteJoint,
     RotationState,
@@ -30,6 +31,7 @@ from drawcall_physics.joints.kinds import (
 )
 from drawcall_physics.joints.limits import SoftLimits
 from drawcall_physics.joints.member import BreakEvent
+from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
 from drawcall_physics.math.matrix44 import Matrix44
 from drawcall_physics.math.pose import Pose, SplitTransform, split_transform
 from drawcall_physics.math.quaternion import Quaternion
@@ -69,6 +71,7 @@ from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.debug import DebugLines
 from drawcall_physics.world.hits import Hit, RayHits
 from drawcall_physics.world.options import SleepSettings
+from drawcall_physics.world.totals import Energy, Momentum
 from drawcall_physics.world.world import PhysicsWorld, WorldStats
 
 if TYPE_CHECKING:
@@ -115,6 +118,7 @@ __all__ = [
     "DistanceJoint",
     "DistanceState",
     "DriveTarget",
+    "Energy",
     "FixedJoint",
     "FormatError",
     "GenericJoint",
@@ -130,6 +134,8 @@ __all__ = [
     "Mesh",
     "MeshCollider",
     "MeshGeometry",
+    "Mimic",
+    "Momentum",
     "Node",
     "PhysicsError",
     "PhysicsMaterial",
@@ -138,6 +144,8 @@ __all__ = [
     "PlaneCollider",
     "Pose",
     "PrismaticJoint",
+    "PulleyJoint",
+    "PulleyState",
     "Quaternion",
     "RayHits",
     "Reaction",

@@ -32,6 +32,7 @@ class Engine(
     backend.Engine,
     backend.QueryBackend,
     backend.SnapshotBackend,
+    backend.TotalsBackend,
     CharacterBackend,
     JointBackend,
     TriggerBackend,
@@ -41,7 +42,7 @@ class Engine(
         cls,
         gravity: Vec,
         fixed_delta: float,
-        solver_iterations: int,
+        solver_iterations: int | None,
         sleep: Vec | None,
         threads: int | None,
     ) -> Self: ...

@@ -36,7 +36,7 @@ from drawcall_physics import (
 )
 from drawcall_rapier import setup_world
 
-NEAR_QUAY, FAR_QUAY, FINISH = 115, 140, 155  # m along the course, which runs towards +Z
+ICE, NEAR_QUAY, FAR_QUAY, FINISH = 85, 115, 140, 155  # m along the course, towards +Z
 NEAR_BERTH, FAR_BERTH = NEAR_QUAY + 5, FAR_QUAY - 5  # the middle of the ferry, when it is there
 
 
@@ -71,7 +71,8 @@ def make_course() -> Scene:
         course.add(block((200, 3, length), (0, -0.02, middle), GRASS, material=grass))
         course.add(block((10, 3, length), (0, 0, middle), SLATE))
         for z in range(start + 3, end - 2, 6):
-            course.add(decal((0.2, 0.01, 2.5), (0, 0, z), WHITE))
+            if abs(z - ICE) > 10:
+                course.add(decal((0.2, 0.01, 2.5), (0, 0, z), WHITE))
             course.add(tree((-11 - z * 7 % 17, 0, z), 4 + z % 5 * 0.7))
             course.add(tree((14 + z * 5 % 19, 0, z), 4 + z % 4))
     for x in range(10):
@@ -79,7 +80,8 @@ def make_course() -> Scene:
         course.add(decal((1, 0.02, 1), (x - 4.5, 0, FINISH + x % 2), WHITE))
     tilt = Quaternion.from_x_rotation(-0.2)
     course.add(block((5, 1.6, 8), (0, 0.78, 42), ORANGE, name="ramp", quaternion=tilt))
-    course.add(block((16, 0.1, 18), (0, 0.02, 85), "#cdeefa", name="ice", material=ice))
+    # All but flush: a crate that caught on a lip would throw the car that is pushing it.
+    course.add(block((16, 0.1, 18), (0, 0.003, ICE), "#cdeefa", name="ice", material=ice))
     for row in range(9):
         for column in range(9 - row):
             position = (0.54 * (column + row / 2 - 4), 0.25 + 0.5 * row, 49)

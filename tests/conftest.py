@@ -8,6 +8,7 @@ import os
 import pytest
 import samples
 from support import G, floor
+from sweeps import Draw
 
 from drawcall_physics import Scene, UnsupportedError, get_default_world
 from drawcall_physics.viewer import save_image
@@ -58,6 +59,18 @@ def opengl(tmp_path_factory):
 def models(tmp_path_factory):
     """A folder of our own mesh files."""
     return samples.write_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture
+def draw(request):
+    """For tests that are marked with `sweep`."""
+    return Draw(request.param)
+
+
+@pytest.fixture
+def void(make_world):
+    """No gravity, and steps of 1/60 s."""
+    return make_world(gravity=(0, 0, 0))
 
 
 @pytest.fixture

@@ -66,6 +66,11 @@ class ContactEvent:
         return float(CONTACT.unpack_from(self._record)[3])
 
     @property
+    def friction_impulse(self) -> Vector3:
+        """What friction gave this body over the step (N·s), in world axes. 0 for an end."""
+        return frozen_vector3(CONTACT.unpack_from(self._record)[5:])
+
+    @property
     def approach_speed(self) -> float:
         """How fast the surfaces were closing before the step (m/s)."""
         return float(CONTACT.unpack_from(self._record)[4])

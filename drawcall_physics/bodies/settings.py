@@ -108,15 +108,15 @@ DEFAULTS = BodySettings()
 def initial_settings(node: object, **arguments: Any) -> BodySettings:
     """The settings for a constructor's arguments. Bodies that are built alike share them."""
     try:
-        return _shared_settings(**arguments)
+        return _shared_settings(tuple(arguments), *arguments.values())
     except (TypeError, ValidationError):  # unhashable, or wrong and to be blamed on the node
         pass
     return consistent(amended(DEFAULTS, node, **arguments), node)
 
 
 @lru_cache(256, typed=True)
-def _shared_settings(**arguments: Any) -> BodySettings:
-    return consistent(amended(DEFAULTS, None, **arguments), None)
+def _shared_settings(names: tuple[str, ...], *values: Any) -> BodySettings:
+    return consistent(amended(DEFAULTS, None, **dict(zip(names, values, strict=True))), None)
 
 
 def consistent(settings: BodySettings, node: object) -> BodySettings:

@@ -7,6 +7,10 @@ from drawcall_physics.runtime.backend import Twist, capability
 
 LimitRecord: TypeAlias = tuple[int, float, float, tuple[float, float] | None]
 """Axes as bits (three translations, three rotations), lower, upper, and a spring if it is soft."""
+MimicRecord: TypeAlias = tuple[int, float, float]
+"""The leader, the multiplier and the offset."""
+PulleyRecord: TypeAlias = tuple[Vec, Vec, float, float]
+"""Both pulleys in world space, the ratio, and the length of the rope."""
 JointRecord: TypeAlias = tuple[
     tuple[int | None, int],
     tuple[Rigid, Rigid],
@@ -14,8 +18,10 @@ JointRecord: TypeAlias = tuple[
     bool,
     bool,
     tuple[float, float] | None,
+    MimicRecord | None,
+    PulleyRecord | None,
 ]
-"""Bodies, frames, limits, enabled, collide_connected, and break thresholds if it is measured."""
+"""Bodies, frames, limits, enabled, collide_connected, thresholds if measured, and couplings."""
 DriveRecord: TypeAlias = tuple[int, float, float, float, bool, float, float, float]
 """Axes, stiffness, damping, max_force, whether by acceleration, and the target."""
 SideRecord: TypeAlias = tuple[Rigid, Twist, Vec]

@@ -56,15 +56,19 @@ class SphericalMember(JointMember):
         return locks(TRANSLATIONS) + cone + ([record(TURN, twist)] if twist else [])
 
 
-class DistanceMember(OneCoordinateMember):
+class OriginAnchoredMember(JointMember):
     __slots__ = ()
-
-    kind = "distance joint"
-    axes = TRANSLATIONS
 
     def automatic_anchors(self, place: Rigid) -> tuple[Rigid, Rigid]:
         first = place if self.body0 is None else self.body0.world_transform()[:2]
         return first, self.body1.world_transform()[:2]
+
+
+class DistanceMember(OneCoordinateMember, OriginAnchoredMember):
+    __slots__ = ()
+
+    kind = "distance joint"
+    axes = TRANSLATIONS
 
     def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         length = settings.start_distance or 0.0

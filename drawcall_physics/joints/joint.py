@@ -126,18 +126,13 @@ class Joint(WorldObject, inner=JointMember):
     ) -> None:
         """Move its frames, each in its body's own frame. None is as at construction."""
         self._drawcall.check_usable()
-        old = self._drawcall.settings.frames
+        settings = self._drawcall.placed_settings()
+        old = settings.frames
         frames = (
             old[0] if frame0 is KEEP else self._drawcall.frame(frame0, "frame0"),
             old[1] if frame1 is KEEP else self._drawcall.frame(frame1, "frame1"),
         )
-        settings = self._drawcall.settings._replace(
-            frames=frames, start_distance=None, automatic=False
-        )
-        self._drawcall.configure(
-            self._drawcall.captured(settings) if self._drawcall.prepared else settings
-        )
-        self._drawcall.cloned_at = None
+        self._drawcall.recapture(settings._replace(frames=frames, automatic=False))
 
     def get_frames(self) -> tuple[Pose, Pose]:
         """Its frames, each in its body's own frame, as set_frames takes them."""

@@ -1,4 +1,6 @@
-"""The six kinds of joint."""
+"""The kinds of joint that lock or limit some of the six freedoms."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Mapping
@@ -35,6 +37,7 @@ from drawcall_physics.joints.limits import (
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.limits import MAX_COEFFICIENT, MAX_COORDINATE
 from drawcall_physics.math.quaternion import Quaternion, quaternion
 from drawcall_physics.math.transform import Vec
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
@@ -65,6 +68,14 @@ class RotationState(NamedTuple):
 
     rotation: Quaternion
     angular_velocity: Vector3
+
+
+class Mimic(NamedTuple):
+    """A joint's position is `multiplier` times that of its `leader`, plus `offset`."""
+
+    leader: RevoluteJoint | PrismaticJoint
+    multiplier: float
+    offset: float
 
 
 class _RotationReads(Joint):
@@ -124,6 +135,35 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
     def get_state(self) -> AxisState:
         """Where frame 1 is along or about the axis, relative to frame 0, and how fast it moves."""
         return _axis_state(self, self._drawcall.axes)
+
+    @property
+    def mimic(self) -> Mimic | None:
+        """What it is geared to, if anything."""
+        leader, gearing = self._drawcall.live_leader(), self._drawcall.settings.gearing
+        return Mimic(leader.node, *gearing) if leader and gearing else None
+
+    def set_mimic(
+        self,
+        leader: RevoluteJoint | PrismaticJoint | None,
+        multiplier: float = 1,
+        offset: float = 0,
+    ) -> None:
+        """Gear it to a hinge or a slider: its position is `multiplier` * the leader's + `offset`.
+
+        That holds over any number of turns, and force passes both ways. None ends it.
+        """
+        self._drawcall.check_usable()
+        gearing = (
+            checks.number(multiplier, "multiplier", self, -MAX_COEFFICIENT, MAX_COEFFICIENT),
+            checks.number(offset, "offset", self, -MAX_COORDINATE, MAX_COORDINATE),
+        )
+        if leader is None:
+            return self._drawcall.follow(None, None)
+        if not isinstance(leader, _AxisJoint):
+            wanted = "a RevoluteJoint, a PrismaticJoint or None"
+            raise checks.wrong_type(leader, "leader", wanted, self)
+        self._drawcall.registry.check_member(leader._drawcall)
+        return self._drawcall.follow(leader._drawcall, gearing)
 
 
 class FixedJoint(_RotationReads, inner=FixedMember):

@@ -6,7 +6,7 @@ import copy
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, cast
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
@@ -16,6 +16,8 @@ from drawcall_physics.joints.backend import (
     JointRecord,
     JointState,
     LimitRecord,
+    MimicRecord,
+    PulleyRecord,
     SideRecord,
 )
 from drawcall_physics.joints.drive import DriveSettings, DriveTarget, JointDrive
@@ -65,6 +67,7 @@ class JointSettings(NamedTuple):
     limits: Any = None  # each kind has its own
     start_distance: float | None = None  # between the anchors, when the frames were captured
     automatic: bool = False  # whether the frames came from the node
+    gearing: tuple[float, float] | None = None  # the multiplier and the offset to its leader
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,13 @@ class JointFacts(Facts):
     limits: list[LimitRecord]
     drives: Mapping[int, JointDrive]
     is_measured: bool
+    is_geared: bool
 
 
 class JointMember(Member):
     __slots__ = (
-        "alignment", "axis", "body0", "body1", "cloned_at", "drive_log", "drives", "positioned",
-        "settings",
+        "alignment", "axis", "body0", "body1", "cloned_at", "drive_log", "drives", "leader",
+        "positioned", "settings",
     )  # fmt: skip
 
     body1: BodyMember
@@ -91,6 +95,7 @@ class JointMember(Member):
         self.body0: BodyMember | None = None
         self.drives: Mapping[int, JointDrive] = _NO_DRIVES  # by their axes
         self.drive_log: Mapping[int, JointDrive] = _NO_DRIVES  # the latest, by serial number
+        self.leader: JointMember | None = None  # it may have been disposed since
         self.axis: Vec = ZERO
         self.alignment: Quat = UNTURNED
         self.positioned = False
@@ -108,6 +113,19 @@ class JointMember(Member):
     def automatic_anchors(self, place: Rigid) -> tuple[Rigid, Rigid]:
         """Where the frames go in the world, if none are given and the node counts as at `place`."""
         return place, place
+
+    def span(self, anchors: list[Vec], settings: JointSettings) -> float:
+        """Its `start_distance`, for these anchors in world space."""
+        return math.dist(*anchors)
+
+    def pulley_record(self, settings: JointSettings) -> PulleyRecord | None:
+        return None
+
+    def carried(self, settings: JointSettings, move: Callable[[Rigid], Rigid]) -> JointSettings:
+        """A clone's settings, with what is fixed in the world moved as the clone was."""
+        first, second = settings.frames
+        is_carried = self.body0 is None and settings.automatic
+        return settings._replace(frames=(move(first), second)) if first and is_carried else settings
 
     def check_drivable(self, axes: int, settings: JointSettings) -> None:
         """Raise if a drive on these axes could do nothing."""
@@ -185,6 +203,36 @@ class JointMember(Member):
         self.hold_drives({key: value for key, value in sorted(drives.items()) if value})
         self.send_drives()
 
+    def live_leader(self) -> JointMember | None:
+        return None if self.leader is None or self.leader.disposed else self.leader
+
+    def mimic_record(self, settings: JointSettings) -> MimicRecord | None:
+        leader = self.live_leader()
+        return (leader.id, *settings.gearing) if leader and settings.gearing else None
+
+    def follow(self, leader: JointMember | None, gearing: tuple[float, float] | None) -> None:
+        above = leader
+        while above is not None:
+            if above is self:
+                raise ValidationError(
+                    "it would mimic itself, directly or through others. "
+                    "Leave one joint of a gear train without a leader.",
+                    self.node,
+                )
+            above = above.live_leader()
+        self.leader = leader
+        self.configure(self.settings._replace(gearing=gearing))
+
+    def recapture(self, settings: JointSettings) -> None:
+        """Take on settings whose frames or length are to be found anew."""
+        cloned_at, self.cloned_at = self.cloned_at, None
+        try:
+            settings = settings._replace(start_distance=None)
+            self.configure(self.captured(settings) if self.prepared else settings)
+        except ValidationError:
+            self.cloned_at = cloned_at
+            raise
+
     def read_state(self) -> JointState:
         self.check_usable()
         engine = self.engine
@@ -212,12 +260,18 @@ class JointMember(Member):
     def position_assigned(self) -> None:
         self.positioned = True
 
+    def placed_settings(self) -> JointSettings:
+        """Its settings, for where a clone is now."""
+        return self.settings if self.cloned_at is None else self.captured(self.settings)
+
     def captured(self, settings: JointSettings) -> JointSettings:
         """The settings with both frames filled in, from the scene as it is now."""
         first, second = settings.frames
-        if self.cloned_at is not None and first is not None:
-            moved = tf.relative(self.cloned_at, (*first, ONE, None))
-            return settings._replace(frames=(tf.compose(self.rigid_world(), moved)[:2], second))
+        if (origin := self.cloned_at) is not None:
+            now = self.rigid_world()
+            return self.carried(
+                settings, lambda pose: tf.compose(now, tf.relative(origin, (*pose, ONE, None)))[:2]
+            )
         if settings.start_distance is not None:
             return settings
         worlds = [_frame_of(self.body0), _frame_of(self.body1)]
@@ -233,7 +287,7 @@ class JointMember(Member):
         anchors = [tf.apply(world, frame[0]) for world, frame in zip(worlds, frames, strict=True)]
         for anchor in anchors:
             checks.vector(anchor, "each anchor, in world space,", self.node, MAX_COORDINATE)
-        distance = math.dist(*anchors)
+        distance = self.span(anchors, settings)
         return settings._replace(frames=frames, start_distance=distance, automatic=automatic)
 
     def world_frames(self) -> list[Rigid]:
@@ -263,6 +317,8 @@ class JointMember(Member):
             settings.enabled,
             settings.collide_connected,
             self.strength(settings),
+            self.mimic_record(settings),
+            self.pulley_record(settings),
         )
 
     def configure(self, settings: JointSettings) -> None:
@@ -300,7 +356,7 @@ class JointMember(Member):
         self.hold_drives(drives)
 
     def links(self) -> dict[str, Any]:
-        return {"body0": self.body0, "body1": self.body1}
+        return {"body0": self.body0, "body1": self.body1, "leader": self.live_leader()}
 
     def send_drives(self) -> None:
         if self.prepared:
@@ -324,6 +380,7 @@ class JointMember(Member):
         super().copy_to(twin)
         twin.body0, twin.body1, twin.settings = self.body0, self.body1, self.settings
         twin.axis, twin.alignment, twin.positioned = self.axis, self.alignment, self.positioned
+        twin.leader = self.live_leader()
         twin.hold_drives({axes: copy.copy(drive) for axes, drive in self.drives.items()})
         twin.drive_log = dict(enumerate(twin.drives.values(), 1))
         if self.body0 is None and self.settings.automatic:
@@ -332,6 +389,7 @@ class JointMember(Member):
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         self.body0 = twins.get(self.body0, self.body0)
         self.body1 = twins.get(self.body1, self.body1)
+        self.leader = twins.get(self.leader, self.leader)
         self.enter()
 
     def facts(self) -> JointFacts:
@@ -341,14 +399,21 @@ class JointMember(Member):
             limits=self.limit_records(self.captured(self.settings)),
             drives=self.drives,
             is_measured=self.strength(self.settings) is not None,
+            is_geared=self.live_leader() is not None,
         )
 
     def state(self) -> Record:
-        return {"settings": self.settings, "drives": self.drive_states()}
+        leader = self.live_leader()
+        return {
+            "settings": self.settings,
+            "drives": self.drive_states(),
+            "leader": leader and leader.id,
+        }
 
     def record(self, state: Record) -> Record:
         drives = [(axes, serial, given(settings)) for axes, serial, settings in state["drives"]]
-        return {"settings": state["settings"], "joins": self.joins(), "drives": drives}
+        record = {"settings": state["settings"], "joins": self.joins(), "drives": drives}
+        return record | ({"leader": state["leader"]} if state["leader"] else {})
 
     def joins(self) -> tuple[Any, ...]:
         return self.body0 and self.body0.id, self.body1.id, self.alignment
@@ -361,13 +426,14 @@ class JointMember(Member):
 
     def restore(self, record: Record) -> None:
         self.settings, self.cloned_at = JointSettings(**record["settings"]), None
+        self.leader = cast("JointMember | None", self.registry.members.get(record.get("leader", 0)))
         self.restore_drives(record["drives"])
         super().restore(record)
 
     def release(self) -> None:
         if self.prepared:
             self.engine.remove_joint(self.id)
-        self.prepared = False
+        self.prepared, self.leader = False, None
         self.hold_drives({})
         for body in self.bodies():
             (body.joints or {}).pop(self, None)

@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="override, misc"
 
+from contextlib import suppress
 from typing import Any, Self, overload
 
 import numpy as np
@@ -176,12 +177,11 @@ class Matrix44(Value, PyrrMatrix44):
     @property
     def inverse(self) -> "Matrix44":
         """The transform that undoes this one."""
-        try:
-            return Matrix44._build(np.linalg.inv(self))
-        except np.linalg.LinAlgError:
-            raise ValidationError(
-                f"{show(self)} has no inverse. Give it a scale other than zero."
-            ) from None
+        with suppress(np.linalg.LinAlgError):
+            inverse = np.linalg.inv(np.asarray(self))
+            if np.isfinite(inverse).all():
+                return Matrix44._build(inverse)
+        raise ValidationError(f"{show(self)} has no inverse. Give it a scale other than zero.")
 
     @property
     def matrix33(self) -> Floats:

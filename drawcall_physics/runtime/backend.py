@@ -26,8 +26,8 @@ PartRecord: TypeAlias = tuple[Shape, Rigid, tuple[Any, ...], tuple[int, int]]
 
 ContactRecord: TypeAlias = bytes
 """A CONTACT, followed by any number of CONTACT_POINTs."""
-CONTACT = Struct("<3f f f")  # normal, impulse, approach speed
-CONTACT_POINT = Struct("<3f 3f f f I I")  # position, normal, depth, impulse, both parts
+CONTACT = Struct("<3f f f 3f")  # normal, impulse, approach speed, friction
+CONTACT_POINT = Struct("<3d 3f f f I I")  # position, normal, depth, impulse, both parts
 EventRecord: TypeAlias = tuple[int, int, int, Any]
 """The kind, who hears it, the other body or 0, and details."""
 Packed: TypeAlias = bytes
@@ -37,7 +37,7 @@ HitRecord: TypeAlias = tuple[int, int, float, Packed, Packed]
 Filter: TypeAlias = tuple[tuple[int, int] | None, list[int], bool] | None
 """A query's groups, the bodies that it skips, and whether it sees triggers."""
 Report: TypeAlias = tuple[list[EventRecord], list[int], int | None, list[tuple[int, str]]]
-"""Events, runaway bodies, one that strayed far, and grounds with the unknown surface of each."""
+"""Events, runaway bodies, a stranded one, and grounds with the unknown surface of each."""
 FORCE, IMPULSE, TORQUE, ANGULAR_IMPULSE = range(4)
 ENTER, BEGIN, WORLD_BEGIN, STAY, EXIT, END, BREAK, SLEEP, WAKE = range(9)
 
@@ -102,7 +102,7 @@ class Stepping(Protocol):
         """Make the kinematic targets that have no deadline yet due in `horizon` steps."""
 
     def set_gravity(self, gravity: Vec) -> None: ...
-    def stats(self) -> tuple[int, int]: ...
+    def stats(self) -> tuple[int, int, int]: ...
 
     def listen(self, id: int, kinds: int) -> None:
         """Report these kinds of event, one bit each, for an object or, as id 0, the world."""
@@ -197,8 +197,10 @@ class QueryBackend(Protocol):
     def set_proxy(self, id: int, pose: Rigid | None, assembly: Assembly) -> None:
         """Show queries a body that is not prepared as it is. A prepared one needs no pose."""
 
-    def outline(self, new_joints: list[list[Rigid]]) -> tuple[Floats, Floats]:
-        """Segments and colours, both flat, with the frames of unprepared joints added."""
+    def outline(
+        self, new_joints: list[tuple[list[Rigid], tuple[Vec, Vec] | None]]
+    ) -> tuple[Floats, Floats]:
+        """Segments and colours, both flat, with the frames and pulleys of unprepared joints."""
 
     def drop_proxy(self, id: int) -> None: ...
     def raycast(
@@ -218,6 +220,16 @@ class QueryBackend(Protocol):
     def closest_point(self, point: Vec, reach: float, filter: Filter) -> list[HitRecord]: ...
     def overlap(self, shape: Shape, pose: Rigid, filter: Filter) -> list[tuple[int, int]]: ...
     def overlap_point(self, point: Vec, filter: Filter) -> list[tuple[int, int]]: ...
+
+
+@capability("queries")
+class TotalsBackend(Protocol):
+    """Sums over the enabled dynamic bodies."""
+
+    def totals(
+        self, about: Vec, edited: list[tuple[int, Assembly, float, Rigid, Twist]]
+    ) -> tuple[float, float, Vec, Vec]:
+        """Kinetic and potential energy, and momentum. `edited` bodies count as they are given."""
 
 
 @capability("snapshots")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from threading import get_ident
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from drawcall_physics.errors import SnapshotError, StateError, UnsupportedError
 from drawcall_physics.math import checks
@@ -179,8 +179,9 @@ class Registry:
 
     def engine_as(self, protocol: type[_Protocol], node: Node | None = None) -> _Protocol:
         """The engine, if its backend offers the protocol's capability."""
-        self.require(CAPABILITIES[protocol], node)
-        return cast("_Protocol", self.engine)
+        if CAPABILITIES[protocol] not in self.backend.capabilities:
+            self.require(CAPABILITIES[protocol], node)
+        return self.engine  # type: ignore[return-value]
 
     def check_member(self, member: Member) -> None:
         """Raise unless the member is alive, and in this world."""

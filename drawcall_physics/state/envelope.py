@@ -7,19 +7,20 @@ from drawcall_physics.errors import SnapshotError
 from drawcall_physics.runtime.backend import SnapshotBackend
 
 _MAGIC = b"DRAWCALL"
-_VERSION = 1
+_VERSION = 2
 _HEADER = struct.Struct("<8sI")
 _LENGTH = struct.Struct("<Q")
 _CHECKSUM_SIZE = 4
 
 
 class Sections(NamedTuple):
-    """Where each section lies in the data."""
+    """Where each section lies in the data, and the version of its format."""
 
     world: slice
     objects: slice
     motion: slice
     engine: slice
+    version: int
 
 
 def seal(engine: SnapshotBackend, world: bytes, objects: bytes) -> bytes:
@@ -41,13 +42,14 @@ def unseal(engine: SnapshotBackend, data: bytes) -> Sections:
             f"{_VERSION}. Upgrade drawcall-physics."
         )
     sections, end = [], _HEADER.size
-    for _ in Sections._fields:
+    for _ in range(4):
         start = end + _LENGTH.size
         end = start + int.from_bytes(data[end:start], "little")
         sections.append(slice(start, end))
     if end != len(data) - _CHECKSUM_SIZE:
         raise damaged("its sections do not add up")
-    return Sections(*sections)
+    world, objects, motion, exact = sections
+    return Sections(world, objects, motion, exact, version)
 
 
 def damaged(reason: str) -> SnapshotError:

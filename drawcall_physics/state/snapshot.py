@@ -42,6 +42,10 @@ class Restoration:
         sections = envelope.unseal(engine, data)
         with _reading():
             self.world: Record = decode(data[sections.world])
+            if sections.version == 1 and fixed["solver_iterations"] is None:
+                # Version 1 wrote 4 both where it was given and where none was.
+                saved = self.world["solver_iterations"]
+                self.world["solver_iterations"] = None if saved == 4 else saved
             for name, ours in fixed.items():
                 if self.world[name] != ours:
                     raise SnapshotError(

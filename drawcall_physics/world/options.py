@@ -26,7 +26,7 @@ class WorldOptions(NamedTuple):
     gravity: Vec
     fixed_delta: float
     max_substeps: int
-    solver_iterations: int
+    solver_iterations: int | None
     sleep: SleepSettings | None
     threads: int | None
 
@@ -40,10 +40,14 @@ def checked_options(
         checked_gravity(gravity),
         checks.number(fixed_delta, "fixed_delta", None, 1e-6, 1),
         checks.integer(max_substeps, "max_substeps", None, 1, 10**6),
-        4 if iterations is None else checks.integer(iterations, "solver_iterations", None, 1, 1000),
+        iterations if iterations is None else _checked_iterations(iterations),
         SleepSettings() if sleep is True else sleep or None,
         None if threads is None else checks.integer(threads, "threads", None, 1, 256),
     )
+
+
+def _checked_iterations(iterations: Any) -> int:
+    return checks.integer(iterations, "solver_iterations", None, 1, 1000)
 
 
 def checked_gravity(gravity: Any) -> Vec:

@@ -17,7 +17,8 @@ from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST
-from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.math.transform import ZERO
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
 from drawcall_physics.runtime.backend import WORLD_BEGIN, Backend, Report, SnapshotBackend
 from drawcall_physics.runtime.interrupts import HeldInterrupt
 from drawcall_physics.runtime.listeners import Listeners, Unsubscribe, raise_collected
@@ -48,16 +49,18 @@ from drawcall_physics.world.options import (
     checked_options,
 )
 from drawcall_physics.world.queries import Queries
+from drawcall_physics.world.totals import Energy, Momentum, totals
 
 _PLANS_KEPT = 16
 
 
 @dataclass(frozen=True)
 class WorldStats:
-    """How many bodies are awake, and how many contact points the solver holds."""
+    """Awake bodies, the solver's contact points, and the most substeps that the last step took."""
 
     awake_bodies: int
     contact_points: int
+    solver_iterations: int = 4
 
 
 class PhysicsWorld(Queries):
@@ -66,7 +69,7 @@ class PhysicsWorld(Queries):
     gravity: m/s².
     fixed_delta: the length of a step (s).
     max_substeps: the most steps that one update runs.
-    solver_iterations: more make stacks and joints stiffer, at more cost. None is 4.
+    solver_iterations: the substeps of each step. None is 4, and more where a scene needs them.
     sleep: whether resting bodies are left out of the simulation, or the thresholds for that.
     threads: how many threads a step uses. None picks by load. Results do not depend on it.
     """
@@ -148,8 +151,8 @@ class PhysicsWorld(Queries):
 
     @property
     def solver_iterations(self) -> int:
-        """How many times the solver goes over contacts and joints in a step."""
-        return self._options.solver_iterations
+        """The substeps of each step. If none were given, this is 4, which is the fewest."""
+        return self._options.solver_iterations or 4
 
     @property
     def step_count(self) -> int:
@@ -173,7 +176,7 @@ class PhysicsWorld(Queries):
 
     @property
     def stats(self) -> WorldStats:
-        """The counts of `awake_bodies` and `contact_points`."""
+        """The counts of `awake_bodies`, `contact_points` and `solver_iterations`."""
         self._drawcall.check_usable()
         return WorldStats(*self._drawcall.engine.stats())
 
@@ -239,6 +242,15 @@ class PhysicsWorld(Queries):
             plan = MatrixPlan(self._drawcall, nodes)
             self._drawcall.plans = [plan, *self._drawcall.plans[: _PLANS_KEPT - 1]]
         return plan.matrices(self.alpha, out)
+
+    def get_energy(self) -> Energy:
+        """That of the enabled dynamic bodies, each with its `gravity_scale`. Springs add none."""
+        return Energy(*totals(self._drawcall, ZERO)[:2])
+
+    def get_momentum(self, about: VectorLike = (0, 0, 0)) -> Momentum:
+        """That of the enabled dynamic bodies. The angular part is `about` this world point (m)."""
+        *_, linear, angular = totals(self._drawcall, checks.vector(about, "about", None))
+        return Momentum(vector3(linear), vector3(angular))
 
     def debug_lines(self) -> DebugLines:
         """Colliders, triggers, contacts and joint frames as they are now, for any renderer."""
@@ -403,7 +415,7 @@ class PhysicsWorld(Queries):
         sleep = self._options.sleep
         return {
             "fixed_delta": self.fixed_delta,
-            "solver_iterations": self.solver_iterations,
+            "solver_iterations": self._options.solver_iterations,
             "sleep": sleep and (sleep.linear, sleep.angular, sleep.time),
         }
 
@@ -459,10 +471,10 @@ class PhysicsWorld(Queries):
         """Tell listeners and callbacks of a step that is done."""
         errors: list[Exception] = []
         if report is not None:
-            events, runaways, strayed, surfaces = report
+            events, runaways, stranded, surfaces = report
             self._drawcall.events.post(events)
             try:
-                self._warn_of(runaways, strayed, surfaces)
+                self._warn_of(runaways, stranded, surfaces)
             except PhysicsWarning as warning:  # the user's filter makes it an error
                 errors.append(warning)
             self._drawcall.events.deliver(errors)
@@ -470,7 +482,7 @@ class PhysicsWorld(Queries):
         raise_collected(errors)
 
     def _warn_of(
-        self, runaways: list[int], strayed: int | None, surfaces: list[tuple[int, str]]
+        self, runaways: list[int], stranded: int | None, surfaces: list[tuple[int, str]]
     ) -> None:
         bodies: list[Any] = [self._drawcall.members[id] for id in runaways]
         for body in bodies:
@@ -481,11 +493,11 @@ class PhysicsWorld(Queries):
                 "the forces and masses around it, then teleport it and call set_enabled(True).",
                 body.node,
             )
-        if strayed is not None:
+        if stranded is not None:
             warn(
-                "it is more than 10 km from the origin, where float32 loses slow motion. "
-                "Dispose bodies that fall out of the level, and keep the action near the origin.",
-                self._drawcall.members[strayed].node,
+                "it is more than 10 km from most of the moving bodies, where float32 loses slow "
+                "motion. Dispose it, or give each distant region a world of its own.",
+                self._drawcall.members[stranded].node,
             )
         for id, name in surfaces:
             warn(

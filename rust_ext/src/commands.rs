@@ -6,13 +6,14 @@ use crate::Id;
 use crate::core::assembly::{Assembly, Succession};
 use crate::core::body::{Settings, Slot, Velocity};
 use crate::core::motion::Push;
+use crate::core::origin::Place;
 use crate::events::{self, Event, Interest};
 use crate::feature::Feature;
 use crate::world::{World, each_feature};
 
 impl World {
-    pub fn add_body(&mut self, id: Id, settings: Settings, pose: Pose, assembly: &Assembly) {
-        let slot = self.core.add_body(id, settings, pose);
+    pub fn add_body(&mut self, id: Id, settings: Settings, place: &Place, assembly: &Assembly) {
+        let slot = self.core.add_body(id, settings, place);
         self.refit(slot, assembly, &[]);
     }
 
@@ -81,7 +82,8 @@ impl World {
         });
     }
 
-    pub fn teleport(&mut self, slot: Slot, pose: Pose, wake: bool) {
+    pub fn teleport(&mut self, slot: Slot, place: &Place, wake: bool) {
+        let pose = self.core.origin.put(slot, place);
         self.kinematics.teleport(&mut self.core, slot, pose, wake);
         self.hand_out_changes();
     }

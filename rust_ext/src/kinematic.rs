@@ -279,8 +279,20 @@ fn velocity_between(from: &Pose, to: &Pose, center: Vector, dt: f32) -> Velocity
 
 impl Feature for Kinematics {
     fn react(&mut self, core: &mut Core, change: Change) {
-        if let Change::Reentered(slot) = change {
-            self.coast_to_a_stop(core, slot);
+        match change {
+            Change::Reentered(slot) => self.coast_to_a_stop(core, slot),
+            Change::Recentered(_) => {
+                for (id, target) in &mut self.targets {
+                    let slot = core.bodies.slot(*id);
+                    let now = core.tracks.current(slot).translation;
+                    target.aimed.translation = now;
+                    if core.bodies[slot].carrier.is_none() {
+                        let way = target.goal.translation - target.at.translation;
+                        (target.at.translation, target.goal.translation) = (now, now + way);
+                    }
+                }
+            }
+            _ => {}
         }
     }
 
@@ -297,9 +309,9 @@ impl Feature for Kinematics {
             let target = self.target(core, slot);
             let shown = core.tracks.shown[slot];
             if target.is_some() || shown != core.tracks.current(slot) {
-                let goal = rows::pose_numbers(&target.unwrap_or(shown));
+                let goal = core.origin.place_of(slot, &target.unwrap_or(shown));
                 let is_ahead = f32::from(u8::from(target.is_none()));
-                rows.push(rows::row(rows::TARGET, id, &[&goal, &[is_ahead]]));
+                rows.push(rows::placed_row(rows::TARGET, id, &goal, &[is_ahead]));
             }
         }
     }
@@ -307,7 +319,8 @@ impl Feature for Kinematics {
     fn read_rows(&mut self, core: &mut Core, rows: &[Row]) {
         for (id, numbers) in rows::of_kind(rows, rows::TARGET) {
             let slot = core.bodies.slot(id);
-            self.set_target(core, slot, rows::pose(numbers), numbers[7] != 0.0);
+            let goal = core.origin.pose_for(slot, &rows::place(numbers));
+            self.set_target(core, slot, goal, numbers[7] != 0.0);
         }
     }
 

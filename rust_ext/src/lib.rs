@@ -20,8 +20,10 @@ pub mod rolling;
 pub mod rows;
 pub mod saving;
 pub mod shape;
+pub mod spin;
 pub mod step;
 pub mod threads;
+pub mod totals;
 pub mod vehicles;
 pub mod world;
 

@@ -2,7 +2,7 @@
 
 use rapier3d::glamx::{DMat3, DQuat, DVec3};
 use rapier3d::na::Matrix3;
-use rapier3d::prelude::{MassProperties, Pose};
+use rapier3d::prelude::{MassProperties, Pose, Rotation};
 use serde::{Deserialize, Serialize};
 
 /// How matter is spread: its mass, its centre, and its inertia tensor about that centre.
@@ -140,6 +140,15 @@ impl Mass {
     }
 }
 
+/// Linear, and angular about the centre of mass. What cannot move or turn counts as having none.
+pub fn momentum(mass: &MassProperties, rotation: Rotation, velocity: &[DVec3; 2]) -> [DVec3; 2] {
+    let axes = (rotation * mass.principal_inertia_local_frame)
+        .as_dquat()
+        .normalize();
+    let spin = axes * (mass.principal_inertia().as_dvec3() * (axes.inverse() * velocity[1]));
+    [velocity[0] * f64::from(mass.mass()), spin]
+}
+
 fn outer(v: DVec3) -> DMat3 {
     DMat3::from_cols(v * v.x, v * v.y, v * v.z)
 }
@@ -150,7 +159,7 @@ fn inertia_of(covariance: DMat3) -> DMat3 {
 }
 
 /// Principal moments and axes. A tensor that is diagonal already keeps its order.
-fn diagonalize(tensor: DMat3) -> (DVec3, DQuat) {
+pub fn diagonalize(tensor: DMat3) -> (DVec3, DQuat) {
     let diagonal = DVec3::new(tensor.x_axis.x, tensor.y_axis.y, tensor.z_axis.z);
     let products = DVec3::new(tensor.x_axis.y, tensor.x_axis.z, tensor.y_axis.z);
     if products.abs().max_element() <= 1e-7 * diagonal.min_element() {

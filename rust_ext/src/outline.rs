@@ -72,9 +72,12 @@ impl Lines {
         self.add(point, point + normal * MARK, CONTACT);
     }
 
-    /// A joint's two frames, and the line between them.
-    pub fn joint(&mut self, frames: &[Pose; 2]) {
-        self.add(frames[0].translation, frames[1].translation, JOINT);
+    /// A joint's two frames, and the line between them, which may run over two pulleys.
+    pub fn joint(&mut self, frames: &[Pose; 2], pulleys: Option<[Vector; 2]>) {
+        let mut from = frames[0].translation;
+        for to in pulleys.into_iter().flatten().chain([frames[1].translation]) {
+            self.add(std::mem::replace(&mut from, to), to, JOINT);
+        }
         for frame in frames {
             for (axis, color) in Vector::AXES.into_iter().zip(AXES) {
                 self.add(frame.translation, frame * (axis * MARK), color);

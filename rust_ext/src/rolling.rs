@@ -98,7 +98,7 @@ fn resistance(core: &Core, pair: &ContactPair, via: ColliderHandle) -> Option<Re
             let arms = arms
                 .filter(|(_, moves)| *moves)
                 .map(|(arm, _)| arm.length());
-            leverage += point.impulse * core.pieces as f32 * arms.fold(f32::MAX, f32::min);
+            leverage += point.impulse * core.pace.pieces as f32 * arms.fold(f32::MAX, f32::min);
             push += manifold.data.normal * point.impulse;
         }
     }

@@ -2,10 +2,12 @@
 //!
 //! docs/snapshot-format.md describes them. Their kinds and layouts never change.
 
+use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 
 use crate::Id;
 use crate::core::body::Velocity;
+use crate::core::origin::Place;
 
 pub const MOTION: u32 = 1;
 pub const LOAD: u32 = 2;
@@ -24,26 +26,32 @@ pub fn row(kind: u32, id: Id, parts: &[&[f32]]) -> Row {
     (kind, id, numbers.map(|x| f64::from(*x)).collect())
 }
 
-pub fn pose_numbers(pose: &Pose) -> [f32; 7] {
-    let (p, q) = (pose.translation, pose.rotation);
-    [p.x, p.y, p.z, q.x, q.y, q.z, q.w]
+/// A row that begins with a pose.
+pub fn placed_row(kind: u32, id: Id, place: &Place, rest: &[f32]) -> Row {
+    let (.., numbers) = row(kind, id, &[place.rotation.as_ref(), rest]);
+    (
+        kind,
+        id,
+        [&place.position.to_array()[..], &numbers].concat(),
+    )
 }
 
 pub fn vector(numbers: &[f64]) -> Vector {
     Vector::new(numbers[0] as f32, numbers[1] as f32, numbers[2] as f32)
 }
 
-pub fn pose(numbers: &[f64]) -> Pose {
-    Pose::from_parts(
-        vector(numbers),
-        Rotation::from_vec4(vector(&numbers[3..]).extend(numbers[6] as f32)),
-    )
+pub fn place(numbers: &[f64]) -> Place {
+    Place {
+        position: DVec3::from_slice(numbers),
+        rotation: Rotation::from_vec4(vector(&numbers[3..]).extend(numbers[6] as f32)),
+    }
 }
 
 /// A body's pose, velocity and sleep: what a checksum covers.
 pub fn motion_numbers(pose: &Pose, velocity: &Velocity, asleep: bool) -> [f32; 14] {
     let mut numbers = [f32::from(u8::from(asleep)); 14];
-    numbers[..7].copy_from_slice(&pose_numbers(pose));
+    pose.translation.write_to_slice(&mut numbers[..3]);
+    pose.rotation.write_to_slice(&mut numbers[3..7]);
     velocity.linvel.write_to_slice(&mut numbers[7..10]);
     velocity.angvel.write_to_slice(&mut numbers[10..13]);
     numbers

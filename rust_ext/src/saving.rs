@@ -5,7 +5,7 @@ use rapier3d::prelude::*;
 use crate::Id;
 use crate::core::body::{Slot, Wrench};
 use crate::feature::Feature;
-use crate::rows::{self, LOAD, MOTION, Row, motion_numbers, pose, row, vector};
+use crate::rows::{self, LOAD, MOTION, Row, motion_numbers, place, placed_row, row, vector};
 use crate::world::{World, each_feature};
 
 /// Identifies the sources that this build was made from. Only an equal one reads its exact bytes.
@@ -37,7 +37,7 @@ impl World {
         );
         let mut world = world?;
         world.core.engine.narrow_phase = contacts?;
-        crate::contacts::install(&mut world.core.engine);
+        crate::contacts::install(&mut world.core.engine, world.core.pace.substeps);
         world.core.bodies.index_ids();
         world.core.engine.physics_pipeline.counters.disable();
         Some(world)
@@ -49,7 +49,7 @@ impl World {
         rayon::join(|| drop(contacts), || drop(self));
     }
 
-    /// Each body's id and motion as reads show it, by id.
+    /// Each body's id and motion as reads show it, measured from the origin, by id.
     pub fn motions(&self) -> Vec<(Id, [f32; 14])> {
         let motion = |slot| self.motion_at(slot, &self.core.tracks.shown[slot]);
         let bodies = self.core.bodies.iter();
@@ -66,8 +66,12 @@ impl World {
     pub fn write_portable(&mut self, out: &mut Vec<u8>) {
         let mut rows: Vec<Row> = Vec::new();
         for (slot, body) in self.core.bodies.iter() {
-            let motion = self.motion_at(slot, &self.core.tracks.current(slot));
-            rows.push(row(MOTION, body.id, &[&motion]));
+            let pose = self.core.tracks.current(slot);
+            let (place, motion) = (
+                self.core.origin.place_of(slot, &pose),
+                self.motion_at(slot, &pose),
+            );
+            rows.push(placed_row(MOTION, body.id, &place, &motion[7..]));
             if let Some(Wrench { force, torque }) = body.load {
                 rows.push(row(LOAD, body.id, &[force.as_ref(), torque.as_ref()]));
             }
@@ -83,12 +87,15 @@ impl World {
         rows.iter().all(|row| self.is_valid(row)).then_some(())?;
         // Carriers first, so that each rider then finds its place on one that has moved.
         for (id, numbers) in rows::of_kind(&rows, MOTION) {
-            (self.core).jump(self.core.bodies.slot(id), pose(numbers), false);
+            let slot = self.core.bodies.slot(id);
+            let pose = self.core.origin.put(slot, &place(numbers));
+            self.core.jump(slot, pose, false);
             self.hand_out_changes();
         }
         for (id, numbers) in rows::of_kind(&rows, MOTION) {
             let slot = self.core.bodies.slot(id);
-            self.kinematics.drop_target(&self.core, slot, pose(numbers));
+            self.kinematics
+                .drop_target(&self.core, slot, self.core.tracks.current(slot));
             let (linear, angular) = (vector(&numbers[7..]), vector(&numbers[10..]));
             self.set_velocity(slot, Some(linear), Some(angular), true);
             self.kinematics.coast_to_a_stop(&self.core, slot);

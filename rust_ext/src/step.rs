@@ -5,8 +5,10 @@
 use crate::Id;
 use crate::contacts;
 use crate::core::body::{Slot, Velocity};
+use crate::core::pace::{Demand, ORDINARY};
 use crate::events::touching::Sightings;
 use crate::events::{self, Details, Event, Kind};
+use crate::spin;
 use crate::world::World;
 
 /// What Python must hear of a step.
@@ -15,8 +17,8 @@ pub struct Report {
     pub events: Vec<Event>,
     /// Bodies that were disabled because their numbers ran away.
     pub runaways: Vec<Id>,
-    /// The world's first body to stray far from the origin.
-    pub strayed: Option<Id>,
+    /// The world's first body to be far from the origin and from most of the others.
+    pub stranded: Option<Id>,
     /// Surfaces that a tyre has met for the first time and the table lacks, and whose they are.
     pub unknown_surfaces: Vec<(Id, String)>,
 }
@@ -25,7 +27,7 @@ impl Report {
     pub fn is_empty(&self) -> bool {
         self.events.is_empty()
             && self.runaways.is_empty()
-            && self.strayed.is_none()
+            && self.stranded.is_none()
             && self.unknown_surfaces.is_empty()
     }
 }
@@ -37,7 +39,12 @@ impl World {
     }
 
     pub fn step(&mut self) -> Report {
-        let (mut report, core) = (Report::default(), &mut self.core);
+        let mut report = Report {
+            stranded: self.core.follow_action(),
+            ..Report::default()
+        };
+        self.hand_out_changes();
+        let core = &mut self.core;
         core.tracks.begin_step();
         let steered = self.kinematics.steer(core);
         let trips = (self.vehicles).drive_vehicles(core, &mut report.unknown_surfaces);
@@ -56,7 +63,8 @@ impl World {
         self.hand_out_changes();
         self.disable_runaways(&mut report);
         if busy || self.triggers.edited {
-            (self.triggers).sense_triggers(&mut self.core, &mut report.events);
+            let thickness = |slot: Slot| self.contacts[slot].thickness;
+            (self.triggers).sense_triggers(&mut self.core, thickness, &mut report.events);
         }
         events::sort(&mut report.events);
         report
@@ -66,11 +74,36 @@ impl World {
         let core = &mut self.core;
         core.seat_floors_last();
         self.joints.build_joints(core);
-        let fast = self.contacts.watch_movers(core);
-        // Joints are measured after every substep, and a whirling top needs new contacts as often.
-        core.cut_into_pieces(self.joints.any_measured() || contacts::any_whirls(core, &fast));
-        if core.must_take_in_first(&fast) {
+        let movers = core.take_movers();
+        let mut fast = self.contacts.watch_movers(core, &movers);
+        if core.must_take_in_first(&fast) || self.contacts.loads.needs_contacts(core, &movers) {
             self.take_in_changes();
+        }
+
+        let core = &mut self.core;
+        let impacts = self.contacts.foresee_impacts(core, &movers);
+        let whirls = contacts::any_whirls(core, &fast);
+        let mut demand = Demand {
+            stiffness: self
+                .contacts
+                .choose_stiffness(core, &movers, impacts.stiffness),
+            pieces: impacts.pieces.max(if whirls { ORDINARY } else { 1 }),
+            every_substep: false,
+        };
+        self.joints.size_up_drives(core);
+        let mut joints = self.joints.joints_in_motion(core);
+        let mut linkages = self
+            .joints
+            .plan_linkages(core, &movers, &joints, &mut demand);
+        if core.set_pace(demand) {
+            contacts::install(&mut core.engine, core.pace.substeps);
+        }
+        self.joints.firm_up(core, &linkages);
+        self.joints.prime_couplings(core, &linkages);
+        self.contacts.follow_impacts(core, &impacts);
+        let pieces = core.pace.pieces;
+        if pieces > 1 {
+            core.spread_damping(&movers, pieces);
         }
 
         let listening = self.events.is_anyone_listening();
@@ -79,9 +112,13 @@ impl World {
             changed.extend(&self.core.awake);
         }
         let (mut sightings, mut meter) = (Sightings::default(), self.joints.start_meter());
-        let mut joints = self.joints.joints_in_motion(&self.core);
-        for piece in 1..=self.core.pieces {
+        for piece in 1..=pieces {
             let core = &mut self.core;
+            if piece > 1 && impacts.pieces > 1 {
+                // What was struck in the last piece is fast now.
+                let movers = core.take_movers();
+                fast = self.contacts.watch_movers(core, &movers);
+            }
             self.joints.aim_joints(core, &joints);
             self.joints.aim_meter(core, &mut meter);
             self.contacts.widen_bounds(core, &fast);
@@ -89,12 +126,16 @@ impl World {
             self.joints.tend_rails(core);
             self.run_engine();
             let edited = self.core.index.catch_up();
-            self.record_motion(report);
+            self.record_motion();
             let core = &mut self.core;
-            self.joints.read_meter(core, &mut meter);
             joints = self.joints.joints_in_motion(core);
             (self.joints).count_turns(core, &joints, core.piece_dt());
-            let characters = match piece == core.pieces {
+            self.joints
+                .follow_linkages(core, &mut linkages, piece == pieces);
+            self.joints.read_meter(core, &mut meter);
+            self.spin.follow_gimbals(core);
+            self.events.tally_contacts(core, piece);
+            let characters = match piece == pieces {
                 true => self.characters.advance(core),
                 false => Vec::new(),
             };
@@ -111,6 +152,9 @@ impl World {
             self.hand_out_changes();
         }
         let (core, events) = (&mut self.core, &mut report.events);
+        if pieces > 1 {
+            core.spread_damping(&movers, 1);
+        }
         self.events.report_sightings(core, sightings, events);
         for (id, reaction) in self.joints.finish_meter(core, meter) {
             events.push(Event::new(Kind::Break, id, 0).with(Details::Reaction(reaction)));
@@ -121,6 +165,7 @@ impl World {
 
     fn run_engine(&mut self) {
         let core = &mut self.core;
+        core.prime_engine();
         let hooks = (self.contacts).hooks(&core.bodies, &core.engine, core.tracks.step());
         core.engine.step_with_events(&hooks, &());
         core.note_engine_step();
@@ -134,10 +179,10 @@ impl World {
         self.core.repair_intake();
     }
 
-    fn record_motion(&mut self, report: &mut Report) {
+    fn record_motion(&mut self) {
         let (core, contacts) = (&mut self.core, &mut self.contacts);
         let moved = core.record_motion(|slot, rb, from| contacts.may_have_breached(slot, rb, from));
-        report.strayed = report.strayed.or(moved.strayed);
+        spin::turn_freely(core, &self.joints.links, &moved.spinners);
         contacts.stop_at_walls(core, &self.joints.links, &moved.paths);
         core.settle_motion(moved);
     }

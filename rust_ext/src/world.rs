@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::characters::Characters;
 use crate::contacts::{self, Lookout};
-use crate::core::queries::scene::{Filter, Scene};
+use crate::core::pace::ORDINARY;
+use crate::core::queries::scene::Filter;
 use crate::core::{Core, Options};
 use crate::events::Events;
 use crate::events::triggers::Triggers;
@@ -14,6 +15,7 @@ use crate::joints::Joints;
 use crate::kinematic::Kinematics;
 use crate::outline::Lines;
 use crate::rolling::Rolling;
+use crate::spin::Spin;
 use crate::vehicles::Vehicles;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -26,6 +28,7 @@ pub struct World {
     pub vehicles: Vehicles,
     pub characters: Characters,
     pub rolling: Rolling,
+    pub spin: Spin,
     pub contacts: Lookout,
 }
 
@@ -36,7 +39,7 @@ pub struct World {
 macro_rules! each_feature {
     ($world:ident, |$feature:ident| $work:expr) => {
         each_feature!($world, $feature, $work;
-            kinematics joints triggers events vehicles characters rolling contacts)
+            kinematics joints triggers events vehicles characters rolling spin contacts)
     };
     ($world:ident, $feature:ident, $work:expr; $($field:ident)*) => {{
         $({
@@ -50,7 +53,7 @@ pub(crate) use each_feature;
 impl World {
     pub fn new(options: &Options) -> Self {
         let mut engine = PhysicsWorld::default();
-        contacts::install(&mut engine);
+        contacts::install(&mut engine, options.solver_iterations.unwrap_or(ORDINARY));
         Self {
             core: Core::new(engine, options),
             ..Self::default()
@@ -66,13 +69,12 @@ impl World {
         }
     }
 
-    /// What queries see now.
-    pub fn scene<'a>(&'a mut self, filter: &'a Filter) -> Scene<'a> {
+    /// Must precede `core.scene`.
+    pub fn prepare_queries(&mut self, filter: &Filter) {
         self.core.refresh_index();
         if filter.triggers {
             self.triggers.show_to_queries(&mut self.core);
         }
-        self.core.scene(filter)
     }
 
     pub fn outline(&mut self) -> Lines {

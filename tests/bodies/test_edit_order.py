@@ -203,7 +203,7 @@ def test_impulse_on_a_static_body_is_not_saved_for_later(space, maybe_prepare):
 
 @pytest.mark.filterwarnings("error")
 def test_after_step_callbacks_run_when_a_warning_is_an_error(space):
-    box(position=(2e4, 0, 0))
+    box(mass=1e-9).apply_force((1e15, 0, 0))  # which disables it
     calls = []
     space.on_after_step(calls.append)
     with pytest.raises(PhysicsWarning):

@@ -1,5 +1,7 @@
 """What is in the way, and only that, takes the blow."""
 
+import math
+
 import numpy as np
 import pytest
 from gauntlet import things
@@ -81,6 +83,7 @@ def test_plate_that_falls_close_behind_another_lands_on_it(gravity, seed):
     for _ in range(90):
         gravity.step()
         assert upper.position.y - lower.position.y > 0.018
+        assert upper.get_velocity().linear.y < 0.1 * math.sqrt(2 * 9.81 * height)
 
 
 @pytest.mark.parametrize("seed", range(60))

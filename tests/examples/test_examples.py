@@ -1,5 +1,6 @@
 """The examples, run as a user runs them."""
 
+import math
 import os
 import re
 import struct
@@ -19,6 +20,7 @@ EXAMPLES = [
     "drop",
     "bin",
     "door",
+    "machine",
     "ragdoll",
     "bridge",
     "jointed_car",
@@ -113,6 +115,25 @@ def test_door_opens_while_the_visitor_is_in_the_trigger_and_then_shuts():
     left, angle = numbers("left the trigger at # s, with the door at # degrees", text)
     assert (left, angle) == (pytest.approx(7.8 / 1.5, abs=0.1), 86)  # the motor aims for 1.5 rad
     assert "the door ends at 0 degrees" in text
+
+
+def test_machine_lifts_its_weight_by_the_stroke_of_its_crank():
+    text = outcome("machine.py")
+
+    pinion, wheel = numbers("pinion made # turns and the wheel #", text)
+    assert (pinion, 3 * wheel) == pytest.approx([8 * 4.5 / math.tau] * 2, rel=0.01)
+    assert numbers("rose by # m", text) == [pytest.approx(2 * 0.5, abs=0.01)]
+    assert numbers("pulled with # N", text) == [pytest.approx(40 * 9.81, rel=0.02)]
+
+
+def test_energy_plot_agrees_with_theory(tmp_path):
+    result = run_python(ROOT / "examples" / "energy.py", cwd=tmp_path)
+
+    assert result.returncode == 0, result.stderr
+    shares = re.findall(r"ends with (\S+)% .* says (\S+)%", result.stdout)
+    assert [float(theory) for _, theory in shares] == [100, 100, round(100 * math.exp(-2), 1)]
+    assert all(float(ours) == pytest.approx(float(theory), rel=0.03) for ours, theory in shares)
+    assert (tmp_path / "energy.png").stat().st_size > 12_000
 
 
 def test_ragdolls_fall_down_the_stairs_and_come_to_rest():

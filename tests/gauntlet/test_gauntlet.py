@@ -10,8 +10,7 @@ from samples import outside, outside_file
 
 pytestmark = pytest.mark.slow
 
-# Heavy on light and long chains are beyond the solver's limits, which docs/limits.md gives.
-SCENES = dict.fromkeys(FAMILIES.keys() - {"stack", "chain"}, 40) | {"pour": 4}
+SCENES = dict.fromkeys(FAMILIES, 40) | {"pour": 4}
 REAL_PARTS = {"models/featuretype.STL": 5 * 0.0254, "more/models/idler_riser.STL": 2.953 * 0.0254}
 
 

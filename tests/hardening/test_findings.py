@@ -80,3 +80,8 @@ def test_a_wheel_among_several_children_stops_all_from_moving(space):
     with pytest.raises(StateError, match="its car places a wheel"):
         car.remove(lamp, car.wheels[0])
     assert lamp.parent is car
+
+
+def test_a_matrix_whose_inverse_overflows_has_none():
+    with pytest.raises(ValidationError, match="no inverse"):
+        _ = Node(scale=(2, 1, 1e-320)).matrix.inverse

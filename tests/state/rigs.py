@@ -105,7 +105,7 @@ def settings(node):
         enabled material collision_groups type center_of_mass inertia principal_axes mass ccd
         prediction_distance linear_damping angular_damping gravity_scale lock_rotation
         lock_translation constant_force constant_torque collide_connected break_force
-        break_torque limits swing_limit twist_limits dofs frame0 frame1
+        break_torque limits swing_limit twist_limits dofs frame0 frame1 mimic pulley0 pulley1 ratio
     """
     if isinstance(node, GenericJoint):
         drives = [node.get_drive(f"{kind}_{axis}") for kind in ("trans", "rot") for axis in "xyz"]
@@ -195,6 +195,6 @@ def _plain(event):
         return event.trigger.id, event.body.id
     if isinstance(event, ContactEvent):
         points = [(*p.position, *p.normal, p.depth, p.impulse) for p in event.points]
-        numbers = (*event.normal, event.impulse, event.approach_speed)
+        numbers = (*event.normal, event.impulse, event.approach_speed, *event.friction_impulse)
         return event.body.id, event.other_body.id, numbers, points
     return event.joint.id, *event.force, *event.torque

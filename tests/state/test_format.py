@@ -95,7 +95,7 @@ def sections(data):
     return found
 
 
-def sealed(parts, version=1):
+def sealed(parts, version=2):
     body = b"DRAWCALL" + struct.pack("<I", version)
     body += b"".join(struct.pack("<Q", len(part)) + part for part in parts)
     return body + struct.pack("<I", zlib.crc32(body))
@@ -136,9 +136,19 @@ def test_another_builds_snapshot_is_rebuilt_with_a_warning(saved, make_world, st
     check(world, scene)
 
 
+def test_version_1_wrote_4_for_solver_iterations_that_were_not_given(saved, make_world):
+    for iterations in (None, 4):
+        world, scene = make_world(solver_iterations=iterations), build()
+        with pytest.warns(PhysicsWarning, match="another build"):
+            world.restore(VERSION_1.read_bytes())
+        check(world, scene)
+    with pytest.raises(SnapshotError, match="solver_iterations is None"):
+        world.restore(saved)
+
+
 def test_later_format_is_refused_with_advice(gravity, saved):
-    with pytest.raises(SnapshotError, match=r"version 2.*Upgrade"):
-        gravity.restore(sealed(sections(saved), version=2))
+    with pytest.raises(SnapshotError, match=r"version 3.*Upgrade"):
+        gravity.restore(sealed(sections(saved), version=3))
 
 
 def test_stored_names_and_defaults_never_change():
@@ -178,6 +188,7 @@ def test_stored_names_and_defaults_never_change():
             "limits": None,
             "start_distance": None,
             "automatic": False,
+            "gearing": None,
         },
         DriveSettings: {
             "stiffness": 0,

@@ -16,6 +16,7 @@ from drawcall_physics import (
     PhysicsMaterial,
     Pose,
     PrismaticJoint,
+    PulleyJoint,
     RevoluteJoint,
     Scene,
     SnapshotError,
@@ -71,6 +72,8 @@ EDITS = [
     ("hinge.set_drive", {"drive": None}),
     ("slider.set_limits", {"limits": SoftLimits(-0.1, 0.1, 100, 1)}),
     ("slider.set_drive", {"drive": "new"}),
+    ("slider.set_mimic", {"leader": "hinge", "multiplier": 0.2, "offset": 0.1}),
+    ("hoist.set_pulleys", {"pulley1": (12, 5, 20), "ratio": 2}),
     ("rope.set_limits", {"limits": (0.5, 0.8)}),
     ("rope.set_limits", {"limits": None}),
     ("rope.set_drive", {"drive": "new"}),
@@ -105,6 +108,7 @@ def workshop(make_world):
         "rope": (DistanceJoint, {"limits": (0, 1)}),
         "socket": (SphericalJoint, {}),
         "generic": (GenericJoint, {"dofs": {"rot_y": "free"}}),
+        "hoist": (PulleyJoint, {"pulley0": (10, 5, 20), "pulley1": (10.5, 5, 20)}),
     }
     for index, (name, (Kind, options)) in enumerate(kinds.items()):
         load = box(name=f"{name}d", position=(10.5, 3, 4 * index), spin=Y)
@@ -115,8 +119,8 @@ def workshop(make_world):
 
 
 def edit(parts, call, arguments):
-    if "other" in arguments:
-        arguments = arguments | {"other": parts[arguments["other"]]}
+    for name in arguments.keys() & {"other", "leader"}:
+        arguments = arguments | {name: parts[arguments[name]]}
     if arguments.get("drive"):
         arguments = arguments | {"drive": JointDrive(50, 5).set_target(position=0.4)}
     name, method = call.split(".")

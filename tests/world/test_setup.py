@@ -136,17 +136,6 @@ def test_backend_describes_itself(space):
         backend.capabilities = frozenset()
 
 
-def test_only_the_first_body_beyond_10_km_gets_a_warning(space):
-    box(name="probe", position=(9900, 0, 0), velocity=(1000, 0, 0))
-    follower = box(position=(0, 0, -9700), velocity=(0, 0, -1000))
-    run(space, 0.05)
-    with pytest.warns(PhysicsWarning, match="probe") as caught:
-        run(space, 1)
-    assert len(caught) == 1
-    assert follower.enabled
-    assert follower.position.z < -10_000
-
-
 def test_body_that_overflows_is_disabled_by_name_and_the_rest_go_on(space):
     # Each number is within bounds, but the spin that they make overflows float32.
     speck = point_mass(name="speck", inertia=(1e-17, 2e-17, 2.5e-17), position=Y)

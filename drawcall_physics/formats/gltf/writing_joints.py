@@ -15,6 +15,8 @@ def write_joint(draft: Draft, joint: Joint, facts: JointFacts, first: int, secon
     """Join the nodes at `first` and `second`, which are at the joint's two frames."""
     if facts.is_measured:
         draft.lose("glTF has no break thresholds or measured joints", joint)
+    if facts.is_geared:
+        draft.lose("glTF has no gears, so a joint that mimics another is saved loose", joint)
     limits, drives = facts.limits, []
     for axes, drive in facts.drives.items():
         if drive.target is None:

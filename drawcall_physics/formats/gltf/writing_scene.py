@@ -10,6 +10,7 @@ from drawcall_physics.formats.gltf.writing_materials import FilterWriter, Materi
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.formats.gltf.writing_shapes import ShapeWriter
 from drawcall_physics.joints.joint import Joint
+from drawcall_physics.joints.pulley import PulleyJoint
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, Rigid, Transform
 from drawcall_physics.scene.mesh import Mesh
@@ -149,6 +150,8 @@ class SceneWriter:
             bodies = [body for body in (joint.body0, joint.body1) if body is not None]
             if joint.broken or not joint.enabled or not all(b.enabled for b in bodies):
                 self.draft.lose(_SWITCHED_OFF, joint)
+            elif isinstance(joint, PulleyJoint):
+                self.draft.lose("glTF has no pulleys, so one is left out", joint)
             elif any(body not in self._parts for body in bodies):
                 self.draft.lose("a joint to a body outside the root is left out", joint)
             else:

@@ -418,6 +418,12 @@ impl Feature for Characters {
                     (character.ground, character.newly_placed) = (None, true);
                 }
             }),
+            Change::Recentered(shift) => {
+                let presses = self.all.values_mut().flat_map(|one| &mut one.presses);
+                presses.for_each(|(_, point, _)| *point += shift);
+                let brushes = self.brushes.0.values_mut().flatten();
+                brushes.for_each(|brush| brush.point += shift);
+            }
             Change::Refitted(slot, _, Some(successions)) => {
                 self.renumber_brushes(core.bodies[slot].id, successions)
             }

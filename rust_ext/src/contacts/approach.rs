@@ -111,12 +111,18 @@ pub struct Forecast<'a> {
     pub gravity: Vector,
     pub dt: f32,
     pub substeps: usize,
-    /// The share of an overlap that a substep pushes out: of a moving body, and of a static one.
-    pub recovery: [f32; 2],
+    /// Of a contact with a moving body, and with a static one.
+    pub springs: [SpringCoefficients<f32>; 2],
     pub is_odd_step: bool,
 }
 
 impl Forecast<'_> {
+    /// A finer island that the pair only touches is overlooked.
+    pub fn substeps_of(&self, rbs: [&RigidBody; 2]) -> usize {
+        let more = rbs.map(|rb| rb.additional_solver_iterations());
+        self.substeps + more[0].max(more[1])
+    }
+
     pub fn movers(&self, rbs: [&RigidBody; 2], colliders: [&Collider; 2]) -> [Mover; 2] {
         let slots = colliders.map(|collider| Tag::of(collider).slot);
         [0, 1].map(|i| {
@@ -160,7 +166,7 @@ impl Forecast<'_> {
         let (movers, dt) = (self.movers(rbs, colliders), self.dt);
         let [host, guest] = &movers;
         let coast = (guest.center_velocity() - host.center_velocity()) * dt;
-        let fall = dt * dt * (0.5 + 0.5 / self.substeps as f32);
+        let fall = dt * dt * (0.5 + 0.5 / self.substeps_of(rbs) as f32);
         let travel = coast + (guest.acceleration - host.acceleration) * fall;
         let range = host.center.distance(guest.center) + guest.outer;
         let sideways = |side: usize| {

@@ -52,7 +52,9 @@ impl Lookout {
         }
         let may_be_stopped = |(slot, start): &&(Slot, Pose)| {
             core.bodies[*slot].settings.ccd == Ccd::Swept
-                || self.first_breach(core, links, *slot, start).is_some()
+                || self
+                    .first_breach(core, links, (*slot, start), f32::MAX)
+                    .is_some()
         };
         let paths: Vec<_> = paths
             .par_iter()
@@ -64,10 +66,12 @@ impl Lookout {
                 core.refresh_index();
             }
             // Lifting a body out of one wall can put it into the next. Its own path is always safe.
+            let mut lightest = f32::MAX;
             for tries_left in (0..3).rev() {
-                let Some(breach) = self.first_breach(core, links, slot, &start) else {
+                let Some(breach) = self.first_breach(core, links, (slot, &start), lightest) else {
                     break;
                 };
+                lightest = lightness(core, breach.wall.slot);
                 let pose = match breach.depth.filter(|_| tries_left > 0) {
                     Some(depth) => core
                         .tracks
@@ -75,15 +79,20 @@ impl Lookout {
                         .append_translation(breach.normal * depth),
                     None => rewound(core, slot, &start, &breach),
                 };
-                core.rb_mut(slot).set_position(pose, false);
-                core.tracks.correct(slot, pose);
-                core.displace(slot);
+                core.correct_pose(slot, pose);
                 strike(core, slot, &breach);
             }
         }
     }
 
-    fn first_breach(&self, core: &Core, links: &Links, slot: Slot, start: &Pose) -> Option<Breach> {
+    /// Of the walls that are no lighter than `lightest`. What is, cannot push it back into the last.
+    fn first_breach(
+        &self,
+        core: &Core,
+        links: &Links,
+        (slot, start): (Slot, &Pose),
+        lightest: f32,
+    ) -> Option<Breach> {
         let (body, end) = (&core.bodies[slot], core.tracks.current(slot));
         let mut first: Option<Breach> = None;
         for (part, fitted) in body.parts.iter().enumerate() {
@@ -130,6 +139,7 @@ impl Lookout {
                     if other.is_some_and(|other| {
                         core.bodies.meet(collider, other, wall.groups)
                             && can_block(core, links, slot, other)
+                            && lightness(core, other) <= lightest
                     }) {
                         check(wall);
                     }
@@ -143,6 +153,13 @@ impl Lookout {
     }
 }
 
+fn lightness(core: &Core, slot: Slot) -> f32 {
+    core.rb(slot)
+        .mass_properties()
+        .effective_inv_mass
+        .max_element()
+}
+
 /// Jointed bodies may overlap, and characters keep others out by themselves.
 fn can_block(core: &Core, links: &Links, slot: Slot, other: Slot) -> bool {
     core.bodies[other].self_moved.is_none()
@@ -151,7 +168,8 @@ fn can_block(core: &Core, links: &Links, slot: Slot, other: Slot) -> bool {
 
 /// A pose from before the step, moved as the step has moved `wall`.
 fn carried(core: &Core, wall: Slot, pose: &Pose) -> Pose {
-    (core.tracks.motion(wall)).map_or(*pose, |(from, to)| to * from.inv_mul(pose))
+    core.piece_motion(wall)
+        .map_or(*pose, |(from, to)| to * from.inv_mul(pose))
 }
 
 fn rewound(core: &Core, slot: Slot, start: &Pose, breach: &Breach) -> Pose {

@@ -17,19 +17,27 @@ use crate::geometry::convex::Frame;
 
 /// Marks a point that the solver must visit before the others of its patch.
 pub const LEADING: PackedFeatureId = PackedFeatureId(1);
-/// Serializing the engine loses its dispatcher, so a restored one needs this too.
-pub fn install(engine: &mut PhysicsWorld) {
-    engine.narrow_phase.set_query_dispatcher(Dispatcher);
+
+/// For a world with this many `substeps`. Serializing the engine loses its dispatcher, so a restored
+/// one needs this too.
+pub fn install(engine: &mut PhysicsWorld, substeps: usize) {
+    let substeps = substeps as u32;
+    engine
+        .narrow_phase
+        .set_query_dispatcher(Dispatcher { substeps });
     engine.integration_parameters.max_ccd_substeps = 0;
     engine.integration_parameters.contact_clustering = false;
 }
 
-struct Dispatcher;
+struct Dispatcher {
+    substeps: u32,
+}
 
 /// A point that the solver pushed at in the last step.
 struct Push {
     normal: Vector,
     point: TrackedContact<ContactData>,
+    scale: f32,
 }
 
 impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher {
@@ -57,12 +65,17 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
             let solved = manifold.data.solver_contacts.iter();
             let solved =
                 solved.map(|contact| manifold.points[contact.contact_indices()[0] as usize]);
-            let normal = manifold.local_n1;
-            pushes.extend(
-                solved
-                    .filter(|point| point.data.impulse != 0.0)
-                    .map(|point| Push { normal, point }),
+            // The solver starts from the last substep's impulses, which must fit the next one's length.
+            let (normal, scale) = (
+                manifold.local_n1,
+                manifold.data.user_data as f32 / self.substeps as f32,
             );
+            let loaded = solved.filter(|point| point.data.impulse != 0.0);
+            pushes.extend(loaded.map(|point| Push {
+                normal,
+                point,
+                scale,
+            }));
             earlier.extend(manifold.find_deepest_contact().map(|deepest| Earlier {
                 normal: host_normal(manifold),
                 depth: (-deepest.dist).into(),
@@ -86,6 +99,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
                 manifolds.push(ContactManifold::new());
             }
             write(&mut manifolds[count], patch, &pair, flipped);
+            manifolds[count].data.user_data = self.substeps;
             if leads {
                 manifolds[count].points[0].fid1 = LEADING;
             }
@@ -146,7 +160,8 @@ fn write(manifold: &mut ContactManifold, patch: &Patch, pair: &Pair, flipped: bo
 }
 
 /// Gives an old point's impulses to the nearest new one, for the solver to start from.
-fn hand_on(Push { normal, point: old }: &Push, manifolds: &mut [ContactManifold]) {
+fn hand_on(push: &Push, manifolds: &mut [ContactManifold]) {
+    let (normal, old, scale) = (&push.normal, &push.point, push.scale);
     let mut heir = None;
     let mut nearest = f32::MAX;
     for (index, manifold) in manifolds.iter().enumerate() {
@@ -170,10 +185,10 @@ fn hand_on(Push { normal, point: old }: &Push, manifolds: &mut [ContactManifold]
     points[at].data.impulse += old.data.impulse;
     // A blow across a gap is over, and says nothing about the push that follows.
     if old.dist < 0.002 {
-        points[at].data.warmstart_impulse += old.data.warmstart_impulse;
+        points[at].data.warmstart_impulse += old.data.warmstart_impulse * scale;
         for point in points {
-            point.data.warmstart_tangent_world = old.data.warmstart_tangent_world;
-            point.data.warmstart_twist_impulse = old.data.warmstart_twist_impulse;
+            point.data.warmstart_tangent_world = old.data.warmstart_tangent_world * scale;
+            point.data.warmstart_twist_impulse = old.data.warmstart_twist_impulse * scale;
         }
     }
 }

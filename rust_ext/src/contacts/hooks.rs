@@ -1,8 +1,11 @@
 //! What the engine asks us about a contact. It asks only for colliders whose hooks are on.
 
+use rapier3d::pipeline::ModifiableManifold;
 use rapier3d::prelude::*;
 
 use super::approach::Forecast;
+use super::impact::{BOUNCY, let_blow_finish};
+use super::load::brace;
 use super::watch::Lookout;
 use crate::core::assembly::Tag;
 use crate::core::body::Bodies;
@@ -30,7 +33,7 @@ impl Lookout {
             gravity: engine.gravity,
             dt,
             substeps,
-            recovery: springs.map(|spring| spring.erp(dt / substeps as f32)),
+            springs,
             is_odd_step: step % 2 == 1,
         }
     }
@@ -83,12 +86,35 @@ impl PhysicsHooks for Forecast<'_> {
                 a.friction_with(b, |m| if slips { m.friction } else { m.static_friction });
             *patch.restitution = a.restitution_with(b);
         }
-        if dt > 0.0
-            && (*patch.restitution > 0.0 || lookout.must_foresee(tags[0].slot, tags[1].slot))
-        {
-            self.respond(patch, parents(set, colliders), colliders);
+        if dt == 0.0 {
+            return;
+        }
+        let (rbs, restitution) = (parents(set, colliders), *patch.restitution);
+        if restitution > 0.0 || lookout.must_foresee(tags[0].slot, tags[1].slot) {
+            self.respond(patch, rbs, colliders);
+        }
+        if lookout.row_speed > 0.0 && restitution > BOUNCY {
+            let_blow_finish(patch, rbs, lookout.row_speed, dt);
+        }
+        for (side, (table, load)) in [(one, two), (two, one)].into_iter().enumerate() {
+            if table.may_carry && table.radius > 1.5 * load.radius {
+                carry_round(patch, rbs, side, dt);
+            }
+        }
+        if one.is_braced || two.is_braced {
+            let spring = self.springs[usize::from(rbs.iter().any(|rb| rb.is_fixed()))];
+            brace(patch, rbs, spring, (dt, self.substeps_of(rbs)));
         }
     }
+}
+
+/// The solver gives a load the velocity that its turntable has at the start of the step, and so sends
+/// it off along a tangent. That at the middle keeps it on its circle.
+fn carry_round(patch: &mut ModifiableManifold, rbs: [&RigidBody; 2], side: usize, dt: f32) {
+    let (table, load) = (rbs[side], rbs[1 - side]);
+    let change = table.angvel().cross(load.linvel() - table.linvel()) * (dt / 2.0);
+    let change = change.reject_from_normalized(*patch.normal) * if side == 0 { 1.0 } else { -1.0 };
+    (patch.solver_contacts.iter_mut()).for_each(|contact| contact.tangent_velocity += change);
 }
 
 fn parents<'a>(set: &'a RigidBodySet, colliders: [&Collider; 2]) -> [&'a RigidBody; 2] {

@@ -10,6 +10,8 @@ mod backstop;
 mod course;
 mod dispatcher;
 mod hooks;
+mod impact;
+mod load;
 mod locks;
 mod meeting;
 mod mover;

@@ -33,11 +33,12 @@ impl Forecast<'_> {
         colliders: [&Collider; 2],
     ) {
         let (movers, normal) = (self.movers(rbs, colliders), *patch.normal);
-        let duration = self.dt / self.substeps as f32;
+        let count = self.substeps_of(rbs);
+        let duration = self.dt / count as f32;
         let gain =
             (movers[0].acceleration - movers[1].acceleration).dot(normal) * duration * duration;
         let substeps = Substeps {
-            count: self.substeps,
+            count,
             duration,
             gain,
         };
@@ -168,7 +169,8 @@ impl Response<'_> {
                 .gain
                 .max(load * substeps.duration * substeps.duration);
         }
-        let recovery = self.forecast.recovery[usize::from(self.fixed_side().is_some())];
+        let recovery =
+            self.forecast.springs[usize::from(self.fixed_side().is_some())].erp(substeps.duration);
         for (contact, course) in contacts.iter_mut().zip(courses) {
             let mut errors = course.errors(slope);
             let least = errors.iter().copied().fold(f32::MAX, f32::min);

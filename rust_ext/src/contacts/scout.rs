@@ -29,19 +29,19 @@ const SHOT: f32 = 0.5;
 
 /// A collider where it is, and how far the step will move it.
 #[derive(Clone, Copy)]
-struct Traveller<'a> {
-    tag: Tag,
-    shape: &'a dyn Shape,
+pub(super) struct Traveller<'a> {
+    pub tag: Tag,
+    pub shape: &'a dyn Shape,
     pose: Pose,
-    travel: Vector,
+    pub travel: Vector,
 }
 
 /// Where a path first goes into a collider, in world space. The normal faces the path.
 #[derive(Clone, Copy)]
-struct Strike {
+pub(super) struct Strike {
     share: f32,
     point: Vector,
-    normal: Vector,
+    pub normal: Vector,
 }
 
 /// What a blow takes from a body's travel.
@@ -94,17 +94,9 @@ impl Lookout {
         woken: &mut Vec<Slot>,
     ) {
         let (collider, dt) = (core.collider(part), core.piece_dt());
-        let (tree, path) = (core.broad_phase_tree(), self.path(core, slot, part));
-        let meets = |other: &&Collider| {
-            let (owner, groups) = (Tag::of(other).slot, other.collision_groups());
-            owner != slot && other.is_enabled() && core.bodies.meet(collider, owner, groups)
-        };
-        let near = tree
-            .intersect_aabb(&path)
-            .filter_map(|leaf| Some(core.engine.colliders.get_unknown_gen(leaf)?.0));
-        let near: Vec<_> = near
-            .filter(meets)
-            .map(|other| traveller(core, other))
+        let path = self.path(core, slot, part);
+        let near: Vec<_> = meeting(core, part, &path)
+            .map(|other| traveller(core, other, dt))
             .collect();
         let mut loose = near
             .iter()
@@ -113,7 +105,7 @@ impl Lookout {
         if loose.peek().is_none() {
             return;
         }
-        let own = traveller(core, collider);
+        let own = traveller(core, collider, dt);
         let can_stop = core.rb(slot).is_dynamic() && pieces::is_solid(own.shape);
         let stops = if can_stop && near.len() > 1 && self.may_be_stopped(core, slot, part) {
             self.stops(core, own, &near)
@@ -232,13 +224,31 @@ impl Lookout {
     }
 }
 
-fn traveller<'a>(core: &Core, collider: &'a Collider) -> Traveller<'a> {
+/// The colliders that reach into `region`, and that the part collides with.
+pub(super) fn meeting<'a>(
+    core: &'a Core,
+    part: &Fitted,
+    region: &'a Aabb,
+) -> impl Iterator<Item = &'a Collider> {
+    let collider = core.collider(part);
+    let meets = move |other: &&Collider| {
+        let (owner, groups) = (Tag::of(other).slot, other.collision_groups());
+        owner != Tag::of(collider).slot
+            && other.is_enabled()
+            && core.bodies.meet(collider, owner, groups)
+    };
+    let leaves = core.broad_phase_tree().intersect_aabb(region);
+    let near = leaves.filter_map(|leaf| Some(core.engine.colliders.get_unknown_gen(leaf)?.0));
+    near.filter(meets)
+}
+
+pub(super) fn traveller<'a>(core: &Core, collider: &'a Collider, dt: f32) -> Traveller<'a> {
     let tag = Tag::of(collider);
     Traveller {
         tag,
         shape: collider.shape(),
         pose: pose_of(core, tag.slot, collider),
-        travel: core.rb(tag.slot).linvel() * core.piece_dt(),
+        travel: core.rb(tag.slot).linvel() * dt,
     }
 }
 
@@ -251,7 +261,7 @@ impl Traveller<'_> {
     }
 
     /// Where it first gets `depth` into `other`, of the places that it is heading into.
-    fn strike(&self, other: &Self, depth: f32) -> Option<Strike> {
+    pub fn strike(&self, other: &Self, depth: f32) -> Option<Strike> {
         let frame = Frame::of(&other.pose);
         let travel = frame.unturn((self.travel - other.travel).as_dvec3());
         let (share, apart) = sweep::first_strike(

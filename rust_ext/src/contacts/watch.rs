@@ -1,5 +1,6 @@
 //! Decides before each step whose contacts must be foreseen, found afresh, or may be kept.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use rapier3d::glamx::DVec3;
@@ -8,9 +9,11 @@ use rapier3d::prelude::*;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::load::Loads;
 use super::mover::{Mover, acceleration};
 use super::scenery::Scenery;
 use super::scout::Detours;
+use crate::Id;
 use crate::core::assembly::Assembly;
 use crate::core::body::{Care, Fitted, Kind, Slot};
 use crate::core::{Change, Core};
@@ -27,11 +30,13 @@ const LEAST_LEEWAY: f32 = 0.002;
 const MOST_LEEWAY: f32 = 0.02;
 /// Among more fast bodies than this, those not heading into scenery get the larger leeway.
 /// They then dip into each other for a moment, which is lost in the crowd, but never pass.
-const CROWD: usize = 100;
+pub(super) const CROWD: usize = 100;
 const CROWD_LEEWAY: f32 = 0.25;
 const MOST_CROWD_LEEWAY: f32 = 0.25;
 /// An axis that swings farther than this in a step, in rad, whirls.
 const WHIRL: f32 = 0.2;
+/// From this spin on, in rad/s, a kinematic or jointed body would walk a load off itself.
+const TURNING: f32 = 0.02;
 
 /// All that most contacts need to know of a body. Lengths are in m.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -42,10 +47,14 @@ pub struct Watch {
     pub has_odd_material: bool,
     /// Whether it cannot move along some axis, which only fresh contacts take into account.
     pub is_locked: bool,
+    /// Whether its contacts are made to seem deeper, so that they sag less.
+    pub is_braced: bool,
+    /// Whether it may be a turntable.
+    pub may_carry: bool,
     /// Of its thinnest convex piece. Infinite if it has only surfaces.
     pub thickness: f32,
     /// From its centre of mass to its farthest point, and to the farthest centre of a piece.
-    radius: f32,
+    pub radius: f32,
     pub spread: f32,
     is_ball: bool,
     /// How far off its path it has asked to look.
@@ -141,6 +150,8 @@ impl Watch {
         };
         if self.travel.length() + self.arc > limit {
             Care::Foreseen
+        } else if self.is_braced {
+            Care::Adjusted
         } else if was_foreseen || self.sideways > 0.0 || self.has_strayed(leeway) {
             // Foreseen contacts fit only the step that they were made for.
             Care::Fresh
@@ -158,6 +169,11 @@ pub struct Lookout {
     pub scenery: Scenery,
     #[serde(skip)]
     pub detours: Detours,
+    pub loads: Loads,
+    /// The speed of the fastest blow that this step passes down a row of bouncy bodies, in m/s.
+    pub row_speed: f32,
+    /// The light bodies under a heavy blow, and the last step of each blow.
+    pub crushed: BTreeMap<Id, u64>,
     /// How many bodies are enabled and not static, and whether some of those sleep.
     movable: usize,
     pub any_asleep: bool,
@@ -210,9 +226,7 @@ impl IndexMut<Slot> for Lookout {
 
 impl Lookout {
     /// Returns the bodies whose contacts are to be foreseen.
-    pub fn watch_movers(&mut self, core: &mut Core) -> Vec<Slot> {
-        core.awake.iter().for_each(|slot| core.stirred.add(*slot));
-        let listed = core.stirred.take();
+    pub fn watch_movers(&mut self, core: &mut Core, listed: &[Slot]) -> Vec<Slot> {
         if self.is_crowded {
             self.scenery.refresh(core);
         }
@@ -220,7 +234,7 @@ impl Lookout {
             .map(|slot| self.next_watch(core, *slot))
             .collect();
         let (mut foreseen, mut moving, mut fast) = (Vec::new(), 0, 0);
-        for (slot, (watch, is_fast)) in listed.into_iter().zip(looks) {
+        for (&slot, (watch, is_fast)) in listed.iter().zip(looks) {
             moving += usize::from(watch.is_movable);
             fast += usize::from(is_fast);
             if std::mem::replace(&mut self[slot], watch).care != watch.care {
@@ -263,7 +277,15 @@ impl Lookout {
                 .parts
                 .iter()
                 .any(|part| self.heads_into_scenery(core, &watch, slot, part));
+        // Finding a load takes time, and one that has just come hardly walks in a few steps.
+        let seeks_load = watch.care != Care::Recycled || core.tracks.step().is_multiple_of(4);
         watch.care = if is_lost { in_crowd } else { alone };
+        watch.may_carry = core.rb(slot).angvel().length_squared() > TURNING * TURNING
+            && (!body.is_dynamic() || core.is_jointed(slot));
+        let may_adjust = watch.may_carry && seeks_load && watch.care != Care::Foreseen;
+        if may_adjust && core.pairs_of(slot).next().is_some() {
+            watch.care = Care::Adjusted;
+        }
         if watch.care != Care::Recycled {
             (watch.drift, watch.twist) = Default::default();
         }
@@ -377,6 +399,8 @@ impl Feature for Lookout {
             Change::Reentered(slot) => {
                 let watch = &mut self[slot];
                 (watch.care, watch.travel, watch.arc, watch.fall) = Default::default();
+                self.note_extremes(core, slot);
+                (self.loads.has_news, self.loads.are_extremes_stale) = (true, true);
             }
             Change::Reconfigured(slot) => {
                 let (body, watch) = (&core.bodies[slot], &mut self[slot]);
@@ -388,7 +412,14 @@ impl Feature for Lookout {
                 let is_movable = body.settings.enabled && body.settings.kind != Kind::Static;
                 self.count(slot, is_movable);
             }
-            Change::Refitted(slot, assembly, _) => self[slot].measure(assembly),
+            Change::Refitted(slot, assembly, old) => {
+                self[slot].measure(assembly);
+                self.note_extremes(core, slot);
+                self.loads.are_extremes_stale |= old.is_some();
+                self.loads.has_news |= core.bodies[slot].is_free();
+            }
+            Change::Jumped { slot, .. } => self.loads.has_news |= core.bodies[slot].is_free(),
+            Change::Recentered(_) => self.scenery = Scenery::default(),
             Change::Displaced(slot) => {
                 let body = &core.bodies[slot];
                 self.scenery
@@ -403,6 +434,7 @@ impl Feature for Lookout {
         self.scenery.outdate(core.bodies[slot].id, false);
         self.count(slot, false);
         self[slot] = Watch::default();
+        self.loads.are_extremes_stale = true;
     }
 
     fn write_rows(&self, _: &Core, _: &mut Vec<Row>) {}

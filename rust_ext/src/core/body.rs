@@ -80,6 +80,8 @@ pub enum Care {
     #[default]
     Recycled,
     Fresh,
+    /// Fresh, and changed by a hook.
+    Adjusted,
     Foreseen,
 }
 
@@ -115,6 +117,10 @@ pub struct Body {
     pub carrier: Option<Id>,
     /// What pushes it during the coming step only.
     pub load: Option<Wrench>,
+    /// What gears and ropes push it with.
+    pub(super) tension: Option<Box<Wrench>>,
+    /// The inverse moments and the axes that the engine has in place of its own.
+    pub(super) lent_inertia: Option<Box<(Vector, Rotation)>>,
     /// (joint, body) for each static body that a joint keeps this one from colliding with.
     pub joined_walls: Vec<(Id, Id)>,
     /// A bare twin that holds a static body's joints. For each contact of a body, the engine
@@ -140,6 +146,20 @@ impl Body {
         let immovable =
             self.mass.inv_mass == 0.0 || self.mass.inv_principal_inertia.min_element() == 0.0;
         self.is_dynamic() && (self.settings.locks != 0 || immovable)
+    }
+
+    /// Its constant force and its load.
+    pub fn applied(&self) -> Wrench {
+        let load = self.load.unwrap_or_default();
+        Wrench {
+            force: self.settings.constant_force + load.force,
+            torque: self.settings.constant_torque + load.torque,
+        }
+    }
+
+    /// 1 for each way in which its locks let it move, and 0 for the rest.
+    pub fn freedom(&self) -> Velocity {
+        self.allowed(Velocity::new(Vector::ONE, Vector::ONE))
     }
 
     /// The velocity without what the body's locks forbid.
@@ -180,11 +200,19 @@ impl Bodies {
         self.by_id[&id]
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Slot, &Body)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Slot, &Body)> + Clone {
         self.slots
             .iter()
             .enumerate()
             .filter(|(_, body)| body.id != 0)
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_id.is_empty()
     }
 
     /// After deserializing.
@@ -271,6 +299,14 @@ impl SlotList {
         if !std::mem::replace(&mut self.is_listed[slot], true) {
             self.slots.push(slot);
         }
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    pub fn contains(&self, slot: Slot) -> bool {
+        self.is_listed[slot]
     }
 
     pub fn take(&mut self) -> Vec<Slot> {

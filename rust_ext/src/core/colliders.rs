@@ -44,6 +44,7 @@ impl Core {
         self.bodies[slot].parts = parts;
         self.bodies[slot].fitted_at = self.tracks.step() + 1;
         self.set_mass(slot, assembly.mass.for_engine());
+        self.slide_planes(slot);
         self.update_hooks(slot);
         self.displace(slot);
         self.index.drop_proxy(self.bodies[slot].id);
@@ -66,20 +67,40 @@ impl Core {
     pub fn set_mass(&mut self, slot: Slot, mass: MassProperties) {
         let was_partly_locked = self.bodies[slot].is_partly_locked();
         let changed = std::mem::replace(&mut self.bodies[slot].mass, mass) != mass;
+        self.write_mass(slot, changed);
+        let relocked = self.bodies[slot].is_partly_locked() != was_partly_locked;
+        if changed {
+            self.changes.push_back(Change::Reweighed { slot, relocked });
+        }
+    }
+
+    /// Has the engine turn the body by other inverse moments and axes than its own.
+    pub fn lend_inertia(&mut self, slot: Slot, inertia: Option<(Vector, Rotation)>) {
+        if self.bodies[slot].lent_inertia.as_deref() != inertia.as_ref() {
+            self.bodies[slot].lent_inertia = inertia.map(Box::new);
+            self.write_mass(slot, false);
+        }
+    }
+
+    fn write_mass(&mut self, slot: Slot, wake: bool) {
+        let body = &mut self.bodies[slot];
+        let mut mass = body.mass;
+        if let Some(lent) = &body.lent_inertia {
+            (
+                mass.inv_principal_inertia,
+                mass.principal_inertia_local_frame,
+            ) = **lent;
+        }
         self.edited = true;
-        let rb = &mut self.engine.bodies[self.bodies[slot].handle];
-        rb.set_additional_mass_properties(mass, changed);
+        let rb = &mut self.engine.bodies[body.handle];
+        rb.set_additional_mass_properties(mass, wake);
         rb.recompute_mass_properties_from_colliders(&self.engine.colliders);
-        self.bodies[slot].is_misweighed = !is_close(&rb.mass_properties().local_mprops, &mass);
+        body.is_misweighed = !is_close(&rb.mass_properties().local_mprops, &mass);
         // The gyroscopic term is nil for equal moments, and undefined for infinite ones.
         let inverse = mass.inv_principal_inertia;
-        rb.enable_gyroscopic_forces(
-            0.0 < inverse.min_element() && inverse != Vector::splat(inverse.x),
-        );
+        let is_uneven = 0.0 < inverse.min_element() && inverse != Vector::splat(inverse.x);
+        rb.enable_gyroscopic_forces(is_uneven && body.lent_inertia.is_none());
         self.reweigh(slot);
-        if self.bodies[slot].is_partly_locked() != was_partly_locked {
-            self.changes.push_back(Change::Reweighed(slot));
-        }
     }
 
     /// Puts right a body whose moments the engine has changed or swapped, and notes that it will do

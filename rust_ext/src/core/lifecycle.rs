@@ -3,17 +3,20 @@
 use rapier3d::prelude::*;
 
 use super::body::{Body, Care, Kind, Settings, Slot, Velocity};
+use super::origin::Place;
 use super::{Change, Core, Roster};
 use crate::Id;
 
 impl Core {
     /// It has no parts until it is refitted.
-    pub fn add_body(&mut self, id: Id, settings: Settings, pose: Pose) -> Slot {
+    pub fn add_body(&mut self, id: Id, settings: Settings, place: &Place) -> Slot {
+        self.greet(place.position);
         let slot = self.bodies.insert(Body {
             id,
             settings,
             ..Body::default()
         });
+        let pose = self.origin.put(slot, place);
         self.tracks.start(slot, pose);
         self.changes.push_back(Change::Added(slot));
         self.enter_engine(slot, pose, Velocity::zero());
@@ -27,6 +30,7 @@ impl Core {
         self.retire_body(body.handle, body.joint_anchor);
         self.tracks.start(slot, Pose::IDENTITY);
         self.newcomers.remove(&body.id);
+        self.pace.forget(body.id);
         self.index.drop_proxy(body.id);
         self.edited = true;
         self.roster = Roster::default();
@@ -78,7 +82,8 @@ impl Core {
         // Any hook also keeps the engine from recycling the collider's contacts.
         let filters = care != Care::Recycled || body.is_choosy();
         for part in &body.parts {
-            let modifies = care == Care::Foreseen || part.material.needs_hook();
+            let modifies =
+                matches!(care, Care::Adjusted | Care::Foreseen) || part.material.needs_hook();
             let mut hooks = ActiveHooks::empty();
             hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filters);
             hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, modifies);
@@ -103,6 +108,7 @@ impl Core {
         rb.set_allow_fast_rotation(true);
         self.bodies[slot].handle = self.engine.insert_body(rb);
         self.apply_settings(slot);
+        self.write_effort(slot);
         self.set_velocity(slot, velocity, true);
     }
 

@@ -8,6 +8,8 @@ mod colliders;
 mod filter;
 mod lifecycle;
 pub mod motion;
+pub mod origin;
+pub mod pace;
 pub mod pairs;
 pub mod queries;
 mod stepping;
@@ -23,6 +25,8 @@ use crate::Id;
 use crate::threads::stay_on_this_thread;
 use assembly::{Assembly, Succession};
 use body::{Bodies, Fitted, Kind, Slot, SlotList, Velocity};
+use origin::Origin;
+use pace::Pace;
 use queries::index::Index;
 use tracks::Tracks;
 
@@ -48,7 +52,8 @@ impl Default for Roster {
 pub struct Options {
     pub gravity: Vector,
     pub dt: f32,
-    pub solver_iterations: usize,
+    /// `None` leaves it to what each step needs.
+    pub solver_iterations: Option<usize>,
     pub sleep: Option<Sleep>,
 }
 
@@ -60,8 +65,11 @@ pub enum Change<'a> {
     Reentered(Slot),
     /// It has other locks.
     Relocked(Slot),
-    /// Its new mass has made it immovable in some direction, or movable again.
-    Reweighed(Slot),
+    /// It has another mass. `relocked` if that made it immovable in some direction, or movable again.
+    Reweighed {
+        slot: Slot,
+        relocked: bool,
+    },
     /// Its settings, its materials or what it passes through may be different.
     Reconfigured(Slot),
     /// It has these parts now. If it had any before, the successions say which ones go on.
@@ -73,6 +81,8 @@ pub enum Change<'a> {
     },
     /// It is not where, or not as, the engine's last step left it.
     Displaced(Slot),
+    /// The origin has moved, which added this to every position in the engine.
+    Recentered(Vector),
 }
 
 /// Every collection that a step walks is ordered, so that equal inputs give equal bits.
@@ -83,10 +93,9 @@ pub struct Core {
     pub tracks: Tracks,
     pub index: Index,
     pub sleep: Option<Sleep>,
-    /// How many of the engine's steps made up our last one.
-    pub pieces: usize,
+    pub origin: Origin,
+    pub pace: Pace,
     dt: f32,
-    pub solver_iterations: usize,
     /// Bodies that the engine has yet to take in.
     pub newcomers: BTreeSet<Id>,
     /// Bodies whose mass must be put right once the engine has taken in their colliders.
@@ -101,7 +110,8 @@ pub struct Core {
     pub awake: Vec<Slot>,
     /// Whether the engine has changes to take in.
     pub edited: bool,
-    warned_of_distance: bool,
+    /// Whether the origin or the length of a substep has changed, so that no contact may be recycled.
+    are_contacts_stale: bool,
     /// Bodies that were given a velocity or a force, and may move though they did not before.
     pub stirred: SlotList,
     /// Engine bodies that are to go once their joints have.
@@ -111,6 +121,9 @@ pub struct Core {
     pub changes: VecDeque<Change<'static>>,
     #[serde(skip)]
     pub roster: Roster,
+    /// Where the last piece of a step that has several took each body from.
+    #[serde(skip)]
+    piece_starts: body::PerBody<Pose>,
 }
 
 impl Core {
@@ -118,9 +131,8 @@ impl Core {
         let mut core = Self {
             engine,
             sleep: options.sleep,
-            pieces: 1,
+            pace: Pace::new(options.solver_iterations),
             dt: options.dt,
-            solver_iterations: options.solver_iterations,
             ..Self::default()
         };
         core.engine.gravity = options.gravity;
@@ -133,6 +145,7 @@ impl Core {
         // The engine's first step sets up its islands, and would wake bodies that start asleep.
         stay_on_this_thread();
         core.engine.step();
+        core.set_pace(pace::Demand::default());
         core
     }
 
@@ -142,6 +155,11 @@ impl Core {
 
     pub fn rb(&self, slot: Slot) -> &RigidBody {
         &self.engine.bodies[self.bodies[slot].handle]
+    }
+
+    /// The pose that reads show.
+    pub fn shown(&self, slot: Slot) -> origin::Place {
+        self.origin.place_of(slot, &self.tracks.shown[slot])
     }
 
     /// The velocity that reads show.
@@ -156,8 +174,8 @@ impl Core {
         &mut self.engine.bodies[self.bodies[slot].handle]
     }
 
-    /// Counts awake bodies, and the contact points that the solver holds.
-    pub fn stats(&self) -> (usize, usize) {
+    /// Counts awake bodies, the contact points that the solver holds, and the finest substeps.
+    pub fn stats(&self) -> (usize, usize, usize) {
         let awake = self.bodies.iter().filter(|(slot, body)| {
             let moves = body.settings.enabled && body.settings.kind != Kind::Static;
             moves && !self.rb(*slot).is_sleeping()
@@ -165,7 +183,11 @@ impl Core {
         let pairs = self.engine.narrow_phase.contact_pairs();
         let manifolds = pairs.flat_map(|pair| pair.solver_manifolds());
         let points = manifolds.map(|manifold| manifold.data.solver_contacts.len());
-        (awake.count(), points.sum())
+        let more = awake
+            .clone()
+            .map(|(slot, _)| self.rb(slot).additional_solver_iterations());
+        let substeps = self.pace.substeps + more.max().unwrap_or(0) * self.pace.pieces;
+        (awake.count(), points.sum(), substeps)
     }
 
     /// Above this speed or spin, a step's path crosses so much that it takes seconds.

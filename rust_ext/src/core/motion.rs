@@ -61,12 +61,23 @@ impl Core {
         }
     }
 
-    /// Tells the engine the body's constant force plus its load.
+    pub fn set_tension(&mut self, slot: Slot, tension: Option<Wrench>) {
+        if tension.is_some() || self.bodies[slot].tension.is_some() {
+            self.bodies[slot].tension = tension.map(Box::new);
+            self.write_forces(slot);
+        }
+    }
+
+    /// Tells the engine the sum of the body's forces.
     pub fn write_forces(&mut self, slot: Slot) {
         let body = &self.bodies[slot];
-        let load = body.load.unwrap_or_default();
-        let force = body.settings.constant_force + load.force;
-        let torque = body.settings.constant_torque + load.torque;
+        let Wrench {
+            mut force,
+            mut torque,
+        } = body.applied();
+        if let Some(tension) = &body.tension {
+            (force, torque) = (force + tension.force, torque + tension.torque);
+        }
         let rb = self.rb_mut(slot);
         rb.reset_forces(false);
         rb.reset_torques(false);
@@ -118,6 +129,22 @@ impl Core {
     /// Moves this body alone, without passing through what lies between.
     pub fn jump(&mut self, slot: Slot, pose: Pose, wake: bool) {
         let moved = pose.translation != self.rb(slot).translation();
+        self.set_engine_pose(slot, pose, wake);
+        self.tracks.jump(slot, pose);
+        self.slide_planes(slot);
+        self.stirred.add(slot);
+        self.changes.push_back(Change::Jumped { slot, moved });
+        self.displace(slot);
+    }
+
+    /// Changes where the engine's last step left the body.
+    pub fn correct_pose(&mut self, slot: Slot, pose: Pose) {
+        self.rb_mut(slot).set_position(pose, false);
+        self.tracks.correct(slot, pose);
+        self.displace(slot);
+    }
+
+    pub(super) fn set_engine_pose(&mut self, slot: Slot, pose: Pose, wake: bool) {
         self.rb_mut(slot).set_position(pose, false);
         if let Some(joint_anchor) = self.bodies[slot].joint_anchor {
             self.engine.bodies[joint_anchor].set_position(pose, false);
@@ -128,9 +155,6 @@ impl Core {
         } else if self.rb(slot).is_sleeping() {
             self.keep_asleep.insert(self.bodies[slot].id);
         }
-        self.tracks.jump(slot, pose);
-        self.changes.push_back(Change::Jumped { slot, moved });
-        self.displace(slot);
     }
 
     pub fn set_gravity(&mut self, gravity: Vector) {

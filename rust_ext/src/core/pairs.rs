@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rapier3d::prelude::*;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::Core;
@@ -58,6 +59,43 @@ impl Core {
         })
     }
 
+    pub fn is_jointed(&self, slot: Slot) -> bool {
+        let mut joints = self
+            .engine
+            .impulse_joints
+            .attached_joints(self.bodies[slot].handle);
+        joints.next().is_some()
+    }
+
+    /// Whether a contact pushed the body in the engine's last step.
+    pub fn is_pushed(&self, slot: Slot) -> bool {
+        (self.pairs_of(slot)).any(|(pair, ..)| pair.total_impulse_magnitude() > 0.0)
+    }
+
+    /// The bodies that the engine solves together with this one, or `most` of them.
+    pub fn island(&self, seed: Slot, most: usize) -> Vec<Slot> {
+        let (mut found, mut seen) = (vec![seed], FxHashSet::from_iter([seed]));
+        let mut next = 0;
+        while let Some(&slot) = found.get(next).filter(|_| found.len() < most) {
+            let touched = self.pairs_of(slot).map(|pair| self.rb(pair.2.slot));
+            let joints = self
+                .engine
+                .impulse_joints
+                .attached_joints(self.bodies[slot].handle);
+            let joined = joints.flat_map(|(a, b, ..)| [a, b].map(|end| &self.engine.bodies[end]));
+            let awake = touched
+                .chain(joined)
+                .filter(|rb| rb.is_dynamic() && !rb.is_sleeping());
+            found.extend(
+                awake
+                    .map(|rb| rb.user_data as Slot)
+                    .filter(|slot| seen.insert(*slot)),
+            );
+            next += 1;
+        }
+        found
+    }
+
     /// A normal from the pair's first collider to its second, if they push or are within `gap`.
     pub fn touch_normal(&self, pair: &ContactPair, gap: impl FnOnce() -> f32) -> Option<Vector> {
         let manifolds = pair.solver_manifolds().iter();
@@ -103,6 +141,22 @@ impl Core {
 
 pub fn impulse_of(manifold: &ContactManifold, contact: &SolverContact) -> f32 {
     point_of(manifold, contact).impulse
+}
+
+/// On the first collider over the engine's last step, if it kept to its share of the last substep's push.
+pub fn friction_of(manifold: &ContactManifold) -> Vector {
+    let points = (manifold.data.solver_contacts.iter()).map(|contact| point_of(manifold, contact));
+    let (mut whole, mut last, mut friction) = (0.0, 0.0, Vector::ZERO);
+    for point in points {
+        (whole, last) = (whole + point.impulse, last + point.warmstart_impulse);
+        friction = point.warmstart_tangent_world;
+    }
+    let share = (friction / last).clamp_length_max(manifold.data.friction);
+    if share.is_finite() {
+        share * whole
+    } else {
+        Vector::ZERO
+    }
 }
 
 fn point_of<'a>(manifold: &'a ContactManifold, contact: &SolverContact) -> &'a ContactData {

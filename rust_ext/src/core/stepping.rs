@@ -7,10 +7,11 @@ use rapier3d::prelude::*;
 use super::Core;
 use super::assembly::Tag;
 use super::body::{Slot, Velocity};
-use crate::Id;
 
-/// Beyond this distance, in m, f32 loses slow motion.
-const FAR: f32 = 1e4;
+/// From this turn in a substep on, in rad, the engine falls short of it by 0.05%.
+const FAST_TURN: f32 = 0.08;
+/// From this product of a tumbling body's spin and that turn, in 1/s, its axis wanders by 1% a minute.
+const FAST_TUMBLE: f32 = 0.02;
 /// A distance whose square still fits in an f32, with room to spare.
 const RUNAWAY: f32 = 1e12;
 
@@ -19,20 +20,19 @@ const RUNAWAY: f32 = 1e12;
 pub struct Moved {
     /// The bodies that the caller picked, and the poses that they came from.
     pub paths: Vec<(Slot, Pose)>,
-    /// The world's first body to stray far from the origin.
-    pub strayed: Option<Id>,
+    /// The bodies that spin too fast for the engine, and the rotation and spin that they came with.
+    pub spinners: Vec<(Slot, Rotation, Vector)>,
     restless: Vec<Slot>,
     were_awake: Vec<Slot>,
 }
 
 impl Core {
-    /// Each of the engine's solver iterations is a substep. If asked, each becomes a step of its own.
-    pub fn cut_into_pieces(&mut self, is_asked: bool) {
-        self.pieces = if is_asked { self.solver_iterations } else { 1 };
-        let dt = self.dt() / self.pieces as f32;
-        let parameters = &mut self.engine.integration_parameters;
-        (parameters.dt, parameters.num_solver_iterations) =
-            (dt, self.solver_iterations / self.pieces);
+    /// The bodies that moved in the last step or have been stirred since, each once.
+    pub fn take_movers(&mut self) -> Vec<Slot> {
+        self.awake.iter().for_each(|slot| self.stirred.add(*slot));
+        let mut movers = self.stirred.take();
+        movers.retain(|slot| self.bodies[*slot].id != 0);
+        movers
     }
 
     pub fn apply_loads(&mut self) -> Vec<Slot> {
@@ -51,16 +51,9 @@ impl Core {
         }
     }
 
-    /// Asks for this many more rounds of the solver for a body. The largest request wins.
-    pub fn ask_for_rounds(&mut self, slot: Slot, rounds: usize) {
-        if self.rb(slot).additional_pgs_iterations() < rounds {
-            self.rb_mut(slot).set_additional_pgs_iterations(rounds);
-        }
-    }
-
-    /// Drops all such requests. Who still needs rounds asks again in the next step.
-    pub fn reset_rounds(&mut self, slot: Slot) {
-        self.rb_mut(slot).set_additional_pgs_iterations(0);
+    /// To be called before each of the engine's steps.
+    pub fn prime_engine(&mut self) {
+        self.engine.integration_parameters.contact_recycling = !take(&mut self.are_contacts_stale);
     }
 
     /// To be called after each of the engine's steps.
@@ -108,6 +101,8 @@ impl Core {
         };
         self.awake.reserve(self.engine.islands.num_active_bodies());
         let (dt, piece) = (self.dt(), self.piece_dt());
+        let (substep, origin) = (dt / self.pace.substeps as f32, self.origin.at.as_vec3());
+        let (fast_turn, fast_tumble) = ((FAST_TURN / substep).powi(2), FAST_TUMBLE / substep);
         let quiet_spin = self
             .sleep
             .map_or(f32::MAX, |sleep| sleep.angular * sleep.angular);
@@ -118,14 +113,19 @@ impl Core {
             if picks(slot, rb, &start) {
                 moved.paths.push((slot, start));
             }
+            if self.pace.pieces > 1 {
+                self.piece_starts[slot] = start;
+            }
+            let spin = self.tracks[slot].velocity.angvel;
+            let tumbles = rb.gyroscopic_forces_enabled() && rb.user_torque() == Vector::ZERO;
+            if spin.length_squared() > if tumbles { fast_tumble } else { fast_turn } {
+                moved.spinners.push((slot, start.rotation, spin));
+            }
             self.tracks.advance(slot, *rb.position(), *rb.vels());
             self.awake.push(slot);
-            let distance = rb.translation().length_squared();
+            let distance = (origin + rb.translation()).length_squared();
             if distance > RUNAWAY * RUNAWAY || !self.is_bearable(rb.vels()) {
                 self.runaways.insert(self.bodies[slot].id);
-            } else if distance > FAR * FAR && !std::mem::replace(&mut self.warned_of_distance, true)
-            {
-                moved.strayed = Some(self.bodies[slot].id);
             }
             // The engine overlooks slow spin, and lets a body that was put to sleep stay
             // marked so while its neighbours keep it moving.
@@ -141,13 +141,26 @@ impl Core {
         moved
     }
 
+    /// Where the engine's last step took the body from and to, if this step has moved it.
+    pub fn piece_motion(&self, slot: Slot) -> Option<(Pose, Pose)> {
+        let (from, to) = self.tracks.motion(slot)?;
+        Some((
+            if self.pace.pieces > 1 {
+                self.piece_starts[slot]
+            } else {
+                from
+            },
+            to,
+        ))
+    }
+
     /// Wakes the bodies that must not sleep yet, and notes the velocities of those that stopped.
     pub fn settle_motion(&mut self, moved: Moved) {
         for slot in moved.restless {
             self.wake(slot);
         }
         for slot in moved.were_awake {
-            let stopped = self.pieces > 1 || !self.tracks.moved(slot);
+            let stopped = self.pace.pieces > 1 || !self.tracks.moved(slot);
             if stopped && self.bodies[slot].id != 0 {
                 self.tracks[slot].velocity = self.velocity(slot);
             }

@@ -50,6 +50,19 @@ impl Tracks {
         self.correct(slot, pose);
     }
 
+    /// Renames the body's position, and all that goes with it.
+    pub fn shift(&mut self, slot: Slot, position: Vector) {
+        let track = &mut self.tracks[slot];
+        let old = track.current.translation;
+        for pose in [
+            &mut track.previous,
+            &mut track.current,
+            &mut self.shown[slot],
+        ] {
+            pose.translation = position + (pose.translation - old);
+        }
+    }
+
     /// Records the result of the current step.
     pub fn advance(&mut self, slot: Slot, pose: Pose, velocity: Velocity) {
         let track = &mut self.tracks[slot];

@@ -1,24 +1,28 @@
 //! Reads the engine's contacts between two bodies into one record.
 
+use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::core::Core;
 use crate::core::body::Slot;
-use crate::core::pairs::{Brushes, PARTING_GAP, impulse_of};
+use crate::core::pairs::{Brushes, PARTING_GAP, friction_of, impulse_of};
 
 /// Normals point from the second body towards the first.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Contact {
     pub normal: Vector,
-    /// On the first body.
+    /// On the first body: along the normals, and across them.
     pub impulse: Vector,
+    pub friction: Vector,
     pub approach_speed: f32,
     pub points: Vec<Point>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Point {
-    pub position: Vector,
+    /// In world space.
+    pub position: DVec3,
     pub normal: Vector,
     pub depth: f32,
     pub impulse: f32,
@@ -28,7 +32,7 @@ pub struct Point {
 impl Contact {
     /// As the second body sees it.
     pub fn mirrored(mut self) -> Self {
-        (self.normal, self.impulse) = (-self.normal, -self.impulse);
+        (self.normal, self.impulse, self.friction) = (-self.normal, -self.impulse, -self.friction);
         for point in &mut self.points {
             point.normal = -point.normal;
             point.parts.reverse();
@@ -43,6 +47,7 @@ impl Contact {
             self.points = later.points;
         }
         self.impulse += later.impulse;
+        self.friction += later.friction;
         self.normal = self.impulse.normalize_or(self.normal);
         if self.point_impulses() > 0.0 {
             let factor = total / self.point_impulses();
@@ -54,9 +59,35 @@ impl Contact {
 
     pub fn scale(&mut self, factor: f32) {
         self.impulse *= factor;
+        self.friction *= factor;
         self.points
             .iter_mut()
             .for_each(|point| point.impulse *= factor);
+    }
+
+    /// The engine keeps only the last substep's friction, which says little of a blow. Where one of
+    /// the bodies met nothing else, its change of momentum over the step tells the truth.
+    pub fn balance_friction(&mut self, core: &Core, a: Slot, b: Slot) {
+        for (slot, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
+            let (body, dt) = (&core.bodies[slot], core.dt());
+            let is_plain = body.is_free() && !body.is_partly_locked() && core.tracks.moved(slot);
+            if is_plain
+                && core.pace.pieces == 1
+                && !core.stirred.contains(slot)
+                && !core.is_jointed(slot)
+                && (core.pairs_of(slot))
+                    .all(|p| p.2.slot == other || p.0.total_impulse_magnitude() == 0.0)
+                && self.impulse != Vector::ZERO
+            {
+                let (track, settings) = (&core.tracks[slot], &body.settings);
+                let gain = track.velocity.linvel * (1.0 + dt * settings.linear_damping)
+                    - track.previous_velocity.linvel
+                    - core.engine.gravity * (settings.gravity_scale * dt);
+                let whole = (gain * body.mass.mass() - body.applied().force * dt) * sign;
+                self.friction = (whole - self.impulse).reject_from_normalized(self.normal);
+                return;
+            }
+        }
     }
 
     fn point_impulses(&self) -> f32 {
@@ -80,6 +111,7 @@ pub fn contact_between(
     for (pair, part, other, first) in core.pairs_of(a).filter(|pair| pair.2.slot == b) {
         for manifold in pair.solver_manifolds() {
             let normal = manifold.data.normal * if first { -1.0 } else { 1.0 };
+            contact.friction += friction_of(manifold) * if first { 1.0 } else { -1.0 };
             for point in &manifold.data.solver_contacts {
                 let ((position, gap), impulse) =
                     (core.place_of(manifold, point), impulse_of(manifold, point));
@@ -89,7 +121,7 @@ pub fn contact_between(
                     contact.impulse += normal * impulse;
                     let (depth, parts) = ((-gap).max(0.0), [part, other.part]);
                     contact.points.push(Point {
-                        position,
+                        position: core.origin.world(position),
                         normal,
                         depth,
                         impulse,
@@ -105,7 +137,7 @@ pub fn contact_between(
         if let Some(brush) = brush.filter(|_| contact.point_impulses() == 0.0) {
             let (normal, part) = (brush.normal * sign, brush.part);
             contact.points = vec![Point {
-                position: brush.point,
+                position: core.origin.world(brush.point),
                 normal,
                 depth: brush.depth,
                 impulse: brush.impulse,

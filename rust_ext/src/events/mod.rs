@@ -1,6 +1,8 @@
 //! What just happened: tracked, merged per pair of nodes, filtered and sorted here.
 
 pub mod contact;
+mod crossings;
+mod tally;
 pub mod touching;
 pub mod triggers;
 
@@ -16,6 +18,7 @@ use crate::feature::Feature;
 use crate::outline::Lines;
 use crate::rows::{self, Row};
 use contact::Contact;
+use tally::Tally;
 use touching::Touch;
 
 /// By their numbers in drawcall_physics/runtime/backend.py.
@@ -118,6 +121,11 @@ struct Record {
     touches: Vec<Touch>,
     /// What its listeners were last told.
     known_asleep: bool,
+    /// Its contacts over the last step that moved it, if that was in pieces; which step that was;
+    /// and the last piece in which it was awake, of how many.
+    tallies: Vec<Tally>,
+    tallied_at: u64,
+    last_piece: (usize, usize),
 }
 
 /// Who listens to contacts and sleep, and what they know.
@@ -127,6 +135,7 @@ pub struct Events {
     listeners: BTreeSet<Id>,
     world: Interest,
     records: PerBody<Record>,
+    has_tallies: bool,
 }
 
 impl Events {
@@ -196,7 +205,11 @@ impl Events {
 }
 
 impl Feature for Events {
-    fn react(&mut self, _: &mut Core, _: Change) {}
+    fn react(&mut self, core: &mut Core, change: Change) {
+        if let Change::Refitted(slot, _, Some(_)) | Change::Reentered(slot) = change {
+            self.drop_tallies(core, slot);
+        }
+    }
 
     fn forget(&mut self, core: &mut Core, slot: Slot) {
         self.listeners.remove(&core.bodies[slot].id);

@@ -102,13 +102,13 @@ impl Events {
             sightings.filter(is_news).collect()
         };
         let brushed = self.brush_sightings(core, brushes, true);
-        let brushed: Vec<Sighting> = brushed.filter(|_| piece == core.pieces).collect();
+        let brushed: Vec<Sighting> = brushed.filter(|_| piece == core.pace.pieces).collect();
         for sighting in found.into_iter().chain(brushed) {
             if let Some(began) = self.record_touch(core, sighting, now) {
                 self.sight(core, brushes, sighting, began, sightings);
             }
         }
-        if piece == core.pieces {
+        if piece == core.pace.pieces {
             self.end_unseen_touches(core, &subjects, events);
         }
     }
@@ -144,7 +144,7 @@ impl Events {
         };
         let touch = &self.records[newer].touches[index];
         let heard = self.hears(newer, Kind::Stay) || self.hears(older, Kind::Stay);
-        let quiet = !heard && core.pieces == 1 && touch.normal.dot(normal) > 0.9999;
+        let quiet = !heard && core.pace.pieces == 1 && touch.normal.dot(normal) > 0.9999;
         if quiet {
             touch.seen.0.store(now, Relaxed);
         }
@@ -168,7 +168,8 @@ impl Events {
     }
 
     pub fn report_sightings(&self, core: &Core, sightings: Sightings, events: &mut Vec<Event>) {
-        for ((older, newer), (kind, contact)) in sightings.0 {
+        for ((older, newer), (kind, mut contact)) in sightings.0 {
+            contact.balance_friction(core, core.bodies.slot(older), core.bodies.slot(newer));
             let mut tell = |kind, id, other, contact| {
                 events.push(Event::new(kind, id, other).with(Details::Contact(contact)));
             };
@@ -194,18 +195,17 @@ impl Events {
             true => (older, normal),
             false => (newer, -normal),
         });
-        let mut found: Vec<_> = tracked.chain(untracked).collect();
-        found.sort_by_key(|(other, _)| core.bodies[*other].id);
-        found.dedup_by_key(|(other, _)| *other);
-        let contact = |(other, normal)| {
-            let mut contact = contact_between(core, brushes, slot, other, normal);
-            let is_plain = |slot: Slot| brushes.of(&core.bodies[slot]).is_empty();
-            if is_plain(slot) && is_plain(other) {
-                contact.scale(core.pieces as f32);
-            }
-            (core.bodies[other].id, contact)
-        };
-        found.into_iter().map(contact).collect()
+        let by_id = |(other, contact): (Slot, _)| (core.bodies[other].id, contact);
+        let mut found: BTreeMap<_, _> =
+            self.tallies_of(core, slot).into_iter().map(by_id).collect();
+        for (other, normal) in tracked.chain(untracked) {
+            found.entry(core.bodies[other].id).or_insert_with(|| {
+                let mut contact = contact_between(core, brushes, slot, other, normal);
+                contact.balance_friction(core, slot, other);
+                contact
+            });
+        }
+        found.into_iter().collect()
     }
 
     /// Starts or stops tracking a body's pairs, in silence, after its listeners have changed.
@@ -352,7 +352,7 @@ impl Events {
         let heard = self.hears(newer, kind)
             || self.hears(older, kind)
             || began && self.world.has(Kind::WorldBegin);
-        if !heard && core.pieces == 1
+        if !heard && core.pace.pieces == 1
             || !began && !core.tracks.moved(newer) && !core.tracks.moved(older)
         {
             return;

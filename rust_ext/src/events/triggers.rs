@@ -6,10 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::crossings::{self, Passage};
 use super::{Event, Interest, Kind};
 use crate::Id;
 use crate::core::assembly::Region;
 use crate::core::body::Slot;
+use crate::core::origin::Place;
 use crate::core::queries::scene::Filter;
 use crate::core::queries::tree::{Tree, entries};
 use crate::core::{Change, Core};
@@ -25,7 +27,7 @@ pub struct Trigger {
     /// The body that it rides on and ignores.
     carrier: Option<Id>,
     /// In the carrier's frame, or else the world's.
-    pose: Pose,
+    place: Place,
     pub interest: Interest,
     /// The bodies in it, sorted.
     pub inside: Vec<Id>,
@@ -47,10 +49,10 @@ impl Triggers {
         id: Id,
         regions: Vec<Region>,
         carrier: Option<Id>,
-        pose: Pose,
+        place: Place,
     ) {
         let trigger = self.all.entry(id).or_default();
-        (trigger.regions, trigger.carrier, trigger.pose) = (regions, carrier, pose);
+        (trigger.regions, trigger.carrier, trigger.place) = (regions, carrier, place);
         (trigger.edited, self.edited) = (true, true);
         core.index.outdate_triggers();
     }
@@ -78,16 +80,30 @@ impl Triggers {
         }
     }
 
-    pub fn sense_triggers(&mut self, core: &mut Core, events: &mut Vec<Event>) {
+    /// A body that went right through a trigger counts as inside until the next step.
+    pub fn sense_triggers(
+        &mut self,
+        core: &mut Core,
+        thickness: impl Fn(Slot) -> f32,
+        events: &mut Vec<Event>,
+    ) {
         self.edited = false;
         if self.all.is_empty() {
             return;
         }
         core.refresh_index();
-        let mut inside = Vec::new();
+        let crossed = self.find_crossings(core, &crossings::striding(core, thickness));
+        let (mut inside, mut crossed) = (Vec::new(), crossed.into_iter().peekable());
         for (&id, trigger) in &mut self.all {
             find_inside(core, trigger, &mut inside);
             trigger.edited = false;
+            while let Some((_, body)) = crossed.next_if(|pair| pair.0 == id) {
+                let is_new = Some(body) != trigger.carrier && !self.visits.contains(&(body, id));
+                if let (Err(place), true) = (inside.binary_search(&body), is_new) {
+                    inside.insert(place, body);
+                    (trigger.edited, self.edited) = (true, true);
+                }
+            }
             if inside == trigger.inside {
                 continue;
             }
@@ -104,6 +120,34 @@ impl Triggers {
             }
             std::mem::swap(&mut trigger.inside, &mut inside);
         }
+    }
+
+    fn find_crossings(&self, core: &Core, striding: &[Slot]) -> Vec<(Id, Id)> {
+        let mut regions = Vec::new();
+        for (&id, trigger) in &self.all {
+            let carrier = trigger.carrier.and_then(|id| core.bodies.find(id));
+            let carrier = carrier.filter(|slot| core.tracks.moved(*slot));
+            if carrier.is_none() && striding.is_empty() {
+                continue;
+            }
+            let Some(pose) = trigger_pose(core, trigger) else {
+                continue;
+            };
+            for region in trigger
+                .regions
+                .iter()
+                .filter(|r| r.shape.as_halfspace().is_none())
+            {
+                let now = pose * region.pose;
+                regions.push(Passage {
+                    id,
+                    shape: &*region.shape,
+                    groups: region.groups,
+                    poses: carrier.map_or([now; 2], |slot| crossings::carried(core, slot, now)),
+                });
+            }
+        }
+        crossings::find(core, &regions, striding)
     }
 
     pub fn forget_listeners(&mut self) {
@@ -134,10 +178,11 @@ fn without(ids: &[Id], sorted: &[Id]) -> impl Iterator<Item = Id> {
 /// Where the trigger is in the world, or `None` while its carrier is disabled.
 fn trigger_pose(core: &Core, trigger: &Trigger) -> Option<Pose> {
     let Some(carrier) = trigger.carrier else {
-        return Some(trigger.pose);
+        return Some(core.origin.local_pose(&trigger.place));
     };
     let slot = core.bodies.find(carrier)?;
-    (core.bodies[slot].settings.enabled).then(|| core.tracks.shown[slot] * trigger.pose)
+    let pose = Pose::from_parts(trigger.place.position.as_vec3(), trigger.place.rotation);
+    (core.bodies[slot].settings.enabled).then(|| core.tracks.shown[slot] * pose)
 }
 
 fn find_inside(core: &Core, trigger: &Trigger, inside: &mut Vec<Id>) {

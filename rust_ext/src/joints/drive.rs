@@ -12,6 +12,7 @@ use super::{Joints, data_mut, slots_of};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::Slot;
+use crate::core::pace::{Effort, Reason};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Drive {
@@ -31,15 +32,39 @@ pub struct Drive {
 pub struct Motor {
     /// Where the coordinate was when its bodies began to rest.
     mark: f64,
+    /// A joint of its own, for where the main one's motor will not do.
     pub lever: Option<ImpulseJointHandle>,
+    /// What the gains are multiplied by, or 0 until that is known, and the speed that a unit impulse
+    /// gives the coordinate.
+    pub scale: f64,
+    pub mobility: f64,
+    /// Whether it is a spring that would swing many times, and slowly enough for steps to show it.
+    pub rings: bool,
 }
 
 /// From this ratio of inertia about the hinge to inertia about the centre of mass, no affordable
 /// number of rounds makes a motor stiff. It then pushes at the centre of percussion instead, where
 /// a push does not disturb the hinge.
 const LEVER_FROM: f32 = 4.5;
+/// A spring rings below this damping ratio, if a step is less than `SHOWN` rad of its swing.
+const RINGING: f64 = 0.3;
+const SHOWN: f64 = 1.6;
 
 impl Drive {
+    /// The force that depends on the position, and the one that depends on the rate, with no cap.
+    pub(super) fn forces(&self, position: f64, rate: f64, scale: f64) -> (f64, f64) {
+        let spring = self.stiffness * scale * (self.position - position) + self.effort;
+        (spring, self.damping * scale * (self.velocity - rate))
+    }
+
+    /// About how much it will add to the rate in `dt`.
+    pub(super) fn gain(&self, position: f64, rate: f64, motor: &Motor, dt: f64) -> f64 {
+        let (spring, damper) = self.forces(position, rate, motor.scale);
+        let resistance = (self.damping + dt * self.stiffness) * motor.scale * motor.mobility * dt;
+        let most = f64::from(self.max_force);
+        ((spring + damper) / (1.0 + resistance)).clamp(-most, most) * motor.mobility * dt
+    }
+
     /// Whether the joint is still on its way, however slowly.
     fn is_under_way(&self, error: f64, rate: f64) -> bool {
         let creep = 0.01 * (self.stiffness / self.damping).min(1.0) * error.abs();
@@ -60,12 +85,25 @@ impl Joints {
         if !old.iter().map(axes).eq(joint.drives.iter().map(axes)) {
             return self.rebuild_joint(core, id);
         }
+        for (motor, (old, new)) in joint.motors.iter_mut().zip(old.iter().zip(&joint.drives)) {
+            let gains = |drive: &Drive| (drive.stiffness, drive.damping, drive.by_acceleration);
+            if gains(old) != gains(new) {
+                motor.scale = 0.0;
+            }
+        }
         self.update_tending(id);
         for slot in slots_of(core, &self.all[&id].spec) {
             if core.bodies[slot].is_dynamic() {
                 core.wake(slot);
             }
         }
+    }
+
+    /// Finds out what new or retuned drives move, before the step is planned.
+    pub fn size_up_drives(&mut self, core: &mut Core) {
+        let is_new = |id: &&Id| self.all[id].motors.iter().any(|motor| motor.scale == 0.0);
+        let ids: Vec<Id> = self.edited.iter().filter(is_new).copied().collect();
+        self.aim_joints(core, &ids);
     }
 
     pub(super) fn aim_drives(&mut self, core: &mut Core, id: Id, frames: &Frames) {
@@ -106,7 +144,15 @@ impl Joints {
             (4.0 * offset.min(LEVER_FROM)) as usize
         };
         for slot in slots {
-            core.ask_for_rounds(slot, rounds);
+            let rounds = rounds.max(core.asked(slot, Reason::Drive).rounds);
+            core.ask(
+                slot,
+                Reason::Drive,
+                Effort {
+                    substeps: 0,
+                    rounds,
+                },
+            );
             if under_way {
                 core.wake(slot);
             }
@@ -135,15 +181,26 @@ impl Joints {
         let (mut stiffness, mut damping) = (drive.stiffness * scale, drive.damping * scale);
         let force =
             stiffness * (drive.position - position) + damping * drive.velocity + drive.effort;
+        let (mobility, dt) = (f64::from(joined), f64::from(core.dt()));
+        let rings = damping * damping * mobility < RINGING * RINGING * 4.0 * stiffness
+            && stiffness * mobility * dt * dt < SHOWN * SHOWN
+            && force.abs() < drive.max_force.into();
+        let record = &mut self.joint_mut(id).motors[index];
+        (record.scale, record.mobility, record.rings) = (scale, mobility, rings);
         // With no gain at all a motor is a rigid lock; with next to none it is a pure force.
         let faint = 1e-6 / f64::from(alone).clamp(1e-6, 1e6);
         let (target_pos, target_vel) = if drive.axes.is_angular() {
             damping = damping.max(faint);
-            let substep = f64::from(core.dt()) / core.solver_iterations as f64;
-            let seen = 2.0 * libm::asinf(frames.relative.rotation.xyz()[axis - 3].clamp(-1.0, 1.0));
+            // What a target position cannot say depends on the substep, which we may have wrong.
+            let lead = if stiffness > 0.0 {
+                (force / stiffness).clamp(-1.0, 1.0)
+            } else {
+                0.0
+            };
+            let substep = f64::from(self.substep_of(core, id));
             (
-                if stiffness > 0.0 { seen.into() } else { 0.0 },
-                force / (damping + substep * stiffness),
+                lead,
+                (force - stiffness * lead) / (damping + substep * stiffness),
             )
         } else {
             // A linear limit would clamp a target velocity.
@@ -163,13 +220,34 @@ impl Joints {
         let lever = (drive.axes.is_angular() && offset > LEVER_FROM && slow)
             .then(|| rows.lever(drive.axes));
         let lever = lever.flatten();
-        set_motor(core, main, axis, Some(motor).filter(|_| lever.is_none()));
-        if let Some((grip, length)) = lever {
+        let mut own = motor;
+        if drive.axes.is_angular() && stiffness > 0.0 {
+            own.target_pos +=
+                2.0 * libm::asinf(frames.relative.rotation.xyz()[axis - 3].clamp(-1.0, 1.0));
+        }
+        // On an axis that a cone or a tube couples to others, the engine's motor is off or radial.
+        let coupled = core
+            .engine
+            .impulse_joints
+            .get(main)
+            .map(|joint| joint.data.coupled_axes);
+        let is_coupled =
+            drive.axes.count() == 1 && coupled.is_some_and(|axes| axes.contains(drive.axes.mask()));
+        let beside = match lever {
+            Some((grip, length)) => {
+                let frames = frames.sides.map(|side| side.pose.inv_mul(&grip));
+                Some((frames, 0, at_lever(motor, length)))
+            }
+            None => is_coupled.then(|| (self.all[&id].spec.frames, axis, own)),
+        };
+        if !is_coupled {
+            set_motor(core, main, axis, Some(own).filter(|_| beside.is_none()));
+        }
+        if let Some(([first, second], axis, motor)) = beside {
             let handle = self.lever_joint(core, id, index);
             let data = data_mut(&mut core.engine.impulse_joints, handle);
-            [data.local_frame1, data.local_frame2] =
-                frames.sides.map(|side| side.pose.inv_mul(&grip));
-            set_motor(core, handle, 0, Some(at_lever(motor, length)));
+            (data.local_frame1, data.local_frame2) = (first, second);
+            (data.motor_axes, data.motors[axis]) = (Axes::one(axis).mask(), motor);
         } else if let Some(handle) = self.all[&id].motors[index].lever {
             set_motor(core, handle, 0, None);
         }
@@ -205,7 +283,7 @@ fn set_motor(core: &mut Core, handle: ImpulseJointHandle, axis: usize, motor: Op
 /// The linear motor that does an angular one's work at the end of a lever.
 fn at_lever(motor: JointMotor, length: f32) -> JointMotor {
     JointMotor {
-        target_pos: 0.0,
+        target_pos: motor.target_pos * length,
         target_vel: motor.target_vel * length,
         stiffness: motor.stiffness / (length * length),
         damping: motor.damping / (length * length),

@@ -36,7 +36,7 @@ impl Axes {
     }
 
     /// 1 along each of the axes, and 0 along the rest.
-    fn selector(self) -> Vector {
+    pub fn selector(self) -> Vector {
         let bits = self.0 | self.0 >> 3;
         Vector::from_array(std::array::from_fn(|i| f32::from(bits >> i & 1)))
     }
@@ -101,6 +101,14 @@ impl Frames {
     /// The direction of motion or spin that raises the coordinate, in the first frame.
     pub fn gradient(&self, axes: Axes) -> Vector {
         self.measure(axes).1
+    }
+
+    /// The direction in which the engine's joint pushes or turns to change the coordinate.
+    pub fn way(&self, axes: Axes) -> Vector {
+        match axes.count() {
+            1 => Vector::AXES[axes.first() % 3],
+            _ => self.gradient(axes),
+        }
     }
 
     fn measure(&self, axes: Axes) -> (f32, Vector) {

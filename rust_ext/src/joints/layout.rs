@@ -7,6 +7,7 @@
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::coordinates::Coordinates;
 use super::frames::{Axes, Frames, wrapped};
 use super::reaction::Rows;
 use super::{Joint, Joints, Spec, data_mut};
@@ -37,11 +38,11 @@ impl Limit {
         self.axes.0 >> axis & 1 == 1 && self.is_fixed() && self.upper == 0.0
     }
 
-    fn is_fixed(&self) -> bool {
+    pub(super) fn is_fixed(&self) -> bool {
         self.spring.is_none() && self.lower == self.upper
     }
 
-    fn bounds(&self) -> [f32; 2] {
+    pub(super) fn bounds(&self) -> [f32; 2] {
         // A distance or a cone cannot go below zero, and a bound there would stick.
         let open = self.axes.count() > 1 && self.lower <= 0.0;
         let lower = if open { -UNBOUNDED } else { self.lower };
@@ -55,11 +56,8 @@ pub struct Helper {
     limit: Limit,
 }
 
-/// Makes the engine's joints, each through `insert`.
-pub fn build(
-    spec: &Spec,
-    mut insert: impl FnMut(GenericJoint) -> ImpulseJointHandle,
-) -> (ImpulseJointHandle, Vec<Helper>) {
+/// The main joint, and the limits that it cannot hold.
+pub fn lay_out(spec: &Spec) -> (GenericJoint, Vec<Limit>) {
     let mut main = GenericJoint {
         local_frame1: spec.frames[0],
         local_frame2: spec.frames[1],
@@ -72,6 +70,15 @@ pub fn build(
         .filter_map(|limit| place(spec, limit, &mut main))
         .collect();
     keep_measurable(spec, &mut main);
+    (main, aimed)
+}
+
+/// Makes the engine's joints, each through `insert`.
+pub fn build(
+    spec: &Spec,
+    mut insert: impl FnMut(GenericJoint) -> ImpulseJointHandle,
+) -> (ImpulseJointHandle, Vec<Helper>) {
+    let (main, aimed) = lay_out(spec);
     let linear = main.locked_axes & JointAxesMask::LIN_AXES;
     let handle = insert(main);
     let helper = |limit: Limit| {
@@ -136,7 +143,8 @@ fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint) -> Option<Limit> {
             main.locked_axes |= axes.mask();
         }
         (true, 1) if limit.is_fixed() && spec.hinge() == Some(first) => {
-            main.local_frame1.rotation *= turn_about(Vector::AXES[first - 3], limit.upper);
+            // The first frame's axes are those of the sliding, so it is the second that is turned.
+            main.local_frame2.rotation *= turn_about(Vector::AXES[first - 3], -limit.upper);
             main.locked_axes |= axes.mask();
         }
         (true, 1) if swings_wide(spec, first) => return Some(*limit),
@@ -193,6 +201,37 @@ impl Joint {
         limits.find(|limit| limit.axes == axes)
     }
 
+    /// How fast a hinge may run into a rigid limit in the coming step, in rad/s.
+    pub(super) fn speed_into_limit(&self, core: &Core) -> f32 {
+        let limit = self.hinge.and_then(|axis| self.spec.limit_on(axis));
+        let Some(limit) = limit.filter(|limit| limit.spring.is_none() && !limit.is_fixed()) else {
+            return 0.0;
+        };
+        let (now, dt) = (Coordinates::of(core, self), core.dt());
+        let (position, rate) = (
+            now.position(limit.axes, limit.middle()),
+            now.frames.rate(limit.axes),
+        );
+        let drives = self
+            .drives
+            .iter()
+            .zip(&self.motors)
+            .filter(|(drive, _)| drive.axes == limit.axes);
+        let gain = drives
+            .map(|(drive, motor)| drive.gain(position, rate.into(), motor, dt.into()))
+            .sum::<f64>() as f32;
+        let room = (if rate + gain > 0.0 {
+            limit.upper
+        } else {
+            limit.lower
+        } - position as f32)
+            .abs();
+        let speed = (rate * rate + 2.0 * gain.abs() / dt * room)
+            .sqrt()
+            .min(rate.abs() + gain.abs());
+        if 1.5 * speed * dt > room { speed } else { 0.0 }
+    }
+
     pub(super) fn has_wide_limit(&self) -> bool {
         self.wide_limit().is_some()
     }
@@ -222,7 +261,7 @@ impl Joints {
     }
 
     pub(super) fn aim_limits(&self, core: &mut Core, id: Id, frames: &Frames) {
-        let firm = 0.5 * core.solver_iterations as f32 / core.dt();
+        let firm = 0.5 / self.substep_of(core, id);
         let (joint, engine) = (&self.all[&id], &mut core.engine.impulse_joints);
         if let (Some(limit), Some(main)) = (joint.wide_limit(), joint.main) {
             let middle = (joint.angle as f32).clamp(limit.lower, limit.upper);

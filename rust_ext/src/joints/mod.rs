@@ -1,41 +1,55 @@
 //! Joints. One of ours is a main joint in the engine, and a helper for each limit that it gets wrong.
 
+mod coordinates;
+mod coupling;
 mod drive;
+mod equations;
 pub mod frames;
 mod layout;
+mod linkage;
 mod rails;
 mod reaction;
+mod refund;
+mod weights;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::TAU;
 
+use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::core::body::{Kind, Links, Slot, Wrench};
+use crate::core::pace::{Effort, Reason};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::outline::Lines;
 use crate::rows::{self, Row};
+use coupling::Tension;
+pub use coupling::{Mimic, Pulley};
 pub use drive::Drive;
 use drive::Motor;
 use frames::{Axes, Frames, Side};
 use layout::Helper;
 pub use layout::Limit;
+use linkage::Linkages;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
     /// The first is `None` for the world.
     pub bodies: (Option<Id>, Id),
-    /// In each body's frame.
+    /// In each body's frame. The world's is measured from the origin, and `anchor` is exact.
     pub frames: [Pose; 2],
+    pub anchor: DVec3,
     /// What no limit names is free.
     pub limits: Vec<Limit>,
     pub enabled: bool,
     pub collide_connected: bool,
     /// The force and the torque that break it, if its reaction is measured.
     pub strength: Option<(f32, f32)>,
+    pub mimic: Option<Mimic>,
+    pub pulley: Option<Pulley>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +60,9 @@ pub struct Joint {
     main: Option<ImpulseJointHandle>,
     helpers: Vec<Helper>,
     motors: Vec<Motor>,
+    /// The engine's joint that puts it in one island with its leader.
+    tie: Option<ImpulseJointHandle>,
+    tension: Tension,
     /// All the axes that it locks, if its bodies' own locks may make some of them redundant.
     doubtful_locks: Option<JointAxesMask>,
     /// The one axis that it can turn about, if so, and the angle with its whole turns.
@@ -67,6 +84,11 @@ pub struct Joints {
     unbuilt: BTreeSet<Id>,
     retired: Vec<ImpulseJointHandle>,
     pub links: Links,
+    linkages: Linkages,
+    /// (leader, follower) for each joint that mimics another.
+    followers: BTreeSet<(Id, Id)>,
+    /// The followers whose ties `build_joints` has yet to make.
+    untied: BTreeSet<Id>,
     /// The bodies that are locked to a plane, and the joint that each has, once it has moved.
     rails: BTreeMap<Id, Option<ImpulseJointHandle>>,
     /// Stands in for the world.
@@ -80,8 +102,10 @@ impl Joints {
         self.all.iter().filter(acts).map(|(id, _)| *id)
     }
 
-    pub fn any_measured(&self) -> bool {
-        !self.measured.is_empty()
+    /// The length of its bodies' substeps, in s.
+    fn substep_of(&self, core: &Core, id: Id) -> f32 {
+        let substeps = slots_of(core, &self.all[&id].spec).map(|slot| core.substep_of(slot));
+        substeps.fold(f32::MAX, f32::min)
     }
 }
 
@@ -90,6 +114,28 @@ impl Spec {
     fn rewrapped(&self, frames: &Frames, axis: usize) -> f64 {
         let middle = self.limit_on(axis).map_or(0.0, Limit::middle);
         nearest_turn(frames.coordinate(Axes::one(axis)), middle.into())
+    }
+
+    /// How many freedoms it takes away.
+    fn fixed_axes(&self) -> usize {
+        let count = |limit: &Limit| {
+            if limit.upper == 0.0 {
+                limit.axes.count() as usize
+            } else {
+                1
+            }
+        };
+        self.limits
+            .iter()
+            .filter(|limit| limit.is_fixed())
+            .map(count)
+            .sum()
+    }
+
+    fn is_rod(&self) -> bool {
+        let is_rod =
+            |limit: &Limit| limit.is_fixed() && limit.axes.count() > 1 && limit.upper > 0.0;
+        self.limits.iter().any(is_rod)
     }
 
     fn limit_on(&self, axis: usize) -> Option<&Limit> {
@@ -128,7 +174,12 @@ impl Joints {
         }
         let reframed = old.is_none_or(|old| old.frames != spec.frames);
         let relimited = old.is_none_or(|old| old.limits != spec.limits);
-        if old.is_none() {
+        if old.is_some() {
+            self.unhook_gears(core, id);
+        }
+        self.followers
+            .extend(spec.mimic.map(|mimic| (mimic.leader, id)));
+        if !self.all.contains_key(&id) {
             for slot in slots_of(core, &spec) {
                 self.links[slot].push(id);
             }
@@ -141,6 +192,8 @@ impl Joints {
             main: None,
             helpers: Vec::new(),
             motors: Vec::new(),
+            tie: None,
+            tension: Tension::default(),
             doubtful_locks: None,
             hinge: None,
             angle: 0.0,
@@ -158,6 +211,9 @@ impl Joints {
 
     pub fn remove_joint(&mut self, core: &mut Core, id: Id) {
         self.set_broken(core, id, true);
+        if self.all.contains_key(&id) {
+            self.unhook_gears(core, id);
+        }
         if let Some(joint) = self.all.remove(&id) {
             for slot in slots_of(core, &joint.spec) {
                 let joints = &mut self.links[slot];
@@ -168,8 +224,36 @@ impl Joints {
                 core.update_hooks(slot);
             }
         }
-        for list in [&mut self.measured, &mut self.tended, &mut self.edited] {
+        for list in [
+            &mut self.measured,
+            &mut self.tended,
+            &mut self.edited,
+            &mut self.untied,
+        ] {
             list.remove(&id);
+        }
+    }
+
+    /// Before the joint changes its leader, or goes.
+    fn unhook_gears(&mut self, core: &mut Core, id: Id) {
+        self.outdate_linkages(core, id);
+        if let Some(mimic) = self.all[&id].spec.mimic {
+            self.followers.remove(&(mimic.leader, id));
+        }
+    }
+
+    /// Has the next step find anew what the joint holds together, with those that are geared to it.
+    fn outdate_linkages(&mut self, core: &mut Core, id: Id) {
+        for other in self.geared_to(id).chain([id]).collect::<Vec<_>>() {
+            let joint = self.all.get_mut(&other).expect("a known joint");
+            self.retired.extend(joint.tie.take());
+            self.untied.extend(joint.spec.mimic.map(|_| other));
+            for slot in slots_of(core, &joint.spec) {
+                self.linkages.outdate(core, slot);
+                if other != id && core.bodies[slot].is_free() {
+                    core.wake(slot);
+                }
+            }
         }
     }
 
@@ -193,13 +277,36 @@ impl Joints {
         }
     }
 
+    /// After the origin has moved. This wakes nothing, and the joints go on bearing what they bore.
+    fn move_anchors(&mut self, core: &mut Core) {
+        for joint in self
+            .all
+            .values_mut()
+            .filter(|joint| joint.spec.bodies.0.is_none())
+        {
+            joint.spec.frames[0].translation = core.origin.local(joint.spec.anchor);
+            if let Some(main) = joint.main {
+                let frame = layout::lay_out(&joint.spec).0.local_frame1;
+                data_mut(&mut core.engine.impulse_joints, main).local_frame1 = frame;
+            }
+        }
+        self.edited.extend(&self.tended);
+        for id in self.rails.keys().copied().collect::<Vec<_>>() {
+            if let Some(slot) = core.bodies.find(id) {
+                self.outdate_rail(core, slot);
+            }
+        }
+    }
+
     /// After a body has jumped.
     fn rewrap_joints_of(&mut self, core: &Core, slot: Slot) {
         for index in 0..self.links[slot].len() {
             let id = self.links[slot][index];
             let frames = frames_of(core, &self.all[&id].spec);
+            // Gears must go on counting their turns, or they would no longer agree.
+            let is_geared = self.geared_to(id).next().is_some();
             let joint = self.joint_mut(id);
-            if let Some(axis) = joint.hinge {
+            if let Some(axis) = joint.hinge.filter(|_| !is_geared) {
                 joint.angle = joint.spec.rewrapped(&frames, axis);
             }
             self.edited.insert(id);
@@ -262,16 +369,14 @@ impl Joints {
 
     /// Has the next step replace what the engine has of the joint, which keeps no state.
     fn rebuild_joint(&mut self, core: &mut Core, id: Id) {
+        self.outdate_linkages(core, id);
         let joint = self.all.get_mut(&id).expect("a known joint");
         self.retired.extend(joint.handles());
         (joint.main, joint.helpers, joint.reaction) = (None, Vec::new(), Wrench::default());
         (joint.motors, joint.doubtful_locks) = (vec![Motor::default(); joint.drives.len()], None);
-        let (spec, broken) = (joint.spec.clone(), joint.broken);
+        let spec = joint.spec.clone();
         let slots: Vec<Slot> = slots_of(core, &spec).collect();
-        let acts = spec.enabled
-            && !broken
-            && slots.iter().all(|slot| core.bodies[*slot].settings.enabled)
-            && slots.iter().any(|slot| core.bodies[*slot].is_dynamic());
+        let acts = joint.is_live(core) && slots.iter().any(|slot| core.bodies[*slot].is_dynamic());
         set_member(&mut self.unbuilt, id, acts);
         core.edited = true;
         for &slot in &slots {
@@ -284,7 +389,7 @@ impl Joints {
             body.joined_walls.retain(|(joint, _)| *joint != id);
             if body.is_dynamic() {
                 body.joined_walls.extend(wall.map(|wall| (id, wall)));
-                core.reset_rounds(slot);
+                core.ask(slot, Reason::Drive, Effort::default());
                 core.rouse_neighbours(slot);
             }
             core.update_hooks(slot);
@@ -315,6 +420,10 @@ impl Joints {
             joint.doubtful_locks = locks.filter(|_| doubtful);
             self.update_tending(id);
         }
+        for id in std::mem::take(&mut self.untied) {
+            self.tie_to_leader(core, id);
+        }
+        self.link_bodies(core);
     }
 
     /// The engine body that joints are tied to, for a body of ours or for the world.
@@ -369,6 +478,12 @@ fn frames_at(core: &Core, spec: &Spec, pose_of: impl Fn(Slot) -> Pose) -> Frames
 }
 
 impl Joint {
+    /// Whether it and its bodies are switched on, and it is whole.
+    fn is_live(&self, core: &Core) -> bool {
+        let is_on = |slot: Slot| core.bodies[slot].settings.enabled;
+        self.spec.enabled && !self.broken && slots_of(core, &self.spec).all(is_on)
+    }
+
     fn handles(&self) -> impl Iterator<Item = ImpulseJointHandle> {
         self.main
             .into_iter()
@@ -398,10 +513,18 @@ impl Feature for Joints {
                 self.outdate_rail(core, slot);
                 self.rebuild_joints_of(core, slot);
             }
-            Change::Reweighed(slot) => self.rebuild_joints_of(core, slot),
+            Change::Reweighed {
+                slot,
+                relocked: true,
+            } => self.rebuild_joints_of(core, slot),
+            Change::Reweighed { slot, .. } if !self.links[slot].is_empty() => {
+                self.linkages.outdate(core, slot)
+            }
+            Change::Recentered(_) => self.move_anchors(core),
             Change::Jumped { slot, .. } => {
                 self.outdate_rail(core, slot);
                 self.rewrap_joints_of(core, slot);
+                self.linkages.unsettle(slot);
             }
             _ => {}
         }
@@ -428,7 +551,11 @@ impl Feature for Joints {
 
     fn outline(&self, core: &Core, lines: &mut Lines) {
         for id in self.acting() {
-            lines.joint(&self.shown_frames(core, id).1.world);
+            let (spec, frames) = self.shown_frames(core, id);
+            let pulleys = spec
+                .pulley
+                .map(|pulley| pulley.points.map(|point| core.origin.local(point)));
+            lines.joint(&frames.world, pulleys);
         }
     }
 }

@@ -154,11 +154,7 @@ impl Rows {
     }
 
     fn along(&self, axes: Axes) -> Row {
-        let local = match axes.count() {
-            1 => Vector::AXES[axes.first() % 3],
-            _ => self.frames.gradient(axes),
-        };
-        let direction = self.frames.world[0].rotation * local;
+        let direction = self.frames.world[0].rotation * self.frames.way(axes);
         match axes.is_angular() {
             true => Row {
                 linear: Vector::ZERO,
@@ -250,14 +246,31 @@ impl Joints {
     }
 
     pub fn read_meter(&self, core: &Core, meter: &mut ReactionMeter) {
+        let finer = if meter.readings.is_empty() {
+            Default::default()
+        } else {
+            core.finer_bodies()
+        };
         for (reading, rows) in meter.readings.iter_mut().zip(&meter.rows) {
             let solved = |slot| core.bodies[slot].is_dynamic() && !core.rb(slot).is_sleeping();
             if slots_of(core, &self.all[&reading.id].spec).any(solved) {
                 reading.pieces += 1;
-                for one in rows {
-                    let impulse = one.impulse(&core.engine, rows[0].frames.world[1].translation);
-                    reading.sum.force += impulse.force;
-                    reading.sum.torque += impulse.torque;
+                // Where the piece has more substeps than one, the last stands for all.
+                let more =
+                    slots_of(core, &self.all[&reading.id].spec).find_map(|slot| finer.get(&slot));
+                let substeps = 1.0 + more.map_or(0.0, |more| *more as f32);
+                let anchor = rows.first().map(|main| main.frames.world[1].translation);
+                let own = rows.iter().map(|one| {
+                    (
+                        one.impulse(&core.engine, anchor.unwrap_or_default()),
+                        substeps,
+                    )
+                });
+                for (part, factor) in
+                    own.chain([(self.coupling_force(core, reading.id), core.piece_dt())])
+                {
+                    reading.sum.force += part.force * factor;
+                    reading.sum.torque += part.torque * factor;
                 }
             }
         }

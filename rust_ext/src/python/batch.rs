@@ -4,16 +4,16 @@
 
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2, PyReadwriteArray3};
 use pyo3::prelude::*;
-use rapier3d::glamx::Mat4;
+use rapier3d::glamx::{DVec3, Mat4};
 use rapier3d::prelude::*;
 
 use super::bodies::PUSHES;
-use super::convert::{points, unknown};
+use super::convert::{self, unknown};
 use super::engine::Engine;
 use crate::Id;
-use crate::core::Roster;
 use crate::core::body::{Kind, Slot};
-use crate::core::tracks::Tracks;
+use crate::core::origin::Place;
+use crate::core::{Core, Roster};
 use crate::world::World;
 
 /// A list of ids, with their slots remembered for as long as no body comes or goes.
@@ -48,18 +48,18 @@ impl Selection {
         &mut self,
         world: &mut World,
         out: &mut [f32],
-        value: impl Fn(&Tracks, Slot) -> [f32; N],
+        value: impl Fn(&Core, Slot) -> [f32; N],
     ) -> Vec<usize> {
         let (rows, _) = out.as_chunks_mut::<N>();
         self.each(world, |world, row, slot| {
-            rows[row] = value(&world.core.tracks, slot);
+            rows[row] = value(&world.core, slot);
             true
         })
     }
 }
 
-fn carried(pose: Pose, offset: &[f32; 16]) -> [f32; 16] {
-    let frame = Mat4::from_rotation_translation(pose.rotation, pose.translation);
+fn carried(place: Place, offset: &[f32; 16]) -> [f32; 16] {
+    let frame = Mat4::from_rotation_translation(place.rotation, place.position.as_vec3());
     (frame * Mat4::from_cols_array(offset)).to_cols_array()
 }
 
@@ -86,10 +86,18 @@ impl Engine {
     ) -> PyResult<Vec<usize>> {
         let out = out.as_slice_mut()?;
         self.with_world(|world| match what {
-            "position" => Ok(selection.read(world, out, |t, s| t.shown[s].translation.into())),
-            "quaternion" => Ok(selection.read(world, out, |t, s| t.shown[s].rotation.into())),
-            "linear" => Ok(selection.read(world, out, |t, s| t[s].velocity.linvel.into())),
-            "angular" => Ok(selection.read(world, out, |t, s| t[s].velocity.angvel.into())),
+            // Measured from zero, the engine's own numbers are the nearest that f32 has.
+            "position" if world.core.origin.at == DVec3::ZERO => {
+                Ok(selection.read(world, out, |c, s| c.tracks.shown[s].translation.into()))
+            }
+            "position" => {
+                Ok(selection.read(world, out, |c, s| c.shown(s).position.as_vec3().into()))
+            }
+            "quaternion" => {
+                Ok(selection.read(world, out, |c, s| c.tracks.shown[s].rotation.into()))
+            }
+            "linear" => Ok(selection.read(world, out, |c, s| c.tracks[s].velocity.linvel.into())),
+            "angular" => Ok(selection.read(world, out, |c, s| c.tracks[s].velocity.angvel.into())),
             other => Err(unknown(other)),
         })?
     }
@@ -109,7 +117,7 @@ impl Engine {
                     Some(alpha) => world.core.tracks.interpolated(slot, alpha),
                     None => world.core.tracks.shown[slot],
                 };
-                out[row] = carried(pose, &offsets[row]);
+                out[row] = carried(world.core.origin.place_of(slot, &pose), &offsets[row]);
                 true
             });
             for row in loose {
@@ -127,7 +135,7 @@ impl Engine {
         vectors: PyReadonlyArray2<f64>,
         wake: bool,
     ) -> PyResult<Vec<usize>> {
-        let vectors = points(&vectors)?;
+        let vectors = convert::vectors(&vectors)?;
         self.with_world(|world| {
             selection.each(world, |world, row, slot| {
                 world.push(slot, PUSHES[kind], vectors[row], None, wake);
@@ -153,8 +161,8 @@ impl Engine {
         angular: Option<PyReadonlyArray2<f64>>,
         wake: bool,
     ) -> PyResult<()> {
-        let linear = linear.as_ref().map(points).transpose()?;
-        let angular = angular.as_ref().map(points).transpose()?;
+        let linear = linear.as_ref().map(convert::vectors).transpose()?;
+        let angular = angular.as_ref().map(convert::vectors).transpose()?;
         self.with_world(|world| {
             selection.each(world, |world, row, slot| {
                 let of = |rows: &Option<Vec<Vector>>| rows.as_ref().map(|rows| rows[row]);
@@ -171,7 +179,7 @@ impl Engine {
         quaternions: Option<PyReadonlyArray2<f64>>,
         wake: bool,
     ) -> PyResult<()> {
-        let positions = points(&positions)?;
+        let positions = convert::rows(&positions)?;
         let quaternions = quaternions.as_ref().map(|q| q.as_slice()).transpose()?;
         self.with_world(|world| {
             selection.each(world, |world, row, slot| {
@@ -179,7 +187,8 @@ impl Engine {
                     let rotation = quaternions.map_or(*world.core.rb(slot).rotation(), |all| {
                         Rotation::from_array(std::array::from_fn(|i| all[4 * row + i] as f32))
                     });
-                    world.teleport(slot, Pose::from_parts(positions[row], rotation), wake);
+                    let position = positions[row].into();
+                    world.teleport(slot, &Place { position, rotation }, wake);
                 }
                 true
             });

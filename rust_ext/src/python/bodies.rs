@@ -5,11 +5,10 @@ use pyo3::types::PyTuple;
 use rapier3d::prelude::*;
 
 use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, Twist, plain_vector};
-use super::engine::Engine;
+use super::engine::{Engine, State};
 use super::events::{EventRecord, event_records};
 use super::shapes::PyAssembly;
 use crate::Id;
-use crate::core::Core;
 use crate::core::assembly::Succession;
 use crate::core::motion::Push;
 
@@ -32,7 +31,8 @@ impl Engine {
     ) -> PyResult<()> {
         self.with_state(|state| {
             let settings = state.last_settings.read(settings)?;
-            (state.world).add_body(id, settings, convert::pose(pose), &assembly.0);
+            (state.world).add_body(id, settings, &convert::place(pose), &assembly.0);
+            state.world.hand_out_changes();
             Ok(())
         })
     }
@@ -73,7 +73,8 @@ impl Engine {
             return Ok(false);
         };
         self.with_body(id, |world, slot| {
-            world.push(slot, PUSHES[kind], vector, point.flatten(), wake);
+            let point = point.flatten().map(|point| world.core.origin.local(point));
+            world.push(slot, PUSHES[kind], vector.as_vec3(), point, wake);
             true
         })
     }
@@ -104,7 +105,7 @@ impl Engine {
 
     fn teleport(&self, id: Id, pose: Rigid, wake: bool) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            world.teleport(slot, convert::pose(pose), wake)
+            world.teleport(slot, &convert::place(pose), wake)
         })
     }
 
@@ -117,35 +118,39 @@ impl Engine {
 
     fn set_target(&self, id: Id, goal: Rigid, ahead: bool) -> PyResult<()> {
         self.with_body(id, |world, slot| {
-            (world.kinematics).set_target(&mut world.core, slot, convert::pose(goal), ahead)
+            let goal = world.core.origin.pose_for(slot, &convert::place(goal));
+            (world.kinematics).set_target(&mut world.core, slot, goal, ahead)
         })
     }
 
     fn target(&self, id: Id) -> PyResult<Option<Rigid>> {
         self.with_body(id, |world, slot| {
             let target = world.kinematics.target(&world.core, slot);
-            target.as_ref().map(convert::rigid)
+            target.map(|pose| convert::rigid(&world.core.origin.place_of(slot, &pose)))
         })
     }
 
     /// Works after a failure too, so that nodes keep their last poses.
     fn pose(&self, id: Id) -> PyResult<Rigid> {
-        self.lock(|state| {
-            let Core { bodies, tracks, .. } = &state.world.core;
-            Ok(convert::rigid(&tracks.shown[bodies.slot(id)]))
+        self.lock(|State { world, .. }| {
+            Ok(convert::rigid(
+                &world.core.shown(world.core.bodies.slot(id)),
+            ))
         })
     }
 
     fn position(&self, id: Id) -> PyResult<[u8; 24]> {
-        self.lock(|state| {
-            let Core { bodies, tracks, .. } = &state.world.core;
-            Ok(convert::packed(tracks.shown[bodies.slot(id)].translation))
+        self.lock(|State { world, .. }| {
+            Ok(convert::packed(
+                world.core.shown(world.core.bodies.slot(id)).position,
+            ))
         })
     }
 
     fn render_pose(&self, id: Id, alpha: f32) -> PyResult<Rigid> {
         self.with_body(id, |world, slot| {
-            convert::rigid(&world.core.tracks.interpolated(slot, alpha))
+            let pose = world.core.tracks.interpolated(slot, alpha);
+            convert::rigid(&world.core.origin.place_of(slot, &pose))
         })
     }
 

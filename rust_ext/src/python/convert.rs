@@ -4,9 +4,11 @@ use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyTuple};
+use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 
 use crate::core::body::{Ccd, Kind, Settings, Velocity};
+use crate::core::origin::Place;
 use crate::material::{Material, Rule};
 
 // As in drawcall_physics/math/limits.py.
@@ -14,20 +16,31 @@ pub const LARGEST: f64 = 1e15;
 pub const MAX_COORDINATE: f64 = 1e9;
 
 pub type Triple = (f32, f32, f32);
-pub type Rigid = (Triple, (f32, f32, f32, f32));
+pub type Point = (f64, f64, f64);
+pub type Rigid = (Point, (f32, f32, f32, f32));
 pub type Twist = (Triple, Triple);
 
-pub fn pose((position, (x, y, z, w)): Rigid) -> Pose {
-    Pose::from_parts(position.into(), Rotation::from_xyzw(x, y, z, w))
+/// For a pose in world space.
+pub fn place((position, (x, y, z, w)): Rigid) -> Place {
+    Place {
+        position: position.into(),
+        rotation: Rotation::from_xyzw(x, y, z, w),
+    }
 }
 
-pub fn rigid(pose: &Pose) -> Rigid {
-    (pose.translation.into(), pose.rotation.to_array().into())
+/// For a pose in a body's frame.
+pub fn pose(rigid: Rigid) -> Pose {
+    let Place { position, rotation } = place(rigid);
+    Pose::from_parts(position.as_vec3(), rotation)
+}
+
+pub fn rigid(place: &Place) -> Rigid {
+    (place.position.into(), place.rotation.to_array().into())
 }
 
 /// Three native doubles, which become one Python object where a tuple would be four.
-pub fn packed(vector: Vector) -> [u8; 24] {
-    let numbers = vector.as_dvec3().to_array().map(f64::to_ne_bytes);
+pub fn packed(vector: DVec3) -> [u8; 24] {
+    let numbers = vector.to_array().map(f64::to_ne_bytes);
     std::array::from_fn(|index| numbers[index / 8][index % 8])
 }
 
@@ -45,17 +58,21 @@ pub fn groups((membership, filter): (u32, u32)) -> InteractionGroups {
 }
 
 /// The rows of a contiguous (N, 3) array.
-pub fn points(array: &PyReadonlyArray2<f64>) -> PyResult<Vec<Vector>> {
-    let rows = array.as_slice()?.chunks_exact(3);
-    Ok(rows
-        .map(|v| Vector::new(v[0] as f32, v[1] as f32, v[2] as f32))
+pub fn rows<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<&'a [[f64; 3]]> {
+    Ok(array.as_slice()?.as_chunks().0)
+}
+
+pub fn vectors(array: &PyReadonlyArray2<f64>) -> PyResult<Vec<Vector>> {
+    Ok(rows(array)?
+        .iter()
+        .map(|row| DVec3::from(*row).as_vec3())
         .collect())
 }
 
 /// A vector straight from the user, if it has one of the usual forms and is within ±`limit`.
 ///
 /// For anything else Python's own check either words the error or converts the value.
-pub fn plain_vector(value: &Bound<'_, PyAny>, limit: f64) -> Option<Vector> {
+pub fn plain_vector(value: &Bound<'_, PyAny>, limit: f64) -> Option<DVec3> {
     let values: [f64; 3] = if let Ok(tuple) = value.cast_exact::<PyTuple>() {
         let item = |index| {
             let item = tuple.get_borrowed_item(index).ok()?;
@@ -79,7 +96,7 @@ pub fn plain_vector(value: &Bound<'_, PyAny>, limit: f64) -> Option<Vector> {
         ]
     };
     let within = values.iter().all(|value| value.abs() <= limit);
-    within.then(|| values.map(|value| value as f32).into())
+    within.then(|| values.into())
 }
 
 /// A field of one of Python's named tuples.

@@ -5,19 +5,24 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::convert::{LastSettings, Triple};
+use super::convert::{self, LastSettings, Point, Rigid, Triple, Twist};
 use super::events::{EventRecord, event_records};
+use super::shapes::PyAssembly;
 use crate::Id;
 use crate::core::body::Slot;
 use crate::core::{Options, Sleep};
 use crate::threads::{Threads, stay_on_this_thread};
+use crate::totals::Totals;
 use crate::world::World;
 
 pyo3::import_exception!(drawcall_physics.errors, PhysicsError);
 pyo3::import_exception!(drawcall_physics.errors, StateError);
 
 type ReportRecord = (Vec<EventRecord>, Vec<Id>, Option<Id>, Vec<(Id, String)>);
+
+type EditedRecord<'py> = (Id, PyRef<'py, PyAssembly>, f32, Rigid, Twist);
 
 pub struct State {
     pub world: World,
@@ -105,7 +110,7 @@ impl Engine {
     fn new(
         gravity: Triple,
         fixed_delta: f32,
-        solver_iterations: usize,
+        solver_iterations: Option<usize>,
         sleep: Option<Triple>,
         threads: Option<usize>,
     ) -> Self {
@@ -136,7 +141,7 @@ impl Engine {
                 (
                     event_records(report.events),
                     report.runaways,
-                    report.strayed,
+                    report.stranded,
                     report.unknown_surfaces,
                 )
             }))
@@ -151,7 +156,44 @@ impl Engine {
         self.with_world(|world| world.core.set_gravity(gravity.into()))
     }
 
-    fn stats(&self) -> PyResult<(usize, usize)> {
+    fn totals(
+        &self,
+        about: Point,
+        edited: Vec<EditedRecord>,
+    ) -> PyResult<(f64, f64, Point, Point)> {
+        self.with_world(|World { core, .. }| {
+            let mut totals = Totals {
+                gravity: core.engine.gravity.as_dvec3(),
+                about: about.into(),
+                ..Totals::default()
+            };
+            for (_, assembly, scale, pose, twist) in &edited {
+                let (place, velocity) = (convert::place(*pose), convert::velocity(*twist));
+                totals.add(&assembly.0.mass.for_engine(), *scale, &place, &velocity);
+            }
+            let skipped: FxHashSet<Id> = edited.iter().map(|record| record.0).collect();
+            for (slot, body) in core
+                .bodies
+                .iter()
+                .filter(|(_, b)| b.is_free() && !skipped.contains(&b.id))
+            {
+                totals.add(
+                    &body.mass,
+                    body.settings.gravity_scale,
+                    &core.shown(slot),
+                    &core.velocity(slot),
+                );
+            }
+            (
+                totals.kinetic,
+                totals.potential,
+                totals.linear.into(),
+                totals.angular.into(),
+            )
+        })
+    }
+
+    fn stats(&self) -> PyResult<(usize, usize, usize)> {
         self.with_world(|world| world.core.stats())
     }
 }

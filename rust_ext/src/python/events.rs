@@ -21,17 +21,18 @@ pub enum DetailsRecord {
 }
 
 fn contact_record(contact: Contact) -> ContactRecord {
-    let mut words = Vec::with_capacity(5 + 10 * contact.points.len());
-    words.extend(contact.normal.to_array());
-    words.extend([contact.impulse.length(), contact.approach_speed]);
+    let mut words = Vec::with_capacity(8 + 13 * contact.points.len());
+    words.extend(contact.normal.to_array().map(f32::to_le_bytes));
+    words.extend([contact.impulse.length(), contact.approach_speed].map(f32::to_le_bytes));
+    words.extend(contact.friction.to_array().map(f32::to_le_bytes));
     for point in &contact.points {
-        words.extend(point.position.to_array());
-        words.extend(point.normal.to_array());
-        words.extend([point.depth, point.impulse]);
-        words.extend(point.parts.map(f32::from_bits));
+        let position = point.position.to_array().map(f64::to_le_bytes);
+        words.extend(position.as_flattened().as_chunks::<4>().0);
+        words.extend(point.normal.to_array().map(f32::to_le_bytes));
+        words.extend([point.depth, point.impulse].map(f32::to_le_bytes));
+        words.extend(point.parts.map(u32::to_le_bytes));
     }
-    let bytes: Vec<_> = words.into_iter().map(f32::to_le_bytes).collect();
-    bytes.into_flattened()
+    words.into_flattened()
 }
 
 pub fn event_records(events: Vec<Event>) -> Vec<EventRecord> {
@@ -76,7 +77,7 @@ impl Engine {
         carrier: Option<Id>,
         pose: Rigid,
     ) -> PyResult<()> {
-        let (regions, pose) = (assembly.0.regions(), convert::pose(pose));
+        let (regions, pose) = (assembly.0.regions(), convert::place(pose));
         self.with_world(|world| {
             (world.triggers).set_trigger(&mut world.core, id, regions, carrier, pose)
         })

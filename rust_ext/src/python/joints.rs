@@ -1,12 +1,14 @@
 //! The engine's calls on joints.
 
 use pyo3::prelude::*;
+use rapier3d::glamx::DVec3;
 
-use super::convert::{self, Rigid, Triple, Twist};
+use super::convert::{self, Point, Rigid, Triple, Twist};
 use super::engine::Engine;
 use crate::Id;
 use crate::joints::frames::{Axes, Frames, Side};
-use crate::joints::{Drive, Limit, Spec};
+use crate::joints::{Drive, Limit, Mimic, Pulley, Spec};
+use crate::world::World;
 
 type LimitRecord = (u8, f32, f32, Option<(f32, f32)>);
 type SpecRecord = (
@@ -16,12 +18,22 @@ type SpecRecord = (
     bool,
     bool,
     Option<(f32, f32)>,
+    Option<(Id, f64, f64)>,
+    Option<(Point, Point, f64, f64)>,
 );
 type DriveRecord = (u8, f64, f64, f32, bool, f64, f64, f64);
 type SideRecord = (Rigid, Twist, Triple);
 type StateRecord = ([f64; 6], Rigid, Twist);
 
-fn spec((bodies, frames, limits, enabled, collide_connected, strength): SpecRecord) -> Spec {
+fn spec(record: SpecRecord, origin: DVec3) -> Spec {
+    let (bodies, (first, second), limits, enabled, collide_connected, strength, mimic, pulley) =
+        record;
+    let anchor = DVec3::from(first.0);
+    let first = if bodies.0.is_none() {
+        ((anchor - origin).into(), first.1)
+    } else {
+        first
+    };
     let limit = |(axes, lower, upper, spring)| Limit {
         axes: Axes(axes),
         lower,
@@ -30,18 +42,32 @@ fn spec((bodies, frames, limits, enabled, collide_connected, strength): SpecReco
     };
     Spec {
         bodies,
-        frames: [frames.0, frames.1].map(convert::pose),
+        frames: [first, second].map(convert::pose),
+        anchor,
         limits: limits.into_iter().map(limit).collect(),
         enabled,
         collide_connected,
         strength,
+        mimic: mimic.map(|(leader, multiplier, offset)| Mimic {
+            leader,
+            multiplier,
+            offset,
+        }),
+        pulley: pulley.map(|(first, second, ratio, length)| Pulley {
+            points: [first.into(), second.into()],
+            ratio,
+            length,
+        }),
     }
 }
 
 fn state(spec: &Spec, frames: &Frames, angle: Option<f64>) -> StateRecord {
     (
         spec.coordinates(frames, angle),
-        convert::rigid(&frames.relative),
+        (
+            frames.relative.translation.as_dvec3().into(),
+            frames.relative.rotation.to_array().into(),
+        ),
         convert::twist(&frames.velocity()),
     )
 }
@@ -49,7 +75,9 @@ fn state(spec: &Spec, frames: &Frames, angle: Option<f64>) -> StateRecord {
 #[pymethods]
 impl Engine {
     fn set_joint(&self, id: Id, record: SpecRecord) -> PyResult<()> {
-        self.with_world(|world| world.joints.set_joint(&mut world.core, id, spec(record)))
+        self.with_world(|World { core, joints, .. }| {
+            joints.set_joint(core, id, spec(record, core.origin.at))
+        })
     }
 
     fn remove_joint(&self, id: Id) -> PyResult<()> {
@@ -106,13 +134,18 @@ impl Engine {
         record: SpecRecord,
         sides: [SideRecord; 2],
     ) -> PyResult<StateRecord> {
-        let sides = sides.map(|(pose, twist, center)| Side {
-            pose: convert::pose(pose),
+        // Measured from its second body, a distant joint is as exact as a near one.
+        let (origin, has_first) = (DVec3::from(sides[1].0.0), record.0.0.is_some());
+        let mut sides = sides.map(|((position, rotation), twist, center)| Side {
+            pose: convert::pose(((DVec3::from(position) - origin).into(), rotation)),
             velocity: convert::velocity(twist),
             center: center.into(),
         });
         let angle = self.with_world(|world| world.joints.all.get(&id).map(|joint| joint.angle))?;
-        let spec = spec(record);
+        if !has_first {
+            sides[0] = Side::default();
+        }
+        let spec = spec(record, origin);
         Ok(state(&spec, &Frames::new(sides, &spec.frames), angle))
     }
 }

@@ -7,10 +7,11 @@ use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, packed, plain_vector, points};
+use super::convert::{self, LARGEST, MAX_COORDINATE, Point, Rigid, Triple, packed, plain_vector};
 use super::engine::{Engine, State};
 use super::shapes::{PyAssembly, PyShape};
 use crate::Id;
+use crate::core::origin::Origin;
 use crate::core::queries::scene::{Filter, Scene};
 use crate::core::queries::sweep::SweepProbe;
 use crate::core::queries::{Hit, NearestProbe, Probe, RayProbe};
@@ -39,52 +40,69 @@ fn filter(record: FilterRecord) -> Filter {
     }
 }
 
-fn record(hit: Hit) -> HitRecord {
+fn record(hit: Hit, origin: &Origin) -> HitRecord {
     (
         hit.id,
         hit.part,
         hit.distance,
-        packed(hit.point),
-        packed(hit.normal),
+        packed(origin.world(hit.point)),
+        packed(hit.normal.as_dvec3()),
     )
 }
 
 impl Engine {
-    fn query<T>(&self, record: FilterRecord, ask: impl FnOnce(&Scene) -> T) -> PyResult<T> {
+    fn query<T>(
+        &self,
+        record: FilterRecord,
+        ask: impl FnOnce(&Scene, &Origin) -> T,
+    ) -> PyResult<T> {
         let filter = filter(record);
-        self.with_world(|world| ask(&world.scene(&filter)))
+        self.with_world(|world| {
+            world.prepare_queries(&filter);
+            ask(&world.core.scene(&filter), &world.core.origin)
+        })
     }
 
-    fn probe(
+    fn probe<P: Probe>(
         &self,
-        probe: &impl Probe,
+        probe: impl FnOnce(&Origin) -> P,
         reach: f32,
         filter: FilterRecord,
         all: bool,
     ) -> PyResult<Vec<HitRecord>> {
-        let hits = self.query(filter, |scene| match all {
-            true => scene.all(probe, reach),
-            false => scene.first(probe, reach).into_iter().collect(),
-        })?;
-        Ok(hits.into_iter().map(record).collect())
+        self.query(filter, |scene, origin| {
+            let hits = match all {
+                true => scene.all(&probe(origin), reach),
+                false => scene.first(&probe(origin), reach).into_iter().collect(),
+            };
+            hits.into_iter().map(|hit| record(hit, origin)).collect()
+        })
     }
 }
 
 #[pymethods]
 impl Engine {
     fn set_proxy(&self, id: Id, pose: Option<Rigid>, assembly: &PyAssembly) -> PyResult<()> {
-        let pose = pose.map(convert::pose);
-        self.with_world(|world| world.core.set_proxy(id, pose, &assembly.0))
+        self.with_world(|world| {
+            world
+                .core
+                .set_proxy(id, pose.map(convert::place), &assembly.0)
+        })
     }
 
     fn outline<'py>(
         &self,
         py: Python<'py>,
-        new_joints: Vec<[Rigid; 2]>,
+        new_joints: Vec<([Rigid; 2], Option<[Point; 2]>)>,
     ) -> PyResult<(Flat<'py>, Flat<'py>)> {
-        let mut lines = self.with_world(|world| world.outline())?;
-        for frames in new_joints {
-            lines.joint(&frames.map(convert::pose));
+        let (mut lines, origin) =
+            self.with_world(|world| (world.outline(), world.core.origin.at))?;
+        for point in lines.segments.as_flattened_mut() {
+            *point = (origin + Vector::from(*point).as_dvec3()).as_vec3().into();
+        }
+        for (frames, pulleys) in new_joints {
+            let pulleys = pulleys.map(|points| points.map(|point| DVec3::from(point).as_vec3()));
+            lines.joint(&frames.map(convert::pose), pulleys);
         }
         let segments = lines.segments.into_flattened().into_flattened();
         Ok((
@@ -105,25 +123,28 @@ impl Engine {
         filter: FilterRecord,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = origin.py();
-        let direction = plain_vector(direction, LARGEST).filter(|v| v.length_squared() > 1e-20);
-        let (Some(origin), Some(direction)) = (plain_vector(origin, MAX_COORDINATE), direction)
+        let direction = plain_vector(direction, LARGEST).map(|v| v.as_vec3());
+        let direction = direction.filter(|v| v.length_squared() > 1e-20);
+        let (Some(start), Some(direction)) = (plain_vector(origin, MAX_COORDINATE), direction)
         else {
             return false.into_bound_py_any(py);
         };
-        let probe = RayProbe::new(origin, direction.normalize());
-        self.query(filter, |scene| scene.first(&probe, reach).map(record))?
-            .into_bound_py_any(py)
+        let hit = self.query(filter, |scene, origin| {
+            let probe = RayProbe::new(origin.local(start), direction.normalize());
+            scene.first(&probe, reach).map(|hit| record(hit, origin))
+        });
+        hit?.into_bound_py_any(py)
     }
 
     fn raycast_all(
         &self,
-        origin: Triple,
+        origin: Point,
         direction: Triple,
         reach: f32,
         filter: FilterRecord,
     ) -> PyResult<Vec<HitRecord>> {
-        let probe = RayProbe::new(origin.into(), direction.into());
-        self.probe(&probe, reach, filter, true)
+        let probe = |zero: &Origin| RayProbe::new(zero.local(origin.into()), direction.into());
+        self.probe(probe, reach, filter, true)
     }
 
     fn raycast_many<'py>(
@@ -134,21 +155,28 @@ impl Engine {
         reach: f32,
         filter: FilterRecord,
     ) -> PyResult<RayArrays<'py>> {
-        let (origins, filter) = (points(&origins)?, self::filter(filter));
-        let (directions, _) = directions.as_slice()?.as_chunks::<3>();
-        let cast = |scene: &Scene, (origin, direction): (&Vector, &[f64; 3])| {
+        let (origins, directions) = (convert::rows(&origins)?, convert::rows(&directions)?);
+        let filter = self::filter(filter);
+        let cast = |scene: &Scene, origin: &Origin, (start, direction): (&[f64; 3], &[f64; 3])| {
             let direction = DVec3::from(*direction);
             let direction = (direction / direction.abs().max_element())
                 .as_vec3()
                 .normalize();
-            scene.first(&RayProbe::new(*origin, direction), reach)
+            let mut hit = scene.first(
+                &RayProbe::new(origin.local((*start).into()), direction),
+                reach,
+            )?;
+            hit.point = origin.world(hit.point).as_vec3();
+            Some(hit)
         };
         let hits: Vec<Option<Hit>> = self.with_state(|State { world, threads, .. }| {
             Ok(py.detach(|| {
                 threads.run(origins.len() / RAYS_PER_BODY, || {
-                    let scene = world.scene(&filter);
+                    world.prepare_queries(&filter);
+                    let scene = world.core.scene(&filter);
                     let rays = origins.par_iter().zip(directions).with_min_len(128);
-                    rays.map(|ray| cast(&scene, ray)).collect()
+                    rays.map(|ray| cast(&scene, &world.core.origin, ray))
+                        .collect()
                 })
             }))
         })?;
@@ -180,17 +208,24 @@ impl Engine {
         filter: FilterRecord,
         all: bool,
     ) -> PyResult<Vec<HitRecord>> {
-        let probe = SweepProbe::new(&*shape.0.shared, convert::pose(pose), direction.into());
-        self.probe(&probe, reach, filter, all)
+        let (shape, place) = (&*shape.0.shared, convert::place(pose));
+        let probe =
+            |origin: &Origin| SweepProbe::new(shape, origin.local_pose(&place), direction.into());
+        self.probe(probe, reach, filter, all)
     }
 
     fn closest_point(
         &self,
-        point: Triple,
+        point: Point,
         reach: f32,
         filter: FilterRecord,
     ) -> PyResult<Vec<HitRecord>> {
-        self.probe(&NearestProbe(point.into()), reach, filter, false)
+        self.probe(
+            |origin| NearestProbe(origin.local(point.into())),
+            reach,
+            filter,
+            false,
+        )
     }
 
     fn overlap(
@@ -199,12 +234,14 @@ impl Engine {
         pose: Rigid,
         filter: FilterRecord,
     ) -> PyResult<Vec<(Id, u32)>> {
-        self.query(filter, |scene| {
-            scene.overlapping(&*shape.0.shared, &convert::pose(pose))
+        self.query(filter, |scene, origin| {
+            scene.overlapping(&*shape.0.shared, &origin.local_pose(&convert::place(pose)))
         })
     }
 
-    fn overlap_point(&self, point: Triple, filter: FilterRecord) -> PyResult<Vec<(Id, u32)>> {
-        self.query(filter, |scene| scene.containing(point.into()))
+    fn overlap_point(&self, point: Point, filter: FilterRecord) -> PyResult<Vec<(Id, u32)>> {
+        self.query(filter, |scene, origin| {
+            scene.containing(origin.local(point.into()))
+        })
     }
 }

@@ -3,14 +3,16 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use rapier3d::glamx::DVec3;
 
 use super::convert::{self, Rigid, Triple, Twist};
 use super::engine::{Engine, State};
 use crate::Id;
+use crate::core::Core;
 use crate::rows::motion_numbers;
 use crate::world::World;
 
-type Options = (Triple, f32, usize, Option<Triple>, Option<usize>);
+type Options = (Triple, f32, Option<usize>, Option<Triple>, Option<usize>);
 
 /// Reading or writing this much takes about as long as stepping one body.
 const BYTES_PER_BODY: usize = 3000;
@@ -85,23 +87,34 @@ impl Engine {
         py: Python<'py>,
         unprepared: Vec<(Id, Rigid, Twist, bool)>,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        let mut all = self.with_world(|world| world.motions())?;
+        // Reads may move the origin of a world that has no bodies yet.
+        let origin = |core: &Core| {
+            if core.bodies.is_empty() {
+                DVec3::ZERO
+            } else {
+                core.origin.at
+            }
+        };
+        let (mut all, origin) = self.with_world(|world| (world.motions(), origin(&world.core)))?;
         all.extend(unprepared.into_iter().map(|(id, pose, twist, asleep)| {
             let (pose, velocity) = (convert::pose(pose), convert::velocity(twist));
             (id, motion_numbers(&pose, &velocity, asleep))
         }));
         all.sort_by_key(|(id, _)| *id);
-        let bytes: Vec<u8> = all
+        let mut bytes: Vec<u8> = all
             .iter()
             .flat_map(|(_, numbers)| numbers.map(f32::to_le_bytes))
             .flatten()
             .collect();
+        if origin != DVec3::ZERO {
+            bytes.extend(convert::packed(origin));
+        }
         Ok(PyBytes::new(py, &bytes))
     }
 
     /// The state that follows replaces all but the threads.
     fn __getnewargs__(&self) -> PyResult<Options> {
-        self.with_state(|state| Ok(((0.0, 0.0, 0.0), 1.0, 1, None, state.threads.wanted)))
+        self.with_state(|state| Ok(((0.0, 0.0, 0.0), 1.0, None, None, state.threads.wanted)))
     }
 
     fn __getstate__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {

@@ -6,7 +6,7 @@ use pyo3::types::PyTuple;
 use rapier3d::glamx::{DMat3, DQuat, DVec3};
 use rapier3d::prelude::Vector;
 
-use super::convert::{self, Rigid, points, unknown};
+use super::convert::{self, Rigid, unknown, vectors};
 use super::engine::detached;
 use super::saving::unreadable;
 use crate::core::assembly::{Assembly, Part};
@@ -76,7 +76,7 @@ impl Shapes {
     }
 
     fn hulls(&self, py: Python<'_>, sets: Vec<PyReadonlyArray2<f64>>) -> PyResult<Option<PyShape>> {
-        let sets = sets.iter().map(points).collect::<PyResult<Vec<_>>>()?;
+        let sets = sets.iter().map(vectors).collect::<PyResult<Vec<_>>>()?;
         detached(py, || Shape::hulls(&sets).map(PyShape))
     }
 
@@ -86,7 +86,7 @@ impl Shapes {
         vertices: PyReadonlyArray2<f64>,
         triangles: PyReadonlyArray2<u32>,
     ) -> PyResult<Option<PyShape>> {
-        let (vertices, triangles) = (points(&vertices)?, triangles.as_slice()?.as_chunks().0);
+        let (vertices, triangles) = (vectors(&vertices)?, triangles.as_slice()?.as_chunks().0);
         detached(py, || {
             Shape::trimesh(vertices, triangles.to_vec()).map(PyShape)
         })
@@ -107,7 +107,7 @@ impl Shapes {
         vertices: PyReadonlyArray2<f64>,
         triangles: PyReadonlyArray2<u32>,
     ) -> PyResult<Vec<Bound<'py, PyArray2<f32>>>> {
-        let (vertices, triangles) = (points(&vertices)?, triangles.as_slice()?.as_chunks().0);
+        let (vertices, triangles) = (vectors(&vertices)?, triangles.as_slice()?.as_chunks().0);
         let pieces = detached(py, || shape::decompose(&vertices, triangles))?;
         let array = |piece: &Vec<Vector>| {
             PyArray1::from_iter(py, piece.iter().flat_map(|p| p.to_array()))

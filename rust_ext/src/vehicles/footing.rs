@@ -118,7 +118,7 @@ pub(super) fn body_proxy(core: &Core, slot: Slot) -> Proxy {
         ..Proxy::FIXED
     };
     if body.is_dynamic() {
-        let free = motion(&body.allowed(Velocity::new(Vector::ONE, Vector::ONE)));
+        let free = motion(&body.freedom());
         let principal = rotation * body.mass.principal_inertia_local_frame.as_dquat();
         let axes = DMat3::from_diagonal(free.angular) * DMat3::from_quat(principal);
         let moments = DMat3::from_diagonal(body.mass.inv_principal_inertia.as_dvec3());

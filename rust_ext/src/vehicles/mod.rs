@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::core::body::{Slot, Velocity};
+use crate::core::origin::Place;
 use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::outline::Lines;
@@ -120,7 +121,7 @@ impl Vehicles {
     }
 
     /// The pose of the wheel that `id` names, if it names one: now, or `alpha` through the last step.
-    pub fn wheel_pose(&self, core: &Core, id: Id, alpha: Option<f32>) -> Option<Pose> {
+    pub fn wheel_pose(&self, core: &Core, id: Id, alpha: Option<f32>) -> Option<Place> {
         let wheel = ((id >> WHEEL_BIT) as usize).checked_sub(1)?;
         let id = id & ((1 << WHEEL_BIT) - 1);
         let (vehicle, slot) = (self.all.get(&id)?, core.bodies.find(id)?);
@@ -133,7 +134,8 @@ impl Vehicles {
         let hub = vehicle.definition.hub(wheel) + DVec3::Z * stance.compression;
         let turn = DQuat::from_rotation_z(stance.steering) * DQuat::from_rotation_y(stance.roll);
         let turn = vehicle.axes * turn * vehicle.axes.conjugate();
-        Some(body * Pose::from_parts((vehicle.axes * hub).as_vec3(), turn.as_quat()))
+        let pose = body * Pose::from_parts((vehicle.axes * hub).as_vec3(), turn.as_quat());
+        Some(core.origin.place_of(slot, &pose))
     }
 }
 
@@ -146,7 +148,15 @@ fn chassis_of(core: &Core, slot: Slot, vehicle: &Vehicle) -> Chassis {
 }
 
 impl Feature for Vehicles {
-    fn react(&mut self, _: &mut Core, _: Change) {}
+    fn react(&mut self, _: &mut Core, change: Change) {
+        if let Change::Recentered(shift) = change {
+            let footings = self
+                .all
+                .values_mut()
+                .flat_map(|car| car.footings.iter_mut().flatten());
+            footings.for_each(|footing| footing.point += shift);
+        }
+    }
 
     fn forget(&mut self, core: &mut Core, slot: Slot) {
         self.all.remove(&core.bodies[slot].id);

@@ -16,6 +16,7 @@ use super::tree::{Tree, entries};
 use crate::Id;
 use crate::core::assembly::{Assembly, Region};
 use crate::core::body::Slot;
+use crate::core::origin::Place;
 use crate::core::{Change, Core};
 
 /// The shapes of a body that is not prepared yet, or has edits that are not.
@@ -52,6 +53,12 @@ impl Index {
         self.outdate(id);
     }
 
+    pub fn shift_proxies(&mut self, shift: Vector) {
+        let poses = self.proxies.values_mut().filter_map(|p| p.pose.as_mut());
+        poses.for_each(|pose| pose.translation += shift);
+        (self.overlay, self.triggers) = (None, None);
+    }
+
     pub fn outdate_triggers(&mut self) {
         self.triggers = None;
     }
@@ -74,8 +81,14 @@ impl Core {
         self.tracks.touch(slot);
     }
 
-    pub fn set_proxy(&mut self, id: Id, pose: Option<Pose>, assembly: &Assembly) {
-        let regions = assembly.regions();
+    pub fn set_proxy(&mut self, id: Id, place: Option<Place>, assembly: &Assembly) {
+        if let Some(place) = place.filter(|_| self.index.proxies.is_empty()) {
+            self.greet(place.position);
+        }
+        let (pose, regions) = (
+            place.map(|place| self.origin.local_pose(&place)),
+            assembly.regions(),
+        );
         self.index.proxies.insert(id, QueryProxy { pose, regions });
         self.index.outdate(id);
     }

@@ -1,0 +1,498 @@
+//! Linkages: sets of dynamic bodies that joints hold together, and the substeps that each needs.
+//!
+//! The engine passes a load along by one body in each substep. So a joint opens by about the
+//! distance that the load alone would move the body beside it in that time.
+
+use std::collections::BTreeMap;
+
+use rapier3d::prelude::*;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::coordinates::Coordinates;
+use super::coupling::Tension;
+use super::equations::{Equations, Six, apply};
+use super::refund::{Balance, Books};
+use super::weights::Weights;
+use super::{Joint, Joints, data_mut, slots_of};
+use crate::Id;
+use crate::core::Core;
+use crate::core::body::{PerBody, Slot};
+use crate::core::pace::{Demand, Effort, FINEST, ORDINARY, Reason, affordable, at_least};
+
+/// The share of a link's length by which its weights may open a joint with ordinary substeps, and
+/// the share to aim for once more are paid for. A swing makes it four times as much.
+const STRETCH: (f32, f32) = (0.004, 0.0015);
+/// The same for the angle, in rad, by which a row of welds bends.
+const BEND: (f32, f32) = (0.01, 0.002);
+/// Joints that are seen open by this share, once or for a while, get more substeps.
+const GAPING: f32 = 0.1;
+const STRAINED: f32 = 0.03;
+/// A taut span sags by the square root of its stretch, so its gaps count this many times.
+const SPAN: f32 = 24.0;
+/// They are looked at once in this many steps, or half as often in a large world, and get fewer
+/// after `PATIENCE` steps that want less.
+const INTERVAL: u64 = 4;
+const PATIENCE: u64 = 60;
+/// By this factor in a step, joints may get as firm as with more substeps.
+const FIRMING: f32 = 1.06;
+/// The engine turns by 2·atan(θ/2) where it means θ. At this θ that is 0.13% short.
+const TURN: f32 = 0.125;
+/// The engine keeps each inertia as it was for a whole piece. It may turn this far in one, in rad.
+const TUMBLE: f32 = 0.4;
+/// How far a mechanism's hinge may go into a limit in one substep, in rad.
+const OVERSHOOT: f32 = 0.04;
+/// The share of a mechanism's energy that a step may take, for the refund to make good.
+const DRAG: f32 = 0.005;
+/// A mechanism has at most these freedoms and joints. A longer chain or a ragdoll is better off
+/// with the engine's damping, and would be slow to solve exactly.
+const MECHANISM: (usize, usize) = (9, 32);
+/// With more joints than this the engine's own damping outweighs any gain, unless some are rods.
+const AUDITED: usize = 8;
+/// Welds that close a loop tremble without these rounds, or as many times the substeps.
+const LOOP_ROUNDS: usize = 8;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Linkage {
+    /// Both in the order in which they are joined.
+    pub bodies: Vec<Slot>,
+    pub joints: Vec<Id>,
+    /// Each joint in the engine, and the length by which to judge its gap.
+    gauges: Vec<(ImpulseJointHandle, f32)>,
+    pub is_mechanism: bool,
+    /// At least, as a loop may have spare locks.
+    freedoms: usize,
+    pub is_anchored: bool,
+    /// Whether it keeps books even with ordinary substeps.
+    is_audited: bool,
+    pub is_coupled: bool,
+    is_measured: bool,
+    has_hinge: bool,
+    has_welded_loop: bool,
+    /// Whether it is limp and closes a loop, as a bridge or a net does.
+    is_span: bool,
+    /// Whether a loop or a body's locks may make some of its rows spare.
+    is_doubtful: bool,
+    /// The length of its longest link, in m.
+    pub size: f32,
+    /// Times the square of a substep, how far its weights may make it sag, in m.
+    pub sag: f32,
+    /// The substeps that its weights need, those that it has, and the last step that wanted all.
+    least: usize,
+    substeps: usize,
+    wanted_at: u64,
+    /// Its joints are as stiff as with this many substeps, and close this share of a gap in each.
+    firmness: f32,
+    recovery: f32,
+    /// The widest gap, smoothed.
+    strain: f32,
+    pub books: Books,
+    /// The forces on its bodies, then the efforts of its drives, that its couplings allow for.
+    pub known_forces: Vec<Six>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Linkages {
+    /// By the id of a body of each.
+    pub all: BTreeMap<Id, Linkage>,
+    of: PerBody<Id>,
+    /// Bodies whose linkage must be found anew, with the substeps and the firmness of the last.
+    unlinked: BTreeMap<Id, (usize, f32)>,
+}
+
+/// The linkages that a step may move, and how those that keep books began it.
+pub type Moving = Vec<(Id, Option<Balance>)>;
+
+impl Linkages {
+    /// After a body has jumped.
+    pub fn unsettle(&mut self, slot: Slot) {
+        if let Some(linkage) = self.all.get_mut(&self.of[slot]) {
+            linkage.books = Books::default();
+        }
+    }
+
+    pub fn outdate(&mut self, core: &mut Core, slot: Slot) {
+        if !core.bodies[slot].is_dynamic() && self.of[slot] == 0 {
+            return;
+        }
+        let old = self.all.remove(&self.of[slot]).unwrap_or_default();
+        for member in old.bodies.into_iter().chain([slot]) {
+            self.of.clear(member);
+            self.unlinked
+                .entry(core.bodies[member].id)
+                .or_insert((old.substeps, old.firmness));
+            core.ask(member, Reason::Linkage, Effort::default());
+            core.set_tension(member, None);
+        }
+    }
+}
+
+impl Joints {
+    /// To follow `build_joints`.
+    pub(super) fn link_bodies(&mut self, core: &Core) {
+        let unlinked = std::mem::take(&mut self.linkages.unlinked);
+        for &id in unlinked.keys() {
+            let is_loose =
+                |slot: &Slot| core.bodies[*slot].is_free() && self.linkages.of[*slot] == 0;
+            if let Some(seed) = core.bodies.find(id).filter(is_loose) {
+                let mut linkage = self.linkage_from(core, seed);
+                for &(substeps, firmness) in linkage
+                    .bodies
+                    .iter()
+                    .filter_map(|slot| unlinked.get(&core.bodies[*slot].id))
+                {
+                    linkage.substeps = linkage.substeps.max(substeps);
+                    linkage.firmness = linkage.firmness.max(firmness);
+                }
+                if !linkage.joints.is_empty() {
+                    (linkage.bodies.iter()).for_each(|slot| self.linkages.of[*slot] = id);
+                    (linkage.joints.iter())
+                        .for_each(|id| self.joint_mut(*id).tension = Tension::default());
+                    self.linkages.all.insert(id, linkage);
+                }
+            }
+        }
+    }
+
+    fn linkage_from(&self, core: &Core, seed: Slot) -> Linkage {
+        let (mut bodies, mut joints) = (vec![seed], Vec::new());
+        let (mut seen_bodies, mut seen_joints) =
+            (FxHashSet::from_iter([seed]), FxHashSet::default());
+        let mut next = 0;
+        while let Some(&slot) = bodies.get(next) {
+            next += 1;
+            let mut reached: Vec<Id> = self.links[slot].iter().rev().copied().collect();
+            while let Some(id) = reached.pop() {
+                if self.all[&id].is_live(core) && seen_joints.insert(id) {
+                    joints.push(id);
+                    let free =
+                        slots_of(core, &self.all[&id].spec).filter(|s| core.bodies[*s].is_free());
+                    bodies.extend(free.filter(|slot| seen_bodies.insert(*slot)));
+                    reached.extend(self.geared_to(id));
+                }
+            }
+        }
+
+        let all = || joints.iter().map(|id| &self.all[id]);
+        let couplings = joints
+            .iter()
+            .filter(|id| self.is_coupling(core, **id))
+            .count();
+        let held: usize = all().map(|joint| joint.spec.fixed_axes()).sum();
+        let locked = |slot: &Slot| core.bodies[*slot].settings.locks.count_ones() as usize;
+        let loose: usize = bodies.iter().map(|slot| 6 - locked(slot)).sum();
+        let freedoms = loose.saturating_sub(held + couplings);
+        let is_weld = |id: &&Id| self.all[id].spec.fixed_axes() == 6;
+        let inner = |id: &&Id| {
+            slots_of(core, &self.all[id].spec)
+                .filter(|s| seen_bodies.contains(s))
+                .count()
+                == 2
+        };
+        let has_welded_loop = joints.iter().filter(inner).filter(is_weld).count() >= bodies.len();
+        let weights = Weights::of(self, core, &bodies);
+        let gauge = |joint: &Joint| {
+            let lengths = slots_of(core, &joint.spec).filter_map(|slot| weights.lengths.get(&slot));
+            Some((joint.main?, lengths.copied().fold(0.0, f32::max)))
+        };
+        let substeps = |load: f32, (tolerated, aim): (f32, f32)| {
+            let is_tolerated = core.dt() * (load / tolerated).sqrt() <= ORDINARY as f32;
+            if is_tolerated {
+                0.0
+            } else {
+                core.dt() * (load / aim).sqrt()
+            }
+        };
+        let bend = if has_welded_loop { 0.0 } else { weights.bend };
+        let is_anchored = joints.iter().filter(inner).count() < joints.len();
+        let has_loop = joints.len() >= bodies.len() + usize::from(is_anchored);
+        let is_mechanism = freedoms <= MECHANISM.0 && joints.len() <= MECHANISM.1;
+        let is_doubtful = couplings > 0
+            || has_loop
+            || bodies
+                .iter()
+                .any(|slot| core.bodies[*slot].is_partly_locked());
+        Linkage {
+            gauges: all().filter_map(gauge).collect(),
+            freedoms,
+            is_mechanism,
+            is_span: has_loop && !is_mechanism,
+            is_anchored: is_anchored || all().any(|joint| joint.spec.pulley.is_some()),
+            is_audited: joints.len() <= AUDITED || all().any(|joint| joint.spec.is_rod()),
+            is_coupled: couplings > 0,
+            is_measured: all().any(|joint| joint.spec.strength.is_some()),
+            has_hinge: all().any(|joint| joint.hinge.is_some()),
+            has_welded_loop,
+            is_doubtful,
+            size: weights.lengths.values().copied().fold(1e-3, f32::max),
+            sag: weights.stretch
+                * bodies
+                    .iter()
+                    .filter_map(|slot| weights.lengths.get(slot))
+                    .sum::<f32>(),
+            least: at_least(
+                substeps(weights.stretch, STRETCH).max(substeps(bend, BEND)),
+                2 * FINEST,
+            ),
+            bodies,
+            joints,
+            ..Linkage::default()
+        }
+    }
+
+    /// Asks for what the linkages of the `movers` need in the coming step.
+    pub fn plan_linkages(
+        &mut self,
+        core: &mut Core,
+        movers: &[Slot],
+        joints: &[Id],
+        demand: &mut Demand,
+    ) -> Moving {
+        let mut ids = Vec::new();
+        if !self.linkages.all.is_empty() {
+            ids.extend(
+                movers
+                    .iter()
+                    .map(|slot| self.linkages.of[*slot])
+                    .filter(|id| *id != 0),
+            );
+            // A drive that was just given a target has woken its bodies, but not stirred them.
+            let driven = joints
+                .iter()
+                .map(|id| &self.all[id])
+                .filter(|joint| !joint.drives.is_empty());
+            let driven = driven.flat_map(|joint| slots_of(core, &joint.spec));
+            ids.extend(
+                driven
+                    .map(|slot| self.linkages.of[slot])
+                    .filter(|id| *id != 0),
+            );
+            ids.dedup();
+            ids.sort_unstable();
+            ids.dedup();
+        }
+        let (step, is_small) = (core.tracks.step(), affordable(4 * movers.len()) > ORDINARY);
+        let interval = if is_small { INTERVAL } else { 2 * INTERVAL };
+        let mut moving = Vec::with_capacity(ids.len());
+        for id in ids {
+            let linkage = &self.linkages.all[&id];
+            let for_speed = self.substeps_for_speed(core, linkage);
+            let linkage = self.linkages.all.get_mut(&id).expect("a known linkage");
+            linkage.choose_substeps(core, for_speed, (step + id).is_multiple_of(interval));
+            if linkage.is_coupled && is_small {
+                demand.pieces = demand.pieces.max(ORDINARY).max(linkage.substeps.min(16));
+            }
+            if linkage.is_measured {
+                let pieces = linkage.substeps.min(affordable(16 * movers.len()));
+                demand.pieces = demand.pieces.max(pieces);
+            }
+            let linkage = &self.linkages.all[&id];
+            let keeps_books =
+                linkage.is_mechanism || linkage.is_audited || linkage.substeps > ORDINARY;
+            if keeps_books && is_small && linkage.freedoms > 1 {
+                let tumble = linkage
+                    .bodies
+                    .iter()
+                    .map(|slot| tumble_of(core, *slot))
+                    .fold(0.0, f32::max);
+                demand.pieces = demand.pieces.max(at_least(tumble * core.dt() / TUMBLE, 16));
+            }
+            moving.push((id, keeps_books.then(|| self.balance(core, linkage, false))));
+        }
+        demand.every_substep |= !self.measured.is_empty();
+        moving
+    }
+
+    fn substeps_for_speed(&self, core: &Core, linkage: &Linkage) -> f32 {
+        if !linkage.is_mechanism && !linkage.has_hinge {
+            return 0.0;
+        }
+        let spins = linkage
+            .bodies
+            .iter()
+            .map(|slot| core.rb(*slot).angvel().length());
+        let mut wanted = spins.fold(0.0, f32::max) * core.dt() / TURN;
+        if linkage.is_mechanism {
+            let blows = (linkage.joints.iter()).map(|id| self.all[id].speed_into_limit(core));
+            wanted = wanted.max(blows.fold(0.0, f32::max) * core.dt() / OVERSHOOT);
+            let joints = linkage.joints.iter().map(|id| &self.all[id]);
+            let springs = joints.flat_map(|joint| joint.drives.iter().zip(&joint.motors));
+            let pitches = springs
+                .filter(|(_, motor)| motor.rings)
+                .map(|(drive, motor)| drive.stiffness * motor.scale * motor.mobility);
+            let drag = pitches.fold(linkage.books.drag, f64::max) as f32;
+            wanted = wanted.max(drag * core.dt() * core.dt() / DRAG);
+        }
+        wanted
+    }
+
+    /// Joints that give under a load are springs, and would ring for seconds. This stops whatever
+    /// moves against them, which can only take energy away.
+    fn calm(&self, core: &mut Core, linkage: &Linkage) {
+        let (mut equations, mut wanted) = (linkage.equations(), Vec::new());
+        for joint in linkage.joints.iter().map(|id| &self.all[id]) {
+            let now = Coordinates::of(core, joint);
+            for (axes, _) in now.held().filter(|(_, sign)| *sign == 0.0) {
+                let row = now.row(axes);
+                equations.add(core, &row, 0.0);
+                wanted.push(-row.rate(core));
+            }
+            if equations.is_dense() {
+                return;
+            }
+        }
+        let (changes, _) = equations.respond(core, std::iter::empty(), wanted);
+        apply(core, &changes, 1.0);
+    }
+
+    /// Once the pace is set. Shorter substeps would shut the gaps of loaded joints with a blow, so
+    /// those get firmer only by degrees.
+    pub fn firm_up(&mut self, core: &mut Core, moving: &Moving) {
+        for (id, _) in moving {
+            let linkage = self.linkages.all.get_mut(id).expect("a known linkage");
+            let substep = core.substep_of(linkage.bodies[0]);
+            let substeps = (core.dt() / substep).round();
+            let growth = if linkage.gauges.len() > 1 {
+                FIRMING
+            } else {
+                f32::MAX
+            };
+            linkage.firmness = substeps.min(linkage.firmness * growth);
+            let recovery = (linkage.firmness / substeps).powi(2);
+            if std::mem::replace(&mut linkage.recovery, recovery) != 1.0 || recovery < 1.0 {
+                let mut softness = SpringCoefficients::<f32>::joint_defaults();
+                softness.damping_ratio +=
+                    substep * softness.angular_frequency() * (1.0 / recovery - 1.0) / 2.0;
+                for (handle, _) in &linkage.gauges {
+                    data_mut(&mut core.engine.impulse_joints, *handle).softness = softness;
+                }
+            }
+        }
+    }
+
+    /// After each piece.
+    pub fn follow_linkages(&mut self, core: &mut Core, moving: &mut Moving, is_last: bool) {
+        for (id, start) in moving {
+            let is_awake = |linkage: &&Linkage| !core.rb(linkage.bodies[0]).is_sleeping();
+            let Some(linkage) = self.linkages.all.get(id).filter(is_awake) else {
+                continue;
+            };
+            let has_worked = linkage.is_coupled && self.hold_couplings(core, *id);
+            let (Some(start), linkage) = (start, &self.linkages.all[id]) else {
+                continue;
+            };
+            let is_pushed = |slot: &Slot| core.is_pushed(*slot);
+            start.is_touched =
+                start.is_touched || has_worked || linkage.bodies.iter().any(is_pushed);
+            if is_last {
+                if !start.is_touched && linkage.swings_on(core) {
+                    linkage.bodies.iter().for_each(|slot| core.wake(*slot));
+                }
+                if linkage.is_strained() && !linkage.is_coupled {
+                    self.calm(core, linkage);
+                }
+                let books = self.refund(core, linkage, start);
+                self.linkages
+                    .all
+                    .get_mut(id)
+                    .expect("a known linkage")
+                    .books = books;
+            }
+        }
+    }
+}
+
+impl Linkage {
+    pub fn equations(&self) -> Equations {
+        Equations::new(self.is_doubtful.then_some(self.size))
+    }
+
+    fn is_strained(&self) -> bool {
+        self.least > ORDINARY || self.substeps > ORDINARY && self.strain > STRAINED / 8.0
+    }
+
+    fn choose_substeps(&mut self, core: &mut Core, for_speed: f32, is_due: bool) {
+        let (step, now) = (core.tracks.step(), self.substeps.max(ORDINARY));
+        let mut wanted = self.least.max(at_least(for_speed, FINEST));
+        if is_due && self.joints.len() > 1 {
+            let gap = self.widest_gap(core) * if self.is_span { SPAN } else { 1.0 };
+            self.strain += (gap - self.strain) / 4.0;
+            if gap > GAPING || self.strain > STRAINED {
+                (wanted, self.strain) = (wanted.max(2 * now), self.strain / 4.0);
+            } else if self.strain > STRAINED / 8.0 {
+                wanted = wanted.max(now);
+            }
+        }
+        let most =
+            affordable(self.joints.len()).max(self.least.min(2 * affordable(self.joints.len())));
+        let (wanted, old) = (wanted.clamp(ORDINARY, most), self.substeps);
+        if self.recovery == 0.0 {
+            // Nothing has had time to open under a load that has only just come.
+            self.firmness = if self.firmness == 0.0 {
+                f32::MAX
+            } else {
+                self.firmness.max(self.least as f32)
+            };
+            self.wanted_at = step;
+        }
+        if wanted >= old {
+            (self.substeps, self.wanted_at) = (wanted, step);
+        } else if step >= self.wanted_at + PATIENCE {
+            (self.substeps, self.wanted_at) = (old / 2, step);
+        }
+        // A new linkage has yet to ask.
+        if self.substeps != old || self.recovery == 0.0 {
+            let trembles = self.has_welded_loop && self.substeps < LOOP_ROUNDS * ORDINARY;
+            let effort = Effort {
+                substeps: if self.substeps > ORDINARY {
+                    self.substeps
+                } else {
+                    0
+                },
+                rounds: if trembles { LOOP_ROUNDS } else { 0 },
+            };
+            (self.bodies.iter()).for_each(|slot| core.ask(*slot, Reason::Linkage, effort));
+        }
+    }
+
+    /// As a share of a link's length, or in rad.
+    fn widest_gap(&self, core: &Core) -> f32 {
+        let gap = |(handle, length): &(ImpulseJointHandle, f32)| {
+            let joint = core.engine.impulse_joints.get(*handle)?;
+            let (data, bodies) = (&joint.data, &core.engine.bodies);
+            let first = bodies[joint.body1()].position() * data.local_frame1;
+            let apart = first.inv_mul(&(bodies[joint.body2()].position() * data.local_frame2));
+            let locked = |bits: u8| super::frames::Axes(data.locked_axes.bits() & bits).selector();
+            let offset = (apart.translation * locked(0b111)).length() / length;
+            Some(offset.max(2.0 * (apart.rotation.xyz() * locked(0b111_000)).length()))
+        };
+        self.gauges.iter().filter_map(gap).fold(0.0, f32::max)
+    }
+
+    /// Whether it is about to sleep where nothing holds it still, as near the top of a slow swing.
+    fn swings_on(&self, core: &Core) -> bool {
+        let Some(sleep) = core.sleep else {
+            return false;
+        };
+        let is_drowsy = |slot: &Slot| {
+            let timer = core.rb(*slot).activation();
+            timer.time_since_can_sleep + 1.5 * core.dt() >= timer.time_until_sleep
+        };
+        let goes_on = |slot: &Slot| {
+            let track = &core.tracks[*slot];
+            let gain = track.velocity.linvel - track.previous_velocity.linvel;
+            track.velocity.linvel.length() + gain.length() * sleep.time / core.dt()
+                > sleep.linear / 5.0
+        };
+        self.is_mechanism && self.bodies.iter().all(is_drowsy) && self.bodies.iter().any(goes_on)
+    }
+}
+
+/// How fast the body's spin changes its inertia in world axes, in rad/s.
+fn tumble_of(core: &Core, slot: Slot) -> f32 {
+    let (mass, rb) = (&core.bodies[slot].mass, core.rb(slot));
+    let spin = (rb.rotation() * mass.principal_inertia_local_frame).inverse() * rb.angvel();
+    let [x, y, z] = mass.inv_principal_inertia.to_array();
+    let unlike = |a: f32, b: f32| (a - b) / (a + b).max(1e-30);
+    (spin * Vector::new(unlike(y, z), unlike(z, x), unlike(x, y))).length()
+}
