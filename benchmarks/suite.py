@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks import apps, cars, drawing, lifecycle, measurements, scenes, walkers
+from benchmarks import apps, cars, drawing, effort, lifecycle, measurements, scenes, walkers
 
 
 class Benchmark(NamedTuple):
@@ -93,6 +93,16 @@ SUITE = {
             lifecycle.handling(1000 * count),
         )
         for count in (1, 10)
+    },
+    **{
+        name: Benchmark(summary, scenes.empty, effort.compared(rig))
+        for name, summary, rig in (
+            ("small_stack", "six cubes of 8 mm stand", effort.small_stack),
+            ("heavy_stack", "a tonne rests on a kilogram", effort.heavy_stack),
+            ("heavy_chain", "24 links swing with a 1,200:1 end", effort.heavy_chain),
+            ("stack_in_crowd", "the tonne among 1,500 boxes", effort.crowded(effort.heavy_stack)),
+            ("chain_in_crowd", "the chain among 1,500 boxes", effort.crowded(effort.heavy_chain)),
+        )
     },
     "soak": Benchmark(
         "bodies come and go for a simulated hour", scenes.empty, lifecycle.soak, timed=False

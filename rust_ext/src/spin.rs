@@ -34,6 +34,9 @@ pub struct Spin {
 /// Takes each body with the rotation and the spin that it had before the engine's last step.
 pub fn turn_freely(core: &mut Core, links: &Links, spinners: &[(Slot, Rotation, Vector)]) {
     for &(slot, rotation, spin) in spinners {
+        if !links[slot].is_empty() && core.rb(slot).is_dynamic() {
+            continue;
+        }
         let (body, rb, dt) = (&core.bodies[slot], core.rb(slot), core.piece_dt());
         let is_alone = || {
             let pairs = |part: &Fitted| core.engine.narrow_phase.contact_pairs_with(part.handle);
@@ -48,11 +51,7 @@ pub fn turn_freely(core: &mut Core, links: &Links, spinners: &[(Slot, Rotation, 
                 turn(spin.as_dvec3() * f64::from(dt)) * rotation.as_dquat(),
                 spin,
             ),
-            _ if body.is_dynamic()
-                && !body.is_partly_locked()
-                && links[slot].is_empty()
-                && is_alone() =>
-            {
+            _ if body.is_dynamic() && !body.is_partly_locked() && is_alone() => {
                 let (rotation, spin) =
                     tumble(&body.mass, rotation, spin, rb.user_torque(), dt.into());
                 (rotation, spin / (1.0 + dt * rb.angular_damping()))

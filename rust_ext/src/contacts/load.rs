@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use arrayvec::ArrayVec;
 use rapier3d::pipeline::ModifiableManifold;
 use rapier3d::prelude::*;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +32,8 @@ const IN_A_PILE: f32 = 0.5;
 pub const STIFFEST: usize = 64;
 /// Stiffness rises at once, and halves after this many steps that want less.
 const PATIENCE: u64 = 30;
-/// A world of like bodies is looked at once in this many steps. Only height can load it.
+/// A world of like bodies is looked at once in this many steps, and a large one half as often. Only
+/// height can load it.
 const SELDOM: u64 = 16;
 /// The same for unlike bodies, when more than `MANY` move.
 const OFTEN: u64 = 4;
@@ -108,6 +110,8 @@ struct Burden {
     /// How many times its own weight it bore in the last step, and how many bodies pushed it.
     weights: f32,
     pushers: usize,
+    /// Its share of the world's patches of contact.
+    patches: usize,
     thickness: f32,
 }
 
@@ -181,7 +185,8 @@ impl Lookout {
         let interval = match self.loads.are_unlike() {
             true if movers.len() <= MANY => 1,
             true => OFTEN,
-            false => SELDOM,
+            false if movers.len() <= 2 * PILE => SELDOM,
+            false => 2 * SELDOM,
         };
         self.loads.has_news = false;
         if core.pace.fixed.is_some() {
@@ -200,10 +205,11 @@ impl Lookout {
     }
 
     fn review_loads(&mut self, core: &mut Core, movers: &[Slot], struck: f32) {
-        let (step, mut work) = (core.tracks.step(), movers.len());
-        let free = movers.iter().filter(|slot| core.bodies[**slot].is_free());
-        let burdens = free.map(|&slot| self.burden_of(core, slot, &mut work));
-        let burdens: Vec<_> = burdens.filter(|burden| burden.most() > TOLERATED).collect();
+        let step = core.tracks.step();
+        let free = (movers.par_iter().with_min_len(128)).filter(|s| core.bodies[**s].is_free());
+        let mut burdens: Vec<_> = free.map(|&slot| self.burden_of(core, slot)).collect();
+        let work = movers.len() + burdens.iter().map(|burden| burden.patches).sum::<usize>();
+        burdens.retain(|burden| burden.most() > TOLERATED);
         let (mut islands, mut wants) = (Islands::default(), Vec::new());
         let earlier = std::mem::take(&mut self.loads.measured);
         for burden in burdens {
@@ -254,15 +260,14 @@ impl Lookout {
         self.brace_islands(core);
     }
 
-    /// Its contacts are added to `work`.
-    fn burden_of(&self, core: &Core, slot: Slot, work: &mut usize) -> Burden {
+    fn burden_of(&self, core: &Core, slot: Slot) -> Burden {
         let (rb, down) = (core.rb(slot), core.engine.gravity.normalize_or_zero());
-        let (mut pressing, mut borne) = (0.0_f32, 0.0_f32);
+        let (mut pressing, mut borne, mut patches) = (0.0_f32, 0.0_f32, 0);
         let (mut neighbours, mut pushing) = (Few::new(), Few::new());
         for (pair, _, other, is_first) in core.pairs_of(slot) {
             let (theirs, manifolds) = (core.rb(other.slot), pair.solver_manifolds());
             if is_first || !theirs.is_dynamic() {
-                *work += manifolds.len();
+                patches += manifolds.len();
             }
             let impulse = pair.total_impulse_magnitude();
             note(&mut neighbours, other.slot);
@@ -290,6 +295,7 @@ impl Lookout {
             foreseen: (pressing * inverse_mass / thickness).sqrt(),
             weights: borne / core.piece_dt() / WEIGHT * inverse_mass,
             pushers: pushing.len(),
+            patches,
             thickness,
         }
     }

@@ -278,10 +278,13 @@ impl Lookout {
                 .iter()
                 .any(|part| self.heads_into_scenery(core, &watch, slot, part));
         // Finding a load takes time, and one that has just come hardly walks in a few steps.
-        let seeks_load = watch.care != Care::Recycled || core.tracks.step().is_multiple_of(4);
+        let is_due = !body.is_dynamic() || core.tracks.step() % 8 == 1;
+        let seeks_load = is_due || watch.care == Care::Adjusted;
         watch.care = if is_lost { in_crowd } else { alone };
-        watch.may_carry = core.rb(slot).angvel().length_squared() > TURNING * TURNING
-            && (!body.is_dynamic() || core.is_jointed(slot));
+        if is_due {
+            watch.may_carry = core.rb(slot).angvel().length_squared() > TURNING * TURNING
+                && (!body.is_dynamic() || core.is_jointed(slot));
+        }
         let may_adjust = watch.may_carry && seeks_load && watch.care != Care::Foreseen;
         if may_adjust && core.pairs_of(slot).next().is_some() {
             watch.care = Care::Adjusted;

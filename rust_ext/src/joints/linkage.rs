@@ -30,8 +30,8 @@ const GAPING: f32 = 0.1;
 const STRAINED: f32 = 0.03;
 /// A taut span sags by the square root of its stretch, so its gaps count this many times.
 const SPAN: f32 = 24.0;
-/// They are looked at once in this many steps, or half as often in a large world, and get fewer
-/// after `PATIENCE` steps that want less.
+/// They are looked at once in this many steps, or a quarter as often in a large world, and get
+/// fewer after `PATIENCE` steps that want less.
 const INTERVAL: u64 = 4;
 const PATIENCE: u64 = 60;
 /// By this factor in a step, joints may get as firm as with more substeps.
@@ -272,7 +272,7 @@ impl Joints {
             ids.dedup();
         }
         let (step, is_small) = (core.tracks.step(), affordable(4 * movers.len()) > ORDINARY);
-        let interval = if is_small { INTERVAL } else { 2 * INTERVAL };
+        let interval = if is_small { INTERVAL } else { 4 * INTERVAL };
         let mut moving = Vec::with_capacity(ids.len());
         for id in ids {
             let linkage = &self.linkages.all[&id];
