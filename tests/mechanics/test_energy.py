@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from mechanics.rigs import energy, four_bar, pendulum, place, record, slider_crank, spring
 from support import G, ball, box, linear, near, point_mass, run
-from sweeps import sweep
+from sweeps import Draw, sweep
 
 from drawcall_physics import (
     DistanceJoint,
@@ -127,9 +127,8 @@ def test_cart_and_pendulum_keep_their_momentum_and_their_swing(gravity, draw):
     assert energy(gravity) == near(start, 0.05 * G * length)
 
 
-@sweep(40)
-def test_no_mechanism_gains_energy(gravity, draw):
-    """A few links on any joints, thrown anyhow. Some are damped, limited, sprung or loose."""
+def any_mechanism(world, draw):
+    """A few links on any joints, thrown anyhow. Returns what reads its kinetic and whole energy."""
     rng, bodies, joints, springs = draw.rng, [], [], []
     points = np.cumsum(rng.normal(size=(draw.count(2, 1, 4) + 1, 3)), axis=0) * draw(0.4, 0.1, 1)
     for start, end in pairwise(points):
@@ -154,10 +153,21 @@ def test_no_mechanism_gains_energy(gravity, draw):
         bodies.append(body)
 
     def read():
-        kinetic, potential = gravity.get_energy()
+        kinetic, potential = world.get_energy()
         stored = sum(k * joint.get_state().position ** 2 / 2 for joint, k in springs)
         return kinetic, kinetic + potential + stored
 
+    return read
+
+
+@sweep(40)
+def test_no_mechanism_gains_energy(gravity, draw):
+    read = any_mechanism(gravity, draw)
     _, start = read()
     values = record(gravity, 20, read)
     assert values[:, 1].max() < start + 0.02 * values[:, 0].max()
+
+
+def test_spring_that_rings_in_time_with_the_steps_is_not_pumped_up(gravity):
+    energies = record(gravity, 20, any_mechanism(gravity, Draw(369)))[:, 1]
+    assert energies[-300:].mean() <= energies[60:360].mean()

@@ -169,6 +169,8 @@ impl Joints {
         let paid = debt.min(MARGIN * linear);
         if debt < -excess {
             debt += slow_down(core, linkage, -debt - excess);
+            // That changed the lag too. Left out, it would pump a fast spring up.
+            debt += substep * (end.power - self.balance(core, linkage, true).power) / 2.0;
         } else if paid > TRIFLE * peak {
             let root = (linear * linear + 4.0 * square * paid).sqrt();
             apply(core, &changes, 2.0 * paid / (linear + root));
