@@ -85,9 +85,9 @@ def unapply(transform: Transform, point: Vec) -> Vec:
 
 def compose(outer: Transform, inner: Transform) -> Transform:
     """The transform `inner`, then `outer`."""
-    if outer is IDENTITY:
+    if outer == IDENTITY:  # a pickled one is equal, but not the same
         return inner
-    if inner is IDENTITY:
+    if inner == IDENTITY:
         return outer
     _, q, scale, shear = outer
     offset, turn, (x, y, z), inner_shear = inner
@@ -103,7 +103,7 @@ def compose(outer: Transform, inner: Transform) -> Transform:
 
 def relative(outer: Transform, whole: Transform) -> Transform:
     """The `inner` for which compose(outer, inner) is `whole`. The outer scale must have no zero."""
-    if outer is IDENTITY:
+    if outer == IDENTITY:
         return whole
     _, q, scale, shear = outer
     point, turn, (x, y, z), whole_shear = whole

@@ -311,3 +311,8 @@ def test_pickle_of_another_build_is_refused_by_name(gravity):
     tag = BUILD_TAG.encode()
     with pytest.raises(SnapshotError, match="pickled by another build"):
         pickle.loads(pickle.dumps(gravity).replace(tag, b"0" * len(tag)))
+
+
+def test_copy_keeps_the_sign_of_a_zero_below_a_plain_group(gravity, duplicate):
+    Group().add(box(quaternion=(-0.6, 0.0, -0.0, 0.8)))
+    assert duplicate(gravity).checksum() == gravity.checksum()
