@@ -161,6 +161,7 @@ def any_mechanism(world, draw):
 
 
 @sweep(40)
+@pytest.mark.slow
 def test_no_mechanism_gains_energy(gravity, draw):
     read = any_mechanism(gravity, draw)
     _, start = read()

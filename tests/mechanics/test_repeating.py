@@ -33,6 +33,7 @@ def workshop(bystanders):
 
 @pytest.mark.parametrize("cut", [0, 1, 7, 18, 33, 61])
 @pytest.mark.parametrize("bystanders", [0, 1100])
+@pytest.mark.slow
 def test_restored_run_is_the_same(make_world, cut, bystanders):
     world = make_world(threads=1, sleep=not bystanders)
     workshop(bystanders)

@@ -46,6 +46,7 @@ class Crate(RigidBody):
 
 
 @pytest.mark.parametrize("steps", [None, 0, 90], ids=["unprepared", "prepared", "running"])
+@pytest.mark.slow
 def test_copy_and_original_both_run_on_as_if_nothing_had_happened(make_world, duplicate, steps):
     scenes = [yard(make_world()) for _ in range(2)]
     if steps is not None:
@@ -209,6 +210,7 @@ def test_every_kind_of_shape_is_carried(gravity, duplicate):
     assert world.raycast((13, 5, 1), (0, -1, 0)).collider is world.bodies[1].children[0]
 
 
+@pytest.mark.slow
 def test_copy_takes_edits_and_new_objects_like_the_original(gravity, duplicate):
     original = yard(gravity)
     gravity.step(60)
@@ -271,6 +273,7 @@ def test_plain_nodes_need_no_world(duplicate):
     assert not first.geometry.vertices.flags.writeable
 
 
+@pytest.mark.slow
 def test_long_chain_of_joints_is_not_bound_by_the_recursion_limit(
     gravity, duplicate, maybe_prepare
 ):
@@ -286,6 +289,7 @@ def test_long_chain_of_joints_is_not_bound_by_the_recursion_limit(
 
 
 @pytest.mark.parametrize("end", ["root", "leaf", "world"])
+@pytest.mark.slow
 def test_deep_tree_is_not_bound_by_the_recursion_limit(space, duplicate, maybe_prepare, end):
     root = leaf = box(name="leaf", velocity=Y)
     for _ in range(3000):

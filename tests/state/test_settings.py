@@ -165,6 +165,7 @@ def test_edit_made_since_is_undone(make_world, call, arguments, steps):
 
 @every_edit
 @pytest.mark.parametrize("where", ["here", "elsewhere", "pickled"])
+@pytest.mark.slow
 def test_edit_made_before_comes_back(make_world, call, arguments, where):
     world, parts = workshop(make_world)
     log = listen(world)
@@ -185,6 +186,7 @@ def test_edit_made_before_comes_back(make_world, call, arguments, where):
 
 
 @every_edit
+@pytest.mark.slow
 def test_undone_edit_does_not_return_with_a_reset(make_world, call, arguments):
     world, parts = workshop(make_world)
     snapshot = world.snapshot()

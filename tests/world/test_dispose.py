@@ -152,6 +152,7 @@ def test_with_block_disposes_even_when_it_raises():
 
 @pytest.mark.parametrize("type", BODY_TYPES)
 @pytest.mark.parametrize("through", ["body", "world"])
+@pytest.mark.slow
 def test_disposed_nodes_are_freed(earth, maybe_prepare, type, through):
     scene, survivor = Scene(), box(position=(5, 0.5, 0))
     mesh = Mesh(cube_mesh())
