@@ -22,6 +22,7 @@ from drawcall_physics import (
 
 @sweep(6)
 @pytest.mark.parametrize("angle", [0, math.radians(60)])
+@pytest.mark.slow
 def test_long_chain_carries_a_heavy_end(gravity, draw, angle):
     count, link = draw.count(24, 5, 24), draw(0.2, 0.1, 0.6)
     links, _ = chain(count, link, draw(1200, 100, 1200), angle)

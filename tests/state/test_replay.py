@@ -6,6 +6,8 @@ from support import X, box, floor, pile
 
 from drawcall_rapier import RapierWorld
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def first_run():
@@ -25,7 +27,6 @@ def test_the_yard_sends_every_kind_of_event(first_run):
     assert {name for name, *_ in events} == {f"on_{kind}" for kind in kinds.split()}
 
 
-@pytest.mark.slow
 def test_restored_world_repeats_its_run_again_and_again(gravity):
     scene = yard(gravity)
     log = listen(gravity)
@@ -55,7 +56,6 @@ def test_another_process_takes_over(first_run):
 
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("steps", [0, 40, 200])
-@pytest.mark.slow
 def test_world_with_a_past_and_threads_of_its_own_takes_over(make_world, first_run, steps, threads):
     snapshot, expected = first_run
     world = make_world(threads=threads)

@@ -151,6 +151,7 @@ def test_every_setter_is_covered(make_world):
 
 @every_edit
 @pytest.mark.parametrize("steps", [0, 10], ids=["fresh", "stepped"])
+@pytest.mark.slow
 def test_edit_made_since_is_undone(make_world, call, arguments, steps):
     world, parts = workshop(make_world)
     log = listen(world)

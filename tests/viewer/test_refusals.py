@@ -76,6 +76,7 @@ def test_with_no_egl_either_the_error_says_what_to_install(opengl, screenless, w
 
 
 @linux_only
+@pytest.mark.slow
 def test_with_no_egl_the_demo_still_succeeds(opengl, screenless, without_egl, tmp_path):
     result = screenless(DEMO)
 
