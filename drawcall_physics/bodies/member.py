@@ -32,7 +32,7 @@ from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.runtime.settings import amended, needs_refit
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.place import Place
-from drawcall_physics.shapes.baking import PRIMITIVES, automatic_form
+from drawcall_physics.shapes.baking import PRIMITIVES, automatic_form, chosen_form
 from drawcall_physics.shapes.colliders import Collider, Form
 from drawcall_physics.shapes.owner import ColliderOwner, Description, OwnerFacts, Part
 
@@ -241,19 +241,22 @@ class BodyMember(ColliderOwner):
         settings = self.settings
         material, groups = settings.material, settings.collision_groups
         colliders, meshes = self.find_shapes(world_scale)
-        parts = []
+        parts, solid = [], self.is_solid()
         for collider, placed in colliders:
             own_material, own_groups, enabled = collider.settings
             if enabled:
                 look = own_material or material, own_groups or groups
-                parts.append(self.part(collider.node, collider.form, placed, *look))
+                form = chosen_form(collider.form, solid)
+                parts.append(self.part(collider.node, form, placed, *look))
         if settings.colliders and not colliders:
-            static = settings.type == "static"
             for mesh, placed in meshes:
-                form = automatic_form(mesh.geometry, settings.colliders, static, placed)
+                form = automatic_form(mesh.geometry, settings.colliders, solid, placed)
                 parts.append(self.part(mesh.node, form, placed, material, groups))
         mass = settings.mass, settings.center_of_mass, settings.inertia, settings.principal_axes
         return self.assemble(world_scale, parts, *mass)
+
+    def is_solid(self) -> bool:
+        return self.settings.type != "static"
 
     def colliders(self) -> list[Collider | Mesh]:
         colliders, meshes = self.find_shapes(IDENTITY)
@@ -488,8 +491,7 @@ class BodyMember(ColliderOwner):
     def unscaled_form(self, node: Any, part: Part) -> Form:
         if not isinstance(node, Mesh) or not self.settings.colliders:
             return super().unscaled_form(node, part)
-        static = self.settings.type == "static"
-        return automatic_form(node.geometry, self.settings.colliders, static, part.placed)
+        return automatic_form(node.geometry, self.settings.colliders, self.is_solid(), part.placed)
 
     def facts(self) -> OwnerFacts:
         facts, members = super().facts(), self.registry.members

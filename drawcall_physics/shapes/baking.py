@@ -29,7 +29,12 @@ _UPSIDE_DOWN = (1.0, 0.0, 0.0, 0.0)
 _SCALES_KEPT = 64  # per geometry, so that endless random scales do not pile up
 
 
-def automatic_form(geometry: Geometry, mode: str, static: bool, placed: Transform) -> Form:
+def chosen_form(form: Form, solid: bool) -> Form:
+    """A collider's form, in an owner that needs an inside (`solid`) or does not."""
+    return form
+
+
+def automatic_form(geometry: Geometry, mode: str, solid: bool, placed: Transform) -> Form:
     """The form of the collider that a mesh gets."""
     if mode != "auto":
         return "bounds" if mode == "box" else mode, geometry
@@ -38,7 +43,7 @@ def automatic_form(geometry: Geometry, mode: str, static: bool, placed: Transfor
         return primitive if fits else ("convex_hull", geometry)
     if isinstance(geometry, HeightFieldGeometry):
         return "height_field", geometry
-    return "trimesh" if static else "convex_hull", geometry
+    return "convex_hull" if solid else "trimesh", geometry
 
 
 def bake(form: Form, placed: Transform, node: Node) -> tuple[Form, Rigid]:

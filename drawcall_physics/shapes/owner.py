@@ -24,7 +24,7 @@ from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.scene.geometry import Geometry, primitive_of
 from drawcall_physics.scene.mesh import Mesh, MeshPlace
 from drawcall_physics.scene.place import Facts, Place
-from drawcall_physics.shapes.baking import bake, check_scale
+from drawcall_physics.shapes.baking import bake, check_scale, chosen_form
 from drawcall_physics.shapes.colliders import Collider, ColliderPlace, ColliderSettings, Form
 from drawcall_physics.shapes.material import (
     DEFAULT_MATERIAL,
@@ -90,6 +90,10 @@ class ColliderOwner(Member):
 
     def describe(self, world_scale: Transform) -> Description:
         raise NotImplementedError
+
+    def is_solid(self) -> bool:
+        """Whether its shapes need an inside, which bare triangles lack."""
+        return True
 
     def description(self) -> Description:
         if self.described is None:
@@ -215,8 +219,7 @@ class ColliderOwner(Member):
         return self.description()
 
     def unscaled_form(self, node: Any, part: Part) -> Form:
-        form: Form = node._drawcall.form
-        return form
+        return chosen_form(node._drawcall.form, self.is_solid())
 
     def facts(self) -> OwnerFacts:
         facts = vars(super().facts()) | {"settings": self.settings}

@@ -17,7 +17,7 @@ from drawcall_physics.runtime.member import Record, WorldObject
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.runtime.settings import Flag, amended
 from drawcall_physics.scene.node import NodeOptions
-from drawcall_physics.shapes.baking import SURFACES
+from drawcall_physics.shapes.baking import SURFACES, chosen_form
 from drawcall_physics.shapes.material import CollisionGroups, GroupsSetting
 from drawcall_physics.shapes.owner import ColliderOwner, Description
 from drawcall_physics.triggers.backend import TriggerBackend
@@ -84,7 +84,8 @@ class TriggerMember(ColliderOwner):
                 )
             if enabled:
                 groups = groups or self.settings.collision_groups
-                parts.append(self.part(collider.node, collider.form, placed, None, groups))
+                form = chosen_form(collider.form, self.is_solid())
+                parts.append(self.part(collider.node, form, placed, None, groups))
         return self.assemble(world_scale, parts, None, None, None, None)
 
     def check_place(self, above: Transform, world: Transform, owner: Any) -> None:

@@ -88,7 +88,7 @@ class Shapes:
 
     def _fitted(self, node: FileNode, geometry: Geometry) -> Collider:
         """The primitive, or its hull where no primitive has that shape at the node's scale."""
-        kind, *sizes = automatic_form(geometry, "auto", False, node.world)
+        kind, *sizes = automatic_form(geometry, "auto", True, node.world)
         if kind != "convex_hull":
             return BoxCollider(sizes) if kind == "box" else _COLLIDERS[kind](*sizes)
         if not isinstance(geometry, BoxGeometry):
