@@ -84,7 +84,7 @@ def _parameters(function: Any) -> list[Parameter]:
     parameters = list(inspect.signature(function).parameters.values())
     if parameters and parameters[-1].kind is Parameter.VAR_KEYWORD:
         hint = parameters[-1].annotation
-        hint = eval(hint, function.__globals__) if isinstance(hint, str) else hint
+        hint = eval(hint, inspect.unwrap(function).__globals__) if isinstance(hint, str) else hint
         if hint is Never:  # only there to word the error
             del parameters[-1]
         elif get_origin(hint) is not None:

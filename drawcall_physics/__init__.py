@@ -37,7 +37,7 @@ from drawcall_physics.math.pose import Pose, SplitTransform, split_transform
 from drawcall_physics.math.quaternion import Quaternion
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.runtime.backend import Backend
-from drawcall_physics.runtime.registry import get_default_world
+from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
     CapsuleGeometry,

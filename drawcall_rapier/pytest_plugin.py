@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from drawcall_physics.runtime.registry import get_default_world, set_default_world
+from drawcall_physics.runtime.default import get_default_world, set_default_world
 from drawcall_rapier.world import RapierWorld, setup_world
 
 

@@ -2,7 +2,8 @@
 
 from drawcall_physics import Backend, PhysicsWorld, SleepSettings
 from drawcall_physics.math.checks import VectorLike
-from drawcall_physics.runtime.registry import Provider, set_default_world
+from drawcall_physics.runtime.default import set_default_world
+from drawcall_physics.runtime.registry import Provider
 from drawcall_physics.shapes.baking import ShapeCache
 from drawcall_physics.world.options import WorldOptions
 from drawcall_rapier._native import BUILD_TAG, ENGINE_VERSION, Engine, Shapes
@@ -31,7 +32,7 @@ def setup_world(
     *,
     gravity: VectorLike = (0, -9.81, 0),
     fixed_delta: float = 1 / 60,
-    max_substeps: int = 5,
+    max_substeps: int | None = None,
     solver_iterations: int | None = None,
     sleep: bool | SleepSettings = True,
     threads: int | None = None,

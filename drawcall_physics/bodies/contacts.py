@@ -39,7 +39,8 @@ class ContactEvent:
     def __init__(self, body: Any, other: Any, record: ContactRecord) -> None:
         self._body: RigidBody = body.node
         self._other: RigidBody = other.node
-        self._parts, self._other_parts = body.fitted.nodes, other.fitted.nodes
+        # After a restore, an end may be owed for a body that is gone.
+        self._parts, self._other_parts = body.fitted.nodes, other.fitted and other.fitted.nodes
         self._record = record
 
     def __repr__(self) -> str:
@@ -89,4 +90,5 @@ class ContactEvent:
                 self._other_parts[other_part],
             )
             for x, y, z, nx, ny, nz, depth, impulse, part, other_part in records
+            if part < len(self._parts) and other_part < len(self._other_parts)
         )

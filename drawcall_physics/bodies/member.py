@@ -1,16 +1,17 @@
 """A body's life with the engine: how it is prepared, who owns its pose, and how it ends."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.recorder import Recorder
 from drawcall_physics.bodies.settings import DEFAULTS, SOLVER_LED, BodySettings, consistent
 from drawcall_physics.bodies.soundness import check_sound
 from drawcall_physics.errors import PhysicsError, StateError, ValidationError
+from drawcall_physics.interruptions import HeldSignals, uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
@@ -28,13 +29,14 @@ from drawcall_physics.runtime.backend import (
     QueryBackend,
     Twist,
 )
-from drawcall_physics.runtime.member import Member, Record
+from drawcall_physics.runtime.member import Record
 from drawcall_physics.runtime.settings import amended, needs_refit
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.place import Place
 from drawcall_physics.shapes.baking import PRIMITIVES, automatic_form, chosen_form
 from drawcall_physics.shapes.colliders import Collider, Form
 from drawcall_physics.shapes.owner import ColliderOwner, Description, OwnerFacts, Part
+from drawcall_physics.state.codec import given
 
 AT_REST: Twist = (ZERO, ZERO)
 _RECIPES_KEPT = 1024
@@ -55,12 +57,13 @@ class BodyMember(ColliderOwner):
     """What is behind a RigidBody."""
 
     __slots__ = (
-        "has_proxy", "ignored_by", "joints", "mounted", "push", "recorder", "reset_pose",
+        "has_proxy", "ignored", "joints", "mounted", "push", "recorder", "reset_pose",
         "reset_velocity",
     )  # fmt: skip
 
     kind = "body"
-    UNPICKLED: ClassVar[tuple[str, ...]] = (*Member.UNPICKLED, "push")
+    WALKS: ClassVar[bool] = False  # whether it moves by itself, whatever its joints say
+    UNPICKLED: ClassVar[tuple[str, ...]] = (*ColliderOwner.UNPICKLED, "push")
 
     settings: BodySettings
     reset_pose: Transform  # in world space
@@ -72,8 +75,8 @@ class BodyMember(ColliderOwner):
         self.reset_velocity = AT_REST
         self.has_proxy = False  # whether queries have been shown it unprepared
         self.mounted = False  # whether the engine may have it riding on another
-        self.ignored_by: set[int] | None = None  # the newer bodies whose settings list this one
-        self.joints: dict[Member, None] | None = None  # they end with it
+        self.ignored: set[int] | None = None  # the bodies that it passes through, and they it
+        self.joints: dict[Any, None] | None = None  # they end with it
         # The engine's own method while the engine is up to date.
         self.push: Callable[..., bool] = _decline
 
@@ -143,15 +146,23 @@ class BodyMember(ColliderOwner):
         self.check_usable()
         if self.prepared:
             return self.registry.engine
-        engine, recorder = self.registry.new_engine(), self.recorder or Recorder()
+        recorder = self.recorder or Recorder()
         if recorder.needs_mass() and self.settings.type == "dynamic":
             assembly = self.sound_description().assembly
         else:
             assembly = self.registry.shapes.nothing
         pose = self.world_transform()[:2]
-        self.add_to(engine, pose, assembly)
-        recorder.replay(engine, self.id, self.settings, pose)
-        return engine
+
+        def start() -> Engine:
+            engine = self.registry.new_engine()
+            self.add_to(engine, pose, assembly)
+            return engine
+
+        conditions = assembly, self.running_settings(), self.registry.world._options
+        return recorder.preview(start, conditions, self.id, self.settings, pose)
+
+    def running_settings(self) -> Any:
+        """What `add_to` gives the engine besides the body's settings, as far as it can change."""
 
     def velocity(self) -> Twist:
         if self.prepared or self.recorder:
@@ -160,8 +171,9 @@ class BodyMember(ColliderOwner):
         return AT_REST
 
     def local_center(self) -> Vec:
-        given = self.settings.center_of_mass
-        return given or self.sound_description().assembly.mass_properties()[1]
+        return (
+            self.settings.center_of_mass or self.sound_description().assembly.mass_properties()[1]
+        )
 
     def world_center(self) -> Vec:
         self.check_usable()
@@ -172,6 +184,7 @@ class BodyMember(ColliderOwner):
 
     # Settings and parts
 
+    @uninterrupted
     def set(self, **changes: Any) -> None:
         self.check_usable()
         self.configure(consistent(amended(self.settings, self.node, **changes), self.node))
@@ -197,15 +210,10 @@ class BodyMember(ColliderOwner):
         if settings.enabled != old.enabled and not self.prepared:
             self.outdate()
             self.outdate_followers()
-        for id in set(old.ignored) ^ set(settings.ignored):
-            if isinstance(other := self.registry.members.get(id), BodyMember):
-                if other.ignored_by is None:
-                    other.ignored_by = set()
-                other.ignored_by ^= {self.id}
 
     def outdate(self) -> None:
-        super().outdate()
         self.push = _decline
+        super().outdate()
 
     def describe(self, world_scale: Transform) -> Description:
         """Most new bodies are a few bare primitives, like many others, and share one recipe."""
@@ -278,8 +286,8 @@ class BodyMember(ColliderOwner):
         if not self.prepared:
             pose = self.world_transform()[:2]
             assembly = assembly if self.settings.enabled else self.registry.shapes.nothing
-        self.registry.engine_as(QueryBackend).set_proxy(self.id, pose, assembly)
         self.has_proxy = True
+        self.registry.engine_as(QueryBackend).set_proxy(self.id, pose, assembly)
 
     def prepare(self) -> None:
         engine, description = self.registry.engine, self.sound_description()
@@ -317,6 +325,9 @@ class BodyMember(ColliderOwner):
             self.set_driven(True)
         else:
             self.solver_led = False
+        if self.ignored:
+            for id in self.ignored_elders():
+                registry.engine.ignore(self.id, id, True)
         if self.edit_logs:
             self.log_edit()
         if self.audience:
@@ -395,9 +406,12 @@ class BodyMember(ColliderOwner):
             if self.has_nested:
                 self.outdate_followers()
             return
-        origin = self.world_transform()[:2]
-        self.commit(self.parent, self.validate_teleport(pose), jump=True)
-        if self.recorder is not None:
+        origin, local = self.world_transform()[:2], self.validate_teleport(pose)
+        if self.recorder is None:
+            self.commit(self.parent, local, jump=True)
+            return
+        with HeldSignals():
+            self.commit(self.parent, local, jump=True)
             self.recorder.drop_targets()
             self.recorder.note_teleport(origin, wake)
 
@@ -410,9 +424,9 @@ class BodyMember(ColliderOwner):
         return local
 
     def set_target(self, target: Rigid) -> None:
-        self.commands.set_target(self.id, target, False)
         if self.prepared:
             self.set_driven(True)
+        self.commands.set_target(self.id, target, False)
 
     def outdate_followers(self) -> None:
         """Tell the unprepared bodies and triggers below that this body has jumped."""
@@ -480,6 +494,8 @@ class BodyMember(ColliderOwner):
     def validate_type(self, settings: BodySettings) -> None:
         if self.prepared:
             self.check_nesting(settings, self.above(), self.owner)
+        for joint in self.joints or ():
+            joint.check_retyped(self, settings.type)
         for nested in self.nested() if settings.type != "static" else ():
             if (
                 isinstance(nested, BodyMember)
@@ -498,13 +514,12 @@ class BodyMember(ColliderOwner):
         if facts.parts is None:
             return facts
         mass, _, moments, axes = self.sound_description().assembly.mass_properties()
-        ignored = (*self.settings.ignored, *(self.ignored_by or ()))
         return BodyFacts(
             **vars(facts),
             world_scale=self.world_scale(),
             mass_properties=(self.settings.mass or mass, self.local_center(), moments, axes),
             velocity=self.velocity(),
-            ignored=tuple(members[id].node for id in ignored if id in members),
+            ignored=tuple(members[id].node for id in sorted(self.ignored or ())),
             joints=tuple(joint.node for joint in self.joints or ()),
         )
 
@@ -513,17 +528,29 @@ class BodyMember(ColliderOwner):
     def state(self) -> Record:
         state = ColliderOwner.state(self)
         state["home"] = self.reset_pose, self.reset_velocity
+        if self.ignored:
+            state["ignored"] = self.ignored_elders()
         return state
 
+    def record(self, state: Record) -> Record:
+        record = super().record(state)
+        if ignored := record.pop("ignored", None):
+            record["settings"] = given(self.settings) | {"ignored": ignored}
+        return record
+
     def check_restorable(self, record: Record, owner: Record | None) -> None:
-        settings = BodySettings(**record["settings"])
+        settings = _stored_settings(record)
         self.check_nesting(settings, self.above(), None)
         if settings.type == "static" and owner and owner["settings"].get("type") != "static":
             path = self.owner.node.path
             raise ValidationError(f"it was static, and is now below the moving {path}")
 
     def restore(self, record: Record) -> None:
-        self.adopt(BodySettings(**record["settings"]))
+        self.adopt(_stored_settings(record))
+        ignored = record["settings"].get("ignored", ())
+        for id in {*ignored} ^ {*self.ignored_elders()}:
+            if isinstance(other := self.registry.members.get(id), BodyMember):
+                self.note_ignored(other, id not in (self.ignored or ()))
         self.reset_pose, self.reset_velocity = record["home"]
         super().restore(record)
         self.recorder, self.push, self.is_anchor = None, self.registry.push, True
@@ -565,19 +592,32 @@ class BodyMember(ColliderOwner):
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         super().finish_clone(original, twins)
-        self.settings = self.settings._replace(ignored=())
-        for id in (*original.settings.ignored, *sorted(original.ignored_by or ())):
-            other: Any = self.registry.members.get(id)
+        for id in sorted(original.ignored or ()):
+            other: Any = self.registry.members[id]
             # A twin that has not joined yet will list this one when it does.
-            if other is not None and (other := twins.get(other, other)).id:
+            if (other := twins.get(other, other)).id:
                 self.ignore(other, True)
 
+    def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
+        return [
+            joint for joint in self.joints or () if joint.body0 in cloned and joint.body1 in cloned
+        ]
+
+    @uninterrupted
     def ignore(self, other: Self, ignore: bool) -> None:
         older, newer = sorted((self, other), key=lambda body: body.id)
-        alive = self.registry.members
-        ids = [id for id in newer.settings.ignored if id != older.id and id in alive]
-        ignored = tuple(sorted([*ids, older.id] if ignore else ids))
-        newer.configure(newer.settings._replace(ignored=ignored))
+        if newer.prepared:
+            self.registry.engine.ignore(newer.id, older.id, ignore)
+        self.note_ignored(other, ignore)
+
+    def note_ignored(self, other: "BodyMember", ignore: bool) -> None:
+        for one, id in (self, other.id), (other, self.id):
+            ids = one.ignored = one.ignored or set()
+            (ids.add if ignore else ids.discard)(id)
+
+    def ignored_elders(self) -> list[int]:
+        """The engine and snapshots list a pair with its newer body."""
+        return sorted(id for id in self.ignored or () if id < self.id)
 
     def release(self) -> None:
         world = self.world_transform()
@@ -587,21 +627,25 @@ class BodyMember(ColliderOwner):
             if place.owner is self and place.IS_OWNER and place.ENDS_WITH_OWNER:
                 place.release()
         if self.prepared:
-            self.registry.events.post(self.registry.engine.remove_body(self.id))
+            events = self.registry.events
+            events.queue += events.built(self.registry.engine.remove_body(self.id))
         elif self.has_proxy:
             self.registry.engine_as(QueryBackend).drop_proxy(self.id)
         self.prepared = self.is_anchor = False
-        if self.settings.ignored:
-            self.adopt(self.settings._replace(ignored=()))
+        for id in list(self.ignored or ()):
+            self.note_ignored(cast("BodyMember", self.registry.members[id]), False)
         self.driven = self.solver_led = False
         self.commit(None, world)
         super().release()
-        self.registry.drop_plans(self)
         self.recorder, self.push = None, _decline
 
 
 def _decline(*arguments: Any) -> bool:
     return False
+
+
+def _stored_settings(record: Record) -> BodySettings:
+    return BodySettings(**{key: x for key, x in record["settings"].items() if key != "ignored"})
 
 
 def _same_pose(a: Rigid, b: Rigid) -> bool:

@@ -8,12 +8,21 @@ from drawcall_physics.math.transform import ZERO, Rigid, Vec
 from drawcall_physics.runtime.backend import ANGULAR_IMPULSE, IMPULSE, Engine, Twist
 
 _State = TypeVar("_State")
+_QUICK_TO_REPLAY = 32
 
 
 class Recorder(list[tuple[Any, ...]]):
     """Takes commands in the engine's place. An entry is a method's name, then all but the id."""
 
+    # A throwaway engine, what it was started from, and how many entries it has been given.
+    _preview: tuple[Engine, Any, int] | None = None
+    _has_impulse = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_has_impulse": self._has_impulse}
+
     def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:
+        self._has_impulse |= kind in (IMPULSE, ANGULAR_IMPULSE)
         self.append(("push", kind, vector, point, wake))
         return True
 
@@ -43,6 +52,7 @@ class Recorder(list[tuple[Any, ...]]):
         """
         if all(command[0] == "set_velocity" for command in self):
             return
+        self._preview = None
         for index, command in enumerate(self):
             if command[:2] == ("teleport", None):
                 self[index] = "teleport", origin, command[2]
@@ -53,7 +63,7 @@ class Recorder(list[tuple[Any, ...]]):
 
     def needs_mass(self) -> bool:
         """Whether the body's velocity now depends on its mass."""
-        return any(entry[0] == "push" and entry[1] in (IMPULSE, ANGULAR_IMPULSE) for entry in self)
+        return self._has_impulse
 
     def authored_velocity(self) -> Twist:
         """The velocity that set_velocity calls alone would leave."""
@@ -68,14 +78,33 @@ class Recorder(list[tuple[Any, ...]]):
         return next((entry[1] for entry in reversed(self) if entry[0] == "set_target"), None)
 
     def drop_targets(self) -> None:
+        self._preview = None
         self[:] = [entry for entry in self if entry[0] != "set_target"]
 
-    def replay(self, engine: Engine, id: int, settings: BodySettings, pose: Rigid) -> None:
+    def preview(
+        self,
+        start: Callable[[], Engine],
+        conditions: Any,
+        id: int,
+        settings: BodySettings,
+        pose: Rigid,
+    ) -> Engine:
+        """An engine from `start` that has run the commands. A long list is not run twice."""
+        key, kept, self._preview = (conditions, settings, pose), self._preview, None
+        engine, _, done = kept if kept and kept[1] == key else (start(), key, 0)
+        self.replay(engine, id, settings, pose, done)
+        if len(self) > _QUICK_TO_REPLAY:
+            self._preview = engine, key, len(self)
+        return engine
+
+    def replay(
+        self, engine: Engine, id: int, settings: BodySettings, pose: Rigid, first: int = 0
+    ) -> None:
         """Run the commands in order, but for those that a later set_type has made void."""
         body_type = settings.type
         if not settings.enabled:  # it was enabled when it was pushed
             engine.configure(id, settings._replace(enabled=True))
-        for name, *arguments in self:
+        for name, *arguments in self[first:]:
             if name == "teleport":
                 engine.teleport(id, arguments[0] or pose, arguments[1])
             elif name == "set_velocity" and body_type not in SOLVER_LED:

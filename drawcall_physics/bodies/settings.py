@@ -92,7 +92,6 @@ class BodySettings(NamedTuple):
     lock_rotation: Annotated[str, _axes] = ""
     constant_force: Annotated[Vec, vector(LARGEST)] = ZERO
     constant_torque: Annotated[Vec, vector(LARGEST)] = ZERO
-    ignored: tuple[int, ...] = ()  # ids of older bodies; the newer of a pair holds the entry
     mass: Annotated[float | None, number(MIN_MASS, infinite=True), REFITS] = None
     center_of_mass: Annotated[Vec | None, vector(MAX_SIZE), REFITS] = None
     inertia: Annotated[Inertia | None, _inertia, REFITS] = None

@@ -151,8 +151,8 @@ class Character(RigidBody, inner=CharacterMember):
         if height > self.height and not self._drawcall.has_headroom(height):
             return False
         if height != self.height:
-            self._drawcall.control(self._drawcall.controls._replace(height=height))
             self._drawcall.outdate()
+            self._drawcall.control(self._drawcall.controls._replace(height=height))
         return True
 
 

@@ -19,7 +19,7 @@ from drawcall_physics.shapes.colliders import CapsuleCollider, Collider
 from drawcall_physics.shapes.material import CollisionGroups
 from drawcall_physics.shapes.owner import Description
 
-_CHANGEABLE = ("enabled", "mass", "gravity_scale", "material", "collision_groups", "ignored")
+_CHANGEABLE = ("enabled", "mass", "gravity_scale", "material", "collision_groups")
 
 
 class CharacterControls(NamedTuple):
@@ -35,6 +35,7 @@ class CharacterMember(BodyMember):
     __slots__ = ("capsule", "controls")
 
     kind = "character"
+    WALKS = True
 
     capsule: CapsuleCollider
     controls: CharacterControls
@@ -64,16 +65,20 @@ class CharacterMember(BodyMember):
         )
         groups = self.settings.collision_groups or CollisionGroups()
         hits = self.registry.world.shape_cast_all(probe, head, up, rise, collision_groups=groups)
-        ignored = {*self.settings.ignored, *(self.ignored_by or ())}
+        ignored = self.ignored or ()
         return all(
             hit.body is None or hit.body.id in ignored or self in hit.body._drawcall.lineage()
             for hit in hits
         )
 
     def control(self, controls: CharacterControls) -> None:
+        engine, mass = self.engine, self.node.mass
         self.controls = controls
         if self.prepared:
-            self.engine.set_character(self.id, controls, self.node.mass)
+            engine.set_character(self.id, controls, mass)
+
+    def running_settings(self) -> CharacterControls:
+        return self.controls
 
     def takes_pushes(self) -> bool:
         return self.settings.enabled

@@ -140,11 +140,17 @@ class JointDrive(Guarded):
                 raise ValidationError(
                     _NO_GAIN.format("velocity", target.velocity, "damping"), self._joint
                 )
-        if self._joint is not None:
-            self._joint._drawcall.check_usable()
+        if self._joint is None:
+            self._settings = settings
+            return self
+        joint = self._joint._drawcall
+        joint.check_usable()
         self._settings = settings
-        if self._joint is not None:
-            self._joint._drawcall.send_drives()
+        try:
+            joint.send_drives()
+        except BaseException:  # a signal has cut in
+            joint.send_drives()
+            raise
         return self
 
     def _record(self, axes: int) -> DriveRecord | None:

@@ -105,7 +105,7 @@ class Joint(WorldObject, inner=JointMember):
     def broken(self) -> bool:
         """Whether it has broken, and acts no more."""
         self._drawcall.check_usable()
-        return self._drawcall.prepared and self._drawcall.engine.is_broken(self._drawcall.id)
+        return self._drawcall.is_broken()
 
     def set_enabled(self, enabled: bool) -> None:
         """Switch it off or on. Back on, it pulls its frames together again."""
@@ -143,6 +143,7 @@ class Joint(WorldObject, inner=JointMember):
     def repair(self) -> None:
         """Make a broken joint act again."""
         self._drawcall.check_usable()
+        self._drawcall.starts_broken = False
         if self._drawcall.prepared:
             self._drawcall.engine.set_broken(self._drawcall.id, False)
 

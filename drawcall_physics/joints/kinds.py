@@ -250,7 +250,7 @@ class DistanceJoint(_OneCoordinate, inner=DistanceMember):
 
     limits: in m. `(0, d)` is a rope, `(d, d)` a rod, and the upper may be math.inf.
         None is a rod of the starting length.
-    Joint explains the other arguments.
+    Joint explains the other arguments. Here `collide_connected` is True by default.
     """
 
     def __init__(
@@ -261,7 +261,7 @@ class DistanceJoint(_OneCoordinate, inner=DistanceMember):
         limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._drawcall.configure_new(body0, body1, options)
+        self._drawcall.configure_new(body0, body1, {"collide_connected": True, **options})
         self.set_limits(limits)
         self._drawcall.enter()
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, cast
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.interruptions import HeldSignals, uninterrupted
 from drawcall_physics.joints.backend import (
     JointBackend,
     JointRecord,
@@ -84,7 +85,7 @@ class JointFacts(Facts):
 class JointMember(Member):
     __slots__ = (
         "alignment", "axis", "body0", "body1", "cloned_at", "drive_log", "drives", "leader",
-        "positioned", "settings",
+        "positioned", "settings", "starts_broken",
     )  # fmt: skip
 
     body1: BodyMember
@@ -99,6 +100,7 @@ class JointMember(Member):
         self.axis: Vec = ZERO
         self.alignment: Quat = UNTURNED
         self.positioned = False
+        self.starts_broken = False  # as the clone of a broken joint does
         self.cloned_at: Transform | None = None
 
     @property
@@ -162,6 +164,7 @@ class JointMember(Member):
             JointSettings(own, True, False, None, None, False), node, **settings
         )
 
+    @uninterrupted
     def enter(self) -> None:
         self.join(self.body1.registry)
         for body in self.bodies():
@@ -183,6 +186,7 @@ class JointMember(Member):
         halfway = (0.0, -z, y, 1 + x) if x > -1 + 1e-12 else (0.0, 0.0, 1.0, 0.0)
         self.alignment = checks.rotation(halfway, "axis", self.node)
 
+    @uninterrupted
     def attach_drive(self, axes: int, drive: JointDrive | None) -> None:
         self.check_usable()
         old = self.drives.get(axes)
@@ -210,6 +214,7 @@ class JointMember(Member):
         leader = self.live_leader()
         return (leader.id, *settings.gearing) if leader and settings.gearing else None
 
+    @uninterrupted
     def follow(self, leader: JointMember | None, gearing: tuple[float, float] | None) -> None:
         above = leader
         while above is not None:
@@ -223,6 +228,7 @@ class JointMember(Member):
         self.leader = leader
         self.configure(self.settings._replace(gearing=gearing))
 
+    @uninterrupted
     def recapture(self, settings: JointSettings) -> None:
         """Take on settings whose frames or length are to be found anew."""
         cloned_at, self.cloned_at = self.cloned_at, None
@@ -324,9 +330,12 @@ class JointMember(Member):
     def configure(self, settings: JointSettings) -> None:
         for axes in self.drives:
             self.check_drivable(axes, settings)
-        if self.prepared:
+        if not self.prepared:
+            self.settings = settings
+            return
+        with HeldSignals():
             self.engine.set_joint(self.id, self.engine_record(settings))
-        self.settings = settings
+            self.settings = settings
 
     def hold_drives(self, drives: Mapping[int, JointDrive]) -> None:
         for drive in self.drives.values():
@@ -367,8 +376,32 @@ class JointMember(Member):
         return BreakEvent(self.node, vector3(details[0]), vector3(details[1]))
 
     def prepare(self) -> None:
+        self.check_holds({body: body.settings.type for body in self.bodies()})
         self.settings, self.cloned_at = self.captured(self.settings), None
         self.rebuild()
+        if self.starts_broken:
+            self.engine.set_broken(self.id, True)
+            self.starts_broken = False
+
+    def check_retyped(self, retyped: BodyMember, type: str) -> None:
+        if self.prepared:
+            self.check_holds({body: body.settings.type for body in self.bodies()} | {retyped: type})
+
+    def check_holds(self, types: Mapping[BodyMember, str]) -> None:
+        for body in types:
+            if body.WALKS and "dynamic" not in types.values():
+                raise ValidationError(
+                    f"no joint can hold the character {body.node.path}, which walks by its own "
+                    "rules. Join it only to a dynamic body that it should carry, and for a tether "
+                    "limit what you pass to move().",
+                    self.node,
+                )
+
+    def is_broken(self) -> bool:
+        return self.engine.is_broken(self.id) if self.prepared else self.starts_broken
+
+    def rewind(self) -> None:
+        self.starts_broken = False
 
     def rebuild(self) -> None:
         self.engine.set_joint(self.id, self.engine_record(self.settings))
@@ -380,13 +413,15 @@ class JointMember(Member):
         super().copy_to(twin)
         twin.body0, twin.body1, twin.settings = self.body0, self.body1, self.settings
         twin.axis, twin.alignment, twin.positioned = self.axis, self.alignment, self.positioned
-        twin.leader = self.live_leader()
+        twin.leader, twin.starts_broken = self.live_leader(), self.is_broken()
         twin.hold_drives({axes: copy.copy(drive) for axes, drive in self.drives.items()})
         twin.drive_log = dict(enumerate(twin.drives.values(), 1))
         if self.body0 is None and self.settings.automatic:
             twin.settings, twin.cloned_at = self.captured(self.settings), self.rigid_world()
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
+        if self.parent is None and self.body0 in twins and self.body1 in twins:
+            self.settings = original.captured(original.settings)  # it will not move with them
         self.body0 = twins.get(self.body0, self.body0)
         self.body1 = twins.get(self.body1, self.body1)
         self.leader = twins.get(self.leader, self.leader)
@@ -421,11 +456,12 @@ class JointMember(Member):
     def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
         return "" if alike(self.joins(), record["joins"]) else "its bodies or its axis differ"
 
-    def make_way(self) -> None:
+    def make_way(self, record: Record) -> None:
         self.hold_drives({})  # a drive may have changed joints
 
     def restore(self, record: Record) -> None:
         self.settings, self.cloned_at = JointSettings(**record["settings"]), None
+        self.starts_broken = False
         self.leader = cast("JointMember | None", self.registry.members.get(record.get("leader", 0)))
         self.restore_drives(record["drives"])
         super().restore(record)

@@ -96,10 +96,16 @@ class Stepping(Protocol):
     """Time, and what happens in it."""
 
     def step(self, horizon: float) -> Report | None:
-        """Schedule targets, and step. Returns None if there is nothing to report."""
+        """Schedule targets, and step. Returns None if there is nothing to report.
+
+        Raises OverflowError(id), having done nothing, if too many bodies overlap that one.
+        """
 
     def schedule_targets(self, horizon: float) -> None:
         """Make the kinematic targets that have no deadline yet due in `horizon` steps."""
+
+    def skip(self, steps: float) -> None:
+        """Kinematic bodies jump their way for these dropped steps, with their cargo."""
 
     def set_gravity(self, gravity: Vec) -> None: ...
     def stats(self) -> tuple[int, int, int]: ...
@@ -145,6 +151,9 @@ class Bodies(Protocol):
         """Each succession names the old part, of the same shape, that a new one continues."""
 
     def set_mass(self, id: int, assembly: Assembly) -> None: ...
+
+    def ignore(self, id: int, other: int, ignore: bool) -> None:
+        """Let it pass through an older body, which need not be prepared, or stop that."""
 
     def teleport(self, id: int, pose: Rigid, wake: bool) -> None: ...
     def mount(self, id: int, carrier: int | None) -> None:

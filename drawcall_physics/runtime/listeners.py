@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
+from drawcall_physics.interruptions import calls_out
 from drawcall_physics.math import checks
 
 Unsubscribe: TypeAlias = Callable[[], None]
+Turns: TypeAlias = Iterator[tuple[object, Callable[[Any], object]]]
 
 
 class Listeners(dict[object, Callable[[Any], object]]):
@@ -22,23 +24,33 @@ class Listeners(dict[object, Callable[[Any], object]]):
 
         return unsubscribe
 
-    def current(self) -> Iterator[Callable[[Any], object]]:
-        """Those that are subscribed now, and still are when their turn comes."""
-        return (callback for token, callback in list(self.items()) if token in self)
+    def turns(self) -> Turns:
+        """Those that are subscribed now. A `call` that was cut short can go on with the rest."""
+        return iter((*self.items(),))
 
-    def call(self, argument: object, errors: list[Exception]) -> None:
-        """Call each, and collect what they raise."""
-        for token, callback in (*self.items(),):
+    @calls_out
+    def call(self, turns: Turns, argument: object, errors: list[BaseException] | None) -> None:
+        """Call those that are still subscribed. With `errors`, collect what they raise."""
+        for token, callback in turns:
             try:
                 if token in self:
                     callback(argument)
-            except Exception as error:
+            except BaseException as error:
+                if errors is None:
+                    raise
                 errors.append(error)
 
 
-def raise_collected(errors: list[Exception]) -> None:
-    """Raise the one error as it is, or several as a group."""
+def raise_collected(errors: list[BaseException]) -> None:
+    """Raise one error as it is, and several as a group. An exit or a cancellation goes first."""
+    if not errors:
+        return
+    for error in errors:
+        if not isinstance(error, Exception):
+            try:
+                raise_collected([other for other in errors if isinstance(other, Exception)])
+            finally:
+                raise error
     if len(errors) == 1:
         raise errors[0]
-    if errors:
-        raise ExceptionGroup("several physics callbacks failed", errors)
+    raise BaseExceptionGroup("several physics callbacks failed", errors)

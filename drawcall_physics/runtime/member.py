@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from threading import get_ident
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
+from drawcall_physics.interruptions import HeldSignals, is_cutting_in
 from drawcall_physics.runtime.events import Audience
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.registry import Registry
@@ -81,17 +83,26 @@ class Member(Place):
         """Enter the new engine, as a prepared member."""
         raise NotImplementedError
 
+    def dispose(self) -> None:
+        if not self.disposed:
+            self.check_usable()
+            with HeldSignals():
+                self.release()
+        if self.registry.stepping_thread in (None, get_ident()):
+            self.registry.events.flush()
+
     def release(self) -> None:
         """Leave the world for good."""
         self.detach()
-        self.disposed = True
+        self.mark_disposed()
+        self.saved = None
         self.registry.disposed_names.append((self.id, self.label()))
         del self.registry.members[self.id]
         self.registry.dequeue(self)
         if self.audience:
             self.audience.dismiss()
 
-    # Snapshots. A restore calls the last four in their order, each on all members that differ.
+    # Snapshots. A restore calls the last five in their order, each on all members that differ.
 
     def state(self) -> Record:
         """All that a snapshot holds of it, as immutable values that are quick to compare."""
@@ -105,8 +116,11 @@ class Member(Place):
         """Why the record is not of this member, or "". `final` gives another member's record."""
         raise NotImplementedError
 
-    def make_way(self) -> None:
+    def make_way(self, record: Record) -> None:
         """Let go of whatever another member may be about to take."""
+
+    def take_place(self, record: Record) -> None:
+        """Hang where the record says, while the engine is still the old one."""
 
     def restore(self, record: Record) -> None:
         """Take on the record's settings, as a prepared member. This does not involve the engine."""
@@ -157,10 +171,10 @@ class WorldObject(Node):
     def dispose(self) -> None:
         """Take it out of its world and its parent, for good. A second call does nothing."""
         member = self._drawcall
-        if not member.disposed:
-            member.check_usable()
-            member.release()
-            member.registry.events.flush()
+        if is_cutting_in():
+            member.registry.postponed.append(member.dispose)
+        else:
+            member.dispose()
 
     @property
     def disposed(self) -> bool:

@@ -8,36 +8,26 @@ from threading import get_ident
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from drawcall_physics.errors import SnapshotError, StateError, UnsupportedError
+from drawcall_physics.interruptions import HeldSignals
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_OBJECTS
 from drawcall_physics.runtime.backend import CAPABILITIES, Backend, Engine
+from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.runtime.events import Dispatcher
-from drawcall_physics.runtime.interrupts import HeldInterrupt
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.place import Place
+from drawcall_physics.scene.place import top_down
 
 if TYPE_CHECKING:
     from drawcall_physics.runtime.member import Member
     from drawcall_physics.world.world import PhysicsWorld
 
 _Protocol = TypeVar("_Protocol")
-_default_world: PhysicsWorld | None = None
-
-
-def get_default_world() -> PhysicsWorld | None:
-    """The world that new bodies and triggers join, or None before `setup_world()`."""
-    return _default_world
-
-
-def set_default_world(world: PhysicsWorld | None) -> None:
-    global _default_world
-    _default_world = world
 
 
 def registry_for(world: PhysicsWorld | None, node: Node) -> Registry:
     """The registry that a new node joins."""
     if world is None:
-        world = _default_world
+        world = get_default_world()
     if world is None:
         raise StateError(
             "there is no world to join. Call drawcall_rapier.setup_world() first, or pass world=.",
@@ -96,7 +86,8 @@ class Registry:
         self.has_queries = "queries" in self.backend.capabilities
         self.push = self.engine.push  # bound once, for all bodies to share
         self.events = Dispatcher(self)
-        self.plans: list[Any] = []  # of the latest render_matrices calls
+        self.drawn: Any = None  # what render_matrices has found out
+        self.postponed: deque[Callable[[], None]] = deque()  # disposals that came in mid-call
         self.rewinds = 0  # how often a restore has turned the ids back
         self.stepping_thread: int | None = None
         self.disposed_names: deque[tuple[int, str]] = deque(maxlen=4096)
@@ -132,7 +123,7 @@ class Registry:
         Moving bodies back would leave the old engine's contacts and trees as they are.
         """
         prepared = [member for member in self.members.values() if member.prepared]
-        for member in sorted(self.members.values(), key=lambda member: member.depth()):
+        for member in top_down(self.members.values()):
             member.rewind()
         self.start_engine()
         for member in prepared:
@@ -191,10 +182,10 @@ class Registry:
                 "it belongs to another world. Build both in one world, with world=.", member.node
             )
 
-    def drop_plans(self, body: Place) -> None:
-        """Forget the plans that would keep a disposed body alive."""
-        if body.edit_logs:
-            self.plans = [plan for plan in self.plans if not plan.edited.follows(body)]
+    def catch_up(self) -> None:
+        """Carry out the disposals that had to wait."""
+        while self.postponed:
+            self.postponed.popleft()()
 
     def enqueue(self, member: Member) -> None:
         """The member is new or edited."""
@@ -208,17 +199,17 @@ class Registry:
         """Show new and edited objects to queries, without preparing them."""
         for id, member in list(self.unqueried.items()):
             member.show_to_queries()
-            del self.unqueried[id]
+            self.unqueried.pop(id, None)
 
     def prepare(self) -> None:
         """Hand new and edited objects to the engine, in creation order."""
         stale = self.stale
         while stale:
-            with HeldInterrupt() as interrupt:
+            with HeldSignals() as signals:
                 for id in sorted(stale):
+                    if signals.pending:
+                        signals.release()
                     if id in stale:
-                        if interrupt.pending:
-                            interrupt.release()
                         stale[id].prepare()
                         del stale[id]
                         self.unqueried.pop(id, None)

@@ -80,9 +80,10 @@ class Mesh(Node, inner=MeshPlace):
 
     @geometry.setter
     def geometry(self, value: Geometry) -> None:
-        self._drawcall.geometry = checks.instance(value, "geometry", Geometry, self)
+        checks.instance(value, "geometry", Geometry, self)
         self._drawcall.reshaped()
         self._drawcall.log_look(self._drawcall)
+        self._drawcall.geometry = value
 
     @property
     def collide(self) -> bool:
@@ -91,8 +92,9 @@ class Mesh(Node, inner=MeshPlace):
 
     @collide.setter
     def collide(self, value: bool) -> None:
-        self._drawcall.collide = checks.flag(value, "collide", self)
+        collide = checks.flag(value, "collide", self)
         self._drawcall.reshaped()
+        self._drawcall.collide = collide
 
     @property
     def color(self) -> Color | None:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Never, Self, TypedDict
 
 from drawcall_physics.attributes import Guarded, unknown_keyword
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.interruptions import HeldSignals, uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
@@ -135,14 +136,19 @@ class Node(Guarded):
             own.check_adoptable(place)
             if place.watched:
                 place.validate(own, place.local)
-        for child in children:
-            place = child._drawcall
-            if place.parent is not None or place.watched or place.cached_world or place.edit_logs:
-                place.commit(own, place.local_transform())
-            else:  # nothing has taken note of where it is
-                place.relink(own)
+        if len(children) == 1 and place.is_loose():
+            place.relink(own)
+            return self
+        with HeldSignals():
+            for child in children:
+                place = child._drawcall
+                if place.is_loose():
+                    place.relink(own)
+                else:
+                    place.commit(own, place.local_transform())
         return self
 
+    @uninterrupted
     def attach(self, child: Node) -> Self:
         """Make the node a child of this one, keeping its world transform. Returns self."""
         own = self._drawcall
@@ -155,6 +161,7 @@ class Node(Guarded):
         place.commit(own, local)
         return self
 
+    @uninterrupted
     def remove(self, *children: Node) -> Self:
         """Take these children away, without disposing them. Returns self.
 
@@ -182,8 +189,9 @@ class Node(Guarded):
     def clone(self) -> Self:
         """A parentless copy of this node and all below it, in the same physics world.
 
-        Settings and current velocities are copied, listeners are not. Your own attributes are
-        copied one level deep, and those that hold a node of the subtree get its copy.
+        Settings and current velocities are copied, listeners are not. A joint between two of its
+        bodies is copied wherever it hangs. Your own attributes are copied one level deep, and
+        those that hold a node of the subtree get its copy.
         """
         clone: Self = self._drawcall.clone()
         return clone

@@ -12,23 +12,29 @@ Physics plugs in through a few attributes and hooks:
 from __future__ import annotations
 
 import copy
+import itertools
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from types import MappingProxyType
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_SCALE
 from drawcall_physics.math.transform import IDENTITY, Transform, compose, relative, same_scale
 
 _NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
+_Place = TypeVar("_Place", bound="Place")
 
 
 class EditLog(set["weakref.ref[Place]"]):
     """Collects the nodes that have changed, of those that it is subscribed to."""
+
+    def __init__(self) -> None:
+        self.plans: list[Any] = []  # they hold such nodes, and go when one is disposed
 
     def follows(self, node: Place) -> bool:
         return any(log() is self for log in node.edit_logs)
@@ -161,12 +167,17 @@ class Place:
         self.check_usable()
         twin.local, twin.visible = self.local_transform(), self.visible
 
+    def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
+        """The nodes, anywhere, that must be copied too when it is among these."""
+        return ()
+
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         """Called on each twin once all are connected, in the originals' creation order."""
 
     def validate_place(self, above: Transform, world: Transform, owner: Any) -> None:
         """Raise if this watched node cannot be at `world`, below `above`, in `owner`."""
-        if self.pinned is not None and owner is self.owner and owner.holds_scale_of(self):
+        is_rescaled = self.pinned is not None and not same_scale(self.pinned, world)
+        if is_rescaled and owner is self.owner and owner.holds_scale_of(self):
             self.validate_scale(world)
 
     def before_move(self) -> None:
@@ -260,7 +271,14 @@ class Place:
             )
 
     def commit(self, parent: Place | None, local: Transform, jump: bool = False) -> None:
-        """Carry out an edit that has been validated."""
+        """Carry out an edit that has been validated. A change of parent must be uninterrupted."""
+        try:
+            self.apply(parent, local, jump)
+        except BaseException:  # a signal has cut in, and all of it bears repeating
+            self.apply(parent, local, jump)
+            raise
+
+    def apply(self, parent: Place | None, local: Transform, jump: bool) -> None:
         followers = list(self.followers()) if self.watched else ()
         for follower in followers:
             follower.before_move()
@@ -277,28 +295,29 @@ class Place:
             follower.after_move(jump)
 
     def relink(self, parent: Place | None) -> None:
-        if self.parent is not None:
-            del self.parent.children[self]
-        self.parent = parent
+        # Word goes out first, so that for a new leaf or body the change itself is one stroke.
+        old, new = self.owner, _owner_below(parent)
         if self.look_logs:
             self.log_look(self)
-        if parent is not None:
-            if parent.look_logs:
-                parent.log_look(self)
-            if parent.children is _NO_CHILDREN:
-                parent.children = {}
-            parent.children[self] = None
-            if self.watched:
-                parent.watch()
-        old, new = self.owner, _owner_below(parent)
+        if parent is not None and parent.look_logs:
+            parent.log_look(self)
+        if parent is not None and self.watched:
+            parent.watch()
         if not self.IS_OWNER:
             if old is not None:
                 old.part_changed(self, False)
             if new is not None:
                 new.part_changed(self, False)
-        if new is old:
-            return
-        stack = [self]
+        elif new is not None:
+            new.has_nested = True
+        if self.parent is not None:
+            del self.parent.children[self]
+        self.parent, self.owner = parent, new
+        if parent is not None:
+            if parent.children is _NO_CHILDREN:
+                parent.children = {}
+            parent.children[self] = None
+        stack = [self] if new is not old and (self.watched or self.children) else []
         while stack:
             node = stack.pop()
             node.owner = new
@@ -320,18 +339,27 @@ class Place:
                 stack += [child for child in reversed(node.children) if child.watched]
 
     def watch(self) -> None:
-        node = self
+        node, unwatched = self, []
         while node is not None and not node.watched:
-            node.watched = True
+            unwatched.append(node)
             node = node.parent
+        for node in reversed(unwatched):  # in this order, being cut short does no harm
+            node.watched = True
 
     def forget_world(self) -> None:
-        stack = [self]
-        while stack:
-            node = stack.pop()
-            if node.cached_world is not None:
+        if self.cached_world is not None:
+            cached = [self]
+            for node in cached:
+                if node.children:
+                    cached += [child for child in node.children if child.cached_world]
+            for node in reversed(cached):  # as in `watch`
                 node.cached_world = None
-                stack += node.children
+
+    def mark_disposed(self) -> None:
+        self.disposed = True
+        for reference in self.edit_logs:
+            if (log := reference()) is not None:
+                log.plans.clear()
 
     def log_edit(self) -> None:
         for reference in self.edit_logs:
@@ -352,12 +380,15 @@ class Place:
             yield place
             stack += reversed(place.children)
 
+    @uninterrupted
     def clone(self) -> Any:
         """The node of a parentless copy of this place and all below it."""
         twins = {place: _twin(place) for place in self.traverse()}
+        for companion in [other for place in twins for other in place.companions(twins)]:
+            twins[companion] = twins.get(companion) or _twin(companion)
         nodes = {id(place.node): twin.node for place, twin in twins.items()}
         for place, twin in twins.items():
-            if place is not self:
+            if place is not self and place.parent in twins:
                 twin.relink(twins[place.parent])
             for key, value in vars(twin.node).items():
                 vars(twin.node)[key] = nodes.get(id(value), value)
@@ -371,13 +402,17 @@ class Place:
             yield node
             node = node.parent
 
-    def depth(self) -> int:
-        return sum(1 for _ in self.lineage())
+    def is_loose(self) -> bool:
+        """Whether nothing has taken note of where it is, and it brings no parts but itself."""
+        is_noted = self.parent is not None or self.watched or self.cached_world or self.edit_logs
+        return not is_noted and (self.IS_OWNER or not self.children)
 
     def check_adoptable(self, child: Place) -> None:
         child.check_detachable()
-        below = self.parent is not None and child.children
-        if child is self or (below and child in self.lineage()):
+        # A cycle is no longer than the way up from here, nor than the child's subtree.
+        may_loop = self.parent is not None and child.children
+        ways = zip(self.lineage(), child.traverse(), strict=False) if may_loop else None
+        if child is self or (ways and any(above is child for above, _ in ways)):
             raise ValidationError(
                 f"adding it to {self.node.path} would make a cycle. "
                 "Remove one from the other first.",
@@ -411,6 +446,22 @@ class Place:
                 self.node,
             )
         return world
+
+
+def top_down(places: Iterable[_Place]) -> list[_Place]:
+    """Sorted so that each comes after those above it."""
+    depths: dict[Any, int] = {None: 0}
+
+    def depth(place: Place) -> int:
+        unknown = []
+        while place not in depths:
+            unknown.append(place)
+            place = place.parent
+        known = depths[place]
+        depths.update(zip(reversed(unknown), itertools.count(known + 1)))
+        return known + len(unknown)
+
+    return sorted(places, key=depth)
 
 
 def _twin(place: Place) -> Place:

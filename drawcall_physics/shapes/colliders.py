@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.interruptions import is_cutting_in, uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SIZE, MIN_SIZE
@@ -69,6 +70,12 @@ class ColliderPlace(Place):
         if self.owner is not None:
             self.owner.part_changed(self, False)
         self.form = form
+
+    @uninterrupted
+    def dispose(self) -> None:
+        if not self.disposed:
+            self.detach()
+            self.mark_disposed()
 
     def validate_place(self, above: Transform, world: Transform, owner: Any) -> None:
         if owner is not None:
@@ -134,10 +141,11 @@ class Collider(Node, inner=ColliderPlace):
 
     def dispose(self) -> None:
         """Take it from its owner for good. A second call does nothing."""
-        if not self._drawcall.disposed:
-            self._drawcall.check_usable()
-            self._drawcall.detach()
-            self._drawcall.disposed = True
+        place = self._drawcall
+        if place.owner is not None and is_cutting_in():
+            place.owner.registry.postponed.append(place.dispose)
+        else:
+            place.dispose()
 
     @property
     def disposed(self) -> bool:

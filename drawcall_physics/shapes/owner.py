@@ -3,8 +3,8 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias
-from weakref import WeakKeyDictionary
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
@@ -77,9 +77,10 @@ _digests: WeakKeyDictionary[Geometry, int] = WeakKeyDictionary()
 class ColliderOwner(Member):
     """Describes its colliders on demand. Describing changes nothing, so reads may do it too."""
 
-    __slots__ = ("described", "fitted", "settings")
+    __slots__ = ("described", "fitted", "perches", "settings")
 
     IS_OWNER = True
+    UNPICKLED: ClassVar[tuple[str, ...]] = (*Member.UNPICKLED, "perches")
 
     settings: Any
 
@@ -87,6 +88,8 @@ class ColliderOwner(Member):
         Member.__init__(self, node)
         self.described: Description | None = None  # None after an edit
         self.fitted: Description | None = None  # what the engine has
+        # The parents that it has left, by the ids of their bodies, for a restore to put it back.
+        self.perches: WeakValueDictionary[int, Place] | None = None
 
     def describe(self, world_scale: Transform) -> Description:
         raise NotImplementedError
@@ -97,11 +100,12 @@ class ColliderOwner(Member):
 
     def description(self) -> Description:
         if self.described is None:
-            self.described = self.describe(self.world_scale())
+            description = self.describe(self.world_scale())
             # From now on, a move of any part must reach us.
             self.watch()
-            for node in self.described.nodes:
+            for node in description.nodes:
                 node._drawcall.watch()
+            self.described = description
         return self.described
 
     def world_scale(self) -> Transform:
@@ -162,6 +166,7 @@ class ColliderOwner(Member):
         """Record that the engine now has this description, and hold every scale in it."""
         if self.fitted is not None:
             self.unpin(self.fitted)
+            self.saved = None  # it would keep the old geometries alive
         self.fitted, self.pinned = description, description.world_scale
         for index, node in enumerate(description.nodes):
             node._drawcall.pinned = description.parts[index].placed
@@ -173,9 +178,9 @@ class ColliderOwner(Member):
 
     def outdate(self) -> None:
         """The colliders or the mass may have changed."""
-        self.described = None
         if not self.disposed:
             self.registry.enqueue(self)
+        self.described = None
 
     def part_changed(self, part: Place, moved_only: bool) -> None:
         # Animating a node that no collider hangs on is no concern of ours.
@@ -199,6 +204,13 @@ class ColliderOwner(Member):
 
     def owner_changed(self) -> None:
         pass
+
+    def relink(self, parent: Place | None) -> None:
+        if self.parent is not None and self.prepared:
+            if self.perches is None:
+                self.perches = WeakValueDictionary()
+            self.perches[self.carrier_id()] = self.parent
+        Member.relink(self, parent)
 
     def release(self) -> None:
         super().release()
@@ -240,12 +252,24 @@ class ColliderOwner(Member):
         state = {"settings": self.settings, "shapes": self.fitted}
         if not self.driven:
             state["pose"] = self.local, self.world_transform()
+        if self.owner is not None and self.carrier_id():
+            state["carrier"] = self.carrier_id()
         return state
+
+    def carrier_id(self) -> int:
+        """The id of the body that it hangs below, or 0."""
+        id: int = 0 if self.owner is None else self.owner.id
+        return id if self.registry.members.get(id) is self.owner else 0
 
     def record(self, state: Record) -> Record:
         colliders = [given(collider.settings) for collider, _ in self.find_shapes(IDENTITY)[0]]
         shapes = {"shapes": self.stored_shapes()}
         return state | shapes | ({"colliders": colliders} if any(colliders) else {})
+
+    def stored_carrier(self, record: Record) -> int:
+        """The id of the body that it will hang below after a restore, or 0."""
+        carrier: int | None = record.get("carrier", 0)
+        return self.carrier_id() if carrier is None else carrier
 
     def stored_shapes(self) -> list[Any]:
         """Its scale, and each collider's form and place, whatever the settings make of them."""
@@ -261,13 +285,37 @@ class ColliderOwner(Member):
         try:
             if not alike(self.stored_shapes(), record["shapes"]):
                 return "its colliders differ from the snapshot's"
-            self.check_restorable(record, self.owner and final(self.owner))
+            if self.stored_carrier(record) == self.carrier_id():
+                self.check_restorable(record, self.owner and final(self.owner))
         except ValidationError as error:
             return f"it cannot be as it was ({error})"
         return ""
 
     def check_restorable(self, record: Record, owner: Record | None) -> None:
         """Raise if it cannot have the record's settings, below an owner with those."""
+
+    def make_way(self, record: Record) -> None:
+        if self.owner is not None and self.stored_carrier(record) != self.carrier_id():
+            *_, root = self.lineage()
+            self.hang_below(self.perch(None) or (None if root.IS_OWNER else root))
+
+    def take_place(self, record: Record) -> None:
+        if (carrier := self.stored_carrier(record)) != self.carrier_id():
+            owner = self.registry.members[carrier]
+            self.hang_below(self.perch(owner) or owner)
+
+    def perch(self, owner: Member | None) -> Place | None:
+        """The plain node in that body, or in none, that it last hung on."""
+        node = self.perches.get(owner.id if owner else 0) if self.perches else None
+        return node if node and node.owner is owner and not node.IS_OWNER else None
+
+    def hang_below(self, parent: Place | None) -> None:
+        """Change its parent, and tell the engine nothing."""
+        above = IDENTITY if parent is None else parent.world_transform()
+        self.local = relative(above, self.world_transform())
+        self.relink(parent)
+        self.forget_world()
+        self.log_edit()
 
     def restore(self, record: Record) -> None:
         colliders = [collider for collider, _ in self.find_shapes(IDENTITY)[0]]

@@ -8,6 +8,7 @@ from drawcall_physics.errors import SnapshotError
 from drawcall_physics.runtime.backend import SnapshotBackend
 from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.scene.place import top_down
 from drawcall_physics.state import envelope
 from drawcall_physics.state.codec import decode, encode, given
 
@@ -15,7 +16,8 @@ from drawcall_physics.state.codec import decode, encode, given
 def take(registry: Registry, world: Record) -> bytes:
     """A snapshot of a prepared world, whose own state is `world`."""
     engine = registry.engine_as(SnapshotBackend)
-    head = encode(world | {"build": registry.build, "last_id": registry.last_id})
+    world = world | {"build": registry.build, "last_id": registry.last_id}
+    head = encode(world | {"owed": registry.events.owed()} if registry.events.queue else world)
     return envelope.seal(engine, head, b"\n".join(map(_line_of, registry.members.values())))
 
 
@@ -53,14 +55,19 @@ class Restoration:
                         f"this one's is {ours}. Set the world up in the same way."
                     )
             self.exact = self.world["build"] == registry.build
-            self._compare(data[sections.objects])
+            self._compare(
+                data[sections.objects], {"carrier": None} if sections.version == 1 else {}
+            )
             self._motion = data[sections.motion]
             if self.exact:
                 span = sections.engine
                 self._decoded = engine.decode(data, span.start, span.stop)
 
-    def _compare(self, lines: bytes) -> None:
-        """Find the members that differ from their records, and those that have none."""
+    def _compare(self, lines: bytes, unknown: Record) -> None:
+        """Find the members that differ from their records, and those that have none.
+
+        `unknown` has None for what the snapshot's version does not hold.
+        """
         registry = self._registry
         members, stale = registry.members, registry.stale
         # What hangs below another body may have to move with it, or find it gone.
@@ -77,7 +84,7 @@ class Restoration:
             pairs = zip(plain, ours, strict=True)
             same = {member.id for member, line in pairs if unmatched.pop(line, False) is None}
             differing = [member for id, member in members.items() if id not in same]
-        self._records = {record["id"]: record for record in map(decode, unmatched)}
+        self._records = {record["id"]: unknown | record for record in map(decode, unmatched)}
         for id, record in self._records.items():
             if id not in members:
                 raise SnapshotError(
@@ -109,7 +116,11 @@ class Restoration:
 
     def apply(self) -> None:
         registry = self._registry
+        owed = registry.events.revived(self.world.get("owed", ()))
         for member in self._changed:
+            member.make_way(self._records[member.id])
+        for member in self._changed:
+            member.take_place(self._records[member.id])
             if member.ENDS_WITH_OWNER and member.owner in self._newcomers:
                 member.commit(None, member.world_transform())
         for member in reversed(self._newcomers):
@@ -119,17 +130,15 @@ class Restoration:
         registry.rewinds += registry.last_id > self.world["last_id"]
         registry.last_id = self.world["last_id"]
         for member in self._changed:
-            member.make_way()
-        for member in self._changed:
             member.restore(self._records[member.id])
         if self.exact:
             registry.engine_as(SnapshotBackend).install(self._decoded)
         else:
             registry.rebuild()
             registry.engine_as(SnapshotBackend).take_in(self._motion)
-        for member in sorted(self._changed, key=lambda one: one.depth() if one.owner else 0):
+        for member in top_down(self._changed):
             member.resume(self._records[member.id])
-        # Parents and listeners are not restored, so the engine must hear of the present ones.
+        # Listeners are not restored, so the engine must hear of the present ones.
         for member in self._changed:
             if member.IS_OWNER:
                 member.carrier_changed()
@@ -137,6 +146,7 @@ class Restoration:
                     member.id, member.audience.kinds() if member.audience else 0
                 )
         registry.engine.listen_anew(0, registry.events.world_audience.kinds())
+        registry.events.queue += owed
 
 
 @contextmanager

@@ -53,8 +53,9 @@ class TriggerMember(ColliderOwner):
 
     def set(self, **changes: Any) -> None:
         self.check_usable()
-        self.settings = amended(self.settings, self.node, **changes)
+        settings = amended(self.settings, self.node, **changes)
         self.outdate()
+        self.settings = settings
 
     def event(self, kind: int, other: Any, details: Any) -> TriggerEvent:
         return TriggerEvent(self.node, other.node)
@@ -146,10 +147,6 @@ class TriggerMember(ColliderOwner):
             self.settings, self.described = settings, None
         super().restore(record)
 
-    def resume(self, record: Record) -> None:
-        if self.owner is None:  # or else it rides along
-            super().resume(record)
-
 
 class Trigger(WorldObject, inner=TriggerMember):
     """A region, made of the colliders below it, that notices bodies and pushes nothing.
@@ -210,7 +207,7 @@ class Trigger(WorldObject, inner=TriggerMember):
         self._drawcall.check_usable()
         if not checks.instance(body, "body", RigidBody, self).disposed:
             self._drawcall.registry.check_member(body._drawcall)
-        return body.id in self._drawcall.engine.inside_trigger(self._drawcall.id)
+        return self._drawcall.engine.is_in_trigger(self._drawcall.id, body.id)
 
     def get_overlapping_bodies(self) -> list[RigidBody]:
         """The bodies that the last completed step found inside, by id."""

@@ -1,12 +1,13 @@
 """What is behind a Vehicle."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, Self, cast
 
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.transform import IDENTITY, UNTURNED, Rigid, Transform, Vec
+from drawcall_physics.math.transform import IDENTITY, UNTURNED, Quat, Rigid, Transform, Vec
 from drawcall_physics.runtime.backend import Assembly, Engine
 from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.shapes.colliders import BoxCollider
@@ -18,6 +19,16 @@ from drawcall_physics.vehicles.wheel import Wheel, WheelPlace
 
 # For each up axis, the rotation from (forward, left, up) to the node's axes.
 AXES = {"y": (-0.5, -0.5, -0.5, 0.5), "z": UNTURNED}
+
+
+def upright(gravity: Any) -> tuple[Literal["y", "z"], Quat]:
+    """The up axis for this gravity's main direction, and the turn that makes a car stand."""
+    x, y, z = gravity
+    if abs(z) > max(abs(x), abs(y)):
+        return "z", UNTURNED if z < 0 else (1.0, 0.0, 0.0, 0.0)
+    if abs(x) > abs(y):
+        return "y", (0.0, 0.0, math.copysign(0.5**0.5, x), 0.5**0.5)
+    return "y", UNTURNED if y <= 0 else (0.0, 0.0, 1.0, 0.0)
 
 
 class VehicleControls(NamedTuple):
@@ -48,9 +59,12 @@ class VehicleMember(BodyMember):
 
     def control(self, controls: VehicleControls) -> None:
         self.check_usable()
-        if self.prepared and controls != self.controls:
-            self.engine.control_vehicle(self.id, controls)
-        self.controls = controls
+        engine, old, self.controls = self.engine, self.controls, controls
+        if self.prepared and controls != old:
+            engine.control_vehicle(self.id, controls)
+
+    def running_settings(self) -> Any:
+        return self.controls, self.registry.world._surfaces
 
     def oriented(self, forward: float, left: float, up: float) -> Vec:
         return (left, up, forward) if self.up == "y" else (forward, left, up)
@@ -144,6 +158,5 @@ class VehicleMember(BodyMember):
         for wheel in self.wheels:
             wheel.local = wheel.local_transform()
             wheel.driven = wheel.is_anchor = False
-            wheel.disposed = True
-            self.registry.drop_plans(wheel)
+            wheel.mark_disposed()
         super().release()

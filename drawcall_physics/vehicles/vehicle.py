@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Unpack, get_args
 from drawcall_physics.attributes import PASS_TO_CONSTRUCTOR
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.settings import CcdMode
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.scene.node import Node, NodeOptions
 from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
 from drawcall_physics.vehicles.definition import Preset, VehicleDefinition
-from drawcall_physics.vehicles.member import AXES, VehicleControls, VehicleMember
+from drawcall_physics.vehicles.member import AXES, VehicleControls, VehicleMember, upright
 from drawcall_physics.vehicles.wheel import Wheel
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Vehicle(RigidBody, inner=VehicleMember):
     Its origin is on the ground under the centre of mass, at ride height.
 
     definition: "hatchback", "sports", "pickup", or a VehicleDefinition.
-    up: with "y" it faces +Z, and with "z" it faces +X.
+    up: with "y" it faces +Z, and with "z" it faces +X. By default it stands against gravity.
     anti_lock_brakes: whether the brake pedal is eased on wheels that begin to lock.
     traction_control: whether the throttle is eased while driven wheels spin.
 
@@ -49,11 +50,12 @@ class Vehicle(RigidBody, inner=VehicleMember):
 
     _drawcall: VehicleMember
 
+    @uninterrupted
     def __init__(
         self,
         definition: Preset | VehicleDefinition = "hatchback",
         *,
-        up: Literal["y", "z"] = "y",
+        up: Literal["y", "z"] | None = None,
         anti_lock_brakes: bool = True,
         traction_control: bool = True,
         material: PhysicsMaterial | None = None,
@@ -72,6 +74,10 @@ class Vehicle(RigidBody, inner=VehicleMember):
             wanted = "a preset's name or a VehicleDefinition"
             raise checks.wrong_type(definition, "definition", wanted, self)
         self._drawcall.definition = definition
+        if up is None:
+            up, turn = upright(registry_for(world, self).world.gravity)
+            if "quaternion" not in node:
+                self.quaternion = turn
         self._drawcall.up = checks.choice(up, "up", AXES, self)
         self._drawcall.aids = {
             "anti_lock_brakes": checks.flag(anti_lock_brakes, "anti_lock_brakes", self),

@@ -191,8 +191,7 @@ class Viewer(Guarded):
 
     def _advance(self, seconds: float) -> float:
         """Run the app and the world for one frame. Returns the real time of the update (s)."""
-        for callback in self._frame_listeners.current():
-            callback(seconds)
+        self._frame_listeners.call(self._frame_listeners.turns(), seconds, None)
         start = time.perf_counter()
         if not self._world.disposed:
             self._world.update(seconds)
@@ -224,8 +223,7 @@ class Viewer(Guarded):
         assert self._window is not None
         self._window.release()
         self._world.reset()
-        for callback in self._reset_listeners.current():
-            callback(None)
+        self._reset_listeners.call(self._reset_listeners.turns(), None, None)
 
     def _screenshot(self) -> None:
         assert self._window is not None

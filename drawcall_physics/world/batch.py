@@ -14,6 +14,7 @@ from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
 from drawcall_physics.runtime.backend import FORCE, IMPULSE, TORQUE, Doubles, Engine, Selection
 from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.scene.place import top_down
 from drawcall_physics.world.matrices import MatrixPlan, buffer_for, delivered
 
 _READS = {
@@ -135,20 +136,20 @@ class BodyBatch(Guarded):
         turns = None if quaternions is None else self._unit_quaternions(quaternions)
         wake = checks.flag(wake, "wake")
         engine = self._engine()
-        moves = []
+        moves = {}
         for row in engine.not_solver_led(self._selection):
             body = self._members[row]
             body.check_usable()
             pose = body.checked_pose(None, places[row], None if turns is None else turns[row], None)
             body.validate_teleport(pose)
-            moves.append((body, pose))
+            moves[body] = pose
         engine.teleport_many(self._selection, places, turns, wake)
         for member in list(self._registry.stale.values()):
             if not member.prepared and member.owner is not None:
                 self._registry.enqueue(member)  # its owner may have jumped
         # From the top down, so that no move undoes an earlier one.
-        for body, pose in sorted(moves, key=lambda move: move[0].depth()):
-            body.teleport(pose, wake)
+        for body in top_down(moves):
+            body.teleport(moves[body], wake)
 
     def _engine(self) -> Engine:
         registry = self._registry

@@ -14,15 +14,12 @@ class Clock:
     banked: float = 0.0
     dropped: int = 0
 
-    def bank(self, elapsed: float, most: int) -> int:
-        """Add `elapsed` steps of time, and take out those to run now."""
+    def bank(self, elapsed: float) -> int:
+        """Add `elapsed` steps of time, and take out the whole ones."""
         total = self.banked + elapsed
         due = int(total + _ROUNDING)
         self.banked = total - due
-        if due <= most:
-            return due
-        self.dropped += due - most
-        return most
+        return due
 
     @property
     def alpha(self) -> float:

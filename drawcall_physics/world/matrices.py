@@ -3,27 +3,33 @@
 import weakref
 from functools import partial
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
-from drawcall_physics.math.transform import IDENTITY, to_matrix
+from drawcall_physics.math.transform import IDENTITY, Transform, compose, to_matrix
 from drawcall_physics.runtime.backend import Floats
+from drawcall_physics.runtime.member import Member
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.place import EditLog, Place
 
 _UNKNOWN = -1  # for an anchor's id. The first slot always has it, and stands for any new node.
+_PLANS_KEPT = 16
+
+_Anchorages: TypeAlias = dict[Place | None, tuple[int, Transform]]
+"""For each node, the id of its anchor or 0, and its offset from that."""
 
 
 class _Carriers:
     """For each node that a world has drawn, the body that carries it and its offset from that.
 
     All plans of the world share it, so a new one costs Python time only for its new nodes. It
-    keeps neither a node nor the world alive.
+    keeps no node alive.
     """
 
     def __init__(self) -> None:
@@ -45,18 +51,24 @@ class _Carriers:
         self.anchors[moved] = _UNKNOWN
         self.version += 1
 
-    def locate(self, node: Node, registry: Registry) -> int:
-        """Work out where a node is, and return its slot."""
+    def locate(self, node: Node, registry: Registry, known: _Anchorages) -> int:
+        """Work out where a node is, and return its slot. `known` saves walking a way twice."""
         slot = self._slots.get(id(node)) or self._admit(checks.instance(node, "each node", Node))
-        anchor, offset = node._drawcall.anchorage()
-        if anchor is not None:
-            registry.check_member(anchor)
-        for link in node._drawcall.lineage():
-            self.edited.subscribe(link)
-            if link is anchor:
-                break
-        self.anchors[slot] = 0 if anchor is None else anchor.id
+        place, way = node._drawcall, []
+        while place not in known and not place.is_anchor:
+            way.append(place)
+            place = place.parent
+        if place not in known:
+            registry.check_member(cast("Member", place))
+            self.edited.subscribe(place)
+            known[place] = cast("Member", place).id, place.pinned or IDENTITY
+        anchor, offset = known[place]
+        for place in reversed(way):
+            self.edited.subscribe(place)
+            offset = compose(offset, place.local)
+            known[place] = anchor, offset
         self.offsets[slot] = _UNMOVED if offset is IDENTITY else to_matrix(offset)
+        self.anchors[slot] = anchor
         return slot
 
     def _admit(self, node: Node) -> int:
@@ -75,16 +87,13 @@ class _Carriers:
         self._free.append(self._slots.pop(key))
 
 
-_CARRIERS: weakref.WeakKeyDictionary[Registry, _Carriers] = weakref.WeakKeyDictionary()
-
-
 class MatrixPlan:
     """The carriers and offsets of one tuple of nodes, laid out for the engine."""
 
     def __init__(self, registry: Registry, nodes: tuple[Node, ...]) -> None:
         self.nodes = nodes
         self._registry = registry
-        self._carriers = _CARRIERS.get(registry) or _CARRIERS.setdefault(registry, _Carriers())
+        self._carriers = registry.drawn = registry.drawn or _Carriers()
         self.edited = self._carriers.edited
         self._slots = self._carriers.slots(nodes)
         self._anchors: NDArray[np.int64] | None = None
@@ -98,16 +107,28 @@ class MatrixPlan:
         self._registry.engine.place_many(self._selection, self._offsets, alpha, buffer)
         return delivered(buffer, out)
 
+    @uninterrupted
     def _refresh(self) -> None:
         carriers, slots = self._carriers, self._slots
         if self.edited:
             carriers.forget_edited()
+        known: _Anchorages = {None: (0, IDENTITY)}
         for row in np.flatnonzero(carriers.anchors[slots] == _UNKNOWN).tolist():
-            slots[row] = carriers.locate(self.nodes[row], self._registry)
+            slots[row] = carriers.locate(self.nodes[row], self._registry, known)
         anchors, self._offsets = carriers.anchors[slots], carriers.offsets.take(slots, axis=0)
         if self._anchors is None or (anchors != self._anchors).any():
             self._anchors, self._selection = anchors, self._registry.engine.select(anchors.tolist())
         self._version = carriers.version
+
+
+def plan_for(registry: Registry, nodes: tuple[Node, ...]) -> MatrixPlan:
+    """One of the latest plans, or else a new one."""
+    for plan in registry.drawn.edited.plans if registry.drawn else ():
+        if plan.nodes is nodes or plan.nodes == nodes:
+            return cast("MatrixPlan", plan)
+    plan = MatrixPlan(registry, nodes)
+    plan.edited.plans[:] = [plan, *plan.edited.plans[: _PLANS_KEPT - 1]]
+    return plan
 
 
 _UNMOVED = np.identity(4, np.float32)

@@ -1,5 +1,6 @@
 """What a world is set up with."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,10 +8,15 @@ from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_SPEED
 from drawcall_physics.math.transform import Vec
 
+_LONGEST_FRAME = 0.25  # s that an update simulates in full, unless max_substeps is given
+
 
 @dataclass(frozen=True)
 class SleepSettings:
-    """A body sleeps after `time` (s) below both `linear` (m/s) and `angular` (rad/s)."""
+    """A body may sleep after `time` (s) below both `linear` (m/s) and `angular` (rad/s).
+
+    One that is still drifting or gathering speed stays awake, unless that threshold is raised.
+    """
 
     linear: float = 0.025
     angular: float = 0.05
@@ -36,9 +42,12 @@ def checked_options(
 ) -> WorldOptions:
     if not isinstance(sleep, SleepSettings | bool):
         raise checks.wrong_type(sleep, "sleep", "True, False or a SleepSettings")
+    fixed_delta = checks.number(fixed_delta, "fixed_delta", None, 1e-6, 1)
+    if max_substeps is None:
+        max_substeps = max(5, math.ceil(_LONGEST_FRAME / fixed_delta))
     return WorldOptions(
         checked_gravity(gravity),
-        checks.number(fixed_delta, "fixed_delta", None, 1e-6, 1),
+        fixed_delta,
         checks.integer(max_substeps, "max_substeps", None, 1, 10**6),
         iterations if iterations is None else _checked_iterations(iterations),
         SleepSettings() if sleep is True else sleep or None,

@@ -13,6 +13,13 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import PhysicsWarning, StateError, warn
+from drawcall_physics.interruptions import (
+    CTRL_C,
+    HeldSignals,
+    calls_out,
+    is_cutting_in,
+    uninterrupted,
+)
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
@@ -20,15 +27,10 @@ from drawcall_physics.math.limits import LARGEST
 from drawcall_physics.math.transform import ZERO
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
 from drawcall_physics.runtime.backend import WORLD_BEGIN, Backend, Report, SnapshotBackend
-from drawcall_physics.runtime.interrupts import HeldInterrupt
+from drawcall_physics.runtime.default import keep_default_world
 from drawcall_physics.runtime.listeners import Listeners, Unsubscribe, raise_collected
 from drawcall_physics.runtime.member import WorldObject
-from drawcall_physics.runtime.registry import (
-    Provider,
-    Registry,
-    get_default_world,
-    set_default_world,
-)
+from drawcall_physics.runtime.registry import Provider, Registry
 from drawcall_physics.scene.node import Node
 from drawcall_physics.state import snapshot
 from drawcall_physics.triggers.trigger import Trigger
@@ -42,7 +44,8 @@ from drawcall_physics.vehicles.surfaces import (
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.clock import Clock
 from drawcall_physics.world.debug import DebugLines, debug_lines
-from drawcall_physics.world.matrices import MatrixPlan
+from drawcall_physics.world.matrices import plan_for
+from drawcall_physics.world.notices import overcrowded, take_notice
 from drawcall_physics.world.options import (
     SleepSettings,
     checked_gravity,
@@ -50,8 +53,6 @@ from drawcall_physics.world.options import (
 )
 from drawcall_physics.world.queries import Queries
 from drawcall_physics.world.totals import Energy, Momentum, totals
-
-_PLANS_KEPT = 16
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class PhysicsWorld(Queries):
 
     gravity: m/s².
     fixed_delta: the length of a step (s).
-    max_substeps: the most steps that one update runs.
+    max_substeps: the most steps that one update runs. None is enough for a frame of 0.25 s.
     solver_iterations: the substeps of each step. None is 4, and more where a scene needs them.
     sleep: whether resting bodies are left out of the simulation, or the thresholds for that.
     threads: how many threads a step uses. None picks by load. Results do not depend on it.
@@ -86,7 +87,7 @@ class PhysicsWorld(Queries):
         *,
         gravity: VectorLike = (0, -9.81, 0),
         fixed_delta: float = 1 / 60,
-        max_substeps: int = 5,
+        max_substeps: int | None = None,
         solver_iterations: int | None = None,
         sleep: bool | SleepSettings = True,
         threads: int | None = None,
@@ -117,8 +118,10 @@ class PhysicsWorld(Queries):
         raise TypeError("two worlds cannot share their objects. Use copy.deepcopy(world).")
 
     def __enter__(self) -> Self:
+        keep_default_world(self)
         return self
 
+    @calls_out
     def __exit__(self, *exception: object) -> None:
         self.dispose()
 
@@ -185,6 +188,7 @@ class PhysicsWorld(Queries):
         """Whether dispose() has been called."""
         return self._drawcall.disposed
 
+    @uninterrupted
     def set_gravity(self, gravity: VectorLike) -> None:
         """Change the gravity (m/s²), and wake the bodies that feel it."""
         self._drawcall.check_usable()
@@ -192,6 +196,7 @@ class PhysicsWorld(Queries):
         self._drawcall.engine.set_gravity(vector)
         self._options = self._options._replace(gravity=vector)
 
+    @uninterrupted
     def set_surfaces(self, surfaces: Mapping[str, Surface]) -> None:
         """Replace the whole table. To add a row, pass `world.surfaces | {name: Surface(...)}`."""
         self._drawcall.check_usable()
@@ -236,12 +241,7 @@ class PhysicsWorld(Queries):
         Pass the same tuple every frame: then only nodes that you edited cost Python time.
         """
         self._drawcall.check_usable()
-        nodes = tuple(nodes)
-        plan = next((p for p in self._drawcall.plans if p.nodes is nodes or p.nodes == nodes), None)
-        if plan is None:
-            plan = MatrixPlan(self._drawcall, nodes)
-            self._drawcall.plans = [plan, *self._drawcall.plans[: _PLANS_KEPT - 1]]
-        return plan.matrices(self.alpha, out)
+        return plan_for(self._drawcall, tuple(nodes)).matrices(self.alpha, out)
 
     def get_energy(self) -> Energy:
         """That of the enabled dynamic bodies, each with its `gravity_scale`. Springs add none."""
@@ -272,13 +272,18 @@ class PhysicsWorld(Queries):
         try:
             if registry.stale:
                 registry.prepare()
-            last += clock.bank(delta / options.fixed_delta, options.max_substeps)
-            while clock.completed < last and self._step(last - clock.completed + clock.banked):
+            last += clock.bank(delta / options.fixed_delta)
+            stop = last if last - first < options.max_substeps else first + options.max_substeps
+            while clock.completed < stop and self._step(last - clock.completed + clock.banked):
                 pass
             return clock.completed - first
         finally:
             registry.stepping_thread = None
-            clock.dropped += last - clock.completed
+            if dropped := last - clock.completed:
+                clock.dropped += dropped
+                registry.engine.skip(dropped)
+            if registry.postponed:
+                registry.catch_up()
 
     def step(self, count: int = 1) -> None:
         """Run exactly `count` fixed steps, whatever time is banked. Ctrl-C stops between two."""
@@ -288,17 +293,25 @@ class PhysicsWorld(Queries):
                 self._step(1.0)
             finally:
                 self._drawcall.stepping_thread = None
+                if self._drawcall.postponed:
+                    self._drawcall.catch_up()
             return
         if isinstance(count, float):
             raise checks.wrong_type(count, "count", "an integer (for seconds, call update)")
         count = checks.integer(count, "count")
-        with self._turn("step") as interrupt:
-            self._drawcall.prepare()
-            for _ in range(count):
-                interrupt.release()
-                if not self._step(1.0):
-                    break
+        with HeldSignals(CTRL_C) as signals:
+            self._drawcall.stepping_thread = self._claim("step")
+            try:
+                self._drawcall.prepare()
+                for _ in range(count):
+                    signals.release()
+                    if not self._step(1.0):
+                        break
+            finally:
+                self._drawcall.stepping_thread = None
+                self._drawcall.catch_up()
 
+    @calls_out
     def run_until(self, condition: Callable[[], object], timeout: float) -> float:
         """Step until `condition()` holds, and return the simulated seconds that it took.
 
@@ -309,13 +322,13 @@ class PhysicsWorld(Queries):
         allowed = checks.number(timeout, "timeout", None, 0) / self.fixed_delta
         self.step(0)
         steps = 0
-        with HeldInterrupt() as interrupt:
+        with HeldSignals(CTRL_C) as signals:
             while not condition():
                 if steps >= allowed - 1e-6:
                     raise TimeoutError(
                         f"the condition did not hold within {timeout:g} simulated s."
                     )
-                interrupt.release()
+                signals.release()
                 self.step()
                 steps += 1
         return steps * self.fixed_delta
@@ -352,16 +365,19 @@ class PhysicsWorld(Queries):
         """This moment, for restore(). It prepares like update(0), and changes nothing else."""
         registry, clock = self._drawcall, self._clock
         registry.check_usable()
+        registry.catch_up()
         registry.prepare()
         time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
         settings = {"gravity": self._options.gravity, "surfaces": self._surfaces}
-        return snapshot.take(registry, self._fixed_options() | time | settings)
+        data = snapshot.take(registry, self._fixed_options() | time | settings)
+        registry.catch_up()
+        return data
 
     def restore(self, data: bytes | bytearray | memoryview) -> None:
         """Go back to a snapshot of this world, or of one whose scene was built the same way.
 
         Nodes and listeners stay valid, and objects created since are disposed. No events are sent,
-        and the run that follows is bit-identical. Plain nodes and parenting are not restored.
+        and the run that follows is bit-identical. Plain nodes are not restored.
         Restore only snapshots from sources that you trust.
         """
         if not isinstance(data, bytes | bytearray | memoryview):
@@ -394,13 +410,20 @@ class PhysicsWorld(Queries):
 
     def dispose(self) -> None:
         """Dispose the world's objects, without events, and stop being the default world."""
+        if is_cutting_in():
+            self._drawcall.postponed.append(self._release)
+        else:
+            self._release()
+
+    @uninterrupted
+    def _release(self) -> None:
         registry = self._drawcall
         if registry.disposed:
             return
         registry.check_usable()
         self._before_step.clear()
         self._after_step.clear()
-        self._drawcall.plans.clear()
+        registry.drawn = None
         registry.events.world_audience.dismiss()
         for member in reversed(list(registry.members.values())):
             if not member.disposed:
@@ -408,8 +431,6 @@ class PhysicsWorld(Queries):
         registry.events.clear()
         registry.disposed = True
         registry.start_engine()  # an empty one, to free the memory of the old
-        if get_default_world() is self:
-            set_default_world(None)
 
     def _fixed_options(self) -> dict[str, Any]:
         sleep = self._options.sleep
@@ -435,73 +456,65 @@ class PhysicsWorld(Queries):
         return thread
 
     @contextmanager
-    def _turn(self, call: str) -> Iterator[HeldInterrupt]:
-        with HeldInterrupt() as interrupt:
+    def _turn(self, call: str) -> Iterator[None]:
+        """For a call that rewinds the world, and is either done or not begun."""
+        with HeldSignals():
             self._drawcall.stepping_thread = self._claim(call)
             try:
-                yield interrupt
+                yield
             finally:
                 self._drawcall.stepping_thread = None
+                self._drawcall.catch_up()
 
     def _step(self, horizon: float) -> bool:
         """Run a step; new targets are due in `horizon` steps. False if it disposed the world."""
         registry = self._drawcall
+        if registry.postponed or registry.events.queue or registry.events.round:
+            registry.catch_up()
+            registry.events.flush()
         if registry.stale:
             registry.prepare()
         if self._before_step:
             registry.engine.schedule_targets(horizon)
             horizon = 1.0
-            for callback in self._before_step.current():
-                callback(self._options.fixed_delta)
-            if registry.disposed:
-                return False
+            self._before_step.call(self._before_step.turns(), self._options.fixed_delta, None)
             registry.prepare()
+        if registry.disposed:
+            return False
         reports: list[Report | None] = []
         try:
-            # A Ctrl-C strikes as the engine returns. This way, its report is stored by then.
+            # A signal strikes as the engine returns. This way, its report is stored by then.
             reports += map(registry.engine.step, (horizon,))
-        finally:
+        except OverflowError as error:
             if reports:
+                raise
+            raise overcrowded(registry.members[error.args[0]].node) from None
+        finally:
+            if reports and reports[0] is None and not self._after_step:
                 self._clock.completed += 1
-                if reports[0] is not None or self._after_step:
-                    self._announce(reports[0])
+            elif reports:
+                try:
+                    self._conclude(reports)
+                except BaseException:
+                    if reports:  # a signal has cut in before anything was done
+                        self._conclude(reports)
+                    raise
         return not registry.disposed
 
-    def _announce(self, report: Report | None) -> None:
-        """Tell listeners and callbacks of a step that is done."""
-        errors: list[Exception] = []
-        if report is not None:
-            events, runaways, stranded, surfaces = report
-            self._drawcall.events.post(events)
-            try:
-                self._warn_of(runaways, stranded, surfaces)
-            except PhysicsWarning as warning:  # the user's filter makes it an error
-                errors.append(warning)
-            self._drawcall.events.deliver(errors)
-        self._after_step.call(self._options.fixed_delta, errors)
+    def _conclude(self, reports: list[Report | None]) -> None:
+        """Count the step whose report this takes, and tell listeners and callbacks of it."""
+        registry, report = self._drawcall, reports[0]
+        events = registry.events.built(report[0]) if report else []
+        notices = take_notice(registry.members, report) if report else []
+        registry.events.queue += events
+        self._clock.completed += 1
+        del reports[0]
+        errors: list[BaseException] = []
+        try:
+            for message, node in notices:
+                warn(message, node)
+        except PhysicsWarning as warning:  # the user's filter makes it an error
+            errors.append(warning)
+        registry.events.deliver(errors)
+        self._after_step.call(self._after_step.turns(), self._options.fixed_delta, errors)
         raise_collected(errors)
-
-    def _warn_of(
-        self, runaways: list[int], stranded: int | None, surfaces: list[tuple[int, str]]
-    ) -> None:
-        bodies: list[Any] = [self._drawcall.members[id] for id in runaways]
-        for body in bodies:
-            body.adopt(body.settings._replace(enabled=False))
-        for body in bodies:
-            warn(
-                "its motion became too large to compute, so it was stopped and disabled. Check "
-                "the forces and masses around it, then teleport it and call set_enabled(True).",
-                body.node,
-            )
-        if stranded is not None:
-            warn(
-                "it is more than 10 km from most of the moving bodies, where float32 loses slow "
-                "motion. Dispose it, or give each distant region a world of its own.",
-                self._drawcall.members[stranded].node,
-            )
-        for id, name in surfaces:
-            warn(
-                f"its surface {name!r} is not in world.surfaces, so tyres take it for the "
-                "reference surface. Add it with set_surfaces(...).",
-                self._drawcall.members[id].node,
-            )

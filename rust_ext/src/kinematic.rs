@@ -174,8 +174,39 @@ impl Kinematics {
                 core.displace(slot);
             }
             core.tracks.correct(slot, exact);
+        }
+    }
+
+    /// Lets reads run ahead again, once triggers have seen where the step really left the bodies.
+    pub fn show_goals(&self, core: &mut Core, order: &[Slot]) {
+        for &slot in order {
+            if self.targets.contains_key(&core.bodies[slot].id) {
+                self.show_one(core, slot);
+            }
+        }
+    }
+
+    /// Has the body jump as far as it would go in these steps. Returns whether it has moved.
+    pub fn skip(&mut self, core: &mut Core, slot: Slot, steps: f64) -> bool {
+        let (frame, target) = (
+            frame_of(core, slot, |s| core.tracks.current(s)),
+            self.target_of(core, slot),
+        );
+        if let Some(left) = target.steps_left.filter(|_| target.at != target.goal) {
+            target.steps_left = Some(left - steps);
+            target.at = match left > steps + 1e-6 {
+                true => between(&target.at, &target.goal, (steps / left) as f32),
+                false => target.goal,
+            };
+        }
+        let pose = frame * target.at;
+        let moves = pose != core.tracks.current(slot);
+        if moves {
+            target.aimed = pose;
+            core.jump(slot, pose, true);
             self.show_one(core, slot);
         }
+        moves
     }
 
     /// Where the coming step should leave a carrier.
@@ -237,7 +268,7 @@ impl Kinematics {
         found
     }
 
-    fn carriers_first(&self, core: &Core) -> Vec<Slot> {
+    pub fn carriers_first(&self, core: &Core) -> Vec<Slot> {
         let mut order = Vec::with_capacity(self.targets.len());
         for &id in self.targets.keys() {
             let slot = core.bodies.slot(id);
@@ -255,6 +286,16 @@ impl Kinematics {
         self.drop_target(core, slot, pose);
         core.jump(slot, pose, wake);
         self.carry_riders(core, slot, wake);
+    }
+}
+
+/// Has the rays that a step casts meet the bodies where they are, and not where reads show them.
+pub fn hide_goals(core: &mut Core, order: &[Slot]) {
+    for &slot in order {
+        let pose = core.tracks.current(slot);
+        if std::mem::replace(&mut core.tracks.shown[slot], pose) != pose {
+            core.displace(slot);
+        }
     }
 }
 

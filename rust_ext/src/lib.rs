@@ -20,6 +20,8 @@ pub mod rolling;
 pub mod rows;
 pub mod saving;
 pub mod shape;
+mod sharing;
+mod skipping;
 pub mod spin;
 pub mod step;
 pub mod threads;

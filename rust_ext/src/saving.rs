@@ -6,36 +6,60 @@ use crate::Id;
 use crate::core::body::{Slot, Wrench};
 use crate::feature::Feature;
 use crate::rows::{self, LOAD, MOTION, Row, motion_numbers, place, placed_row, row, vector};
+use crate::sharing::Shared;
 use crate::world::{World, each_feature};
 
 /// Identifies the sources that this build was made from. Only an equal one reads its exact bytes.
 pub const BUILD_TAG: &str = env!("BUILD_TAG");
 
 impl World {
-    /// The contacts, which are half of it, go apart, so that two threads can share the work.
+    /// Neither we nor the engine give up the places of bodies that have gone. Those deflate well.
     pub fn write_exact(&mut self, out: &mut Vec<u8>) {
+        let is_deflated = self.core.bodies.is_mostly_vacant();
+        out.push(is_deflated.into());
+        if is_deflated {
+            let mut plain = Vec::new();
+            self.write_plain(&mut plain);
+            out.extend(miniz_oxide::deflate::compress_to_vec(&plain, 2));
+        } else {
+            self.write_plain(out);
+        }
+    }
+
+    pub fn from_exact(bytes: &[u8]) -> Option<Self> {
+        match bytes.split_first()? {
+            (0, plain) => Self::from_plain(plain),
+            (_, rest) => Self::from_plain(&miniz_oxide::inflate::decompress_to_vec(rest).ok()?),
+        }
+    }
+
+    /// The contacts, which are half of it, go apart, so that two threads can share the work.
+    fn write_plain(&mut self, out: &mut Vec<u8>) {
         const WRITABLE: &str = "every part of a world can be serialized";
+        let shared = self.take_shared();
         let contacts = std::mem::take(&mut self.core.engine.narrow_phase);
         let (start, mut rest) = (out.len(), Vec::with_capacity(out.capacity() / 2));
-        let (own, tail) = (&mut *self, &mut rest);
+        let (own, tail) = ((&mut *self, &shared), &mut rest);
         rayon::join(
             || bincode::serialize_into(&mut *out, &contacts).expect(WRITABLE),
-            move || bincode::serialize_into(tail, own).expect(WRITABLE),
+            move || bincode::serialize_into(tail, &own).expect(WRITABLE),
         );
         self.core.engine.narrow_phase = contacts;
+        self.put_back(&shared);
         let length = (out.len() - start) as u64;
         out.extend_from_slice(&rest);
         out.extend(length.to_le_bytes());
     }
 
-    pub fn from_exact(bytes: &[u8]) -> Option<Self> {
+    fn from_plain(bytes: &[u8]) -> Option<Self> {
         let (both, length) = bytes.split_last_chunk()?;
         let (contacts, rest) = both.split_at_checked(u64::from_le_bytes(*length) as usize)?;
         let (contacts, world) = rayon::join(
             || bincode::deserialize(contacts).ok(),
-            || bincode::deserialize::<Self>(rest).ok(),
+            || bincode::deserialize::<(Self, Shared)>(rest).ok(),
         );
-        let mut world = world?;
+        let (mut world, shared) = world?;
+        world.put_back(&shared);
         world.core.engine.narrow_phase = contacts?;
         crate::contacts::install(&mut world.core.engine, world.core.pace.substeps);
         world.core.bodies.index_ids();

@@ -8,8 +8,12 @@ use crate::core::body::{Slot, Velocity};
 use crate::core::pace::{Demand, ORDINARY};
 use crate::events::touching::Sightings;
 use crate::events::{self, Details, Event, Kind};
-use crate::spin;
+use crate::joints::{Moving, ReactionMeter};
 use crate::world::World;
+use crate::{kinematic, spin};
+
+/// How often a piece is solved again, to see which joints are spared by the breaking of others.
+const MOST_TRIALS: usize = 6;
 
 /// What Python must hear of a step.
 #[derive(Default)]
@@ -47,9 +51,14 @@ impl World {
         let core = &mut self.core;
         core.tracks.begin_step();
         let steered = self.kinematics.steer(core);
+        if !self.vehicles.all.is_empty() {
+            kinematic::hide_goals(core, &steered);
+        }
         let trips = (self.vehicles).drive_vehicles(core, &mut report.unknown_surfaces);
         self.rolling.hold_grips(core);
-        self.characters.press(core);
+        let mut ballast = self.characters.press(core);
+        self.vehicles.ask_for_ballast(core, &mut ballast);
+        core.set_ballast(&ballast);
         let loaded = core.apply_loads();
         self.hand_out_changes();
         self.disable_runaways(&mut report);
@@ -66,6 +75,8 @@ impl World {
             let thickness = |slot: Slot| self.contacts[slot].thickness;
             (self.triggers).sense_triggers(&mut self.core, thickness, &mut report.events);
         }
+        self.kinematics.show_goals(&mut self.core, &steered);
+        self.hand_out_changes();
         events::sort(&mut report.events);
         report
     }
@@ -73,6 +84,9 @@ impl World {
     fn simulate(&mut self, report: &mut Report) {
         let core = &mut self.core;
         core.seat_floors_last();
+        // For each joint of a new body that could sleep, the engine searches all of the hub's.
+        let spokes = self.joints.new_spokes(core);
+        core.suspend_sleep(&spokes, true);
         self.joints.build_joints(core);
         let movers = core.take_movers();
         let mut fast = self.contacts.watch_movers(core, &movers);
@@ -125,6 +139,7 @@ impl World {
             self.contacts.scout(core, &fast);
             self.joints.tend_rails(core);
             self.run_engine();
+            self.break_joints(&mut meter, &mut linkages, &fast, pieces - piece);
             let edited = self.core.index.catch_up();
             self.record_motion();
             let core = &mut self.core;
@@ -155,12 +170,62 @@ impl World {
         if pieces > 1 {
             core.spread_damping(&movers, 1);
         }
+        core.suspend_sleep(&spokes, false);
+        core.keep_drifters_awake();
         self.events.report_sightings(core, sightings, events);
         for (id, reaction) in self.joints.finish_meter(core, meter) {
             events.push(Event::new(Kind::Break, id, 0).with(Details::Reaction(reaction)));
         }
         self.events.sense_sleep(core, &changed, events);
         self.rolling.resist_turning(core);
+    }
+
+    /// If the piece that the engine has just solved overloads a joint, solves it again without.
+    fn break_joints(
+        &mut self,
+        meter: &mut ReactionMeter,
+        moving: &mut Moving,
+        fast: &[Slot],
+        pieces_left: usize,
+    ) {
+        for round in 1..=MOST_TRIALS {
+            let Some(mut trial) = self.joints.start_trial(&self.core, meter) else {
+                return;
+            };
+            for _ in 0..pieces_left {
+                self.joints.aim_meter(&self.core, &mut trial);
+                self.run_engine();
+                self.joints.read_meter(&self.core, &mut trial);
+            }
+            self.core.undo_engine_steps();
+            let has_broken = (self.joints).give_way(
+                &mut self.core,
+                (meter, trial),
+                moving,
+                round == MOST_TRIALS,
+            );
+            self.hand_out_changes();
+            self.take_in_changes();
+            self.joints.aim_meter(&self.core, meter);
+            self.contacts.widen_bounds(&mut self.core, fast);
+            self.contacts.scout(&mut self.core, fast);
+            // The impulses that the engine would start from are those of the trial.
+            let warm_start = std::mem::take(
+                &mut self
+                    .core
+                    .engine
+                    .integration_parameters
+                    .warmstart_coefficient,
+            );
+            self.run_engine();
+            self.core
+                .engine
+                .integration_parameters
+                .warmstart_coefficient = warm_start;
+            if !has_broken {
+                return;
+            }
+        }
     }
 
     fn run_engine(&mut self) {

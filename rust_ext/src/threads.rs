@@ -2,7 +2,9 @@
 //!
 //! Rayon's global pool is never started: a forked child would wait for its workers forever.
 
+use std::cell::Cell;
 use std::process;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::available_parallelism;
 
@@ -17,16 +19,66 @@ static BUSY_WORLDS: AtomicUsize = AtomicUsize::new(0);
 /// How often a world has started work while another was at it.
 static ENCOUNTERS: AtomicUsize = AtomicUsize::new(0);
 
-/// Makes parallel code that this thread calls run on this thread.
-pub fn stay_on_this_thread() {
-    if rayon::current_thread_index().is_none() {
-        let pool = ThreadPoolBuilder::new().num_threads(1).use_current_thread();
-        // The thread stays a member of this pool for life.
-        std::mem::forget(pool.build());
-    }
+/// Rayon never frees the 7 KB that it takes to make a thread its own pool. So only this many
+/// threads get that at once, and a later one when it has made this many calls.
+const WELCOME: usize = 256;
+const CALLS_TO_EARN: usize = 2000;
+const MOST_IDLE_POOLS: usize = 8;
+
+static ADOPTED: AtomicUsize = AtomicUsize::new(0);
+/// The pools that no world is using now, each with the process that started it.
+static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
+
+thread_local! {
+    static CALLS: Cell<usize> = const { Cell::new(0) };
 }
 
-/// A world's own pool, started on first need and again after a fork.
+/// Runs `work`, and any parallel code in it, on one thread.
+pub fn alone<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    if rayon::current_thread_index().is_none() {
+        CALLS.set(CALLS.get() + 1);
+        if ADOPTED.load(Ordering::Relaxed) >= WELCOME && CALLS.get() < CALLS_TO_EARN {
+            return in_pool(1, work);
+        }
+        adopt_this_thread();
+    }
+    work()
+}
+
+fn adopt_this_thread() {
+    ADOPTED.fetch_add(1, Ordering::Relaxed);
+    let pool = ThreadPoolBuilder::new().num_threads(1).use_current_thread();
+    // The thread stays a member of this pool for life.
+    std::mem::forget(pool.build());
+}
+
+/// Borrows a pool, so that there are only as many as there are worlds at work at one time.
+///
+/// The lock is only tried, because a forked child may have inherited it taken.
+fn in_pool<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
+    let process = process::id();
+    let borrowed = IDLE.try_lock().ok().and_then(|mut idle| {
+        // A forked child has the parent's pools but none of their threads, so it cannot stop them.
+        (idle.extract_if(.., |one| one.0 != process)).for_each(std::mem::forget);
+        let index = (idle.iter()).rposition(|one| one.1.current_num_threads() == count)?;
+        Some(idle.remove(index).1)
+    });
+    let Some(pool) = borrowed.or_else(|| ThreadPoolBuilder::new().num_threads(count).build().ok())
+    else {
+        adopt_this_thread();
+        return work();
+    };
+    let result = pool.install(work);
+    if let Ok(mut idle) = IDLE.try_lock() {
+        if idle.len() == MOST_IDLE_POOLS {
+            idle.remove(0);
+        }
+        idle.push((process, pool));
+    }
+    result
+}
+
+/// A world's choice of threads.
 #[derive(Default)]
 pub struct Threads {
     pub wanted: Option<usize>,
@@ -34,7 +86,6 @@ pub struct Threads {
     encounters: usize,
     yielding: u32,
     cores: Option<usize>,
-    pool: Option<(u32, ThreadPool)>,
 }
 
 impl Threads {
@@ -45,7 +96,6 @@ impl Threads {
             encounters: ENCOUNTERS.load(Ordering::Relaxed),
             yielding: 0,
             cores: None,
-            pool: None,
         }
     }
 
@@ -67,34 +117,10 @@ impl Threads {
                 available_parallelism().map_or(1, |n| n.get().min(MOST_AUTOMATIC_THREADS))
             }),
         };
-        stay_on_this_thread();
-        match self.pool(count) {
-            Some(pool) => pool.install(work),
-            None => work(),
+        match count {
+            1 => alone(work),
+            _ => in_pool(count, work),
         }
-    }
-
-    fn pool(&mut self, count: usize) -> Option<&ThreadPool> {
-        if count == 1 {
-            return None;
-        }
-        self.abandon_inherited_pool();
-        if self.pool.is_none() {
-            let pool = ThreadPoolBuilder::new().num_threads(count).build();
-            self.pool = pool.ok().map(|pool| (process::id(), pool));
-        }
-        self.pool.as_ref().map(|(_, pool)| pool)
-    }
-
-    /// A forked child has the parent's pool but none of its threads, so it cannot even stop it.
-    fn abandon_inherited_pool(&mut self) {
-        std::mem::forget(self.pool.take_if(|(owner, _)| *owner != process::id()));
-    }
-}
-
-impl Drop for Threads {
-    fn drop(&mut self) {
-        self.abandon_inherited_pool();
     }
 }
 

@@ -24,9 +24,10 @@ def test_sleep_settings_have_their_defaults():
 @pytest.mark.parametrize(
     ("sleep", "speed", "spin", "sleeps"),
     [
-        (True, 0.02, 0, True),
+        (True, 0, 0, True),
+        (True, 0.02, 0, False),
         (True, 0.03, 0, False),
-        (True, 0, 0.02, True),
+        (True, 0, 0.02, False),
         (True, 0, 0.06, False),
         (True, 0, 0.2, False),
         (SleepSettings(linear=0.5), 0.4, 0, True),

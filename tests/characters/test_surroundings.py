@@ -1,9 +1,19 @@
 """A character whose surroundings change under it."""
 
 import pytest
-from support import G, box, floor, linear
+from support import G, box, floor, linear, near, run
+from sweeps import sweep
 
-from drawcall_physics import BoxCollider, Character, RigidBody, SphereCollider
+from drawcall_physics import (
+    BoxCollider,
+    Character,
+    DistanceJoint,
+    JointDrive,
+    PrismaticJoint,
+    RigidBody,
+    SphereCollider,
+    ValidationError,
+)
 
 
 def test_gravity_turned_by_a_right_angle_lets_it_fall_along_the_floor(gravity):
@@ -59,3 +69,42 @@ def test_carried_body_stops_with_it(earth):
     earth.step(2)
     assert crate.world_position == pytest.approx((1, 1, 2), abs=0.01)
     assert linear(crate) == pytest.approx((0, 0, 0), abs=1e-3)
+
+
+@sweep(8)
+def test_its_whole_weight_and_inertia_are_on_a_light_sprung_plate(gravity, draw):
+    own, stiffness = draw(1, 0.1, 10), draw(5000, 3000, 20000)
+    plate = box((2, 0.2, 2), mass=own, position=(0, -0.1, 0))
+    spring = PrismaticJoint(None, plate)
+    spring.set_drive(JointDrive(stiffness=stiffness, damping=300).set_target())
+    hero = Character(mass=70)
+    run(gravity, 4)
+    assert spring.get_state().position == pytest.approx(-(70 + own) * G / stiffness, rel=0.02)
+    hero.dispose()
+    run(gravity, 2)
+    assert spring.get_state().position == near(-own * G / stiffness, 0.002)
+
+
+def test_it_falls_with_a_board_that_nothing_holds(gravity):
+    board, hero = box((2, 0.2, 2), position=(0, -0.1, 0)), Character()
+    run(gravity, 1)
+    assert (board.position.y, hero.position.y) == near((-0.1 - G / 2, -G / 2), 0.15)
+
+
+@pytest.mark.parametrize("anchor", [None, "static", "kinematic"])
+def test_joint_that_would_have_to_hold_it_is_refused(earth, anchor):
+    post = anchor and box(type=anchor, position=(2, 1, 0))
+    rope = DistanceJoint(post, Character(name="hero"), limits=(0, 2), name="rope")
+    with pytest.raises(ValidationError, match=r"rope: no joint can hold the character hero"):
+        earth.step()
+    rope.dispose()
+    earth.step()
+
+
+def test_what_hangs_on_it_cannot_turn_into_an_anchor(earth):
+    lantern = box(position=(2, 1, 0))
+    DistanceJoint(Character(), lantern)
+    earth.step()
+    with pytest.raises(ValidationError, match="no joint can hold"):
+        lantern.set_type("static")
+    assert lantern.type == "dynamic"

@@ -225,7 +225,9 @@ GRAPH = [
 ]
 
 DISPOSALS = [
-    f"<{kind}>.dispose()" for kind in ("moving", "RigidBody", "Collider", "Joint", "Trigger")
+    call.format(kind)
+    for kind in ("moving", "RigidBody", "Collider", "Joint", "Trigger")
+    for call in ("<{}>.dispose()", "interrupted(<{}>.dispose)")
 ]
 
 BATCHES = [
@@ -296,7 +298,9 @@ LISTENERS = [
 TIME = [
     *["world.step(<count>)"] * 3,
     "world.update(<delta>); world.update(<delta>); world.update(<delta>)",
+    "world.update(<0.0..0.03>); world.update(<0.0..0.6>); world.update(<0.0..0.03>)",
     "world.run_until(lambda: world.step_count % 7 == 0, <timeout>)",
+    "interrupted(world.update, 0)",
 ]
 
 REWINDS = [
@@ -305,6 +309,15 @@ REWINDS = [
     "$saved = world.snapshot(); world.step(<count>); world.restore($saved)",
     "world.restore(<bytes>.replace(b'kind', b'kine')[:400])",
     "$saved = elsewhere.snapshot()",
+    "interrupted(world.reset)",
+    "$saved = world.snapshot(); world.step(2); interrupted(world.restore, $saved)",
+]
+
+# The snapshot is taken while some of a step's events have yet to go out.
+OWED = [
+    f"$stop = {source}(listener('$saved = world.snapshot()')); world.step(<count>); $stop(); "
+    "world.restore($saved); world.step(2)"
+    for source in ("<Trigger>.on_enter", "world.on_contact_begin", "<moving>.on_contact_stay")
 ]
 
 COPIES = ["move_to_copy('pickle')", "move_to_copy('deepcopy')", "copy.deepcopy(world).checksum()"]

@@ -68,6 +68,7 @@ class PhysicsMachine(RuleBasedStateMachine):
     listen = _rule_for(calls.LISTENERS)
     pass_time = _rule_for(calls.TIME)
     rewind = _rule_for(calls.REWINDS)
+    rewind_to_listener = _rule_for(calls.BODIES, calls.OWED)
     copy = _rule_for(calls.COPIES)
 
     def teardown(self):

@@ -4,18 +4,21 @@ import copy
 import math
 import pickle
 import re
+import sys
 import warnings
 from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
 from hardening.observation import BrokenRuleError, check_allowed, check_same, describe, plain
+from signals import cut_short
 
 import drawcall_physics as dp
 from drawcall_rapier import RapierWorld, setup_world
@@ -55,6 +58,7 @@ class Session:
         self._moments = {}  # by snapshot
         self._calls = self._heard = 0
         helpers = {"listener": self._listener, "fail": _fail, "move_to_copy": self._move_to_copy}
+        helpers["interrupted"] = self._interrupted
         self._folder = TemporaryDirectory()
         self._globals = _GLOBALS | helpers | {"folder": Path(self._folder.name)}
 
@@ -147,6 +151,15 @@ class Session:
 
         return listen
 
+    def _interrupted(self, method, *arguments):
+        """Cut a call short and make it again. A rerun with reads makes it only once."""
+        call, moment = partial(method, *arguments), int(2000 ** Random(self._calls).random())
+        if self._watch is not None or sys.getprofile():
+            call()
+        elif cut_short(call, moment, spared=["listen"]):
+            self.tally["interruption"] += 1
+            call()
+
     def _move_to_copy(self, method):
         """Go on with copies of all the objects."""
         objects = {name: x for name, x in self.variables.items() if not callable(x)}
@@ -188,7 +201,7 @@ def _got_under_way(line, error):
     """Whether it may have prepared objects, run steps or used up ids before it raised."""
     if "load_gltf(" in line and isinstance(error, dp.FormatError):
         return True
-    prepares = re.match(r"(\w+ = )?\w+\.(update|step|run_until|snapshot)\(", line)
+    prepares = re.match(r"(\w+ = |interrupted\()?\w+\.(update|step|run_until|snapshot)\b", line)
     return bool(prepares) and (
         isinstance(error, TimeoutError) or bool(getattr(error, "node", None))
     )

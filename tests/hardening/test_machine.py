@@ -44,7 +44,7 @@ def test_random_calls_break_no_rule(tmp_path):
             print(dict(tally.most_common()))
     # Runs in which nothing happens would break no rule either.
     assert tally["accepted"] > 2 * tally["refused"] > 2 * tally["runs"]
-    for happening in ("step", "in a listener", "ContactEvent", "TriggerEvent"):
+    for happening in ("step", "interruption", "in a listener", "ContactEvent", "TriggerEvent"):
         assert tally[happening] > tally["runs"] / 2
 
 

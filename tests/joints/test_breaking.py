@@ -3,6 +3,7 @@
 import pytest
 from joints.rigs import drive, every_kind, hang
 from support import ZERO, G, X, ball, box, collect, linear, near, point_mass, run, settle, zone
+from sweeps import sweep
 
 from drawcall_physics import (
     BreakEvent,
@@ -219,3 +220,63 @@ def test_listener_that_raises_lets_the_others_run(gravity):
     assert (len(heard), gravity.step_count) == (1, 1)
     gravity.step()
     assert len(heard) == 1
+
+
+@sweep(10)
+@pytest.mark.parametrize("iterations", [None, 1, 16])
+def test_joint_takes_no_more_of_a_blow_than_it_can_bear(make_world, draw, iterations):
+    world = make_world(gravity=ZERO, solver_iterations=iterations)
+    mass, blow, strength = draw(10, 1, 100), draw(100, 20, 500), draw(10, 1, 1000)
+    way, body = draw.turn() * X, box(mass=mass)
+    breaks = collect(FixedJoint(None, body, break_force=strength).on_break)
+    world.step(2)
+    body.apply_impulse(way * blow)
+    world.step(2)
+    assert linear(body) * mass == near(way * (blow - strength / 60), 1e-3 * blow)
+    assert breaks[0].force == near(way * -60 * blow, 0.6 * blow)
+
+
+@sweep(10)
+def test_torque_that_breaks_a_weld_goes_on_as_spin(void, draw):
+    blow, strength = draw(5, 2, 20), draw(10, 1, 100)
+    body = point_mass()
+    FixedJoint(None, body, break_torque=strength)
+    body.apply_angular_impulse((0, blow, 0))
+    void.step(2)
+    assert body.get_velocity().angular == near((0, blow - strength / 60, 0), 0.01 * blow)
+
+
+@sweep(20)
+def test_shot_takes_a_weak_pane_along(void, draw):
+    mass, speed = draw(20, 2, 50), draw(10, 2, 30)
+    pane = box((0.1, 1, 1), mass=20)
+    FixedJoint(None, pane, break_force=10)
+    shot = ball(0.2, mass=mass, position=(-draw(2, 1, 3), 0, 0), velocity=(speed, 0, 0))
+    run(void, 2)
+    together = mass * speed / (mass + 20)
+    assert (linear(shot).x, linear(pane).x) == pytest.approx((together,) * 2, rel=0.05)
+
+
+def test_weak_link_spares_the_stronger_one_above_it(void):
+    upper, lower = point_mass(), point_mass(position=(0, -1, 0))
+    strong = FixedJoint(None, upper, break_force=200)
+    weak = FixedJoint(upper, lower, break_force=100)
+    lower.apply_impulse((0, -50, 0))
+    void.step(2)
+    assert (strong.broken, weak.broken) == (False, True)
+    assert linear(lower).y == near(-50 + 100 / 60, 0.1)
+
+
+def test_break_leaves_a_bystander_on_its_course(make_world):
+    def flight(blow):
+        world = make_world()
+        thrown = ball(position=(9, 0, 0), velocity=(1, 5, 0), spin=(1, 2, 3))
+        joint = hang(break_force=200)
+        world.step(5)
+        joint.body1.apply_impulse((blow, 0, 0))
+        world.step(20)
+        return joint.broken, (*thrown.position, *thrown.quaternion)
+
+    (broke, course), (held, undisturbed) = flight(100), flight(0)
+    assert (broke, held) == (True, False)
+    assert course == near(undisturbed, 1e-5)

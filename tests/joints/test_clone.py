@@ -114,12 +114,35 @@ def test_clone_gets_drives_of_its_own(space, maybe_prepare):
     assert (original.body1.position.x, joint.body1.position.x) == near((-0.5, 1))
 
 
-def test_clone_of_a_broken_joint_is_whole_and_has_no_listeners(gravity):
+def test_clone_of_a_broken_joint_is_broken_until_repaired_and_has_no_listeners(gravity):
     original = hang(break_force=90)
     group, breaks = rig(original), collect(original.on_break)
     gravity.step()
     copy = group.clone()
     copy.position = (5, 0, 0)
-    assert (original.broken, copy.children[0].broken) == (True, False)
+    assert (original.broken, copy.children[0].broken) == (True, True)
+    run(gravity, 0.2)
+    assert copy.children[0].body1.get_velocity().linear.y == near(-0.2 * 9.81, 0.05)
+    copy.children[0].repair()
+    assert not copy.children[0].broken
     run(gravity, 0.2)
     assert (copy.children[0].broken, len(breaks)) == (True, 1)
+
+
+@every_kind
+@pytest.mark.parametrize("hangs", ["nowhere", "elsewhere"])
+def test_joint_between_two_cloned_bodies_is_copied_wherever_it_hangs(
+    gravity, maybe_prepare, kind, hangs
+):
+    original = hang(kind, point_mass(type="static"))
+    bodies = Group().add(original.body0, original.body1)
+    if hangs == "elsewhere":
+        Group().add(original)
+    maybe_prepare()
+    copy = bodies.clone()
+    copy.position = (5, 0, 0)
+    run(gravity, 1)
+    assert [joint.body1 for joint in gravity.joints] == [original.body1, copy.children[1]]
+    assert copy.children[1].world_position == near((5, -1, 0))
+    original.body1.clone()
+    assert len(gravity.joints) == 2

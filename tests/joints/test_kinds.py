@@ -34,7 +34,8 @@ def test_joint_is_a_node_with_the_documented_defaults(space, kind):
     assert isinstance(joint, Joint)
     assert isinstance(joint, Node)
     assert (joint.name, joint.body0, joint.body1) == ("pin", None, space.bodies[0])
-    assert (joint.enabled, joint.collide_connected, joint.measure) == (True, False, False)
+    assert (joint.enabled, joint.measure) == (True, False)
+    assert joint.collide_connected == isinstance(joint, DistanceJoint)
     assert (joint.break_force, joint.break_torque, joint.broken) == (None, None, False)
 
 
@@ -173,3 +174,10 @@ def test_welded_pair_gains_no_energy_from_landing_on_its_small_part(make_world, 
     trunk = box((0.6, 0.6, 0.6), mass=20, position=(0, 1.7, 0))
     FixedJoint(foot, trunk)
     assert trace(world, 2, lambda: trunk.position.y).max() < 1.7
+
+
+def test_ball_on_a_rope_from_the_floor_lands_on_that_floor(earth):
+    tethered = box(position=(1, 2, 0))
+    DistanceJoint(earth.bodies[0], tethered, limits=(0, 5))
+    run(earth, 2)
+    assert tethered.position.y == near(0.5)

@@ -167,7 +167,6 @@ def test_stored_names_and_defaults_never_change():
             "lock_rotation": "",
             "constant_force": ZERO,
             "constant_torque": ZERO,
-            "ignored": (),
             "mass": None,
             "center_of_mass": None,
             "inertia": None,

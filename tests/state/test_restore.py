@@ -45,7 +45,8 @@ from drawcall_physics import (
 )
 
 
-def test_time_and_banked_time_come_back(space):
+def test_time_and_banked_time_come_back(make_world):
+    space = make_world(gravity=(0, 0, 0), fixed_delta=0.01, max_substeps=5)
     body = box(velocity=X)
     space.update(0.1)  # five steps run, and five are dropped
     space.update(0.004)

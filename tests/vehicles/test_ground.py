@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support import G, X, Y, angular, box, grid_mesh, linear, near, run, settle, turn, zone
+from sweeps import sweep
 from vehicles.track import deck, loads, road, rolling
 
 from drawcall_physics import (
@@ -13,6 +14,7 @@ from drawcall_physics import (
     Mesh,
     PhysicsMaterial,
     PhysicsWarning,
+    PlaneCollider,
     PrismaticJoint,
     RevoluteJoint,
     RigidBody,
@@ -71,7 +73,7 @@ def test_triangles_are_as_smooth_as_a_plane(gravity, ground):
         assert sum(loads(car)) == pytest.approx(car.mass * G, rel=0.01)
 
 
-@pytest.mark.parametrize("kind", ["trigger", "own", "groups", "ignored", "debris"])
+@pytest.mark.parametrize("kind", ["trigger", "own", "groups", "ignored", "falling"])
 def test_wheels_pass_through_what_cannot_bear_them(gravity, kind):
     road()
     car = Vehicle(collision_groups=CollisionGroups(filter=1))
@@ -85,7 +87,7 @@ def test_wheels_pass_through_what_cannot_bear_them(gravity, kind):
     elif kind == "ignored":
         box(size, type="static", position=place).ignore_collisions(car)
     else:
-        box(size, position=place)
+        box(size, position=place, gravity_scale=0.001)
     run(gravity, 1)
     assert car.wheels[0].position.y == near(0.3, 0.001)
 
@@ -232,3 +234,65 @@ def test_a_disabled_car_is_frozen(gravity):
     before = car.rpm, car.speed, tuple(car.wheels[0].world_position)
     run(gravity, 1)
     assert (car.rpm, car.speed, tuple(car.wheels[0].world_position)) == before
+
+
+def stopping_distance(world, material):
+    RigidBody(type="static", material=material).add(PlaneCollider())
+    car = rolling(20)
+    car.set_input(brake=1)
+    world.run_until(lambda: linear(car).z < 0.05, 60)
+    return car.position.z
+
+
+@pytest.mark.parametrize(("friction", "grip"), [(0.06, 0.12), (0.25, 0.5), (0.5, 1), (3, 1)])
+def test_ground_without_a_known_surface_grips_by_its_friction(make_world, friction, grip):
+    named = make_world()
+    named.set_surfaces({"like": Surface(grip=grip)})
+    expected = stopping_distance(named, PhysicsMaterial(surface="like"))
+    assert expected == pytest.approx(20.5 / grip, rel=0.15)
+    assert stopping_distance(make_world(), PhysicsMaterial(friction)) == near(expected, 0.05)
+    with pytest.warns(PhysicsWarning, match="'mud'.*friction"):
+        distance = stopping_distance(make_world(), PhysicsMaterial(friction, surface="mud"))
+    assert distance == near(expected, 0.05)
+
+
+@pytest.mark.parametrize("up", [*np.identity(3), *-np.identity(3)], ids=str)
+def test_car_stands_against_gravity(make_world, up):
+    world = make_world(gravity=-G * up)
+    box(np.where(up, 1, 50), type="static", position=-0.5 * up)
+    car = Vehicle()
+    run(world, 2)
+    assert car.up == ("z" if up[2] else "y")
+    assert sum(loads(car)) == pytest.approx(car.mass * G, rel=0.01)
+    assert car.position == near((0, 0, 0), 0.01)
+
+
+@sweep(8)
+@pytest.mark.parametrize("across_a_ditch", [False, True])
+def test_wheels_stand_on_a_light_board(gravity, draw, across_a_ditch):
+    thickness = draw(0.1, 0.03, 0.15)
+    for z in (-2.5, 2.5) if across_a_ditch else ():
+        box((9, 1, 1), type="static", position=(0, -0.5, z))
+    if not across_a_ditch:
+        road()
+    board = box((3, thickness, 5.5), mass=draw(5, 0.2, 20), position=(0, thickness / 2, 0))
+    car = Vehicle(position=(0, thickness, 0))
+    settle(gravity, car, board)
+    assert car.position.y == near(thickness)
+    assert board.position == near((0, thickness / 2, 0))
+    assert gravity.get_energy().potential == pytest.approx(
+        G * sum(body.mass * body.world_center_of_mass.y for body in (car, board)), rel=1e-4
+    )
+
+
+@sweep(6)
+def test_car_drives_over_a_light_board_without_flinging_it(gravity, draw):
+    road()
+    board = box((3, 0.05, 1), mass=draw(5, 0.5, 7), position=(0, 0.025, 6))
+    car, heights = rolling(draw(3, 2, 8)), []
+    gravity.on_after_step(lambda dt: heights.append(car.wheels[0].world_position.y))
+    gravity.run_until(lambda: car.position.z > 10, 10)
+    assert max(heights) == near(0.35, 0.02)
+    assert board.position == near((0, 0.025, 6), 0.3)
+    board.apply_impulse((0, board.mass, 0))
+    assert linear(board).y == near(1, 0.05)

@@ -20,7 +20,9 @@ def test_update_banks_time_and_drops_what_exceeds_max_substeps(make_world):
     assert world.step_count == 5
 
 
-@pytest.mark.parametrize(("delta", "steps"), [(0.0099, 0), (0.01, 1), (0.03, 3), (1, 5), (1e6, 5)])
+@pytest.mark.parametrize(
+    ("delta", "steps"), [(0.0099, 0), (0.01, 1), (0.03, 3), (1, 25), (1e6, 25)]
+)
 def test_first_update_runs_the_steps_that_fit(space, delta, steps):
     assert space.update(delta) == steps
 

@@ -24,7 +24,7 @@ def test_setup_installs_a_rapier_world_with_the_usual_options(make_world):
     assert isinstance(world, RapierWorld)
     assert isinstance(world, PhysicsWorld)
     assert world.gravity == near((0, -G, 0))
-    assert (world.fixed_delta, world.max_substeps) == (1 / 60, 5)
+    assert (world.fixed_delta, world.max_substeps) == (1 / 60, 15)
     assert (world.time, world.step_count, world.dropped_time, world.alpha) == (0, 0, 0, 0)
 
 

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::core::assembly::Succession;
+use crate::core::ballast::Ballast;
 use crate::core::body::{SelfMoved, Slot, Velocity};
 use crate::core::motion::Push;
 use crate::core::pairs::{Brush, Brushes};
@@ -28,6 +29,8 @@ use touch::touch;
 
 /// How fast the ground brakes a character that was knocked along it, in m/s².
 const SKID: f32 = 10.0;
+/// From this share of its ground's mass on, a character adds its own to that.
+const NOTICEABLE: f32 = 0.25;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Controls {
@@ -186,17 +189,32 @@ impl Characters {
         }
     }
 
-    pub fn press(&self, core: &mut Core) {
+    /// Each ground, and the character that stands on it.
+    pub fn grounds(&self) -> impl Iterator<Item = (Id, Id)> {
+        (self.all.iter()).filter_map(|(id, one)| Some((one.ground?.id, *id)))
+    }
+
+    /// Loads their grounds, and returns the ballast that those need.
+    pub fn press(&self, core: &mut Core) -> Ballast {
+        let mut ballast = Ballast::new();
         for (id, character) in &self.all {
             if !core.bodies[core.bodies.slot(*id)].settings.enabled {
                 continue;
             }
             for &(id, point, force) in &character.presses {
-                if let Some(slot) = core.bodies.find(id).filter(|s| !core.rb(*s).is_sleeping()) {
+                let Some(slot) = core.bodies.find(id) else {
+                    continue;
+                };
+                if !core.rb(slot).is_sleeping() {
                     core.push(slot, Push::Force, force, Some(point), false);
+                }
+                let mass = character.controls.mass;
+                if core.own_mass(slot).inv_mass * mass > NOTICEABLE {
+                    *ballast.entry(id).or_default() += mass;
                 }
             }
         }
+        ballast
     }
 
     /// Moves every character, in creation order. Returns their slots.

@@ -9,9 +9,6 @@ use crate::core::Core;
 use crate::core::body::{Slot, Wrench};
 use crate::core::pairs::Brush;
 
-/// It presses on a dynamic floor with at most this many times the floor's own mass.
-const HEAVIEST_LOAD: f32 = 20.0;
-
 /// Records the contacts, and returns the impulses to deal out: to whom, where and what.
 pub(super) fn touch(
     core: &Core,
@@ -45,14 +42,13 @@ pub(super) fn touch(
         let mobility = mobility_at(core, slot, point, normal);
         let mut impulse = approach_speed / (1.0 / mass + mobility);
         if let Some(ground) = ground {
-            let load = mass.min(HEAVIEST_LOAD / body.mass.inv_mass.max(1e-30));
             let landing =
                 (theirs - (incoming - walk).dot(normal)).max(0.0) / (1.0 / mass + mobility);
             impulse += mass * gravity.length() * dt;
             if body.is_dynamic() {
                 character
                     .presses
-                    .push((body.id, stride.feet + ground.foothold, gravity * load));
+                    .push((body.id, stride.feet + ground.foothold, gravity * mass));
                 if landing * mobility > 0.1 {
                     blows.push((slot, point, -normal * landing));
                 }

@@ -1,5 +1,6 @@
 //! Our record of each body.
 
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 use rapier3d::prelude::*;
@@ -55,8 +56,6 @@ pub struct Settings {
     pub locks: u8,
     pub constant_force: Vector,
     pub constant_torque: Vector,
-    /// Bodies that this one passes through. A pair is listed on one side only.
-    pub ignored: Vec<Id>,
 }
 
 /// A force through the centre of mass, and a torque about it.
@@ -113,6 +112,8 @@ pub struct Body {
     /// The first step after it got new colliders or groups.
     pub fitted_at: u64,
     pub care: Care,
+    /// Bodies that this one passes through. A pair is listed on one side only.
+    pub ignored: BTreeSet<Id>,
     /// The moving body that this kinematic one rides on, and so passes through.
     pub carrier: Option<Id>,
     /// What pushes it during the coming step only.
@@ -213,6 +214,11 @@ impl Bodies {
 
     pub fn is_empty(&self) -> bool {
         self.by_id.is_empty()
+    }
+
+    /// Whether far more bodies have gone than are left.
+    pub fn is_mostly_vacant(&self) -> bool {
+        self.free.len() > 8 * self.len() + 100
     }
 
     /// After deserializing.

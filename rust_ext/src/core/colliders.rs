@@ -3,7 +3,7 @@
 use rapier3d::prelude::*;
 
 use super::assembly::{Assembly, Part, Region, Succession, Tag};
-use super::body::{Fitted, Slot};
+use super::body::{Fitted, Kind, Slot};
 use super::{Change, Core};
 
 /// Fewer new bodies than this are quick to pair with a floor in either order.
@@ -65,6 +65,10 @@ impl Core {
 
     /// Gives the body exactly these mass properties. Its velocity stays.
     pub fn set_mass(&mut self, slot: Slot, mass: MassProperties) {
+        self.ballasted.remove(&self.bodies[slot].id);
+        // One that is led by poses goes from one to the next about its origin.
+        let is_led = self.bodies[slot].settings.kind == Kind::Kinematic;
+        self.tracks[slot].pivot = if is_led { Vector::ZERO } else { mass.local_com };
         let was_partly_locked = self.bodies[slot].is_partly_locked();
         let changed = std::mem::replace(&mut self.bodies[slot].mass, mass) != mass;
         self.write_mass(slot, changed);

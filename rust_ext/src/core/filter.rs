@@ -17,7 +17,7 @@ impl Body {
     pub fn is_choosy(&self) -> bool {
         self.carrier.is_some()
             || self.self_moved.is_some()
-            || !self.settings.ignored.is_empty()
+            || !self.ignored.is_empty()
             || !self.joined_walls.is_empty()
     }
 
@@ -36,7 +36,7 @@ impl Bodies {
     fn ignores(&self, slot: Slot, other: Slot) -> bool {
         let (body, other) = (&self[slot], self[other].id);
         let mut carriers = std::iter::successors(body.carrier, |id| self[self.slot(*id)].carrier);
-        body.settings.ignored.contains(&other)
+        body.ignored.contains(&other)
             || body.joined_walls.iter().any(|(_, wall)| *wall == other)
             || carriers.any(|id| id == other)
     }

@@ -31,6 +31,7 @@ impl Core {
         self.tracks.start(slot, Pose::IDENTITY);
         self.newcomers.remove(&body.id);
         self.pace.forget(body.id);
+        self.ballasted.remove(&body.id);
         self.index.drop_proxy(body.id);
         self.edited = true;
         self.roster = Roster::default();
@@ -43,10 +44,6 @@ impl Core {
             self.disturb_neighbours(slot);
             self.reenter_engine(slot);
         } else {
-            if new.ignored != old.ignored {
-                self.rouse_neighbours(slot);
-                self.displace(slot);
-            }
             self.apply_settings(slot);
             if self.bodies[slot].settings.locks != old.locks {
                 self.changes.push_back(Change::Relocked(slot));
@@ -54,6 +51,19 @@ impl Core {
             self.set_velocity(slot, *self.rb(slot).vels(), true);
         }
         self.update_hooks(slot);
+    }
+
+    pub fn ignore(&mut self, slot: Slot, other: Id, ignore: bool) {
+        let ignored = &mut self.bodies[slot].ignored;
+        let changed = match ignore {
+            true => ignored.insert(other),
+            false => ignored.remove(&other),
+        };
+        if changed {
+            self.rouse_neighbours(slot);
+            self.displace(slot);
+            self.update_hooks(slot);
+        }
     }
 
     /// Wakes the body and all that are near it.
@@ -134,7 +144,7 @@ impl Core {
         for (index, collider) in colliders.into_iter().enumerate() {
             self.bodies[slot].parts[index].handle = self.attach(slot, collider);
         }
-        self.set_mass(slot, self.bodies[slot].mass);
+        self.set_mass(slot, self.own_mass(slot));
         self.changes.push_back(Change::Reentered(slot));
         self.displace(slot);
     }
@@ -148,13 +158,22 @@ impl Core {
         rb.set_angular_damping(damping(settings.angular_damping));
         rb.set_gravity_scale(settings.gravity_scale, false);
         rb.set_locked_axes(LockedAxes::from_bits_truncate(settings.locks), false);
-        let activation = rb.activation_mut();
-        let sleep = self.sleep.filter(|_| settings.can_sleep);
+        self.write_thresholds(slot, true);
+        self.write_forces(slot);
+    }
+
+    pub fn suspend_sleep(&mut self, slots: &[Slot], suspended: bool) {
+        (slots.iter()).for_each(|slot| self.write_thresholds(*slot, !suspended));
+    }
+
+    fn write_thresholds(&mut self, slot: Slot, may_sleep: bool) {
+        let body = &self.bodies[slot];
+        let activation = self.engine.bodies[body.handle].activation_mut();
+        let sleep = self.sleep.filter(|_| may_sleep && body.settings.can_sleep);
         // The engine lets a body sleep at up to twice its linear threshold.
         activation.normalized_linear_threshold = sleep.map_or(-1.0, |sleep| sleep.linear / 2.0);
         activation.angular_threshold = sleep.map_or(-1.0, |sleep| sleep.angular);
         activation.time_until_sleep = sleep.map_or(0.5, |sleep| sleep.time);
-        self.write_forces(slot);
     }
 
     /// Removes an engine body. If joints would go with it, only its colliders go for now.

@@ -3,8 +3,10 @@
 //! `Core` calls no feature. It logs a `Change`, which the world hands out.
 
 pub mod assembly;
+pub mod ballast;
 pub mod body;
 mod colliders;
+mod crowding;
 mod filter;
 mod lifecycle;
 pub mod motion;
@@ -12,17 +14,18 @@ pub mod origin;
 pub mod pace;
 pub mod pairs;
 pub mod queries;
+mod rest;
 mod stepping;
 pub mod tracks;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::threads::stay_on_this_thread;
+use crate::threads;
 use assembly::{Assembly, Succession};
 use body::{Bodies, Fitted, Kind, Slot, SlotList, Velocity};
 use origin::Origin;
@@ -100,6 +103,10 @@ pub struct Core {
     pub newcomers: BTreeSet<Id>,
     /// Bodies whose mass must be put right once the engine has taken in their colliders.
     misweighed: BTreeSet<Id>,
+    /// The bodies that have ballast: how much, and their own mass.
+    ballasted: BTreeMap<Id, (f32, MassProperties)>,
+    /// The slow bodies, by id.
+    marks: Vec<rest::Mark>,
     /// Bodies with a load for the coming step.
     loaded: Vec<Slot>,
     /// Bodies that should sleep through the changes that were just made.
@@ -133,6 +140,7 @@ impl Core {
             sleep: options.sleep,
             pace: Pace::new(options.solver_iterations),
             dt: options.dt,
+            tracks: Tracks::new(options.dt),
             ..Self::default()
         };
         core.engine.gravity = options.gravity;
@@ -143,8 +151,7 @@ impl Core {
             .integration_parameters
             .normalized_max_linear_velocity = cap;
         // The engine's first step sets up its islands, and would wake bodies that start asleep.
-        stay_on_this_thread();
-        core.engine.step();
+        threads::alone(|| core.engine.step());
         core.set_pace(pace::Demand::default());
         core
     }

@@ -1,8 +1,11 @@
 //! Every force, impulse, velocity and teleport that a body is given, and its sleep.
 
+use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 
 use super::body::{Slot, Velocity, Wrench};
+use super::pairs::PARTING_GAP;
+use super::queries::scene::{Filter, Piece};
 use super::{Change, Core};
 
 #[derive(Clone, Copy)]
@@ -111,7 +114,17 @@ impl Core {
     /// Those that were put to sleep against this body do not sleep through its change.
     pub fn disturb_neighbours(&mut self, slot: Slot) {
         if !self.keep_asleep.is_empty() {
-            let neighbours: Vec<_> = self.pairs_of(slot).map(|pair| pair.2.id).collect();
+            // By their bounds, as the engine may not have paired them yet.
+            self.refresh_index();
+            let (everything, mut neighbours) = (Filter::default(), Vec::new());
+            let (scene, own) = (self.scene(&everything), self.bodies[slot].id);
+            for region in self.regions(slot) {
+                let bounds = region
+                    .shape
+                    .compute_aabb(&(self.tracks.current(slot) * region.pose));
+                let note = |piece: &Piece| neighbours.extend((piece.id != own).then_some(piece.id));
+                scene.near(&bounds.loosened(PARTING_GAP), note);
+            }
             for id in neighbours {
                 self.keep_asleep.remove(&id);
             }

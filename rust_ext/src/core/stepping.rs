@@ -70,6 +70,18 @@ impl Core {
         }
     }
 
+    /// Puts the bodies back to where `record_motion` last saw them.
+    pub fn undo_engine_steps(&mut self) {
+        for handle in self.engine.islands.active_bodies().collect::<Vec<_>>() {
+            let rb = &mut self.engine.bodies[handle];
+            let slot = rb.user_data as Slot;
+            rb.set_position(self.tracks.current(slot), false);
+            if rb.is_dynamic() {
+                rb.set_vels(self.tracks[slot].velocity, false);
+            }
+        }
+    }
+
     /// Taking in a new or moved body wakes it, and resets its mass and any bounds that we gave it.
     /// Whether that would do harm, given the bodies whose bounds are to be `widened`.
     pub fn must_take_in_first(&self, widened: &[Slot]) -> bool {
@@ -134,7 +146,9 @@ impl Core {
             // Joints that pull against each other can leave a spin that turns nothing.
             let turned = 2.0 * (*rb.rotation() - start.rotation).length() / piece;
             let spins = rb.angvel().length_squared().min(4.0 * turned * turned) > quiet_spin;
-            if timer.sleeping || drowsy && spins {
+            // It lets a kinematic body sleep, whatever the thresholds.
+            let must_not = timer.normalized_linear_threshold < 0.0;
+            if timer.sleeping || drowsy && (spins || must_not) {
                 moved.restless.push(slot);
             }
         }

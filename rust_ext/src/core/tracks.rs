@@ -7,12 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::body::{Slot, Velocity};
 
+/// Beyond this turn in a step, in rad, the shortest way between two poses may be the wrong one.
+const WIDE_TURN: f32 = 2.0;
+
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Track {
     previous: Pose,
     current: Pose,
     pub velocity: Velocity,
     pub previous_velocity: Velocity,
+    /// The point in its frame that is drawn on a straight line between two steps.
+    pub pivot: Vector,
     /// The last step that moved the body.
     moved_at: u64,
     /// The last step in or after which it was edited.
@@ -25,9 +30,17 @@ pub struct Tracks {
     pub shown: Vec<Pose>,
     tracks: Vec<Track>,
     step: u64,
+    dt: f32,
 }
 
 impl Tracks {
+    pub fn new(dt: f32) -> Self {
+        Self {
+            dt,
+            ..Self::default()
+        }
+    }
+
     pub fn step(&self) -> u64 {
         self.step
     }
@@ -118,11 +131,22 @@ impl Tracks {
     /// The pose `alpha` of the way through the last step.
     pub fn interpolated(&self, slot: Slot, alpha: f32) -> Pose {
         let track = &self.tracks[slot];
-        if self.moved(slot) {
-            between(&track.previous, &track.current, alpha)
-        } else {
-            track.current
+        let (from, to) = (&track.previous, &track.current);
+        if !self.moved(slot) || from == to {
+            return *to;
         }
+        let mut pose = between(from, to, alpha);
+        let turn = (track.previous_velocity.angvel + track.velocity.angvel) * (self.dt / 2.0);
+        if turn.length_squared() > WIDE_TURN * WIDE_TURN {
+            let spun = |share: f32| Rotation::from_scaled_axis(turn * share) * from.rotation;
+            let missed = to.rotation * spun(1.0).inverse();
+            pose.rotation = Rotation::IDENTITY.slerp(missed, alpha) * spun(alpha);
+        }
+        if track.pivot != Vector::ZERO {
+            let chord = (from.rotation * track.pivot).lerp(to.rotation * track.pivot, alpha);
+            pose.translation += chord - pose.rotation * track.pivot;
+        }
+        pose
     }
 }
 

@@ -1,5 +1,6 @@
 //! Joints. One of ours is a main joint in the engine, and a helper for each limit that it gets wrong.
 
+mod breaking;
 mod coordinates;
 mod coupling;
 mod drive;
@@ -34,6 +35,10 @@ use frames::{Axes, Frames, Side};
 use layout::Helper;
 pub use layout::Limit;
 use linkage::Linkages;
+
+const HUB: usize = 100;
+pub use linkage::Moving;
+pub use reaction::ReactionMeter;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -395,6 +400,14 @@ impl Joints {
             core.update_hooks(slot);
         }
         self.update_tending(id);
+    }
+
+    /// The bodies of the joints that are about to be built on a hub: a moving body with very many.
+    pub fn new_spokes(&self, core: &Core) -> Vec<Slot> {
+        let is_hub = |slot: Slot| self.links[slot].len() > HUB && core.bodies[slot].is_dynamic();
+        let specs = self.unbuilt.iter().map(|id| &self.all[id].spec);
+        let spokes = specs.filter(|spec| slots_of(core, spec).any(is_hub));
+        spokes.flat_map(|spec| slots_of(core, spec)).collect()
     }
 
     /// Carries out the changes that were put off until a step.

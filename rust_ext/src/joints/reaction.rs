@@ -1,4 +1,4 @@
-//! The force and torque that a joint exerts, and breaking.
+//! The force and torque that a joint exerts.
 //!
 //! The engine's stored impulses are not a vector in any frame. They multiply constraint rows that
 //! it has made orthogonal, so we build the same rows, in the same order. It keeps only the last
@@ -210,16 +210,37 @@ fn live(engine: &PhysicsWorld, handle: ImpulseJointHandle) -> &ImpulseJoint {
 }
 
 /// A measured joint's impulses, over those pieces of a step in which it was awake.
-#[derive(Default)]
-struct Reading {
-    id: Id,
-    sum: Wrench,
+#[derive(Clone, Default)]
+pub(super) struct Reading {
+    pub id: Id,
+    pub sum: Wrench,
     pieces: u32,
 }
 
+impl Reading {
+    pub fn mean(&self, core: &Core) -> Wrench {
+        let seconds = core.piece_dt() * self.pieces as f32;
+        Wrench {
+            force: self.sum.force / seconds,
+            torque: self.sum.torque / seconds,
+        }
+    }
+}
+
+#[derive(Default)]
 pub struct ReactionMeter {
-    readings: Vec<Reading>,
+    pub(super) readings: Vec<Reading>,
     rows: Vec<Vec<Rows>>,
+    pub(super) can_break: bool,
+    /// The joints that broke in this step, and the reactions that they would have had.
+    pub(super) broken: Vec<(Id, Wrench)>,
+}
+
+impl ReactionMeter {
+    /// Where the torque of a reading is taken about.
+    pub(super) fn anchor(&self, index: usize) -> Option<Vector> {
+        Some(self.rows[index].first()?.frames.world[1].translation)
+    }
 }
 
 impl Joints {
@@ -228,9 +249,11 @@ impl Joints {
             id,
             ..Reading::default()
         };
+        let can_break = |id| self.all[id].spec.strength != Some((f32::INFINITY, f32::INFINITY));
         ReactionMeter {
             readings: self.measured.iter().map(reading).collect(),
-            rows: Vec::new(),
+            can_break: self.measured.iter().any(can_break),
+            ..ReactionMeter::default()
         }
     }
 
@@ -246,12 +269,26 @@ impl Joints {
     }
 
     pub fn read_meter(&self, core: &Core, meter: &mut ReactionMeter) {
-        let finer = if meter.readings.is_empty() {
+        self.add_impulses(core, &mut meter.readings, &meter.rows);
+    }
+
+    /// What `read_meter` would make of it.
+    pub(super) fn preview_meter(&self, core: &Core, meter: &ReactionMeter) -> ReactionMeter {
+        let mut readings = meter.readings.clone();
+        self.add_impulses(core, &mut readings, &meter.rows);
+        ReactionMeter {
+            readings,
+            ..ReactionMeter::default()
+        }
+    }
+
+    fn add_impulses(&self, core: &Core, readings: &mut [Reading], rows: &[Vec<Rows>]) {
+        let finer = if readings.is_empty() {
             Default::default()
         } else {
             core.finer_bodies()
         };
-        for (reading, rows) in meter.readings.iter_mut().zip(&meter.rows) {
+        for (reading, rows) in readings.iter_mut().zip(rows) {
             let solved = |slot| core.bodies[slot].is_dynamic() && !core.rb(slot).is_sleeping();
             if slots_of(core, &self.all[&reading.id].spec).any(solved) {
                 reading.pieces += 1;
@@ -278,17 +315,13 @@ impl Joints {
 
     /// Stores each reaction, and breaks the joints that cannot bear theirs. Returns those.
     pub fn finish_meter(&mut self, core: &mut Core, meter: ReactionMeter) -> Vec<(Id, Wrench)> {
-        let mut broken = Vec::new();
-        let piece = core.piece_dt();
-        for Reading { id, sum, pieces } in meter.readings {
+        let mut broken = meter.broken;
+        for reading in meter.readings {
+            let Reading { id, sum, pieces } = reading;
             let joint = self.joint_mut(id);
             // Asleep, a joint goes on bearing what it bore last.
             if pieces > 0 && sum.force.is_finite() && sum.torque.is_finite() {
-                let seconds = piece * pieces as f32;
-                joint.reaction = Wrench {
-                    force: sum.force / seconds,
-                    torque: sum.torque / seconds,
-                };
+                joint.reaction = reading.mean(core);
             }
             let (reaction, (force, torque)) =
                 (joint.reaction, joint.spec.strength.unwrap_or_default());

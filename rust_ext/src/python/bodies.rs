@@ -109,6 +109,10 @@ impl Engine {
         })
     }
 
+    fn ignore(&self, id: Id, other: Id, ignore: bool) -> PyResult<()> {
+        self.with_body(id, |world, slot| world.core.ignore(slot, other, ignore))
+    }
+
     fn mount(&self, id: Id, carrier: Option<Id>) -> PyResult<()> {
         self.tidy(|world| {
             let slot = world.core.bodies.slot(id);

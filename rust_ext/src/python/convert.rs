@@ -159,7 +159,6 @@ fn settings(record: &Bound<'_, PyTuple>) -> PyResult<Settings> {
         locks: locks(named!("lock_translation")) | locks(named!("lock_rotation")) << 3,
         constant_force: vector(named!("constant_force")),
         constant_torque: vector(named!("constant_torque")),
-        ignored: named!("ignored"),
     })
 }
 

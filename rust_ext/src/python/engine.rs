@@ -4,6 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
+use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -13,7 +14,7 @@ use super::shapes::PyAssembly;
 use crate::Id;
 use crate::core::body::Slot;
 use crate::core::{Options, Sleep};
-use crate::threads::{Threads, stay_on_this_thread};
+use crate::threads::{self, Threads};
 use crate::totals::Totals;
 use crate::world::World;
 
@@ -53,7 +54,6 @@ impl Engine {
                 "Another thread is using this world. Use each world from one thread at a time.",
             ));
         };
-        stay_on_this_thread();
         catch_unwind(AssertUnwindSafe(|| work(&mut state)))
             .unwrap_or_else(|panic| Err(failed(state.failure.insert(panic_message(&*panic)))))
     }
@@ -84,8 +84,7 @@ impl Engine {
 
 /// Runs work that belongs to no world, without the GIL.
 pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
-    stay_on_this_thread();
-    py.detach(|| catch_unwind(AssertUnwindSafe(work)))
+    py.detach(|| catch_unwind(AssertUnwindSafe(|| threads::alone(work))))
         .map_err(|panic| {
             PhysicsError::new_err(format!("The engine failed: {}", panic_message(&*panic)))
         })
@@ -135,6 +134,9 @@ impl Engine {
 
     fn step(&self, py: Python<'_>, horizon: f64) -> PyResult<Option<ReportRecord>> {
         self.with_state(|State { world, threads, .. }| {
+            if let Some(id) = world.core.find_crowd() {
+                return Err(PyOverflowError::new_err(id));
+            }
             world.kinematics.schedule_targets(horizon);
             let report = py.detach(|| threads.run(world.load(), || world.step()));
             Ok((!report.is_empty()).then(|| {
@@ -150,6 +152,10 @@ impl Engine {
 
     fn schedule_targets(&self, horizon: f64) -> PyResult<()> {
         self.with_world(|world| world.kinematics.schedule_targets(horizon))
+    }
+
+    fn skip(&self, steps: f64) -> PyResult<()> {
+        self.tidy(|world| world.skip(steps))
     }
 
     fn set_gravity(&self, gravity: Triple) -> PyResult<()> {
@@ -178,7 +184,7 @@ impl Engine {
                 .filter(|(_, b)| b.is_free() && !skipped.contains(&b.id))
             {
                 totals.add(
-                    &body.mass,
+                    &core.own_mass(slot),
                     body.settings.gravity_scale,
                     &core.shown(slot),
                     &core.velocity(slot),

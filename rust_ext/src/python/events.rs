@@ -87,6 +87,16 @@ impl Engine {
         self.tidy(|world| world.triggers.remove_trigger(&mut world.core, id))
     }
 
+    fn is_in_trigger(&self, id: Id, body: Id) -> PyResult<bool> {
+        self.with_world(|world| {
+            world
+                .triggers
+                .inside_trigger(id)
+                .binary_search(&body)
+                .is_ok()
+        })
+    }
+
     fn inside_trigger(&self, id: Id) -> PyResult<Vec<Id>> {
         self.with_world(|world| world.triggers.inside_trigger(id).to_vec())
     }

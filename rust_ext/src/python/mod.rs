@@ -14,7 +14,8 @@ mod vehicles;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// Nothing has been tried without the GIL.
+#[pymodule(gil_used = true)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BUILD_PROFILE", env!("BUILD_PROFILE"))?;
     module.add("BUILD_TAG", crate::saving::BUILD_TAG)?;

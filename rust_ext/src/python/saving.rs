@@ -10,6 +10,7 @@ use super::engine::{Engine, State};
 use crate::Id;
 use crate::core::Core;
 use crate::rows::motion_numbers;
+use crate::threads;
 use crate::world::World;
 
 type Options = (Triple, f32, Option<usize>, Option<Triple>, Option<usize>);
@@ -119,7 +120,7 @@ impl Engine {
 
     fn __getstate__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         let mut out = Vec::new();
-        self.with_world(|world| world.write_exact(&mut out))?;
+        self.with_world(|world| threads::alone(|| world.write_exact(&mut out)))?;
         Ok(PyBytes::new(py, &out))
     }
 

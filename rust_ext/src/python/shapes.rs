@@ -21,10 +21,10 @@ type PartRecord<'py> = (Bound<'py, PyShape>, Rigid, Bound<'py, PyTuple>, (u32, u
 pub struct PyShape(pub Shape);
 
 #[pyclass(frozen, name = "Assembly", module = "drawcall_rapier._native")]
-pub struct PyAssembly(pub Assembly);
+pub struct PyAssembly(pub Assembly, Vec<Py<PyShape>>);
 
 #[pymethods]
-impl PyAssembly {
+impl PyShape {
     #[new]
     fn from_pickle(data: &[u8]) -> PyResult<Self> {
         bincode::deserialize(data)
@@ -34,6 +34,28 @@ impl PyAssembly {
 
     fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
         Ok((bincode::serialize(&self.0).map_err(|_| unreadable())?,))
+    }
+}
+
+/// Its shapes are pickled as objects of their own, so each goes once however many use it.
+#[pymethods]
+impl PyAssembly {
+    #[new]
+    fn from_pickle(data: &[u8], shapes: Vec<Py<PyShape>>) -> PyResult<Self> {
+        let mut assembly: Assembly = bincode::deserialize(data).map_err(|_| unreadable())?;
+        for (part, shape) in assembly.parts.iter_mut().zip(&shapes) {
+            part.shape = shape.get().0.clone();
+        }
+        Ok(Self(assembly, shapes))
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>, &[Py<PyShape>])> {
+        let mut bare = self.0.clone();
+        (bare.parts.iter_mut()).for_each(|part| part.shape = Shape::plane());
+        Ok((
+            bincode::serialize(&bare).map_err(|_| unreadable())?,
+            &self.1,
+        ))
     }
 
     fn mass_properties(&self) -> (f64, Wide, Wide, WideQuaternion) {
@@ -143,7 +165,8 @@ impl Shapes {
                 InertiaRecord::Tensor(rows) => Inertia::Tensor(DMat3::from_cols_array_2d(&rows)),
             }),
         };
+        let shapes = parts.iter().map(|one| one.0.clone().unbind()).collect();
         let parts = parts.into_iter().map(part).collect::<PyResult<_>>()?;
-        Ok(PyAssembly(Assembly::new(parts, &authored)))
+        Ok(PyAssembly(Assembly::new(parts, &authored), shapes))
     }
 }

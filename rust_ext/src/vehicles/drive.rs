@@ -6,11 +6,12 @@ use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use super::footing::{Footing, find_footings, ground_proxy, is_unsteady, motion};
-use super::model::{Car, Motion, Plane, Proxy, Surface};
+use super::footing::{Footing, find_footings, ground_proxy, is_unsteady, least_mass, motion};
+use super::model::{Car, Motion, Plane, Proxy};
 use super::{Vehicle, Vehicles, chassis_of};
 use crate::Id;
 use crate::core::Core;
+use crate::core::ballast::Ballast;
 use crate::core::body::{Slot, Wrench};
 
 /// A sleeping car wakes when its ground has risen or sunk by this much, in m.
@@ -58,6 +59,26 @@ impl Vehicles {
         trips
     }
 
+    /// Each ground, and the car that stands on it.
+    pub fn grounds(&self) -> impl Iterator<Item = (Id, Id)> {
+        (self.all.iter()).flat_map(|(id, car)| car.touched().map(|(one, _)| (one.ground, *id)))
+    }
+
+    pub fn ask_for_ballast(&self, core: &Core, ballast: &mut Ballast) {
+        for (ground, car) in self.grounds() {
+            let is_free = |slot: &Slot| core.bodies[*slot].is_free();
+            let Some(slot) = core.bodies.find(ground).filter(is_free) else {
+                continue;
+            };
+            let least = least_mass(core, slot, self.all[&car].definition.mass);
+            let lack = least - 1.0 / core.own_mass(slot).inv_mass;
+            if lack > 0.0 && is_free(&core.bodies.slot(car)) {
+                let extra = ballast.entry(ground).or_default();
+                *extra = extra.max(lack);
+            }
+        }
+    }
+
     /// Shows each car how its body really moved.
     pub fn review_trips(&mut self, core: &Core, trips: Vec<Trip>) {
         let dt = core.dt().into();
@@ -80,14 +101,14 @@ impl Vehicles {
             let slot = core.bodies.slot(footing.ground);
             let ground = slots.iter().position(|s| *s == slot).unwrap_or_else(|| {
                 slots.push(slot);
-                grounds.push(ground_proxy(core, slot));
+                grounds.push(ground_proxy(core, slot, vehicle.definition.mass));
                 slots.len() - 1
             });
             let surface = (footing.surface.as_deref()).and_then(|n| self.surfaces.get(n));
             Some(Plane {
                 point: footing.point.as_dvec3(),
                 normal: footing.normal.as_dvec3().normalize(),
-                surface: *surface.unwrap_or(&Surface::REFERENCE),
+                surface: surface.copied().unwrap_or_else(|| footing.plain_surface()),
                 ground,
                 rise: None,
             })

@@ -7,17 +7,22 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Vehicle;
-use super::model::{Chassis, LEAST_UPRIGHTNESS, Motion, Proxy};
+use super::model::{Chassis, LEAST_UPRIGHTNESS, Motion, Proxy, Surface};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::{Slot, Velocity};
+use crate::core::pairs::PARTING_GAP;
 use crate::core::queries::scene::{Filter, Piece};
 use crate::core::queries::{Hit, Probe, RayProbe};
 
 /// How far a ray reaches beyond full droop, in m, to see ground that the step may bring near.
 const OVERSHOOT: f64 = 0.3;
-/// Wheels pass over dynamic bodies below this share of the car's mass, which could not bear them.
+/// A dynamic body below this share of the car's mass bears a wheel only if something bears it.
 const DEBRIS: f32 = 0.005;
+/// Ground is given ballast up to that share or, as it must not be squeezed into what it lies on, this.
+const PADDED: f32 = 0.05;
+/// Tyres have their whole grip from this friction on, where no surface says otherwise.
+const FULL_GRIP: f32 = 0.5;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Footing {
@@ -26,6 +31,18 @@ pub struct Footing {
     pub point: Vector,
     pub normal: Vector,
     pub surface: Option<Arc<str>>,
+    friction: f32,
+}
+
+impl Footing {
+    /// For ground whose surface is not known.
+    pub fn plain_surface(&self) -> Surface {
+        let grip = (self.friction / FULL_GRIP).clamp(0.001, 1.0).into();
+        Surface {
+            grip,
+            ..Surface::REFERENCE
+        }
+    }
 }
 
 /// A ray that sees only what can bear the car's wheel.
@@ -33,8 +50,22 @@ struct WheelProbe<'a> {
     core: &'a Core,
     car: Slot,
     debris_mass: f32,
+    /// Debris that is nearer to the ray's start is too tall to be driven over.
+    debris_distance: f32,
     up: Vector,
     ray: RayProbe,
+}
+
+impl WheelProbe<'_> {
+    fn is_supported(&self, slot: Slot) -> bool {
+        let core = self.core;
+        let mut contacts = core.pairs_of(slot).filter(|pair| pair.2.slot != self.car);
+        let rests = contacts.any(|(pair, _, _, is_first)| {
+            let normal = core.touch_normal(pair, || PARTING_GAP).unwrap_or_default();
+            normal.dot(self.up) * if is_first { -1.0 } else { 1.0 } > 0.5
+        });
+        rests || core.is_jointed(slot) || core.rb(slot).is_sleeping()
+    }
 }
 
 impl Probe for WheelProbe<'_> {
@@ -43,25 +74,17 @@ impl Probe for WheelProbe<'_> {
     }
 
     fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
-        let (bodies, tracks) = (&self.core.bodies, &self.core.tracks);
+        let bodies = &self.core.bodies;
         let slot = bodies.find(piece.id).filter(|slot| *slot != self.car)?;
         let body = &bodies[slot];
-        let debris = body.is_dynamic() && body.mass.inv_mass * self.debris_mass > 1.0;
-        if debris || bodies.pass_through(self.car, slot) {
+        let debris =
+            body.is_dynamic() && self.core.own_mass(slot).inv_mass * self.debris_mass > 1.0;
+        if debris && !self.is_supported(slot) || bodies.pass_through(self.car, slot) {
             return None;
         }
-        // Queries see a kinematic body at its goal, but the step starts from where it is.
-        let mut pose = *piece.pose;
-        if tracks.shown[slot] != tracks.current(slot) {
-            let collider = &self.core.engine.colliders[body.parts[piece.part as usize].handle];
-            pose = tracks.current(slot) * *collider.position_wrt_parent()?;
-        }
-        let piece = Piece {
-            pose: &pose,
-            ..*piece
-        };
-        let hit = self.ray.test(&piece, reach)?;
-        (hit.normal.dot(self.up) >= LEAST_UPRIGHTNESS as f32).then_some(hit)
+        let hit = self.ray.test(piece, reach)?;
+        let is_too_tall = debris && hit.distance < self.debris_distance;
+        (hit.normal.dot(self.up) >= LEAST_UPRIGHTNESS as f32 && !is_too_tall).then_some(hit)
     }
 }
 
@@ -93,6 +116,7 @@ pub(super) fn find_footings(
             core,
             car: slot,
             debris_mass: DEBRIS * definition.mass as f32,
+            debris_distance: definition.wheel_radius as f32 / 2.0,
             up,
             ray: RayProbe::new(chassis.place(definition.mount(wheel)).as_vec3(), -up),
         };
@@ -104,6 +128,7 @@ pub(super) fn find_footings(
             point: hit.point,
             normal: hit.normal,
             surface: part.material.surface.clone(),
+            friction: part.material.friction,
         })
     })
 }
@@ -128,10 +153,21 @@ pub(super) fn body_proxy(core: &Core, slot: Slot) -> Proxy {
     proxy
 }
 
+/// What a ground must weigh, with its ballast, to bear the car.
+pub(super) fn least_mass(core: &Core, ground: Slot, car_mass: f64) -> f32 {
+    let lies = core.bodies[ground].is_dynamic() && core.pairs_of(ground).next().is_some();
+    car_mass as f32 * if lies { PADDED } else { DEBRIS }
+}
+
 /// We cannot see what holds a dynamic ground up, so we expect it to go on as it did in the
 /// last step, and to yield to changes in the wheels' forces only.
-pub(super) fn ground_proxy(core: &Core, slot: Slot) -> Proxy {
+pub(super) fn ground_proxy(core: &Core, slot: Slot, car_mass: f64) -> Proxy {
     let mut proxy = body_proxy(core, slot);
+    // A light one is about to get its ballast.
+    let heft =
+        f64::from(least_mass(core, slot, car_mass) * core.bodies[slot].mass.inv_mass).max(1.0);
+    proxy.inverse_mass /= heft;
+    proxy.inverse_inertia /= heft;
     if core.bodies[slot].is_dynamic() && core.tracks.moved_before(slot) {
         let rate = 1.0 / f64::from(core.dt());
         let before = motion(&core.tracks[slot].previous_velocity);

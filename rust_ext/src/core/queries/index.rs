@@ -47,6 +47,10 @@ impl Index {
         std::mem::take(&mut self.displaced)
     }
 
+    pub fn displaced(&self) -> &BTreeSet<Id> {
+        &self.displaced
+    }
+
     /// The body is prepared as its proxy showed it, or gone.
     pub fn drop_proxy(&mut self, id: Id) {
         self.proxies.remove(&id);
