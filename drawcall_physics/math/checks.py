@@ -175,7 +175,10 @@ def array(
     node: object = None,
     limit: float = MAX_COORDINATE,
 ) -> NDArray[np.float64]:
-    """A contiguous float64 array of `shape` (None: any length), which may share `value`'s data."""
+    """A float64 array of `shape` (None: any length), which may share `value`'s data.
+
+    It is contiguous and aligned, as native code needs.
+    """
     wanted = "an array of shape " + str(shape).replace("None", "N")
     try:
         given = np.asarray(value)
@@ -192,6 +195,8 @@ def array(
     if given.size > MAX_ROWS:  # before the copy, which might not fit in memory
         rows(given.size // math.prod(filter(None, shape)), name, node)
     result = np.ascontiguousarray(given, dtype=np.float64)
+    if not result.flags.aligned:
+        result = result.copy()
     if result.size and not (-limit <= result.min() and result.max() <= limit):
         row = int(np.argwhere(~(np.abs(result) <= limit))[0][0])
         raise ValidationError(
