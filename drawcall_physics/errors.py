@@ -1,5 +1,6 @@
 """The library's exceptions and its warning."""
 
+import re
 import sys
 import warnings
 from types import FrameType
@@ -43,8 +44,13 @@ class PhysicsWarning(UserWarning):
 
 
 def named(message: str, node: Any) -> str:
-    """The message, led by the node's path if there is a node."""
-    return message if node is None else f"{node.path}: {message}"
+    """The message, led by the node's path if there is a node, and safe to print."""
+    return printable(message if node is None else f"{node.path}: {message}")
+
+
+def printable(text: str) -> str:
+    """The text with its control characters escaped, since names come from strangers' files."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def warn(message: str, node: Any = None) -> None:
@@ -56,4 +62,6 @@ def warn(message: str, node: Any = None) -> None:
     warnings.warn(named(message, node), PhysicsWarning, stacklevel=level)
 
 
+# What commands a terminal, breaks a line, reorders one, or cannot be encoded.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _OUR_PACKAGES = ("drawcall_physics.", "drawcall_rapier.")

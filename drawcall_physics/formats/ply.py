@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from trimesh.exchange.ply import load_ply
 
-from drawcall_physics.errors import warn
+from drawcall_physics.errors import printable, warn
 from drawcall_physics.formats.mesh_text import flaw, statements, without_mark
 from drawcall_physics.formats.polygons import triangulate
 from drawcall_physics.scene.geometry import MeshGeometry
@@ -194,7 +194,7 @@ def _loaded(encoding: str, elements: list[_Element], body: bytes) -> dict[str, C
     for number, element in enumerate(elements):
         records = loaded.get(str(number), {}).get("data")
         if records is None:
-            raise ValueError(f"its {element.name} data is missing")
+            raise ValueError(f"its {printable(element.name)} data is missing")
         tables[element.name] = {
             name: _column(records[name], element.size) for name in element.properties
         }
