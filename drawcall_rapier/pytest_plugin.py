@@ -1,11 +1,15 @@
-"""The `physics_world` fixture. pytest finds it once the package is installed."""
+"""The `physics_world` fixture. pytest finds it once the package is installed.
+
+Every project's tests load this file, so it imports the library only when the fixture is used.
+"""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from drawcall_physics.runtime.default import get_default_world, set_default_world
-from drawcall_rapier.world import RapierWorld, setup_world
+if TYPE_CHECKING:
+    from drawcall_rapier.world import RapierWorld
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -15,13 +19,16 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture
-def physics_world(request: pytest.FixtureRequest) -> Iterator[RapierWorld]:
+def physics_world(request: pytest.FixtureRequest) -> Iterator["RapierWorld"]:
     """A fresh default world, set up by `@pytest.mark.physics(**options)`.
 
-    Marks on the module, the class and the test add up, and the nearest wins.
+    Marks on the module, the classes, the test and its parameters add up, and the nearest wins.
     """
+    from drawcall_physics.runtime.default import get_default_world, set_default_world
+    from drawcall_rapier.world import setup_world
+
     options = {}
-    for mark in reversed(list(request.node.iter_markers("physics"))):
+    for mark in reversed([mark for mark in _marks(request.node) if mark.name == "physics"]):
         if mark.args:
             raise TypeError("pytest.mark.physics takes keywords, such as gravity=(0, 0, 0).")
         options.update(mark.kwargs)
@@ -29,3 +36,18 @@ def physics_world(request: pytest.FixtureRequest) -> Iterator[RapierWorld]:
     with setup_world(**options) as world:
         yield world
     set_default_world(None if earlier is None or earlier.disposed else earlier)
+
+
+def _marks(test: pytest.Item) -> Iterator[Any]:
+    """Its marks, nearest first. Some come again later.
+
+    pytest's own order has a base class before its subclass, and a test before its parameters.
+    """
+    if hasattr(test, "callspec"):
+        yield from test.callspec.marks
+    for node in reversed(test.listchain()):
+        if isinstance(node, pytest.Class):
+            for cls in node.obj.__mro__:
+                marks = vars(cls).get("pytestmark", [])
+                yield from marks if isinstance(marks, list) else [marks]
+        yield from node.own_markers

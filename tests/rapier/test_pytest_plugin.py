@@ -97,3 +97,59 @@ def test_misspelt_option_is_an_error(run_tests):
     )
     result.assert_outcomes(errors=1)
     result.stdout.fnmatch_lines(["*TypeError*gravty*"])
+
+
+def test_subclass_beats_its_base_and_a_parameter_beats_its_test(run_tests):
+    result = run_tests(
+        """
+        import pytest
+
+        physics = pytest.mark.physics
+
+        @physics(fixed_delta=0.5, max_substeps=7)
+        class Base:
+            def test_class(self, physics_world):
+                assert (physics_world.fixed_delta, physics_world.max_substeps) == (0.25, 7)
+
+        @physics(fixed_delta=0.25)
+        class TestDecorated(Base):
+            pass
+
+        class TestAssigned(Base):
+            pytestmark = physics(fixed_delta=0.25)
+
+        @physics(fixed_delta=0.5)
+        @pytest.mark.parametrize("delta", [0.5, pytest.param(0.1, marks=physics(fixed_delta=0.1))])
+        def test_parameter(physics_world, delta):
+            assert physics_world.fixed_delta == delta
+
+        @physics(fixed_delta=0.5)
+        @physics(fixed_delta=0.2)
+        def test_stacked(physics_world):
+            assert physics_world.fixed_delta == 0.2
+        """
+    )
+    result.assert_outcomes(passed=5)
+
+
+def test_nothing_heavy_is_imported_until_the_fixture_is_used(run_tests):
+    result = run_tests(
+        """
+        import sys
+
+        HEAVY = {"numpy", "pyrr", "drawcall_physics", "drawcall_rapier._native"}
+
+        def test_before():
+            assert "drawcall_rapier.pytest_plugin" in sys.modules
+            assert not HEAVY & sys.modules.keys()
+
+        def test_after(physics_world):
+            import drawcall_rapier
+
+            assert HEAVY <= sys.modules.keys()
+            assert type(physics_world) is drawcall_rapier.RapierWorld
+            assert "setup_world" in dir(drawcall_rapier)
+            assert not hasattr(drawcall_rapier, "setup")
+        """
+    )
+    result.assert_outcomes(passed=2)
