@@ -1,6 +1,6 @@
 """Drop balls through a board of pegs in many seeded episodes, and count those that hit a cup.
 
-Threads, processes and Ray all give the same scores. Needs tqdm: the `examples` extra.
+Threads, processes and Ray all give the same scores. `--ray` needs the `ray` extra.
 """
 
 import argparse
@@ -75,10 +75,14 @@ def evaluate(executor: Executor, seeds: range) -> list[int]:
 class RayExecutor(Executor):
     """Hands each call to Ray as a task."""
 
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+    def __init__(self) -> None:
         import ray
 
-        return ray.remote(lambda: function(*args, **kwargs)).remote().future()
+        # Decorated once, because Ray pickles and uploads each remote function that is made.
+        self._call = ray.remote(lambda call: call())
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return self._call.remote(partial(function, *args, **kwargs)).future()
 
 
 @contextmanager

@@ -3,9 +3,12 @@
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
+import episodes
 import pytest
 import rollback
 
@@ -81,3 +84,18 @@ def test_missing_ray_is_explained_in_one_line():
 )
 def test_negative_count_is_refused(name, option):
     assert f"{option} must be" in run(name, f"{option}=-1", status=2).stderr
+
+
+def test_ray_is_given_one_remote_function_for_all_episodes(monkeypatch):
+    decorated = []
+
+    def remote(function):
+        decorated.append(function)
+        return SimpleNamespace(
+            remote=lambda *values: SimpleNamespace(future=lambda: pool.submit(function, *values))
+        )
+
+    monkeypatch.setitem(sys.modules, "ray", SimpleNamespace(remote=remote))
+    with ThreadPoolExecutor(1) as pool:
+        assert list(episodes.RayExecutor().map(pow, (2, 3, 4), (2, 2, 2))) == [4, 9, 16]
+    assert len(decorated) == 1
