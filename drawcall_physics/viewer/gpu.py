@@ -11,6 +11,7 @@ from PIL import Image
 from pyglet.graphics.shader import Shader
 
 from drawcall_physics.errors import UnsupportedError, warn
+from drawcall_physics.images import pixels_of
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import TextureLike
 from drawcall_physics.viewer.view import SHADOW_SIZE
@@ -136,8 +137,8 @@ def _read(source: TextureLike) -> Image.Image:
         return Image.fromarray(source).convert("RGBA")
     try:
         with Image.open(source) as image:
-            return image.convert("RGBA")
-    except OSError as error:
+            return Image.fromarray(pixels_of(image, alpha=True))
+    except Exception as error:  # Pillow's decoders raise many kinds
         warn(f"the texture {source} cannot be read, so it is left out: {error}")
         return Image.new("RGBA", (1, 1), "white")
 

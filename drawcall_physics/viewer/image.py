@@ -5,6 +5,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.files import write_whole
+from drawcall_physics.images import as_png
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.runtime.member import WorldObject
@@ -66,7 +68,7 @@ def save_image(
     finally:
         if previous is not None and previous.canvas is not None:
             previous.set_current()
-    picture.save(path, "PNG")
+    write_whole(path, as_png(picture))
 
 
 @cache

@@ -1,10 +1,10 @@
 """save_gltf: a scene and its physics, as one glTF file."""
 
 import os
-import uuid
 from pathlib import Path
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.files import write_whole
 from drawcall_physics.formats.gltf.writing_scene import SceneWriter
 from drawcall_physics.math import checks
 from drawcall_physics.scene.node import Node
@@ -30,18 +30,4 @@ def save_gltf(root: Node, path: str | os.PathLike[str]) -> None:
     draft = SceneWriter(root).draft
     data = draft.as_glb() if suffix == ".glb" else draft.as_gltf()
     draft.warn_of_losses(file.name)
-    _replace(file, data)
-
-
-def _replace(file: Path, data: bytes) -> None:
-    """Write beside the file and then rename, so that it is never seen half written."""
-    target = Path(os.path.realpath(file))
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        try:
-            partial.write_bytes(data)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(file)) from None
+    write_whole(file, data)
