@@ -1,5 +1,6 @@
 """The window: it shows pictures, and turns pyglet's events into keys, camera moves and grabs."""
 
+import os
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -8,19 +9,21 @@ import pyglet
 from pyglet.window import key, mouse
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.files import write_whole
+from drawcall_physics.images import as_png
 from drawcall_physics.viewer import display
 from drawcall_physics.viewer.camera import Camera
 from drawcall_physics.viewer.gpu import Canvas
 from drawcall_physics.viewer.grab import Grab
 from drawcall_physics.viewer.hud import Hud
-from drawcall_physics.viewer.keys import NAMES, Keyboard
+from drawcall_physics.viewer.key_symbols import KeySymbols
+from drawcall_physics.viewer.keys import Keyboard
 from drawcall_physics.viewer.renderer import Renderer
 from drawcall_physics.viewer.staging import Stage
 from drawcall_physics.viewer.view import Array
 from drawcall_physics.world.debug import DebugLines
 from drawcall_physics.world.world import PhysicsWorld
 
-_KEY_NAMES = {getattr(key, f"_{name}" if name.isdigit() else name.upper()): name for name in NAMES}
 _ORBIT = 4.0  # rad, for a drag over the window's height
 _ZOOM = 0.88  # for a click of the wheel
 
@@ -46,6 +49,7 @@ class Window:
         self._native = display.open_window(
             width=size[0], height=size[1], caption=title, resizable=True
         )
+        self._symbols = KeySymbols(self._native)
         self._renderer = Renderer()
         self._hud = Hud(self._native.get_framebuffer_size()[0] / self._native.width)
         self._native.push_handlers(self)
@@ -77,9 +81,9 @@ class Window:
         """Save the last picture, without its text, under a new name in the working directory."""
         assert self._canvas is not None
         paths = (Path(f"screenshot-{number:03}.png") for number in count(1))
-        path = next(path for path in paths if not path.exists())
+        path = next(path for path in paths if not os.path.lexists(path))
         self._native.switch_to()
-        self._canvas.image().save(path)
+        write_whole(path, as_png(self._canvas.image()))
         return path
 
     def release(self) -> None:
@@ -101,15 +105,17 @@ class Window:
         return True
 
     def on_deactivate(self) -> None:
-        self._keyboard.down.clear()  # their releases will go to another window
+        # The releases of the keys that are down will go to another window.
+        self._keyboard.down.clear()
+        self._symbols.release_all()
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if symbol in _KEY_NAMES:
-            self._keyboard.press(_KEY_NAMES[symbol])
+        for name in self._symbols.names(symbol):
+            self._keyboard.press(name)
         return True  # or else pyglet closes on Escape, even if the app has taken that key
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
-        self._keyboard.down.discard(_KEY_NAMES.get(symbol, ""))
+        self._keyboard.down.difference_update(self._symbols.names(symbol))
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         self._pointer = x, y

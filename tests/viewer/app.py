@@ -22,6 +22,8 @@ scene = Scene().add(cube, post)
 viewer = Viewer(scene, world, title="under test", size=(480, 360), eye=(0, 0, 10), target=(0, 0, 0))
 counts = {"frames": 0, "presses": 0, "resets": 0, "fastest_gain": 0.0}
 speed = 0.0
+WATCHED = "0", "minus", "tab", "lalt", "a", "slash", "equal", "plus"
+heard = []
 
 
 def count(name):
@@ -47,6 +49,8 @@ def report():
         "joints": len(world.joints),
         "paused": viewer.paused,
         "held": viewer.is_key_down("w"),
+        "down": [key for key in WATCHED if viewer.is_key_down(key)],
+        "heard": heard,
     }
     print(json.dumps(facts | counts), flush=True)
 
@@ -65,4 +69,6 @@ viewer.on_key("6", lambda: viewer.on_key("p", lambda: count("presses")))
 viewer.on_key("7", lambda: setattr(viewer, "status", "Some words of the app's own"))
 viewer.on_key("8", lambda: 1 / 0)
 viewer.on_key("9", world.dispose)
+for key in WATCHED:
+    viewer.on_key(key, lambda key=key: heard.append(key))
 viewer.run()

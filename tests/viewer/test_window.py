@@ -290,3 +290,35 @@ def test_example_plays_in_a_window(start, name):
 
     window.press("Escape")
     assert window.ending() == (0, "")
+
+
+# By their codes on Xvfb's keyboard, because xdotool works Shift by itself for a key that it names.
+SHIFT, EQUAL = 50, 21
+CODES = {"0": 19, "minus": 20, "tab": 23, "lalt": 64, "a": 38, "slash": 61}
+
+
+def test_a_key_is_the_same_key_under_shift(window):
+    for name, code in CODES.items():
+        window.xdotool("keydown", code, "keydown", SHIFT, "keyup", code, "keyup", SHIFT)
+        assert window.state().down == []
+
+        window.xdotool("keydown", SHIFT, "keydown", code, "keyup", SHIFT)
+        down = window.state().down
+        window.xdotool("keyup", code)
+        assert (down, window.state().down) == ([name], [])
+
+    assert window.state().heard == [name for name in CODES for _ in range(2)]
+
+
+def test_a_key_is_also_heard_as_what_it_types(window):
+    window.xdotool("keydown", SHIFT, "keydown", EQUAL, "keyup", SHIFT, "keyup", EQUAL)
+
+    assert (window.state().heard, window.state().down) == (["equal", "plus"], [])
+
+
+def test_a_key_that_was_let_go_in_another_window_is_heard_again(window, start):
+    window.xdotool("keydown", "a")
+    start(EXAMPLES / "door.py", ".*[Dd]oor.*")
+    window.xdotool("keyup", "a", "windowfocus", "--sync", window.id, "key", "a")
+
+    assert window.state().heard == ["a", "a"]
