@@ -12,6 +12,8 @@ from drawcall_physics.viewer.staging import Stage
 from drawcall_physics.world.debug import DebugLines
 
 _SAMPLERS = {"image": 0, "shadows": 1}
+# A software driver keeps every triangle until it is made to finish, at over 100 bytes each.
+_CORNERS_PER_CALL = 3_000_000
 _HIDDEN_LINE_OPACITY = 0.25
 _DEBUG_EXPOSURE = 0.16  # thin lines would be lost in a sunlit picture
 
@@ -121,10 +123,16 @@ class Renderer:
                 gl.glBindTexture(gl.GL_TEXTURE_2D, self._textures[style.texture_key].name)
             shape = self._shapes[style.geometry]
             gl.glBindVertexArray(shape.array)
-            gpu.feed(self._buffers["matrices"], 3, (4, 4, 4, 4), rows.start)
-            gpu.feed(self._buffers["instances"], 7, (4, 4, 3), rows.start)
-            count = rows.stop - rows.start
-            gl.glDrawElementsInstanced(gl.GL_TRIANGLES, shape.count, gl.GL_UNSIGNED_INT, 0, count)
+            step = max(1, _CORNERS_PER_CALL // max(shape.count, 1))
+            for first in range(rows.start, rows.stop, step):
+                gpu.feed(self._buffers["matrices"], 3, (4, 4, 4, 4), first)
+                gpu.feed(self._buffers["instances"], 7, (4, 4, 3), first)
+                count = min(step, rows.stop - first)
+                gl.glDrawElementsInstanced(
+                    gl.GL_TRIANGLES, shape.count, gl.GL_UNSIGNED_INT, 0, count
+                )
+                if first + step < rows.stop:
+                    gl.glFinish()
         gl.glDisable(gl.GL_CULL_FACE)
 
     def _draw_lines(self, lines: DebugLines, uniforms: dict[str, Any]) -> None:

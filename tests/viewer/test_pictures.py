@@ -288,3 +288,17 @@ def test_picture_does_not_depend_on_earlier_ones(draw):
     draw(card(texture=np.zeros((2, 2, 3), np.uint8)), card(color="#00f8"), size=(31, 77))
 
     assert (draw(card()) == first).all()
+
+
+@pytest.mark.slow
+def test_copies_that_take_several_draw_calls_are_all_drawn(opengl, tmp_path):
+    def row_of(geometry):
+        meshes = [Mesh(geometry, position=(2 * i, 0, 0), color=(i / 4, 0, 1)) for i in range(5)]
+        save_image(Scene().add(*meshes), tmp_path / "row.png", size=(96, 48))
+        return np.asarray(Image.open(tmp_path / "row.png"))
+
+    cube = BoxGeometry()
+    padded = np.vstack((cube.indices, np.zeros((400_000, 3), int)))  # triangles with no area
+    light, heavy = (MeshGeometry(cube.vertices, faces) for faces in (cube.indices, padded))
+
+    assert np.array_equal(row_of(heavy), row_of(light))
