@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from drawcall_physics.errors import FormatError, UnsupportedError
+from drawcall_physics.formats.gltf.budget import checked_memory
 from drawcall_physics.formats.gltf.geometry import read_geometry
 from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import wrong_type
@@ -19,21 +20,23 @@ _READERS = {
 }
 
 
-def load_geometry(path: str | os.PathLike[str]) -> MeshGeometry:
+def load_geometry(path: str | os.PathLike[str], *, max_memory: float | None = None) -> MeshGeometry:
     """All the faces in a glTF, GLB, OBJ, STL or PLY file, as one geometry in its units and axes.
 
     Polygons are split into triangles, and a glTF scene's meshes are placed as its nodes say.
     Normals and texture coordinates are kept; materials and colours are not read. Lines and
     curves are left out, with a warning.
 
+    max_memory: for glTF, as in load_gltf. Here each placing of a mesh takes memory of its own.
+
     Raises FormatError for a file that is damaged or has no faces, FileNotFoundError for one that
     is missing, and UnsupportedError if STL or PLY lacks the `formats` extra.
     """
     if not isinstance(path, str | os.PathLike):
         raise wrong_type(path, "path", "a string or a Path")
-    file = Path(path)
+    file, max_memory = Path(path), checked_memory(max_memory)
     if file.suffix.lower() in _GLTF:
-        return read_geometry(file)
+        return read_geometry(file, max_memory)
     data = file.read_bytes()
     module = _READERS.get(file.suffix.lower())
     if module is None:

@@ -242,3 +242,27 @@ def test_bad_arguments_are_refused(level, tmp_path):
         load_gltf(level.write(), world="earth")
     with pytest.raises(TypeError, match="allow_outside_folder"):
         load_gltf(level.write(), allow_outside_folder="no")
+
+
+@pytest.mark.parametrize(
+    "uri", ["loop/../door/a.bin", "loop/../window.bin", "absent/../door/a.bin"]
+)
+def test_a_loop_of_links_hides_no_way_out_of_the_folder(draft, uri):
+    draft.node("model", mesh=draft.mesh())
+    (draft.folder.parent / "a.bin").write_bytes(draft.binary)
+    for link, target in {"loop": "loop", "door": "..", "window.bin": "../a.bin"}.items():
+        (draft.folder / link).symlink_to(target)
+
+    for load in (load_gltf, load_geometry):
+        with pytest.raises(FormatError, match="outside the model's folder"):
+            load(draft.write(uri=uri))
+
+
+def test_a_later_version_is_read_unless_its_min_version_forbids_it(draft):
+    draft.node("model")
+    draft.json["asset"] = {"version": "2.9", "minVersion": "2.0"}
+    assert load_gltf(draft.write()).find("model")
+
+    draft.json["asset"]["minVersion"] = "2.9"
+    with pytest.raises(FormatError, match=r"asset\.minVersion is '2\.9'"):
+        load_gltf(draft.write())

@@ -5,13 +5,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.formats.gltf.document import Document
+from drawcall_physics.formats.gltf.document import Document, extent
 from drawcall_physics.formats.gltf.entries import Entry
+from drawcall_physics.math.checks import show
 
 _UNSIGNED = {5121: "<u1", 5123: "<u2", 5125: "<u4"}
 _COMPONENTS = {5120: "<i1", 5122: "<i2", 5126: "<f4", **_UNSIGNED}
 # An accessor without a buffer view costs the file nothing, however long it is.
 _MAX_UNSTORED_ROWS = 5_000_000
+_NUMBER_BYTES = 16  # a float64, and two float32 on its way into a geometry
+_LAYOUT = "byteOffset", "componentType", "count", "normalized", "type"
+
+
+def identity(document: Document, user: Entry, key: str) -> object:
+    """Equal for the accessors that read the same bytes alike. None if `key` is absent."""
+    if key not in user:
+        return None
+    accessor = user.follow(key, document.table("accessors"))
+    if "sparse" in accessor or "bufferView" not in accessor:
+        return accessor
+    data, stride = document.view(accessor)
+    return extent(data), stride, show([accessor.values.get(name) for name in _LAYOUT])
 
 
 def read_vectors(document: Document, user: Entry, key: str, width: int) -> NDArray[np.float64]:
@@ -22,7 +36,7 @@ def read_vectors(document: Document, user: Entry, key: str, width: int) -> NDArr
     if not np.isfinite(stored).all():
         row = np.argwhere(~np.isfinite(stored))[0, 0]
         raise accessor.flaw(f"has a number that is not finite in row {row}")
-    rows = stored.astype(np.float64)
+    rows = stored.astype(np.float64, order="C")
     if accessor.flag("normalized") and stored.dtype.kind != "f":
         return np.maximum(rows / np.iinfo(stored.dtype).max, -1)
     return rows
@@ -44,10 +58,13 @@ def _rows(document: Document, accessor: Entry, types: dict[int, str], width: int
     elif count > _MAX_UNSTORED_ROWS:
         raise accessor.flaw(f"has no bufferView, so its limit is {_MAX_UNSTORED_ROWS:,} rows")
     else:
-        rows = np.zeros((count, width), dtype)
+        rows = np.broadcast_to(np.zeros((), dtype), (count, width))
+    document.reserve(_NUMBER_BYTES * rows.size, accessor.place)
     if "sparse" in accessor:
         sparse = accessor.child("sparse")
         changes, where = sparse.integer("count", low=1), sparse.child("indices")
+        if changes > count:
+            raise sparse.flaw(f"is {changes:,}, but the accessor has {count:,} rows", "count")
         index_type = _UNSIGNED[where.choice("componentType", _UNSIGNED)]
         indices = _below(count, _stored(document, where, index_type, changes, 1), where)
         rows = rows.copy()

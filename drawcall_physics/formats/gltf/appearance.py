@@ -2,18 +2,24 @@
 
 import io
 import warnings
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.formats.gltf.document import Document
+from drawcall_physics.formats.gltf.document import Document, extent
 from drawcall_physics.formats.gltf.entries import Entry, Flaw
-from drawcall_physics.formats.gltf.meshes import Primitive, base_texture
+from drawcall_physics.formats.gltf.meshes import Primitive, base_texture, geometry_bytes
+from drawcall_physics.images import pixels_of
 from drawcall_physics.scene.geometry import MeshGeometry
 from drawcall_physics.scene.mesh import Color, Mesh
 
 _MAX_PIXELS = 8192**2  # of one image
+_MESH_BYTES = 2048
 _LEFT_OUT = "textures that cannot be read are left out"
+_OUR_CUTOFF = 0.5  # a Mesh is cut out where its texture's alpha is below this
+
+Pixels: TypeAlias = NDArray[np.uint8]
 
 
 class Appearances:
@@ -21,29 +27,35 @@ class Appearances:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._images: dict[tuple[Entry, bool], NDArray[np.uint8] | None] = {}
+        self._images: dict[object, Pixels | str] = {}  # or why it cannot be read
         self._faceted: dict[MeshGeometry, MeshGeometry] = {}
 
-    def mesh(self, primitive: Primitive) -> Mesh:
+    def mesh(self, primitive: Primitive, user: Entry) -> Mesh:
+        self._document.reserve(_MESH_BYTES, user.place)
         mesh, material = Mesh(self._geometry(primitive), collide=False), primitive.material
         if material is not None:
-            opaque = material.text("alphaMode", "OPAQUE") == "OPAQUE"
-            mesh.color = _color(material.child("pbrMetallicRoughness"), opaque)
+            *color, alpha = _color(material.child("pbrMetallicRoughness"))
+            alpha, cutoff = _transparency(material, alpha)
+            mesh.color = *color, alpha
             if base_texture(material).values and primitive.geometry.uvs is not None:
-                mesh.texture = self._texture(base_texture(material), opaque)
+                mesh.texture = self._texture(base_texture(material), cutoff)
         return mesh
 
     def _geometry(self, primitive: Primitive) -> MeshGeometry:
         """What to draw. Without normals glTF wants flat faces, which need vertices of their own."""
         shared = primitive.geometry
-        if primitive.faceted and shared not in self._faceted:
-            corners = shared.indices.ravel()
-            self._document.spend("array rows", len(corners), "a mesh without normals")
+        if not primitive.faceted:
+            return shared
+        if shared not in self._faceted:
+            corners, place = shared.indices.ravel(), "a mesh without normals"
+            self._document.spend("array rows", len(corners), place)
+            size = geometry_bytes(len(corners), len(corners), False, shared.uvs is not None)
+            self._document.reserve(size, place)
             uvs = None if shared.uvs is None else shared.uvs[corners]
             self._faceted[shared] = MeshGeometry(shared.vertices[corners], uvs=uvs)
-        return self._faceted.get(shared, shared)
+        return self._faceted[shared]
 
-    def _texture(self, reference: Entry, opaque: bool) -> NDArray[np.uint8] | None:
+    def _texture(self, reference: Entry, cutoff: float | None) -> Pixels | None:
         document = self._document
         texture = reference.follow("index", document.table("textures"))
         user = texture if "source" in texture else texture.child("extensions", "EXT_texture_webp")
@@ -51,46 +63,66 @@ class Appearances:
             document.note(_LEFT_OUT, texture, "it has no PNG, JPEG or WebP image")
             return None
         image = user.follow("source", document.table("images"))
-        if (image, opaque) not in self._images:
-            self._images[image, opaque] = self._image(image, opaque)
-        return self._images[image, opaque]
-
-    def _image(self, image: Entry, opaque: bool) -> NDArray[np.uint8] | None:
-        document = self._document
         packed = document.view(image)[0] if "bufferView" in image else None
         try:
-            pixels = _decoded(document.content(image) if packed is None else bytes(packed), opaque)
+            data = document.content(image) if packed is None else packed
         except Flaw as flaw:
             document.note(_LEFT_OUT, image, str(flaw))
             return None
-        document.spend("texture pixels", pixels.shape[0] * pixels.shape[1], image.place)
+        key = extent(data), cutoff
+        if key not in self._images:
+            self._images[key] = self._decoded(image, data, cutoff)
+        if isinstance(pixels := self._images[key], str):
+            document.note(_LEFT_OUT, image, pixels)
+            return None
+        return pixels
+
+    def _decoded(
+        self, entry: Entry, data: bytes | memoryview, cutoff: float | None
+    ) -> Pixels | str:
+        try:
+            from PIL import Image, UnidentifiedImageError
+        except ImportError:
+            return "it needs Pillow: pip install 'drawcall-physics[formats]'"
+        document = self._document
+        try:
+            document.reserve(len(data), entry.place)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # about metadata, and about sizes that we refuse
+                image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
+                count = image.width * image.height
+                if count > _MAX_PIXELS:
+                    return f"it has more than {_MAX_PIXELS:,} pixels"
+                copies = 3 if image.format == "WEBP" else 1  # that the decoder holds meanwhile
+                document.reserve(4 * count, entry.place, passing=4 * count * copies)
+                document.spend("texture pixels", count, entry.place)
+                pixels = pixels_of(image, alpha=cutoff is not None)
+        except UnidentifiedImageError:
+            return "it is no PNG, JPEG or WebP image"
+        except Exception as error:  # a Flaw of the budget, or any of Pillow's many kinds
+            return str(error) or type(error).__name__
+        if cutoff is not None and cutoff != _OUR_CUTOFF:
+            pixels[..., 3] = (pixels[..., 3] >= 255 * cutoff) * np.uint8(255)
+        pixels.flags.writeable = False
         return pixels
 
 
-def _color(surface: Entry, opaque: bool) -> Color:
+def _color(surface: Entry) -> Color:
     """The linear factor as sRGB. Exporters overshoot 1 by rounding, and for glowing colours."""
     *linear, alpha = np.clip(surface.numbers("baseColorFactor", (1, 1, 1, 1)), 0, 1).tolist()
     r, g, b = (12.92 * c if c <= 0.0031308 else 1 + 1.055 * (c ** (1 / 2.4) - 1) for c in linear)
-    return r, g, b, 1.0 if opaque else alpha
+    return r, g, b, alpha
 
 
-def _decoded(data: bytes, opaque: bool) -> NDArray[np.uint8]:
-    try:
-        from PIL import Image, UnidentifiedImageError
-    except ImportError:
-        raise Flaw("it needs Pillow: pip install 'drawcall-physics[formats]'") from None
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about metadata, and about sizes that we refuse
-            image: Image.Image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
-            if image.width * image.height > _MAX_PIXELS:
-                raise ValueError(f"it has more than {_MAX_PIXELS:,} pixels")
-            if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            pixels = np.asarray(image.convert("RGB" if opaque else "RGBA"))
-    except UnidentifiedImageError:
-        raise Flaw("it is no PNG, JPEG or WebP image") from None
-    except Exception as error:  # Pillow's decoders raise many kinds
-        raise Flaw(str(error)) from error
-    pixels.flags.writeable = False
-    return pixels
+def _transparency(material: Entry, alpha: float) -> tuple[float, float | None]:
+    """The colour's alpha, and that of the texture below which it is cut out, if it ever is."""
+    mode = material.text("alphaMode", "OPAQUE")
+    if mode == "OPAQUE":
+        return 1.0, None
+    if mode != "MASK":
+        return alpha, _OUR_CUTOFF
+    # A mask is solid where the product of the two alphas reaches the cutoff, and gone elsewhere.
+    cutoff = material.number("alphaCutoff", 0.5)
+    if alpha < cutoff:
+        return 0.0, _OUR_CUTOFF
+    return 1.0, cutoff / alpha if cutoff > 0 else None

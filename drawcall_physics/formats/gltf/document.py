@@ -6,20 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from drawcall_physics.errors import FormatError, warn
+from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.gltf.entries import PHYSICS, SHAPES, Entry, Flaw
-from drawcall_physics.formats.gltf.resources import read_uri
+from drawcall_physics.formats.gltf.resources import Resources
 from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import show
-
-# The most that one file may ask for, so that a small file cannot use up the memory.
-LIMITS = {
-    "nodes": 200_000,
-    "placed primitives": 1_000_000,
-    "array rows": 50_000_000,
-    "texture pixels": 2**29,
-    "collision filters": 1000,
-}
 
 COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
 # Extensions that are read, or that only change how things look.
@@ -33,14 +27,20 @@ _NAMES_SHOWN = 8
 class Document:
     """The parts of a file, which are read as they are needed."""
 
-    def __init__(self, path: Path, allow_outside_folder: bool) -> None:
+    def __init__(self, path: Path, allow_outside_folder: bool, max_memory: float | None) -> None:
         self.path = path
-        self._allow_outside_folder = allow_outside_folder
-        text, self._binary = _split(path.read_bytes())
+        data, budget = path.read_bytes(), Budget(max_memory)
+        budget.earn(len(data))
+        self.spend, self.reserve = budget.spend, budget.reserve
+        self.content = Resources(path.parent, allow_outside_folder, budget).content
+        text, self._binary = _split(data)
         self.root = _parsed(text)
+        # Release 0.1.0 signed its files so, and wrote them as if no scale had a sign.
+        self.has_signed_axes = (
+            self.root.child("asset").values.get("generator") != "drawcall-physics"
+        )
         self._tables: dict[tuple[str, ...], list[Entry]] = {}
         self._buffers: dict[Entry, memoryview] = {}
-        self._spent = dict.fromkeys(LIMITS, 0)
         self._losses: dict[str, dict[str, None]] = {}
         self.spend("nodes", len(self.root.items("nodes")), "nodes")
 
@@ -49,10 +49,6 @@ class Document:
         if keys not in self._tables:
             self._tables[keys] = self.root.child(*keys[:-1]).children(keys[-1])
         return self._tables[keys]
-
-    def content(self, entry: Entry) -> bytes:
-        """The bytes that an entry's `uri` names."""
-        return read_uri(entry, self.path.parent, self._allow_outside_folder)
 
     def view(self, user: Entry) -> tuple[memoryview, int]:
         """The bytes of the `bufferView` that `user` refers to, and their stride or 0."""
@@ -63,15 +59,6 @@ class Document:
         if end > len(data):
             raise view.flaw(f"ends at byte {end:,} of a buffer of {len(data):,}")
         return data[start:end], view.integer("byteStride", 0)
-
-    def spend(self, what: str, amount: int, place: str) -> None:
-        """Count towards one of the LIMITS, before the memory is taken."""
-        self._spent[what] += amount
-        if self._spent[what] > LIMITS[what]:
-            raise Flaw(
-                f"{place} takes the file past the limit of {LIMITS[what]:,} {what}. "
-                "Split or simplify the model"
-            )
 
     def note(self, loss: str, entry: Entry, detail: str = "") -> None:
         """Record that something was approximated or left out, for one warning about all such."""
@@ -107,12 +94,19 @@ class Document:
 
 
 @contextmanager
-def opened(path: Path, allow_outside_folder: bool) -> Iterator[Document]:
+def opened(
+    path: Path, allow_outside_folder: bool = False, max_memory: float | None = None
+) -> Iterator[Document]:
     """The file, whose flaws become FormatErrors."""
     try:
-        yield Document(path, allow_outside_folder)
+        yield Document(path, allow_outside_folder, max_memory)
     except Flaw as flaw:
         raise FormatError(f"Cannot read {path}: {str(flaw).rstrip('.')}.") from flaw.__cause__
+
+
+def extent(data: bytes | memoryview) -> tuple[int, int]:
+    """Where a document's bytes lie in memory, which is the same however they were named."""
+    return np.frombuffer(data, np.uint8).ctypes.data, len(data)
 
 
 def compressed(entry: Entry, extension: str, key: str = "") -> Flaw:
@@ -160,6 +154,11 @@ def _parsed(text: bytes) -> Entry:
     except (ValueError, RecursionError) as error:
         raise Flaw(f"its JSON is damaged or cut short ({error})") from error
     asset = root.child("asset")
+    # A later 2.x can be read as 2.0, unless it says here that it cannot.
+    if (least := asset.text("minVersion", "2.0")) not in ("1.0", "2.0"):
+        raise asset.flaw(
+            f"is {show(least)}, but only 2.0 is read. Export it as glTF 2.0", "minVersion"
+        )
     if asset.text("version").partition(".")[0] != "2":
         raise asset.flaw(f"is {show(asset.text('version'))}. Export it as glTF 2.0", "version")
     return root

@@ -9,9 +9,9 @@ from drawcall_physics.formats.gltf.meshes import Meshes
 from drawcall_physics.scene.geometry import MeshGeometry
 
 
-def read_geometry(path: Path) -> MeshGeometry:
+def read_geometry(path: Path, max_memory: float | None) -> MeshGeometry:
     """All the triangles that the default scene draws, where it places them."""
-    with opened(path, allow_outside_folder=False) as document:
+    with opened(path, max_memory=max_memory) as document:
         document.check_extensions()
         meshes = Meshes(document)
         nodes = scene_nodes(document, read_nodes(document))

@@ -33,8 +33,11 @@ class Constraint(NamedTuple):
     drives: dict[str, JointDrive]
 
 
-def read_constraints(document: Document, description: Entry) -> list[Constraint]:
-    """Mostly one. A second takes what overlaps the first, such as a hard stop behind a soft one."""
+def read_constraints(document: Document, description: Entry, backward: bool) -> list[Constraint]:
+    """Mostly one. A second takes what overlaps the first, such as a hard stop behind a soft one.
+
+    backward: whether our axes point against the file's, so that offsets change their sign.
+    """
     constraints = [Constraint({}, {})]
 
     def put(field: int, key: Any, value: Any) -> None:
@@ -47,12 +50,16 @@ def read_constraints(document: Document, description: Entry) -> list[Constraint]
             raise description.flaw(f"is past the limit of {_MAX_TERMS} entries", key)
     for entry in description.children("limits"):
         with entry.blamed():
-            for dofs, limits in _limits(document, entry):
+            for dofs, limits in _limits(document, entry, backward):
                 put(0, dofs, limits)
     for entry in description.children("drives"):
         with entry.blamed():
             dofs = _LINEAR if entry.choice("type", ("linear", "angular")) == "linear" else _ANGULAR
-            put(1, dofs[entry.index("axis", 3)], _drive(entry))
+            put(
+                1,
+                dofs[entry.index("axis", 3)],
+                _drive(entry, -1 if backward and dofs is _LINEAR else 1),
+            )
     return constraints
 
 
@@ -88,7 +95,9 @@ def attach_drives(joint: Any, constraint: Constraint) -> None:
         joint.set_drive(*((dof, drive) if isinstance(joint, GenericJoint) else (drive,)))
 
 
-def _limits(document: Document, entry: Entry) -> Iterator[tuple[tuple[str, ...], Limits]]:
+def _limits(
+    document: Document, entry: Entry, backward: bool
+) -> Iterator[tuple[tuple[str, ...], Limits]]:
     linear, angular = entry.indices("linearAxes", 3), entry.indices("angularAxes", 3)
     if bool(linear) == bool(angular):
         raise entry.flaw("must have exactly one of linearAxes and angularAxes")
@@ -110,6 +119,8 @@ def _limits(document: Document, entry: Entry) -> Iterator[tuple[tuple[str, ...],
             return
     if lower > upper:
         raise entry.flaw(f"allows nothing: its range is from {lower:g} to {upper:g}")
+    if backward and linear and len(dofs) == 1:
+        lower, upper = 0 - upper, 0 - lower  # not -0.0
     if "stiffness" in entry:
         stiffness, damping = entry.number("stiffness"), entry.number("damping", 0)
         if stiffness or damping:
@@ -120,11 +131,11 @@ def _limits(document: Document, entry: Entry) -> Iterator[tuple[tuple[str, ...],
         yield dofs, (lower, upper)
 
 
-def _drive(entry: Entry) -> JointDrive:
+def _drive(entry: Entry, sign: int) -> JointDrive:
     stiffness, damping = entry.number("stiffness", 0), entry.number("damping", 0)
     cap = entry.number("maxForce", math.inf)
     model: Any = entry.choice("mode", ("force", "acceleration"))
     return JointDrive(stiffness, damping, math.inf if cap > LARGEST else cap, model).set_target(
-        position=entry.number("positionTarget", 0) if stiffness else 0,
-        velocity=entry.number("velocityTarget", 0) if damping else 0,
+        position=sign * entry.number("positionTarget", 0) if stiffness else 0,
+        velocity=sign * entry.number("velocityTarget", 0) if damping else 0,
     )

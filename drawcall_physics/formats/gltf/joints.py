@@ -3,6 +3,7 @@
 import numpy as np
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.formats.gltf import mirrors
 from drawcall_physics.formats.gltf.entries import PHYSICS
 from drawcall_physics.formats.gltf.hierarchy import FileNode
 from drawcall_physics.formats.gltf.joint_kinds import attach_drives, joint_class, read_constraints
@@ -13,6 +14,7 @@ from drawcall_physics.scene.node import Group, Node
 from drawcall_physics.shapes.colliders import BoxCollider, Collider, MeshCollider
 
 _TOUCHING = 1e-3
+_JOINT_BYTES, _TERM_BYTES = 24_000, 1000  # which bound the time too; a term is a limit or a drive
 
 
 class JointBuilder:
@@ -38,7 +40,10 @@ class JointBuilder:
                 f"is {partner.entry.place}, which is not in the scene", "connectedNode"
             )
         description = entry.follow("joint", document.table("extensions", PHYSICS, "physicsJoints"))
-        constraints = read_constraints(document, description)
+        signs0, signs1 = scene.signs(source), scene.signs(partner)
+        constraints = read_constraints(document, description, mirrors.is_left_handed(signs0))
+        terms = len(description.items("limits")) + len(description.items("drives"))
+        document.reserve(_JOINT_BYTES * len(constraints) + _TERM_BYTES * terms, entry.place)
         if is_collapsed(source) or is_collapsed(partner):
             document.note("joints with a frame of zero scale are left out", source.entry)
             return
@@ -46,13 +51,14 @@ class JointBuilder:
         if body0 is body1:
             document.note("joints with both frames on one body are left out", source.entry)
             return
+        turn0, turn1 = mirrors.joint_axes(source.world[1], signs0, partner.world[1], signs1)
         for constraint in constraints:
             joint = joint_class(constraint)(
                 body0,
                 body1,
                 name=built.node.name,
-                frame0=_frame(body0, source),
-                frame1=_frame(body1, partner),
+                frame0=_frame(body0, source.world[0], turn0),
+                frame1=_frame(body1, partner.world[0], turn1),
                 collide_connected=entry.flag("enableCollision"),
             )
             scene.created.append((joint, source.entry))
@@ -110,7 +116,6 @@ def _holds(collider: Collider, point: tf.Vec) -> bool:
     return bool(np.abs(local - local.clip(corners.min(0), corners.max(0))).max() <= _TOUCHING)
 
 
-def _frame(body: Node, frame: FileNode) -> Pose:
+def _frame(body: Node, point: tf.Vec, turn: tf.Quat) -> Pose:
     world = body._drawcall.invertible_world()
-    point, turn, _, _ = frame.world
     return Pose(tf.unapply(world, point), tf.multiply(tf.conjugate(world[1]), turn))

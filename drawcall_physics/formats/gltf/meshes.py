@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.formats.gltf.accessors import read_indices, read_vectors
+from drawcall_physics.formats.gltf import mirrors
+from drawcall_physics.formats.gltf.accessors import identity, read_indices, read_vectors
 from drawcall_physics.formats.gltf.document import COMPRESSIONS, Document, compressed
 from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode
@@ -15,6 +16,9 @@ from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.scene.geometry import MeshGeometry
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
+# Bytes at the peak of making a geometry. That of a part is rounded up so as to bound the time too.
+_PART_BYTES, _TRIANGLE_BYTES = 4096, 24
+_VERTEX_BYTES, _NORMAL_BYTES, _UV_BYTES = 48, 80, 32
 
 
 class Primitive(NamedTuple):
@@ -24,12 +28,22 @@ class Primitive(NamedTuple):
     faceted: bool  # whether its triangles share vertices, yet are to be shaded flat
 
 
+class _Mapping(NamedTuple):
+    """The coordinates that the base colour's texture uses, and its transform of them."""
+
+    key: str
+    scale: tuple[float, float] = (1, 1)
+    angle: float = 0
+    offset: tuple[float, float] = (0, 0)
+
+
 class Meshes:
     """The primitives of a document's meshes."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._read: dict[tuple[Entry, tuple[float, ...]], list[Primitive]] = {}
+        self._read: dict[tuple[Entry, tuple[float, ...] | None], list[Primitive]] = {}
+        self._geometries: dict[object, tuple[MeshGeometry, bool]] = {}
 
     def of(self, user: Entry) -> list[Primitive]:
         """The triangles of the `mesh` that a node or a collider's geometry refers to, if any."""
@@ -44,12 +58,13 @@ class Meshes:
             )
         if "EXT_mesh_gpu_instancing" in user.child("extensions"):
             document.note("GPU instances are left out, so their mesh appears once", user)
-        weighted = user if "weights" in user else mesh
-        weights = weighted.numbers("weights", (0,) * len(weighted.items("weights")))
-        if (mesh, weights) not in self._read:
+        key = mesh, _weights(user) if "weights" in user else None
+        if key not in self._read:
+            weights = _weights(mesh) if key[1] is None else key[1]
+            document.reserve(_PART_BYTES * len(mesh.items("primitives")), mesh.place)
             read = (self._primitive(mesh, entry, weights) for entry in mesh.children("primitives"))
-            self._read[mesh, weights] = [primitive for primitive in read if primitive]
-        return self._read[mesh, weights]
+            self._read[key] = [primitive for primitive in read if primitive]
+        return self._read[key]
 
     def placed(
         self, nodes: Iterable[tuple[FileNode, Transform]]
@@ -63,30 +78,31 @@ class Meshes:
             raise user.flaw("has no triangles")
         if len(parts) == 1 and parts[0][1] is IDENTITY:
             return parts[0][0].geometry
-        rows = sum(len(part.geometry.vertices) + len(part.geometry.indices) for part, _ in parts)
-        self._document.spend("array rows", rows, user.place)
+        points = sum(len(part.geometry.vertices) for part, _ in parts)
+        faces = sum(len(part.geometry.indices) for part, _ in parts)
         shaded = all(part.has_normals for part, _ in parts)
         textured = any(part.geometry.uvs is not None for part, _ in parts)
-        vertices, indices, normals, uvs = [], [], [], []
-        start = 0
+        self._document.spend("array rows", points + faces, user.place)
+        size = geometry_bytes(points, faces, shaded, textured) + _PART_BYTES * len(parts)
+        self._document.reserve(size, user.place)
+        vertices, indices = np.empty((points, 3)), np.empty((faces, 3), np.uint32)
+        normals = np.empty((points, 3)) if shaded else None
+        uvs = np.zeros((points, 2)) if textured else None
+        start = face = 0
         for (geometry, *_), transform in parts:
-            axes, count = tf.linear_part(transform).T, len(geometry.vertices)
-            sign = -1 if np.prod(np.sign(transform[2])) < 0 else 1
-            vertices.append(geometry.vertices @ axes + transform[0])
-            indices.append(geometry.indices[:, ::sign] + start)
-            start += count
-            if shaded:
+            axes, rows = tf.linear_part(transform).T, slice(start, start + len(geometry.vertices))
+            sign = -1 if mirrors.is_left_handed(transform[2]) and all(transform[2]) else 1
+            vertices[rows] = geometry.vertices @ axes + transform[0]
+            indices[face : face + len(geometry.indices)] = geometry.indices[:, ::sign] + start
+            start, face = rows.stop, face + len(geometry.indices)
+            if normals is not None:
                 # The cofactors turn normals as the inverse does, and exist for a zero scale too.
-                normals.append(geometry.normals @ np.cross(axes[[1, 2, 0]], axes[[2, 0, 1]]) * sign)
-            if textured:
-                uvs.append(np.zeros((count, 2)) if geometry.uvs is None else geometry.uvs)
+                normals[rows] = geometry.normals @ np.cross(axes[[1, 2, 0]], axes[[2, 0, 1]]) * sign
+            if uvs is not None and geometry.uvs is not None:
+                uvs[rows] = geometry.uvs
+        normals = None if normals is None else _usable(normals)
         with user.blamed():
-            return MeshGeometry(
-                np.vstack(vertices),
-                np.vstack(indices),
-                normals=_usable(np.vstack(normals)) if shaded else None,
-                uvs=np.vstack(uvs) if textured else None,
-            )
+            return MeshGeometry(vertices, indices, normals=normals, uvs=uvs)
 
     def _primitive(self, mesh: Entry, entry: Entry, weights: tuple[float, ...]) -> Primitive | None:
         document, attributes = self._document, entry.child("attributes")
@@ -101,23 +117,41 @@ class Meshes:
         if "COLOR_0" in attributes:
             document.note("vertex colours are left out", mesh)
 
+        material = (
+            entry.follow("material", document.table("materials")) if "material" in entry else None
+        )
+        mapping = _mapping(material)
+        # Meshes often differ in nothing but their materials.
+        key = (
+            *(identity(document, attributes, name) for name in ("POSITION", "NORMAL", mapping.key)),
+            identity(document, entry, "indices"),
+            (mode, mapping, (entry, weights) if "targets" in entry and any(weights) else None),
+        )
+        if key not in self._geometries:
+            self._geometries[key] = self._geometry(entry, mode, mapping, weights)
+        geometry, has_normals = self._geometries[key]
+        shares = "indices" in entry or mode != _TRIANGLES
+        return Primitive(geometry, material, has_normals, shares and "NORMAL" not in attributes)
+
+    def _geometry(
+        self, entry: Entry, mode: int, mapping: _Mapping, weights: tuple[float, ...]
+    ) -> tuple[MeshGeometry, bool]:
+        """A primitive's geometry, and whether it has the file's normals."""
+        document, attributes = self._document, entry.child("attributes")
         vertices = self._morphed(entry, "POSITION", weights)
         count = len(vertices)
         corners = read_indices(document, entry, count) if "indices" in entry else np.arange(count)
         if len(corners) < 3 or (mode == _TRIANGLES and len(corners) % 3):
             raise entry.flaw(f"has {len(corners)} corners, which make no whole triangles")
+        faces = len(corners) // 3 if mode == _TRIANGLES else len(corners)
+        document.reserve(2 * _TRIANGLE_BYTES * faces, entry.place)  # they may start as int64
         normals = (
             _usable(self._morphed(entry, "NORMAL", weights)) if "NORMAL" in attributes else None
         )
-        material = (
-            entry.follow("material", document.table("materials")) if "material" in entry else None
-        )
-        uvs = self._uvs(attributes, material)
+        uvs = self._uvs(attributes, mapping)
         with entry.blamed():
             geometry = MeshGeometry(vertices, _triangles(corners, mode), normals=normals, uvs=uvs)
-        shares = "indices" in entry or mode != _TRIANGLES
-        faceted = shares and "NORMAL" not in attributes
-        return Primitive(geometry, material, normals is not None, faceted)
+        return geometry, normals is not None
 
     def _morphed(self, entry: Entry, key: str, weights: tuple[float, ...]) -> NDArray[np.float64]:
         rows = read_vectors(self._document, entry.child("attributes"), key, 3)
@@ -129,25 +163,41 @@ class Meshes:
                 rows += weight * shifts
         return rows
 
-    def _uvs(self, attributes: Entry, material: Entry | None) -> NDArray[np.float64] | None:
-        """The coordinates that the base colour's texture uses, with its transform applied."""
-        texture = base_texture(material or Entry({}, ""))
-        moved = texture.child("extensions", "KHR_texture_transform")
-        key = f"TEXCOORD_{moved.integer('texCoord', texture.integer('texCoord', 0))}"
-        if key not in attributes:
+    def _uvs(self, attributes: Entry, mapping: _Mapping) -> NDArray[np.float64] | None:
+        if mapping.key not in attributes:
             return None
-        uvs = read_vectors(self._document, attributes, key, 2)
-        if not moved.values:
+        uvs = read_vectors(self._document, attributes, mapping.key, 2)
+        if mapping == _Mapping(mapping.key):
             return uvs
-        angle = moved.number("rotation", 0)
-        turn = np.array(((np.cos(angle), -np.sin(angle)), (np.sin(angle), np.cos(angle))))
-        scaled: NDArray[np.float64] = uvs * moved.numbers("scale", (1, 1))
-        placed: NDArray[np.float64] = scaled @ turn + moved.numbers("offset", (0, 0))
+        cos, sin = np.cos(mapping.angle), np.sin(mapping.angle)
+        turn = np.array(((cos, -sin), (sin, cos)))
+        placed: NDArray[np.float64] = (uvs * mapping.scale) @ turn + mapping.offset
         return placed
 
 
 def base_texture(material: Entry) -> Entry:
     return material.child("pbrMetallicRoughness", "baseColorTexture")
+
+
+def _mapping(material: Entry | None) -> _Mapping:
+    texture = base_texture(material or Entry({}, ""))
+    moved = texture.child("extensions", "KHR_texture_transform")
+    return _Mapping(
+        f"TEXCOORD_{moved.integer('texCoord', texture.integer('texCoord', 0))}",
+        moved.numbers("scale", (1, 1)),
+        moved.number("rotation", 0),
+        moved.numbers("offset", (0, 0)),
+    )
+
+
+def _weights(entry: Entry) -> tuple[float, ...]:
+    return tuple(entry.numbers("weights", (0,) * len(entry.items("weights"))))
+
+
+def geometry_bytes(vertices: int, triangles: int, normals: bool, uvs: bool) -> int:
+    """The memory that making a geometry takes."""
+    per_vertex = _VERTEX_BYTES + _NORMAL_BYTES * normals + _UV_BYTES * uvs
+    return per_vertex * vertices + _TRIANGLE_BYTES * triangles
 
 
 def _triangles(corners: NDArray[Any], mode: int) -> NDArray[Any]:

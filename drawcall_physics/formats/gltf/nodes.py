@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.settings import BodyType
+from drawcall_physics.formats.gltf import mirrors
 from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
 from drawcall_physics.formats.gltf.document import Document
@@ -17,7 +18,7 @@ from drawcall_physics.formats.gltf.meshes import Meshes
 from drawcall_physics.formats.gltf.shapes import Shapes, Use
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.transform import IDENTITY, UNTURNED, ZERO, Transform
+from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Transform, Vec
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.scene.node import Group, Node
 from drawcall_physics.shapes.colliders import Collider
@@ -78,6 +79,10 @@ class SceneBuilder:
         self.created.append((body, entry))
         return body
 
+    def signs(self, source: FileNode) -> Vec:
+        """A scale whose signs the node's velocities, inertia and joint frame go through."""
+        return source.world[2] if self.document.has_signed_axes else ONE
+
     def _build(self, source: FileNode) -> Built:
         physics, name = source.physics, source.entry.text("name", "")
         if is_collapsed(source):
@@ -97,7 +102,9 @@ class SceneBuilder:
         trigger, sensor, compound = None, None, None
         if "trigger" in physics:
             trigger, sensor, compound = self._trigger(source, name, body)
-        meshes = [self._appearances.mesh(part) for part in self._meshes.of(source.entry)]
+        meshes = [
+            self._appearances.mesh(part, source.entry) for part in self._meshes.of(source.entry)
+        ]
 
         parent = self._parent(source, own_body, solid=bool(collider or trigger))
         # A compound's member stays where it is, unless something has come between the two.
@@ -137,7 +144,7 @@ class SceneBuilder:
 
     def _moving_body(self, source: FileNode, name: str) -> RigidBody:
         motion = source.physics.child("motion")
-        _, turn, scale, shear = source.world
+        (_, turn, scale, shear), signs = source.world, self.signs(source)
         options: dict[str, Any] = {}
         if "mass" in motion:
             options["mass"] = _inert(motion.number("mass"))
@@ -147,7 +154,8 @@ class SceneBuilder:
         if "inertiaDiagonal" in motion:
             options["inertia"] = [_inert(m) for m in motion.numbers("inertiaDiagonal", ZERO)]
             if "inertiaOrientation" in motion:
-                options["principal_axes"] = motion.numbers("inertiaOrientation", UNTURNED)
+                axes = motion.numbers("inertiaOrientation", UNTURNED)
+                options["principal_axes"] = mirrors.rotation(axes, signs)
         body = self.new_body(
             source.entry,
             name=name,
@@ -155,9 +163,10 @@ class SceneBuilder:
             gravity_scale=motion.number("gravityFactor", 1),
             **options,
         )
-        velocities = [motion.numbers(key, ZERO) for key in ("linearVelocity", "angularVelocity")]
-        if velocities != [ZERO, ZERO]:
-            body.set_velocity(*(tf.rotate(turn, velocity) for velocity in velocities))
+        linear = mirrors.vector(motion.numbers("linearVelocity", ZERO), signs)
+        angular = mirrors.spin(motion.numbers("angularVelocity", ZERO), signs)
+        if any((*linear, *angular)):
+            body.set_velocity(tf.rotate(turn, linear), tf.rotate(turn, angular))
         return body
 
     def _complete_mass(self, source: FileNode, body: RigidBody) -> None:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from drawcall_physics.formats.gltf.budget import checked_memory
 from drawcall_physics.formats.gltf.document import Document, opened
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.joints import JointBuilder
@@ -30,6 +31,7 @@ def load_gltf(
     *,
     world: PhysicsWorld | None = None,
     allow_outside_folder: bool = False,
+    max_memory: float | None = None,
 ) -> Group:
     """The default scene of a .gltf or .glb file, as a Group of nodes with the file's names.
 
@@ -40,6 +42,8 @@ def load_gltf(
     world: the world to join, if not the default one. A file without physics needs none.
     allow_outside_folder: whether buffers and images may lie outside the file's own folder.
         Nothing is ever fetched from a network.
+    max_memory: the bytes that its meshes, textures and joints may take, or math.inf. By default
+        550 MB, plus 100 times the size of its files.
 
     Raises FormatError for a file that is damaged or unsupported, which leaves nothing in the
     world, and FileNotFoundError for one that is missing.
@@ -47,11 +51,12 @@ def load_gltf(
     if not isinstance(path, str | os.PathLike):
         raise checks.wrong_type(path, "path", "a string or a Path")
     checks.flag(allow_outside_folder, "allow_outside_folder")
+    max_memory = checked_memory(max_memory)
     if world is not None:
         registry_for(world, Group(name=Path(path).name))
     created: list[tuple[WorldObject, Entry]] = []
     try:
-        with opened(Path(path), allow_outside_folder) as document:
+        with opened(Path(path), allow_outside_folder, max_memory) as document:
             _check_dialect(document)
             document.check_extensions()
             for animation in document.table("animations"):

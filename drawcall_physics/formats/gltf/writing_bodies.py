@@ -7,6 +7,7 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyFacts
 from drawcall_physics.bodies.settings import SOLVER_LED
 from drawcall_physics.characters.character import Character
+from drawcall_physics.formats.gltf import mirrors
 from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json, unit_range
 from drawcall_physics.math import transform as tf
@@ -35,17 +36,17 @@ def write_body(draft: Draft, body: RigidBody, facts: BodyFacts, index: int) -> N
         draft.lose("in other programs a kinematic body does not ride on the body above it", body)
     if body.type == "static":
         return
-    motion: Json = _mass(facts) if body.type == "dynamic" else {"isKinematic": True}
+    motion = _mass(facts) | ({} if body.type == "dynamic" else {"isKinematic": True})
     if body.type == "kinematic":
         motion["extras"] = {LED_BY_POSES: True}
-    if body.type != "dynamic" and facts.settings.mass is not None:
-        motion["mass"] = _finite([body.mass])[0]
     # A character's velocity would carry the bare capsule on through walls and floors.
     if body.type in SOLVER_LED and not isinstance(body, Character):
-        to_node = tf.conjugate(facts.world[1])
-        for name, value in zip(("linearVelocity", "angularVelocity"), facts.velocity, strict=True):
-            if any(value):
-                motion[name] = tf.rotate(to_node, value)
+        _, turn, scale, _ = facts.world
+        linear, angular = (tf.rotate(tf.conjugate(turn), value) for value in facts.velocity)
+        if any(linear):
+            motion["linearVelocity"] = mirrors.vector(linear, scale)
+        if any(angular):
+            motion["angularVelocity"] = mirrors.spin(angular, scale)
     if body.type == "dynamic" and body.mass == math.inf:
         motion["gravityFactor"] = 0  # or it would fall where its mass is taken as finite
     elif body.gravity_scale != 1:
@@ -54,14 +55,19 @@ def write_body(draft: Draft, body: RigidBody, facts: BodyFacts, index: int) -> N
 
 
 def _mass(facts: BodyFacts) -> Json:
-    """All of the mass properties, because glTF has no densities to compute any from."""
+    """All of the mass properties, because glTF has no densities to compute any from.
+
+    A kinematic body spins about its centre too, and needs the rest if it is made dynamic. It may
+    have no mass or no inertia, which glTF would take as infinite.
+    """
     mass, center, moments, axes = facts.mass_properties
-    fields = {
-        "mass": _finite([mass])[0],
-        "centerOfMass": center if center == ZERO else tf.unapply(facts.world_scale, center),
-        "inertiaDiagonal": _finite(moments),
-    }
-    return fields if axes == UNTURNED else fields | {"inertiaOrientation": unit_range(axes)}
+    fields: Json = {"mass": _finite([mass])[0]} if mass else {}
+    fields["centerOfMass"] = center if center == ZERO else tf.unapply(facts.world_scale, center)
+    if all(moments):
+        fields["inertiaDiagonal"] = _finite(moments)
+        if axes != UNTURNED:
+            fields["inertiaOrientation"] = unit_range(mirrors.rotation(axes, facts.world_scale[2]))
+    return fields
 
 
 def _finite(values: Iterable[float]) -> list[float]:

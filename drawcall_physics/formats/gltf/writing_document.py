@@ -16,6 +16,8 @@ Json: TypeAlias = dict[str, Any]
 
 BODIES, SHAPES = "KHR_physics_rigid_bodies", "KHR_implicit_shapes"
 _NAMES_SHOWN = 8
+# The reader tells the files of release 0.1.0 by the bare name.
+_GENERATOR = "drawcall-physics, revision 2"
 
 
 class Draft:
@@ -24,7 +26,7 @@ class Draft:
     def __init__(self, name: str) -> None:
         self._scene: Json = {"name": name} if name else {}
         self._json: Json = {
-            "asset": {"version": "2.0", "generator": "drawcall-physics"},
+            "asset": {"version": "2.0", "generator": _GENERATOR},
             "scene": 0,
             "scenes": [self._scene],
         }

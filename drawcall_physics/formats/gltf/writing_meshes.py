@@ -2,18 +2,24 @@
 
 import io
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.formats.gltf.writing_document import Draft, Json
+from drawcall_physics.images import as_png, pixels_of
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import Mesh, TextureLike
 
 _COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 _SIGNATURES = {"image/png": b"\x89PNG\r\n\x1a\n", "image/jpeg": b"\xff\xd8\xff"}
+
+
+class _Texture(NamedTuple):
+    number: int
+    has_alpha: bool
 
 
 class MeshWriter:
@@ -23,7 +29,7 @@ class MeshWriter:
         self._draft = draft
         self._primitives: dict[Geometry, Json] = {}
         self._meshes: dict[Geometry, int] = {}
-        self._textures: dict[Path | int, int] = {}
+        self._textures: dict[Path | int, _Texture] = {}
 
     def draw(self, mesh: Mesh, index: int) -> None:
         """Make the node at `index` look like `mesh`."""
@@ -70,8 +76,12 @@ class MeshWriter:
         return self._draft.append("accessors", accessor | bounds)
 
     def _material(self, mesh: Mesh) -> Json:
-        surface = self._textured(mesh)
+        surface: Json = {}
         material: Json = {"pbrMetallicRoughness": surface}
+        if texture := self._texture(mesh):
+            surface["baseColorTexture"] = {"index": texture.number}
+            if texture.has_alpha:
+                material["alphaMode"] = "MASK"  # its default cutoff is ours
         if mesh.color is not None:
             surface["baseColorFactor"] = [*map(_linear, mesh.color[:3]), mesh.color[3]]
             if mesh.color[3] < 1:
@@ -81,12 +91,12 @@ class MeshWriter:
         surface["metallicFactor"] = 0  # the default is metal
         return {"material": self._draft.share("materials", material)}
 
-    def _textured(self, mesh: Mesh) -> Json:
+    def _texture(self, mesh: Mesh) -> _Texture | None:
         if (texture := mesh.texture) is None:
-            return {}
+            return None
         if mesh.geometry.uvs is None:
             self._draft.lose("a texture on a geometry without uvs is left out", mesh)
-            return {}
+            return None
         key = id(texture) if isinstance(texture, np.ndarray) else Path(texture)
         if key not in self._textures:
             try:
@@ -94,14 +104,16 @@ class MeshWriter:
             except ImportError:
                 advice = "pip install 'drawcall-physics[formats]'"
                 self._draft.lose(f"a texture that needs Pillow ({advice}) is left out", mesh)
-                return {}
-            except OSError:
+                return None
+            except MemoryError:
+                raise
+            except Exception:  # Pillow's decoders raise many kinds
                 self._draft.lose("a texture whose file is missing or no image is left out", mesh)
-                return {}
+                return None
             image = {"bufferView": self._draft.add_view(data), "mimeType": kind}
-            source = self._draft.append("images", image)
-            self._textures[key] = self._draft.append("textures", {"source": source})
-        return {"baseColorTexture": {"index": self._textures[key]}}
+            index = self._draft.append("textures", {"source": self._draft.append("images", image)})
+            self._textures[key] = _Texture(index, kind == "image/png" and _has_alpha(data))
+        return self._textures[key]
 
 
 def _linear(srgb: float) -> float:
@@ -117,9 +129,17 @@ def _encoded(texture: TextureLike) -> tuple[bytes, str]:
                 return data, kind
     from PIL import Image
 
-    png = io.BytesIO()
     if isinstance(texture, np.ndarray):
-        Image.fromarray(texture).save(png, "PNG")
+        pixels = texture
     else:
-        Image.open(io.BytesIO(data)).convert("RGBA").save(png, "PNG")
-    return png.getvalue(), "image/png"
+        pixels = pixels_of(Image.open(io.BytesIO(data)), alpha=True)
+    opaque = (pixels[..., 3:] == 255).all()
+    return as_png(Image.fromarray(pixels[..., :3] if opaque else pixels)), "image/png"
+
+
+def _has_alpha(png: bytes) -> bool:
+    """Whether it has an alpha channel or a transparent colour. This needs no Pillow."""
+    start = 8
+    while (kind := png[start + 4 : start + 8]) not in (b"tRNS", b"IDAT", b""):
+        start += 12 + int.from_bytes(png[start : start + 4])
+    return kind == b"tRNS" or png[25:26] in (b"\4", b"\6")  # the header's colour type

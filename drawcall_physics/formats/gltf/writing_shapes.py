@@ -7,6 +7,8 @@ from drawcall_physics.shapes.baking import PRIMITIVES, SURFACES, bake
 from drawcall_physics.shapes.colliders import Form
 from drawcall_physics.shapes.owner import PartFacts
 
+_TURNED_OVER: Transform = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0, 0.0), (1.0, -1.0, 1.0), None
+
 
 class ShapeWriter:
     """Adds shapes to a draft."""
@@ -21,7 +23,10 @@ class ShapeWriter:
             form, (centre, _) = bake(form, IDENTITY, part.node)
             place = centre, UNTURNED, ONE, None
         if form[0] in PRIMITIVES:
-            return [(place, {"shape": self._draft.share("shapes", _implicit(form), SHAPES)})]
+            # Our mirror turns a shape over. That of glTF does not, so the file must.
+            over = part.part.placed[2][1] < 0
+            place = _TURNED_OVER if over and form[0] == "plane" else place
+            return [(place, {"shape": self._draft.share("shapes", _implicit(form, over), SHAPES)})]
         kind, geometry = form
         if kind in SURFACES:
             return [(place, {"mesh": self._meshes.shape(geometry)})]
@@ -30,7 +35,7 @@ class ShapeWriter:
         return [(place, {"mesh": self._meshes.shape(hull), "convexHull": True}) for hull in hulls]
 
 
-def _implicit(form: Form) -> Json:
+def _implicit(form: Form, over: bool) -> Json:
     kind, *sizes = form
     if kind == "plane":
         return {"type": kind, kind: {}}
@@ -40,4 +45,5 @@ def _implicit(form: Form) -> Json:
         return {"type": "sphere", "sphere": {"radius": sizes[0]}}
     radius, height = sizes
     kind, top = ("cylinder", 0) if kind == "cone" else (kind, radius)
+    radius, top = (top, radius) if over else (radius, top)
     return {"type": kind, kind: {"height": height, "radiusBottom": radius, "radiusTop": top}}
