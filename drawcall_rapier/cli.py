@@ -8,17 +8,21 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tqdm import tqdm
 
 from drawcall_physics import PhysicsError, PhysicsWarning, PhysicsWorld, RigidBody, viewer
+from drawcall_physics.errors import printable
+from drawcall_physics.files import write_whole
+from drawcall_physics.formats.companions import companions
 from drawcall_rapier.staging import stage
 from drawcall_rapier.world import RapierWorld
 
 _STANDARD_OUTPUT = Path("-")
-_LONGEST_RUN = 1e9  # s
+_LARGEST = 1e9  # of seconds or megabytes
 _BAR_DELAY = 0.5  # s; a run that is over by then shows no bar
 
 
@@ -43,15 +47,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except PhysicsError as error:
         _say("error", error)
         return 1
+    except MemoryError:
+        _say("error", f"{options.file} needs more memory than there is. Simplify the model.")
+        return 1
     return 0
 
 
 def _view(options: argparse.Namespace, world: PhysicsWorld) -> None:
-    viewer.Viewer(stage(options.file, world), world, title=options.file.name).run()
+    scene = stage(options.file, world, options.max_memory)
+    viewer.Viewer(scene, world, title=printable(options.file.name)).run()
 
 
 def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
-    scene = stage(options.file, world)
+    if clash := _clash(options):
+        options.parser.error(clash)
+    scene = stage(options.file, world, options.max_memory)
     world.update(0)
     steps = round(options.seconds / world.fixed_delta)
     for _ in tqdm(range(steps), unit="step", delay=_BAR_DELAY, leave=False, disable=None):
@@ -61,12 +71,29 @@ def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
         print(_report(options.file, world))
     else:
         if options.json:
-            options.json.write_text(_report(options.file, world) + "\n", encoding="utf-8")
+            write_whole(options.json, f"{_report(options.file, world)}\n".encode())
         moving = [body for body in world.bodies if body.type != "static"]
         resting = sum(body.is_sleeping for body in moving)
         print(f"Simulated {world.time:g} s. Moving bodies: {len(moving)}, asleep: {resting}.")
     if options.image:
         viewer.save_image(scene, options.image, world=world)
+
+
+def _clash(options: argparse.Namespace) -> str | None:
+    """Why an output would destroy the model or the other output, if it would."""
+    model, image = options.file, options.image
+    report = None if options.json == _STANDARD_OUTPUT else options.json
+    if report and image and os.path.realpath(report) == os.path.realpath(image):
+        return f"--json and --image both name {image}; give each a file of its own"
+    outputs = {"--json": report, "--image": image}
+    taken = {option: path for option, path in outputs.items() if path and os.path.isfile(path)}
+    if taken and os.path.isfile(model):
+        for source in chain([model], companions(model)):
+            for option, path in taken.items():
+                if path.samefile(source):
+                    what = "the model" if source is model else "a file that the model uses"
+                    return f"{option} {path} would replace {what}; name another file"
+    return None
 
 
 def _report(file: Path, world: PhysicsWorld) -> str:
@@ -91,7 +118,7 @@ def _body_report(body: RigidBody) -> dict[str, Any]:
 
 def _say(level: str, message: object) -> None:
     """One line on standard error, clear of any progress bar."""
-    tqdm.write(f"drawcall: {level}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+    tqdm.write(f"drawcall: {level}: {printable(str(message))}", file=sys.stderr)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -114,13 +141,19 @@ def _parser() -> argparse.ArgumentParser:
         ("simulate", _simulate, "Simulate a file without a window."),
     ):
         command = commands.add_parser(name, help=summary, description=summary)
-        command.set_defaults(run=run)
+        command.set_defaults(run=run, parser=command)
         command.add_argument(
             "file", type=Path, metavar="FILE", help="a .gltf, .glb, .obj, .stl or .ply file"
         )
+        command.add_argument(
+            "--max-memory",
+            type=lambda text: 1e6 * _amount(text),
+            metavar="MB",
+            help="what a glTF file may take as it loads (default: 550, and more for a large file)",
+        )
     simulate = commands.choices["simulate"]
     simulate.add_argument(
-        "--seconds", type=_seconds, required=True, metavar="S", help="the time to simulate"
+        "--seconds", type=_amount, required=True, metavar="S", help="the time to simulate"
     )
     simulate.add_argument(
         "--json",
@@ -134,14 +167,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _seconds(text: str) -> float:
+def _amount(text: str) -> float:
     try:
-        seconds = float(text)
+        amount = float(text)
     except ValueError:
-        seconds = math.nan
-    if not 0 <= seconds <= _LONGEST_RUN:
-        raise argparse.ArgumentTypeError(f"give a number from 0 to {_LONGEST_RUN:g}, not {text!r}")
-    return seconds
+        amount = math.nan
+    if not 0 <= amount <= _LARGEST:
+        raise argparse.ArgumentTypeError(f"give a number from 0 to {_LARGEST:g}, not {text!r}")
+    return amount
 
 
 def _output(text: str) -> Path:

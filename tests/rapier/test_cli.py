@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from formats.gltf_files import BALL, Draft
 from formats.mesh_samples import binary_stl
 from PIL import Image
 from support import G, ball, box, near
@@ -182,11 +183,13 @@ def test_a_warning_is_one_line_and_the_run_goes_on(drawcall):
         ("simulate cut.glb --seconds 1", 1, "cut.glb"),
         ("simulate notes.txt --seconds 1", 1, "notes.txt"),
         ("simulate empty.gltf --seconds 1", 1, "nothing to simulate"),
+        ("simulate dot.obj --seconds 1", 1, "dot.obj is 0 m across"),
     ],
 )
 def test_an_error_is_one_line(drawcall, arguments, status, word):
     Path("cut.glb").write_bytes(Path("fall.glb").read_bytes()[:100])
     Path("notes.txt").write_text("hello")
+    Path("dot.obj").write_text("v 1 1 1\n" * 3 + "f 1 2 3\n")
     save_gltf(Scene(), "empty.gltf")
 
     result, output, errors = drawcall(*arguments.split())
@@ -243,3 +246,98 @@ def test_a_long_run_on_a_terminal_shows_a_bar_and_can_be_interrupted():
 
     assert b"/60000000" in shown
     assert process.returncode == 130
+
+
+@pytest.fixture
+def models_with_parts():
+    """Models that name other files, and other ways to those files."""
+    Path("maps").mkdir()
+    for name in ("maps/old wood.png", "data.bin", "lamp.ies"):
+        Path(name).write_text(name)
+    gltf = {
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "absent/../data.bin"}, {"uri": "nul\0"}],
+        "images": [{"uri": "maps/old%20wood.png"}],
+        "extensions": {"EXT_lights_ies": {"lights": [{"uri": "lamp.ies"}]}},
+    }
+    Path("room.gltf").write_text(json.dumps(gltf))
+    Path("card.obj").write_text("mtllib absent.mtl maps/my card.mtl\r\n" + CARD)
+    Path("maps/my card.mtl").write_text("newmtl wood\n\tmap_Kd -s 2 2 2 old wood.png\n")
+    textured = "comment TextureFile maps\\old wood.png\nelement vertex"
+    Path("wedge.ply").write_text(WEDGE.replace("element vertex", textured))
+    Path("soft.json").symlink_to("fall.glb")
+    os.link("fall.glb", "hard.png")
+
+
+@pytest.mark.parametrize(
+    ("model", "option", "output"),
+    [
+        ("fall.glb", "--json", "fall.glb"),
+        ("fall.glb", "--json", "maps/../fall.glb"),
+        ("fall.glb", "--json", "soft.json"),
+        ("fall.glb", "--image", "hard.png"),
+        ("room.gltf", "--json", "data.bin"),
+        ("room.gltf", "--json", "lamp.ies"),
+        ("room.gltf", "--image", "maps/old wood.png"),
+        ("card.obj", "--json", "maps/my card.mtl"),
+        ("card.obj", "--image", "maps/old wood.png"),
+        ("wedge.ply", "--image", "maps/old wood.png"),
+    ],
+)
+def test_an_output_that_is_part_of_the_model_is_refused(
+    drawcall, models_with_parts, model, option, output
+):
+    before = Path(output).read_bytes()
+
+    status, said, errors = drawcall("simulate", model, "--seconds", 0, option, output)
+
+    assert (status, said, len(errors)) == (2, "", 1)
+    assert f"{option} {Path(output)} would replace" in errors[0]
+    assert Path(output).read_bytes() == before
+
+
+@pytest.mark.parametrize("model", ["fall.glb", "card.obj", "wedge.ply"])
+def test_an_output_may_replace_any_other_file(drawcall, models_with_parts, model):
+    assert drawcall("simulate", model, "--seconds", 0, "--json", "data.bin")[0] == 0
+    assert json.loads(Path("data.bin").read_text())["file"] == model
+
+
+def test_the_two_outputs_cannot_be_one_file(drawcall):
+    status, _, errors = drawcall(
+        "simulate", "fall.glb", "--seconds=0", "--json=a.png", "--image=./a.png"
+    )
+
+    assert (status, os.listdir()) == (2, ["fall.glb"])
+    assert "both name a.png" in errors[0]
+
+
+NASTY, ESCAPED = "ä\x1b[2J\x07\x9b\n\u202e", r"ä\x1b[2J\x07\x9b\n\u202e"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["warns.gltf"],
+        ["fails.gltf"],
+        ["lacks.gltf"],
+        [f"{NASTY}.glb"],
+        [f"{NASTY}.txt"],
+        ["fall.glb", f"--json={NASTY}/end.json"],
+        ["fall.glb", NASTY],
+    ],
+    ids=ascii,
+)
+def test_control_characters_never_reach_the_terminal(drawcall, tmp_path, arguments):
+    for name, scale in (("warns.gltf", (1, 2, 1)), ("fails.gltf", (1, 0, 1))):
+        draft = Draft(tmp_path)
+        draft.node(NASTY, collider=BALL, scale=scale)
+        draft.write(name)
+    draft = Draft(tmp_path)
+    draft.node("model", mesh=draft.mesh())
+    draft.write("lacks.gltf", uri=NASTY)
+    Path(f"{NASTY}.txt").write_text("hello")
+
+    _, _, errors = drawcall("simulate", *arguments, "--seconds=0")
+
+    assert ESCAPED in errors[0]
+    assert all(line.startswith("drawcall: ") and line.isprintable() for line in errors)

@@ -1,0 +1,70 @@
+"""The other files that a model names, whether or not we read them."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from drawcall_physics.formats.gltf.document import opened
+from drawcall_physics.formats.gltf.resources import spellings
+from drawcall_physics.formats.mesh_text import without_mark
+
+_LIBRARY = re.compile(rb"(?<![^\r\n])[ \t]*mtllib[ \t]+([^\r\n]*)", re.IGNORECASE)
+_MAP = re.compile(
+    rb"(?<![^\r\n])[ \t]*(?:map_\w+|bump|decal|disp|norm|refl)[ \t]+([^\r\n]*)", re.IGNORECASE
+)
+_TEXTURE_FILE = re.compile(rb"comment[ \t]+TextureFile[ \t]+([^\r\n]*)", re.IGNORECASE)
+_MOST_WORDS = 8  # in one name
+
+
+def companions(model: Path) -> Iterator[Path]:
+    """Its buffers, material libraries and textures, as far as they exist. Some may come twice."""
+    suffix = model.suffix.lower()
+    if suffix in (".gltf", ".glb"):
+        with opened(model) as document:
+            uris = {uri for uri in _uris(document.root.values) if uri[:5].lower() != "data:"}
+        paths = (model.parent / name for uri in uris for name in spellings(uri))
+        # The reader also takes "absent/../a.bin", which only the resolved path finds.
+        yield from filter(os.path.isfile, map(_resolved, paths))
+    elif suffix == ".ply":
+        yield from _named(_TEXTURE_FILE, model)
+    elif suffix == ".obj":
+        for library in set(map(_resolved, _named(_LIBRARY, model))):
+            yield library
+            yield from _named(_MAP, library)
+
+
+def _uris(root: Any) -> Iterator[str]:
+    """From anywhere in the JSON, because extensions name files too."""
+    stack = [root]
+    while stack:
+        value = stack.pop()
+        if isinstance(value, dict):
+            if isinstance(value.get("uri"), str):
+                yield value["uri"]
+            stack += value.values()
+        elif isinstance(value, list):
+            stack += value
+
+
+def _named(statement: re.Pattern[bytes], file: Path) -> Iterator[Path]:
+    """Spaces part names from options and from each other, and names hold them too: try each run."""
+    try:
+        text = without_mark(file.read_bytes())
+    except (OSError, ValueError):
+        return
+    for line in set(statement.findall(text)):
+        words = line.decode(errors="surrogateescape").replace("\\", "/").strip().split(" ")
+        for start in range(len(words)):
+            for end in range(start, min(start + _MOST_WORDS, len(words))):
+                path = file.parent / " ".join(words[start : end + 1]).strip('"')
+                if os.path.isfile(path):
+                    yield path
+
+
+def _resolved(path: Path) -> Path:
+    try:
+        return Path(os.path.realpath(path))
+    except ValueError:  # no file can have that name
+        return path
