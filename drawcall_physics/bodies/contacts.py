@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from drawcall_physics.errors import printable
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.backend import CONTACT, CONTACT_POINT, ContactRecord
 from drawcall_physics.scene.mesh import Mesh
@@ -44,7 +45,8 @@ class ContactEvent:
         self._record = record
 
     def __repr__(self) -> str:
-        return f"<ContactEvent of {self._body.path} with {self._other.path}, {self.impulse:g} N·s>"
+        pair = printable(f"{self._body.path} with {self._other.path}")
+        return f"<ContactEvent of {pair}, {self.impulse:g} N·s>"
 
     @property
     def body(self) -> RigidBody:

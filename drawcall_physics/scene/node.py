@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Never, Self, TypedDict
 
 from drawcall_physics.attributes import Guarded, unknown_keyword
-from drawcall_physics.errors import ValidationError
+from drawcall_physics.errors import ValidationError, printable
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
@@ -93,7 +93,7 @@ class Node(Guarded):
             )
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.path}>"
+        return printable(f"<{type(self).__name__} {self.path}>")
 
     def __copy__(self) -> Self:
         return self.clone()

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.errors import printable
 from drawcall_physics.math.value import FLOAT64, frozen
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.scene.mesh import Mesh
@@ -29,7 +30,7 @@ class Hit:
 
     def __repr__(self) -> str:
         where = "" if self.distance is None else f" at {self.distance:g} m"
-        return f"<Hit on {self._owner.path}{where}>"
+        return printable(f"<Hit on {self._owner.path}{where}>")
 
     @property
     def kind(self) -> Literal["body", "trigger"]:

@@ -142,3 +142,12 @@ def test_a_texture_past_the_budget_is_left_out(draft):
         [mesh] = load_gltf(costly.images(draft, 1), max_memory=20e6).children
 
     assert mesh.texture is None
+
+
+@pytest.mark.slow
+def test_what_the_first_release_saved_opens_whole_whatever_it_takes(draft):
+    draft.json["asset"]["generator"] = "drawcall-physics"
+
+    meshes = load_gltf(costly.images(draft, 3, side=8192, shift=1)).children
+
+    assert [mesh.texture.shape for mesh in meshes] == [(8192, 8192, 4)] * 3

@@ -22,4 +22,6 @@ def test_errors_and_warnings_escape_a_name_that_the_node_keeps(space, tmp_path):
         body.set_mass("heavy")
     with pytest.warns(PhysicsWarning, match=re.escape(SHOWN)):
         save_gltf(body, tmp_path / "box.glb")
+    assert SHOWN in repr(body)
+    assert SHOWN in repr(space.raycast((0, 5, 0), (0, -1, 0)))
     assert body.path == NAME

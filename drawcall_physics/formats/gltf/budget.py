@@ -23,7 +23,7 @@ class Budget:
         self._grows = max_memory is None
         self._memory = _FREE_MEMORY if max_memory is None else max_memory
 
-    def earn(self, size: int) -> None:
+    def earn(self, size: float) -> None:
         """Allow for a file of `size` bytes that has been read."""
         if self._grows:
             self._memory += _MEMORY_PER_BYTE * size

@@ -1,6 +1,7 @@
 """An opened .gltf or .glb file: its JSON, its buffers, and what reading it has cost and lost."""
 
 import json
+import math
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,6 +40,8 @@ class Document:
         self.has_signed_axes = (
             self.root.child("asset").values.get("generator") != "drawcall-physics"
         )
+        if not self.has_signed_axes:
+            budget.earn(math.inf)  # what users stored then must open whole; LIMITS still hold
         self._tables: dict[tuple[str, ...], list[Entry]] = {}
         self._buffers: dict[Entry, memoryview] = {}
         self._losses: dict[str, dict[str, None]] = {}

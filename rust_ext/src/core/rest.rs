@@ -42,7 +42,7 @@ impl Core {
         let Some(sleep) = self.sleep else {
             return;
         };
-        let interval = ((sleep.time / self.dt / 3.5) as u64).max(1);
+        let interval = ((sleep.time / self.dt / 4.5) as u64).max(1);
         if !self.tracks.step().is_multiple_of(interval) {
             return;
         }
