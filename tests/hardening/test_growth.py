@@ -193,7 +193,7 @@ world.step()
 """,
     "debris that passes through itself": """
 world = setup_world()
-boxes = [box(collision_groups=CollisionGroups(1, 2)) for _ in range(1500)]
+boxes = [box(collision_groups=CollisionGroups(1, 2)) for _ in range(5000)]
 world.step(2)
 """,
     "many worlds": """

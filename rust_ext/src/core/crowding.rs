@@ -12,8 +12,8 @@ use crate::Id;
 /// The most pairs that new or moved colliders may have among themselves: in all, and for each.
 const PAIRS: usize = 150_000;
 const PAIRS_EACH: usize = 40;
-/// A pair that cannot collide takes this many times less room.
-const IDLE: usize = 12;
+/// A pair that cannot collide is only listed for a moment, in this many times less room.
+const IDLE: usize = 200;
 /// For each pair in one cell of a grid that is as fine as the shapes, about so many may overlap.
 const NEIGHBOURS: usize = 30;
 
