@@ -494,8 +494,9 @@ class BodyMember(ColliderOwner):
     def validate_type(self, settings: BodySettings) -> None:
         if self.prepared:
             self.check_nesting(settings, self.above(), self.owner)
-        for joint in self.joints or ():
-            joint.check_retyped(self, settings.type)
+        if self.prepared and self.joints and settings.type != "dynamic":
+            next(iter(self.joints)).check_tethers({self: settings.type})
+        self.registry.has_new_joints |= bool(self.joints)
         for nested in self.nested() if settings.type != "static" else ():
             if (
                 isinstance(nested, BodyMember)

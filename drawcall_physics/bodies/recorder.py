@@ -16,10 +16,10 @@ class Recorder(list[tuple[Any, ...]]):
 
     # A throwaway engine, what it was started from, and how many entries it has been given.
     _preview: tuple[Engine, Any, int] | None = None
-    _has_impulse = False
+    _has_impulse = _has_target = False
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_has_impulse": self._has_impulse}
+        return {"_has_impulse": self._has_impulse, "_has_target": self._has_target}
 
     def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:
         self._has_impulse |= kind in (IMPULSE, ANGULAR_IMPULSE)
@@ -36,6 +36,7 @@ class Recorder(list[tuple[Any, ...]]):
         self.append(("set_sleeping", sleeping))
 
     def set_target(self, id: int, goal: Rigid, ahead: bool) -> None:
+        self._has_target = True
         self.append(("set_target", goal, ahead))
 
     def inherit(self, method: Callable[[Any, int, _State], None], state: _State) -> None:
@@ -52,10 +53,12 @@ class Recorder(list[tuple[Any, ...]]):
         """
         if all(command[0] == "set_velocity" for command in self):
             return
-        self._preview = None
-        for index, command in enumerate(self):
-            if command[:2] == ("teleport", None):
-                self[index] = "teleport", origin, command[2]
+        kept, self._preview = self._preview, None
+        for index in reversed(range(len(self))):
+            if self[index][:2] == ("teleport", None):
+                self[index] = "teleport", origin, self[index][2]
+                if kept and kept[1][2] in (origin, None):  # it has run what these now say
+                    self._preview = kept[0], (*kept[1][:2], None), kept[2]
                 break
         else:
             self.insert(0, ("teleport", origin, False))
@@ -78,8 +81,9 @@ class Recorder(list[tuple[Any, ...]]):
         return next((entry[1] for entry in reversed(self) if entry[0] == "set_target"), None)
 
     def drop_targets(self) -> None:
-        self._preview = None
-        self[:] = [entry for entry in self if entry[0] != "set_target"]
+        if self._has_target:
+            self._preview, self._has_target = None, False
+            self[:] = [entry for entry in self if entry[0] != "set_target"]
 
     def preview(
         self,
@@ -91,7 +95,8 @@ class Recorder(list[tuple[Any, ...]]):
     ) -> Engine:
         """An engine from `start` that has run the commands. A long list is not run twice."""
         key, kept, self._preview = (conditions, settings, pose), self._preview, None
-        engine, _, done = kept if kept and kept[1] == key else (start(), key, 0)
+        fitting = key, (conditions, settings, None)  # with no pose, a teleport to it is yet to run
+        engine, _, done = kept if kept and kept[1] in fitting else (start(), key, 0)
         self.replay(engine, id, settings, pose, done)
         if len(self) > _QUICK_TO_REPLAY:
             self._preview = engine, key, len(self)

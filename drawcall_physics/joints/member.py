@@ -22,6 +22,7 @@ from drawcall_physics.joints.backend import (
     SideRecord,
 )
 from drawcall_physics.joints.drive import DriveSettings, DriveTarget, JointDrive
+from drawcall_physics.joints.tethers import check_untethered
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MAX_COORDINATE
@@ -100,7 +101,7 @@ class JointMember(Member):
         self.axis: Vec = ZERO
         self.alignment: Quat = UNTURNED
         self.positioned = False
-        self.starts_broken = False  # as the clone of a broken joint does
+        self.starts_broken = False  # as the clone of a broken joint does, also after a reset
         self.cloned_at: Transform | None = None
 
     @property
@@ -171,6 +172,9 @@ class JointMember(Member):
             if body.joints is None:
                 body.joints = {}
             body.joints[self] = None
+            if body.WALKS:
+                self.registry.tethered.add(body.id)
+        self.registry.has_new_joints = True
 
     def set(self, **changes: Any) -> None:
         self.check_usable()
@@ -376,36 +380,29 @@ class JointMember(Member):
         return BreakEvent(self.node, vector3(details[0]), vector3(details[1]))
 
     def prepare(self) -> None:
-        self.check_holds({body: body.settings.type for body in self.bodies()})
+        if self.registry.tethered and self.registry.has_new_joints:
+            self.check_tethers({})
+        self.registry.has_new_joints = False
         self.settings, self.cloned_at = self.captured(self.settings), None
         self.rebuild()
-        if self.starts_broken:
-            self.engine.set_broken(self.id, True)
-            self.starts_broken = False
 
-    def check_retyped(self, retyped: BodyMember, type: str) -> None:
-        if self.prepared:
-            self.check_holds({body: body.settings.type for body in self.bodies()} | {retyped: type})
-
-    def check_holds(self, types: Mapping[BodyMember, str]) -> None:
-        for body in types:
-            if body.WALKS and "dynamic" not in types.values():
-                raise ValidationError(
-                    f"no joint can hold the character {body.node.path}, which walks by its own "
-                    "rules. Join it only to a dynamic body that it should carry, and for a tether "
-                    "limit what you pass to move().",
-                    self.node,
-                )
+    def check_tethers(self, retyped: Mapping[BodyMember, str]) -> None:
+        registry = self.registry
+        for id in sorted(registry.tethered):
+            walker = registry.members.get(id)
+            if isinstance(walker, BodyMember) and walker.WALKS and walker.joints:
+                check_untethered(walker, retyped)
+            else:
+                registry.tethered.discard(id)
 
     def is_broken(self) -> bool:
         return self.engine.is_broken(self.id) if self.prepared else self.starts_broken
 
-    def rewind(self) -> None:
-        self.starts_broken = False
-
     def rebuild(self) -> None:
         self.engine.set_joint(self.id, self.engine_record(self.settings))
         self.prepared = True
+        if self.starts_broken:
+            self.engine.set_broken(self.id, True)
         if self.drives:
             self.send_drives()
 
@@ -443,12 +440,13 @@ class JointMember(Member):
             "settings": self.settings,
             "drives": self.drive_states(),
             "leader": leader and leader.id,
+            "starts_broken": self.starts_broken,
         }
 
     def record(self, state: Record) -> Record:
         drives = [(axes, serial, given(settings)) for axes, serial, settings in state["drives"]]
         record = {"settings": state["settings"], "joins": self.joins(), "drives": drives}
-        return record | ({"leader": state["leader"]} if state["leader"] else {})
+        return record | {key: state[key] for key in ("leader", "starts_broken") if state[key]}
 
     def joins(self) -> tuple[Any, ...]:
         return self.body0 and self.body0.id, self.body1.id, self.alignment
@@ -461,7 +459,7 @@ class JointMember(Member):
 
     def restore(self, record: Record) -> None:
         self.settings, self.cloned_at = JointSettings(**record["settings"]), None
-        self.starts_broken = False
+        self.starts_broken = record.get("starts_broken", False)
         self.leader = cast("JointMember | None", self.registry.members.get(record.get("leader", 0)))
         self.restore_drives(record["drives"])
         super().restore(record)

@@ -13,7 +13,7 @@ from drawcall_physics.joints.member import JointSettings
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_COEFFICIENT
-from drawcall_physics.math.transform import UNTURNED, Rigid, Vec
+from drawcall_physics.math.transform import UNTURNED, Rigid, Vec, relative
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 
 
@@ -51,6 +51,15 @@ class PulleyMember(OriginAnchoredMember):
     def copy_to(self, twin: Self) -> None:
         super().copy_to(twin)
         twin.settings, twin.cloned_at = self.captured(self.settings), self.rigid_world()
+
+    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
+        root = next(iter(twins.values()))
+        if self.parent is None and self is not root:  # so that its pulleys move with the copy
+            self.local = relative(next(iter(twins)).invertible_world(), original.world_transform())
+            self.relink(root)
+            self.forget_world()
+            self.cloned_at = original.rigid_world()
+        super().finish_clone(original, twins)
 
     def checked(self, pulley0: Any, pulley1: Any, ratio: Any) -> tuple[Vec, Vec, float]:
         return (

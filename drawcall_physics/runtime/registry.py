@@ -75,6 +75,7 @@ class Registry:
         self.members: dict[int, Member] = {}
         self.stale: dict[int, Member] = {}
         self.unqueried: dict[int, Member] = {}  # the stale ones that queries have not seen
+        self.tethered: set[int] = set()  # the characters that may have joints
         self.last_id = 0
         self.disposed = False
         self.engine = self.new_engine()
@@ -88,6 +89,7 @@ class Registry:
         self.events = Dispatcher(self)
         self.drawn: Any = None  # what render_matrices has found out
         self.postponed: deque[Callable[[], None]] = deque()  # disposals that came in mid-call
+        self.has_new_joints = True  # since the tethered were last checked
         self.rewinds = 0  # how often a restore has turned the ids back
         self.stepping_thread: int | None = None
         self.disposed_names: deque[tuple[int, str]] = deque(maxlen=4096)
@@ -96,7 +98,7 @@ class Registry:
         self.check_thread()
         kept = {
             name: vars(self)[name]
-            for name in ("world", "members", "stale", "last_id", "disposed", "engine")
+            for name in ("world", "members", "stale", "tethered", "last_id", "disposed", "engine")
         }
         # Links between objects travel as one flat list, so that a long chain does not recurse.
         links = [(member, member.links()) for member in self.members.values()]

@@ -186,27 +186,34 @@ impl Kinematics {
         }
     }
 
-    /// Has the body jump as far as it would go in these steps. Returns whether it has moved.
-    pub fn skip(&mut self, core: &mut Core, slot: Slot, steps: f64) -> bool {
-        let (frame, target) = (
-            frame_of(core, slot, |s| core.tracks.current(s)),
-            self.target_of(core, slot),
-        );
-        if let Some(left) = target.steps_left.filter(|_| target.at != target.goal) {
-            target.steps_left = Some(left - steps);
-            target.at = match left > steps + 1e-6 {
-                true => between(&target.at, &target.goal, (steps / left) as f32),
-                false => target.goal,
-            };
+    /// Takes the targets as far as these steps would, and returns the poses that bodies must jump to.
+    pub fn skip(
+        &mut self,
+        core: &Core,
+        order: &[Slot],
+        steps: f64,
+        may_jump: impl Fn(Slot) -> bool,
+    ) -> BTreeMap<Slot, Pose> {
+        let mut poses = BTreeMap::new();
+        for &slot in order.iter().filter(|slot| may_jump(**slot)) {
+            let frame = frame_of(core, slot, |s| {
+                poses.get(&s).copied().unwrap_or(core.tracks.current(s))
+            });
+            let target = self.target_of(core, slot);
+            if let Some(left) = target.steps_left.filter(|_| target.at != target.goal) {
+                target.steps_left = Some(left - steps);
+                target.at = match left > steps + 1e-6 {
+                    true => between(&target.at, &target.goal, (steps / left) as f32),
+                    false => target.goal,
+                };
+            }
+            let pose = frame * target.at;
+            if pose != core.tracks.current(slot) {
+                target.aimed = pose;
+                poses.insert(slot, pose);
+            }
         }
-        let pose = frame * target.at;
-        let moves = pose != core.tracks.current(slot);
-        if moves {
-            target.aimed = pose;
-            core.jump(slot, pose, true);
-            self.show_one(core, slot);
-        }
-        moves
+        poses
     }
 
     /// Where the coming step should leave a carrier.

@@ -1,22 +1,45 @@
 //! Dropped time. The program moves its kinematic bodies by its own clock, which has run on. To make
 //! up for that with speed would throw their cargo, so they jump, and take it along.
 
+use std::collections::BTreeMap;
+
+use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::Slot;
+use crate::core::queries::scene::Filter;
+use crate::geometry::convex::Frame;
+use crate::geometry::sweep::first_strike;
+use crate::kinematic;
 use crate::world::World;
 
 /// A contact bears a body if its normal has this share against gravity.
 const BEARING: f32 = 0.5;
 /// A body goes along with another if their velocities differ by less than this share.
 const IN_STEP: f32 = 0.1;
+/// A jump may take a body this far into another, in m.
+const GRAZE: f64 = 0.01;
+/// How often the cargo is gathered anew, without those whose way is blocked.
+const MOST_ROUNDS: usize = 16;
+
+/// How each body is to jump, as a motion of the world's frame.
+type Jumps = BTreeMap<Slot, Pose>;
 
 impl World {
     pub fn skip(&mut self, steps: f64) {
         let core = &mut self.core;
+        let order = self.kinematics.carriers_first(core);
+        // A crank is better off catching up than torn from its mechanism.
+        let may_jump = |slot| core.bodies[slot].settings.enabled && !drives_mechanism(core, slot);
+        let poses = self.kinematics.skip(core, &order, steps, may_jump);
+        if poses.is_empty() {
+            return;
+        }
+        kinematic::hide_goals(core, &order);
+        core.refresh_index();
         let mut standing: FxHashMap<Id, Vec<Slot>> = FxHashMap::default();
         for (ground, id) in self.characters.grounds().chain(self.vehicles.grounds()) {
             standing
@@ -24,30 +47,178 @@ impl World {
                 .or_default()
                 .push(core.bodies.slot(id));
         }
-        let mut taken = FxHashSet::default();
-        for slot in self.kinematics.carriers_first(core) {
-            // A crank is better off catching up than torn from its mechanism.
-            if !core.bodies[slot].settings.enabled || drives_mechanism(core, slot) {
-                continue;
-            }
-            let from = core.tracks.current(slot);
-            if self.kinematics.skip(core, slot, steps) {
-                let to = core.tracks.current(slot);
-                for one in cargo(core, slot, &standing, &mut taken) {
-                    let mut pose = to * from.inv_mul(&core.tracks.current(one));
-                    pose.rotation = pose.rotation.normalize();
-                    self.kinematics.teleport(core, one, pose, true);
-                    let (turn, mut velocity) =
-                        (to.rotation * from.rotation.inverse(), *core.rb(one).vels());
-                    (velocity.linvel, velocity.angvel) =
-                        (turn * velocity.linvel, turn * velocity.angvel);
-                    if core.bodies[one].is_free() {
-                        core.set_velocity(one, velocity, true);
-                    }
-                }
+        let jump_to =
+            |(slot, to): (&Slot, &Pose)| (*slot, to * core.tracks.current(*slot).inverse());
+        let leaders = poses.iter().map(jump_to).collect();
+        let cargo = Loading {
+            core,
+            leaders: &leaders,
+            standing,
+        }
+        .cargo();
+
+        for (slot, pose) in poses {
+            core.jump(slot, pose, true);
+        }
+        for (slot, jump) in cargo {
+            let mut pose = jump * core.tracks.current(slot);
+            pose.rotation = pose.rotation.normalize();
+            self.kinematics.teleport(core, slot, pose, true);
+            if core.bodies[slot].is_free() {
+                let mut velocity = *core.rb(slot).vels();
+                velocity.linvel = jump.rotation * velocity.linvel;
+                velocity.angvel = jump.rotation * velocity.angvel;
+                core.set_velocity(slot, velocity, true);
             }
         }
+        self.kinematics.show_goals(core, &order);
     }
+}
+
+struct Loading<'a> {
+    core: &'a Core,
+    leaders: &'a Jumps,
+    /// The characters and cars on each body.
+    standing: FxHashMap<Id, Vec<Slot>>,
+}
+
+impl Loading<'_> {
+    /// What the leaders take along, as far as nothing is in its way.
+    fn cargo(&self) -> Jumps {
+        let (ahead, mut blocked) = (self.ahead(), FxHashSet::default());
+        for _ in 0..MOST_ROUNDS {
+            let mut jumps = self.gather(&ahead, &blocked);
+            let is_blocked = |slot: &Slot| {
+                !self.leaders.contains_key(slot) && !self.struck(*slot, &jumps).is_empty()
+            };
+            let count = blocked.len();
+            blocked.extend(jumps.keys().copied().filter(is_blocked));
+            if blocked.len() == count {
+                jumps.retain(|slot, _| !self.leaders.contains_key(slot));
+                return jumps;
+            }
+        }
+        Jumps::new()
+    }
+
+    /// The loose bodies that a leader would run into, each with that leader.
+    fn ahead(&self) -> Vec<(Slot, Slot)> {
+        let (core, everything, mut near) = (self.core, Filter::default(), Vec::new());
+        for (&leader, jump) in self.leaders {
+            for region in core.regions(leader) {
+                let pose = core.tracks.current(leader) * region.pose;
+                let [from, to] = [pose, jump * pose].map(|at| region.shape.compute_aabb(&at));
+                (core.scene(&everything)).near(&from.merged(&to), |piece| {
+                    near.extend(
+                        core.bodies
+                            .find(piece.id)
+                            .filter(|slot| is_loose(core, *slot)),
+                    )
+                });
+            }
+        }
+        near.sort_unstable();
+        near.dedup();
+        let striker = |slot: Slot| {
+            let mut struck = self.struck(slot, self.leaders).into_iter();
+            Some((slot, struck.find(|other| self.leaders.contains_key(other))?))
+        };
+        near.into_iter().filter_map(striker).collect()
+    }
+
+    /// The leaders, and what rests on one, hangs on it or is pushed by it, directly or not.
+    fn gather(&self, ahead: &[(Slot, Slot)], blocked: &FxHashSet<Slot>) -> Jumps {
+        let (core, mut jumps) = (self.core, self.leaders.clone());
+        let up = -core.engine.gravity.normalize_or_zero();
+        let mut open: Vec<_> = self.leaders.keys().map(|slot| (*slot, *slot)).collect();
+        open.extend(ahead);
+        let mut next = 0;
+        while let Some(&(slot, leader)) = open.get(next) {
+            next += 1;
+            if slot != leader {
+                if !is_loose(core, slot) || blocked.contains(&slot) || jumps.contains_key(&slot) {
+                    continue;
+                }
+                jumps.insert(slot, self.leaders[&leader]);
+                open.extend(
+                    self.struck(slot, &jumps)
+                        .into_iter()
+                        .map(|one| (one, leader)),
+                );
+            }
+            let touched = core
+                .pairs_of(slot)
+                .filter_map(|(pair, _, other, is_first)| {
+                    let outward =
+                        core.touch_normal(pair, || 0.0)? * if is_first { 1.0 } else { -1.0 };
+                    let rb = core.rb(other.slot);
+                    let velocity = core.rb(leader).velocity_at_point(rb.center_of_mass());
+                    let goes_along = rb.linvel().distance(velocity) < IN_STEP * velocity.length();
+                    (outward.dot(up) > BEARING || goes_along).then_some(rb)
+                });
+            let dynamic = touched
+                .chain(joined(core, slot))
+                .filter(|rb| rb.is_dynamic());
+            let standers = self
+                .standing
+                .get(&core.bodies[slot].id)
+                .into_iter()
+                .flatten();
+            let all = dynamic
+                .map(|rb| rb.user_data as Slot)
+                .chain(standers.copied());
+            open.extend(all.map(|one| (one, leader)));
+        }
+        jumps
+    }
+
+    /// The bodies that a loose one meets if all jump so, by slot.
+    fn struck(&self, slot: Slot, jumps: &Jumps) -> Vec<Slot> {
+        let (core, everything, mut found) = (self.core, Filter::default(), Vec::new());
+        let center = core.rb(slot).center_of_mass();
+        let way = |one: &Slot| {
+            jumps
+                .get(one)
+                .map_or(Vector::ZERO, |jump| jump * center - center)
+        };
+        // One that stays may be met by any leader.
+        let ways = match jumps.contains_key(&slot) {
+            true => vec![way(&slot)],
+            false => self.leaders.keys().map(|leader| -way(leader)).collect(),
+        };
+        for collider in core.bodies[slot]
+            .parts
+            .iter()
+            .map(|part| core.collider(part))
+        {
+            let pose = core.tracks.current(slot)
+                * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+            let start = collider.shape().compute_aabb(&pose);
+            let path = (ways.iter()).fold(start, |path, way| path.merged(&start.translated(*way)));
+            core.scene(&everything).near(&path, |piece| {
+                let meets = |other: &Slot| {
+                    *other != slot && core.bodies.meet(collider, *other, piece.groups)
+                };
+                if let Some(other) = core.bodies.find(piece.id).filter(meets) {
+                    let frame = Frame::of(piece.pose);
+                    let own = (collider.shape(), frame.relative(&Frame::of(&pose)));
+                    let travel = frame.unturn((way(&slot) - way(&other)).as_dvec3());
+                    let is_far = travel.length() > GRAZE;
+                    found.extend(
+                        (is_far && first_strike(piece.shape, own, travel, GRAZE).is_some())
+                            .then_some(other),
+                    );
+                }
+            });
+        }
+        found.sort_unstable();
+        found
+    }
+}
+
+fn is_loose(core: &Core, slot: Slot) -> bool {
+    let body = &core.bodies[slot];
+    body.settings.enabled && (body.is_dynamic() || body.self_moved.is_some())
 }
 
 /// The bodies that have a joint with this one. The world counts as a fixed body.
@@ -70,38 +241,4 @@ fn drives_mechanism(core: &Core, leader: Slot) -> bool {
         }
     }
     false
-}
-
-/// What rests on the body, hangs on it or is pushed along by it, directly or not.
-fn cargo(
-    core: &Core,
-    leader: Slot,
-    standing: &FxHashMap<Id, Vec<Slot>>,
-    taken: &mut FxHashSet<Slot>,
-) -> Vec<Slot> {
-    let up = -core.engine.gravity.normalize_or_zero();
-    let goes_along = |rb: &RigidBody| {
-        let velocity = core.rb(leader).velocity_at_point(rb.center_of_mass());
-        rb.linvel().distance(velocity) < IN_STEP * velocity.length()
-    };
-    let (mut found, mut next) = (vec![leader], 0);
-    while let Some(&slot) = found.get(next) {
-        next += 1;
-        let touched = core
-            .pairs_of(slot)
-            .filter_map(|(pair, _, other, is_first)| {
-                let outward = core.touch_normal(pair, || 0.0)? * if is_first { 1.0 } else { -1.0 };
-                let rb = core.rb(other.slot);
-                (outward.dot(up) > BEARING || goes_along(rb)).then_some(rb)
-            });
-        let dynamic = touched
-            .chain(joined(core, slot))
-            .filter(|rb| rb.is_dynamic());
-        let standers = standing.get(&core.bodies[slot].id).into_iter().flatten();
-        let all = dynamic
-            .map(|rb| rb.user_data as Slot)
-            .chain(standers.copied());
-        found.extend(all.filter(|one| core.bodies[*one].settings.enabled && taken.insert(*one)));
-    }
-    found.split_off(1)
 }

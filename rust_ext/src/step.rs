@@ -13,7 +13,7 @@ use crate::world::World;
 use crate::{kinematic, spin};
 
 /// How often a piece is solved again, to see which joints are spared by the breaking of others.
-const MOST_TRIALS: usize = 6;
+const MOST_TRIALS: usize = 24;
 
 /// What Python must hear of a step.
 #[derive(Default)]
@@ -198,12 +198,7 @@ impl World {
                 self.joints.read_meter(&self.core, &mut trial);
             }
             self.core.undo_engine_steps();
-            let has_broken = (self.joints).give_way(
-                &mut self.core,
-                (meter, trial),
-                moving,
-                round == MOST_TRIALS,
-            );
+            let has_broken = (self.joints).give_way(&mut self.core, (meter, trial), moving, round);
             self.hand_out_changes();
             self.take_in_changes();
             self.joints.aim_meter(&self.core, meter);

@@ -4,10 +4,11 @@ import math
 
 import pytest
 from state.test_format import from_another_build
-from support import ZERO, G, Z, ball, box, collect, floor, near, run, settle, turn
+from support import ZERO, G, Z, angular, ball, box, collect, floor, near, run, settle, turn
 from sweeps import sweep
 
 from drawcall_physics import (
+    FixedJoint,
     PhysicsMaterial,
     PhysicsWarning,
     PrismaticJoint,
@@ -116,3 +117,19 @@ def test_sleepers_fall_if_their_support_goes_before_the_first_step(gravity, remo
     run(gravity, 0.25)
     assert [body.position.y for body in stack] == near([y - G / 32 for y in (1, 2)], 0.05)
     assert far.is_sleeping
+
+
+@sweep(5)
+@pytest.mark.parametrize("how", ["welded", "loaded", "turned"])
+def test_gentle_push_on_ice_goes_on_whatever_the_body_is_part_of(gravity, draw, how):
+    floor(material=PhysicsMaterial(friction=0, friction_combine="min"))
+    push, sled = draw(10, 1, 20), box(mass=600, position=(0, 0.5, 0))
+    if how == "turned":
+        sled.set_constant_force(torque=(0, push / 10, 0))
+    else:
+        sled.set_constant_force((push, 0, 0))
+        load = box(mass=400, position=(1, 0.5, 0) if how == "welded" else (0, 1.5, 0))
+        FixedJoint(sled, load, enabled=how == "welded", collide_connected=False)
+    run(gravity, 10)
+    speed = angular(sled).y if how == "turned" else sled.get_velocity().linear.x
+    assert speed == pytest.approx(push / 100, rel=0.02)

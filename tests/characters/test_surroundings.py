@@ -13,6 +13,7 @@ from drawcall_physics import (
     RigidBody,
     SphereCollider,
     ValidationError,
+    Vehicle,
 )
 
 
@@ -108,3 +109,35 @@ def test_what_hangs_on_it_cannot_turn_into_an_anchor(earth):
     with pytest.raises(ValidationError, match="no joint can hold"):
         lantern.set_type("static")
     assert lantern.type == "dynamic"
+
+
+def test_rope_of_links_to_the_scenery_is_refused(earth):
+    knot = box(position=(2, 1, 0))
+    DistanceJoint(knot, Character(), limits=(0, 2))
+    earth.step()
+    DistanceJoint(None, knot, name="peg")
+    with pytest.raises(ValidationError, match="peg: no joint can hold"):
+        earth.step()
+
+
+@pytest.mark.parametrize("Rider", [Character, Vehicle])
+@pytest.mark.parametrize("how", ["teleport", "dispose", "disable", "take the board"])
+def test_board_is_as_light_as_ever_once_its_rider_has_left(earth, Rider, how):
+    board, rider = box((4, 0.1, 6), mass=5, position=(0, 0.05, 0)), Rider(position=(0, 0.1, 0))
+    run(earth, 0.4)
+    {
+        "teleport": lambda: rider.teleport(position=(9, 0, 0)),
+        "dispose": rider.dispose,
+        "disable": lambda: rider.set_enabled(False),
+        "take the board": lambda: board.teleport(position=(9, 5, 0)),
+    }[how]()
+    board.apply_impulse((0, 25, 0))
+    assert board.get_velocity().linear.y == near(5, 0.05)
+
+
+@sweep(8)
+def test_board_sleeps_under_an_idle_character(earth, draw):
+    board = box((2, 0.1, 2), mass=draw(5, 1, 500), position=(0, 0.05, 0))
+    Character(position=(draw(0, -0.6, 0.6), 0.1, 0))
+    earth.run_until(lambda: board.is_sleeping, 5)
+    assert board.position == near((0, 0.05, 0))

@@ -43,6 +43,17 @@ def kick_and_read(world, count):
     return lambda: [(body.apply_impulse((1, 0, 0)), body.get_velocity()) for _ in range(count)]
 
 
+def kick_and_teleport(world, count):
+    body = box()
+
+    def round(x):
+        body.apply_impulse((1, 0, 0))
+        body.teleport(position=(x, 0, 0))
+        assert body.get_velocity().linear.x == x + 1
+
+    return lambda: [round(x) for x in range(count)]
+
+
 def nest(world, count):
     bodies = [box() for _ in range(count)]
     return lambda: [above.add(below) for above, below in pairwise(bodies)]
@@ -67,7 +78,8 @@ def draw_chain(world, count):
     return lambda: world.render_matrices(nodes[::-1])
 
 
-JOBS = [move_meshes, ignore_all, kick_and_read, nest, reset_nested, restore_nested, draw_chain]
+JOBS = [move_meshes, ignore_all, kick_and_read, kick_and_teleport]
+JOBS += [nest, reset_nested, restore_nested, draw_chain]
 
 
 @pytest.mark.parametrize("job", JOBS)

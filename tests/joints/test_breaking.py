@@ -1,5 +1,8 @@
 """Break thresholds, the break event, and repair."""
 
+import math
+from itertools import pairwise
+
 import pytest
 from joints.rigs import drive, every_kind, hang
 from support import ZERO, G, X, ball, box, collect, linear, near, point_mass, run, settle, zone
@@ -9,6 +12,7 @@ from drawcall_physics import (
     BreakEvent,
     FixedJoint,
     PrismaticJoint,
+    PulleyJoint,
     SphericalJoint,
     StateError,
 )
@@ -280,3 +284,40 @@ def test_break_leaves_a_bystander_on_its_course(make_world):
     (broke, course), (held, undisturbed) = flight(100), flight(0)
     assert (broke, held) == (True, False)
     assert course == near(undisturbed, 1e-5)
+
+
+@pytest.mark.parametrize("count", [3, 10, 100])
+def test_many_weak_joints_that_break_at_once_spare_the_post(void, count):
+    hub = point_mass(inertia=math.inf)
+    post = FixedJoint(None, hub, break_force=100 * count)
+    welds = [FixedJoint(hub, point_mass(), break_force=10) for _ in range(count)]
+    for index, weld in enumerate(welds):
+        weld.body1.apply_impulse((20 * 6 ** (index / count), 0, 0))
+    void.step()
+    assert [joint.broken for joint in (post, *welds)] == [False] + [True] * count
+    assert linear(hub) == near(ZERO, 0.1)
+
+
+@pytest.mark.parametrize("stronger", [100, 104, 1000])
+def test_one_link_of_a_chain_breaks_whatever_happens_elsewhere(void, stronger):
+    for index in range(8):
+        FixedJoint(None, point_mass(velocity=(50 * 2**index, 0, 0)), break_force=10)
+    links = [None, *(point_mass() for _ in range(4))]
+    chain = [FixedJoint(a, b, break_force=stronger) for a, b in pairwise(links)]
+    chain[-1].set_break_thresholds(force=100)
+    links[-1].apply_impulse((50, 0, 0))
+    void.step(3)
+    assert sum(joint.broken for joint in chain) == 1
+    assert void.get_momentum().linear.x > 0
+    assert min(linear(link).x for link in links[1:]) > -0.5
+
+
+@pytest.mark.parametrize(("strength", "passed"), [(2000, 2000 / 60), (3100, 50)])
+def test_pulley_passes_on_as_much_of_a_blow_as_it_can_bear(void, strength, passed):
+    one, other = point_mass(mass=10), point_mass(mass=10, position=(2, 0, 0))
+    rope = PulleyJoint(one, other, pulley0=(0, 3, 0), pulley1=(2, 3, 0), break_force=strength)
+    void.step()
+    one.apply_impulse((0, -100, 0))
+    void.step(2)
+    assert rope.broken == (passed < 50)
+    assert (linear(one).y, linear(other).y) == near((passed / 10 - 10, passed / 10), 0.05)

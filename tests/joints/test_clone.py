@@ -4,7 +4,7 @@ import pytest
 from joints.rigs import anchors, drive, every_kind, hang
 from support import G, X, Y, collect, linear, near, point_mass, run
 
-from drawcall_physics import GenericJoint, Group, Pose, PrismaticJoint, RevoluteJoint
+from drawcall_physics import GenericJoint, Group, Pose, PrismaticJoint, PulleyJoint, RevoluteJoint
 
 
 def rig(joint):
@@ -146,3 +146,24 @@ def test_joint_between_two_cloned_bodies_is_copied_wherever_it_hangs(
     assert copy.children[1].world_position == near((5, -1, 0))
     original.body1.clone()
     assert len(gravity.joints) == 2
+
+
+def test_reset_does_not_mend_the_clone_of_a_broken_joint(gravity):
+    group = rig(hang(break_force=90))
+    run(gravity, 1)
+    copy, load = group.clone().children
+    height = load.position.y
+    gravity.step()
+    gravity.reset()
+    gravity.step()
+    assert (copy.broken, load.position.y) == (True, near(height - 9.81 / 60, 0.01))
+
+
+def test_pulleys_of_a_joint_with_no_parent_move_with_the_copy(gravity, maybe_prepare):
+    weights = Group(position=(1, 0, 0)).add(point_mass(), point_mass(position=(2, 0, 0)))
+    PulleyJoint(*weights.children, pulley0=(1, 3, 0), pulley1=(3, 3, 0))
+    maybe_prepare()
+    copy = weights.clone()
+    copy.position = (21, 0, 0)
+    run(gravity, 2)
+    assert copy.children[1].world_position == near((23, 0, 0))

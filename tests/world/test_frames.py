@@ -1,10 +1,11 @@
 """Slow and uneven frames, dropped time, and what is drawn between two steps."""
 
+import itertools
 import math
 
 import numpy as np
 import pytest
-from support import ZERO, X, Y, ball, box, crossings, linear, near, run, translation, zone
+from support import ZERO, X, Y, ball, box, crossings, floor, linear, near, run, translation, zone
 from sweeps import sweep
 
 from drawcall_physics import (
@@ -149,3 +150,55 @@ def test_body_that_spins_far_from_its_origin_is_drawn_on_its_spot(void, draw, ty
     void.update(0.5 / 60)
     assert translation(shape.render_matrix) == near(offset)
     assert translation(void.render_matrices([shape])[0]) == near(offset)
+
+
+def hold_back(Cargo):
+    belt = box((40, 0.2, 4), type="kinematic", position=(0, -0.1, 0))
+    box((0.1, 3, 4), type="static", position=(0.36, 1.5, 0))
+    return belt, (2, 0, 0), Cargo(), lambda: None
+
+
+def hop(Cargo):
+    lift, cargo = box((4, 0.2, 4), type="kinematic", position=(0, -0.1, 0)), Cargo()
+    return lift, (0, 2, 0), cargo, lambda: cargo.apply_impulse((0, 2.5 * cargo.mass, 0))
+
+
+def push(Cargo):
+    floor()
+    return (
+        box((0.2, 2, 4), type="kinematic", position=(-2.5, 1, 0)),
+        (2, 0, 0),
+        Cargo(),
+        lambda: None,
+    )
+
+
+def sink(Cargo):
+    floor(position=(0, -2.2, 0))
+    return (
+        box((4, 0.2, 4), type="kinematic", position=(0, -0.1, 0)),
+        (0, -2, 0),
+        Cargo(),
+        lambda: None,
+    )
+
+
+@pytest.mark.parametrize("scene", [hold_back, hop, push, sink])
+@pytest.mark.parametrize("Cargo", [lambda: box((0.6,) * 3, position=(0, 0.3, 0)), Character])
+@pytest.mark.parametrize("frames", [30, 60, 120])
+def test_dropped_time_takes_nothing_through_a_solid(make_world, scene, Cargo, frames):
+    def ending(stall):
+        world = make_world()
+        leader, velocity, cargo, act = scene(Cargo)
+        count = itertools.count()
+        lead(
+            world,
+            leader,
+            velocity,
+            stall + [1 / 60] * 60,
+            "position",
+            lambda: next(count) == 69 and act(),
+        )
+        return cargo.position
+
+    assert ending([frames / 60]) == near(ending([1 / 60] * frames), 0.05)

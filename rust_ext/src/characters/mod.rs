@@ -31,6 +31,8 @@ use touch::touch;
 const SKID: f32 = 10.0;
 /// From this share of its ground's mass on, a character adds its own to that.
 const NOTICEABLE: f32 = 0.25;
+/// Following its ground by less than this, in m and rad, must not keep that ground awake.
+const TREMOR: f32 = 2e-6;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Controls {
@@ -189,6 +191,16 @@ impl Characters {
         }
     }
 
+    /// Ends its pressing, if the body is a character.
+    fn step_off(&mut self, core: &mut Core, slot: Slot) {
+        if let Some(character) = self.all.get_mut(&core.bodies[slot].id)
+            && !character.presses.is_empty()
+        {
+            character.presses.clear();
+            core.drop_ballast();
+        }
+    }
+
     /// Each ground, and the character that stands on it.
     pub fn grounds(&self) -> impl Iterator<Item = (Id, Id)> {
         (self.all.iter()).filter_map(|(id, one)| Some((one.ground?.id, *id)))
@@ -246,7 +258,10 @@ impl Characters {
             }
             core.tracks[slot].velocity = character.velocity;
             let restless = character.controls.walk != Vector::ZERO || character.ground.is_none();
-            if pose != *core.rb(slot).position() || restless {
+            let held = core.rb(slot).position();
+            let has_moved = pose.translation.distance(held.translation) > TREMOR
+                || !pose.rotation.abs_diff_eq(held.rotation, TREMOR);
+            if has_moved || restless {
                 core.rb_mut(slot).set_position(pose, true);
                 core.wake(slot);
                 moved.push(slot);
@@ -429,6 +444,9 @@ fn upright(mut rotation: Rotation, up: Vector, yaw: f32) -> Rotation {
 
 impl Feature for Characters {
     fn react(&mut self, core: &mut Core, change: Change) {
+        if let Change::Jumped { slot, moved: true } | Change::Reentered(slot) = change {
+            self.step_off(core, slot);
+        }
         match change {
             Change::Jumped { slot, moved } => self.edit(core, slot, |character| {
                 // Turned on the spot, it keeps its footing.
@@ -450,6 +468,7 @@ impl Feature for Characters {
     }
 
     fn forget(&mut self, core: &mut Core, slot: Slot) {
+        self.step_off(core, slot);
         self.all.remove(&core.bodies[slot].id);
         self.brushes.0.remove(&core.bodies[slot].id);
     }

@@ -21,6 +21,11 @@ impl Core {
         self.ballasted.get(&body.id).map_or(body.mass, |one| one.1)
     }
 
+    /// When a rider or its ground has left. The next step gives those that still need it theirs.
+    pub fn drop_ballast(&mut self) {
+        self.set_ballast(&Ballast::new());
+    }
+
     /// Before each step, and before its loads are applied.
     pub fn set_ballast(&mut self, wanted: &Ballast) {
         let idle = self.ballasted.keys().filter(|id| !wanted.contains_key(id));

@@ -142,6 +142,9 @@ impl Core {
     /// Moves this body alone, without passing through what lies between.
     pub fn jump(&mut self, slot: Slot, pose: Pose, wake: bool) {
         let moved = pose.translation != self.rb(slot).translation();
+        if self.ballasted.contains_key(&self.bodies[slot].id) {
+            self.drop_ballast();
+        }
         self.set_engine_pose(slot, pose, wake);
         self.tracks.jump(slot, pose);
         self.slide_planes(slot);

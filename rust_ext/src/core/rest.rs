@@ -15,16 +15,19 @@ use crate::Id;
 const DEFAULTS: [f32; 2] = [0.025, 0.05];
 /// Sleep may cost a body the way that it would cover in this many seconds at the threshold.
 const FORFEIT: f32 = 0.08;
-/// How long a motion is expected to last at most, in s. Contacts and joints let a body creep, most
-/// of all together, as in a ragdoll that lies on the floor. Not so one that is gathering speed.
+/// How long a steady motion is expected to last at most, in s. Contacts and joints let a body creep,
+/// most of all together, as in a ragdoll that lies on the floor.
+const UNTOUCHED: f32 = 2000.0;
 const HELD: f32 = 2.0;
 const SPRAWLED: f32 = 0.3;
-const GATHERING: f32 = 30.0;
-const UNTOUCHED: f32 = 2000.0;
-/// From this factor between two looks on, a body is gathering speed.
-const GAIN: f32 = 1.03;
+/// The same for a steady gain in speed, in which two gains differ by less than this share.
+const GATHERING: f32 = 6.0;
+const STEADY: f32 = 0.25;
 /// So many bodies of an island are searched for a contact.
 const LIMBS: usize = 32;
+
+/// How far a body moved, or turned, between each two of the last four looks. The latest is last.
+type Ways = [Vector; 3];
 
 /// A slow body at the last look.
 #[derive(Serialize, Deserialize)]
@@ -32,17 +35,16 @@ pub struct Mark {
     id: Id,
     center: Vector,
     rotation: Rotation,
-    /// How far it had moved and turned since the look before.
-    way: [Vector; 2],
+    ways: [Ways; 2],
 }
 
 impl Core {
-    /// After each step. It takes three looks to judge a body, and it gets them before it can sleep.
+    /// After each step. A body gets five looks before it can sleep, of which it may need one to settle.
     pub fn keep_drifters_awake(&mut self) {
         let Some(sleep) = self.sleep else {
             return;
         };
-        let interval = ((sleep.time / self.dt / 4.5) as u64).max(1);
+        let interval = ((sleep.time / self.dt / 5.5) as u64).max(1);
         if !self.tracks.step().is_multiple_of(interval) {
             return;
         }
@@ -53,34 +55,29 @@ impl Core {
                 continue;
             }
             let last = earlier.binary_search_by_key(&id, |mark| mark.id).ok();
-            let last = last.map(|index| &earlier[index]);
             let (center, rotation) = (rb.center_of_mass(), *rb.rotation());
-            let way = last.map_or([Vector::ZERO; 2], |last| {
-                let turn = rotation * last.rotation.inverse();
-                [center - last.center, 2.0 * turn.xyz() * turn.w.signum()]
-            });
-            let before = last.map_or([Vector::ZERO; 2], |last| last.way);
-            if self.goes_on(slot, sleep, [before, way], interval as f32 * self.dt) {
+            let ways = last
+                .map(|index| &earlier[index])
+                .map_or_else(Default::default, |last| {
+                    let turn = rotation * last.rotation.inverse();
+                    let now = [center - last.center, 2.0 * turn.xyz() * turn.w.signum()];
+                    [0, 1].map(|kind| [last.ways[kind][1], last.ways[kind][2], now[kind]])
+                });
+            if self.goes_on(slot, sleep, &ways, interval as f32 * self.dt) {
                 drifters.push(slot);
             }
             self.marks.push(Mark {
                 id,
                 center,
                 rotation,
-                way,
+                ways,
             });
         }
         self.marks.sort_unstable_by_key(|mark| mark.id);
         drifters.into_iter().for_each(|slot| self.wake(slot));
     }
 
-    fn goes_on(
-        &self,
-        slot: Slot,
-        sleep: Sleep,
-        [before, now]: [[Vector; 2]; 2],
-        period: f32,
-    ) -> bool {
+    fn goes_on(&self, slot: Slot, sleep: Sleep, ways: &[Ways; 2], period: f32) -> bool {
         let (body, rb) = (&self.bodies[slot], self.rb(slot));
         let thresholds = [sleep.linear, sleep.angular];
         let is_far = |kind: usize, way: f32| {
@@ -93,21 +90,33 @@ impl Core {
             return is_far(0, coasts(rb.linvel(), body.settings.linear_damping))
                 || is_far(1, coasts(rb.angvel(), body.settings.angular_damping));
         }
-        let ratio =
-            |kind: usize| now[kind].dot(before[kind]) / before[kind].length_squared().max(1e-30);
-        let outlasts = |kind: usize, longest: f32| {
-            // What loses the same share in each period has the sum of that series to go.
-            let periods = ratio(kind) / (1.0 - ratio(kind)).max(1e-6);
-            is_far(kind, now[kind].length() * periods.min(longest / period))
+        let gathers = |kind: usize, [first, second, last]: Ways| {
+            let gain = last - second;
+            gain.dot(second) > 0.0
+                && gain.distance(second - first) < STEADY * gain.length()
+                && is_far(kind, gain.length() * (GATHERING / period).powi(2) / 2.0)
         };
-        let gathers = |kind: usize| ratio(kind) > GAIN && outlasts(kind, GATHERING);
-        let leans = || (self.pairs_of(slot)).any(|pair| self.rb(pair.2.slot).is_dynamic());
-        let persists = |kind: usize| outlasts(kind, HELD) || gathers(kind) && !leans();
-        // Nobody sees a ball stop twirling on its spot.
-        if !is_jointed {
-            return persists(0);
+        let outlasts = |kind: usize, longest: f32| {
+            let [_, before, now] = ways[kind];
+            let ratio = now.dot(before) / before.length_squared().max(1e-30);
+            // What loses the same share in each period has the sum of that series to go.
+            let periods = ratio / (1.0 - ratio).max(1e-6);
+            is_far(kind, now.length() * periods.min(longest / period))
+        };
+        // What rests on the ground trembles up and down, which can hide a gain along it.
+        let down = self.engine.gravity.normalize_or_zero();
+        let level = ways[0].map(|way| way.reject_from_normalized(down));
+        if gathers(0, ways[0]) || gathers(0, level) || gathers(1, ways[1]) || outlasts(0, SPRAWLED)
+        {
+            return true;
         }
-        let is_sprawled = || (self.island(slot, LIMBS).iter()).any(|one| self.is_pushed(*one));
-        outlasts(0, SPRAWLED) || (persists(0) || persists(1)) && !is_sprawled()
+        if is_jointed {
+            let is_sprawled = || (self.island(slot, LIMBS).iter()).any(|one| self.is_pushed(*one));
+            return (outlasts(0, HELD) || outlasts(1, HELD)) && !is_sprawled();
+        }
+        // Nobody sees a ball stop twirling on its spot.
+        let is_ball =
+            || (body.parts.iter()).all(|part| self.collider(part).shape().as_ball().is_some());
+        outlasts(0, HELD) || outlasts(1, HELD) && !is_ball()
     }
 }

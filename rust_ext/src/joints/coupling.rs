@@ -341,10 +341,18 @@ impl Joints {
     }
 
     /// What its couplings did to the joint's second body in the last piece, about the anchor.
-    pub(super) fn coupling_force(&self, core: &Core, id: Id) -> Wrench {
+    /// With `as_held`, only what the engine was told to apply.
+    pub(super) fn coupling_force(&self, core: &Core, id: Id, as_held: bool) -> Wrench {
+        let tension = |joint: &Joint| {
+            if as_held {
+                joint.tension.held
+            } else {
+                joint.tension.whole
+            }
+        };
         let (joint, mut wrench) = (&self.all[&id], Wrench::default());
         let own = if self.is_coupling(core, id) {
-            joint.tension.whole
+            tension(joint)
         } else {
             0.0
         };
@@ -359,7 +367,7 @@ impl Joints {
                 follower
                     .spec
                     .mimic
-                    .map_or(0.0, |mimic| -mimic.multiplier * follower.tension.whole)
+                    .map_or(0.0, |mimic| -mimic.multiplier * tension(follower))
             });
         let size = (own + led.sum::<f64>()) as f32;
         if size != 0.0 {

@@ -104,6 +104,11 @@ pub struct Linkages {
 pub type Moving = Vec<(Id, Option<Balance>)>;
 
 impl Linkages {
+    /// The key of the body's linkage, or 0.
+    pub fn of(&self, slot: Slot) -> Id {
+        self.of[slot]
+    }
+
     /// After a body has jumped.
     pub fn unsettle(&mut self, slot: Slot) {
         if let Some(linkage) = self.all.get_mut(&self.of[slot]) {

@@ -232,15 +232,10 @@ pub struct ReactionMeter {
     pub(super) readings: Vec<Reading>,
     rows: Vec<Vec<Rows>>,
     pub(super) can_break: bool,
+    /// Whether it reads pieces that will be undone, in which no coupling is solved.
+    is_trial: bool,
     /// The joints that broke in this step, and the reactions that they would have had.
     pub(super) broken: Vec<(Id, Wrench)>,
-}
-
-impl ReactionMeter {
-    /// Where the torque of a reading is taken about.
-    pub(super) fn anchor(&self, index: usize) -> Option<Vector> {
-        Some(self.rows[index].first()?.frames.world[1].translation)
-    }
 }
 
 impl Joints {
@@ -269,20 +264,27 @@ impl Joints {
     }
 
     pub fn read_meter(&self, core: &Core, meter: &mut ReactionMeter) {
-        self.add_impulses(core, &mut meter.readings, &meter.rows);
+        self.add_impulses(core, &mut meter.readings, &meter.rows, meter.is_trial);
     }
 
     /// What `read_meter` would make of it.
     pub(super) fn preview_meter(&self, core: &Core, meter: &ReactionMeter) -> ReactionMeter {
         let mut readings = meter.readings.clone();
-        self.add_impulses(core, &mut readings, &meter.rows);
+        self.add_impulses(core, &mut readings, &meter.rows, true);
         ReactionMeter {
             readings,
+            is_trial: true,
             ..ReactionMeter::default()
         }
     }
 
-    fn add_impulses(&self, core: &Core, readings: &mut [Reading], rows: &[Vec<Rows>]) {
+    fn add_impulses(
+        &self,
+        core: &Core,
+        readings: &mut [Reading],
+        rows: &[Vec<Rows>],
+        is_trial: bool,
+    ) {
         let finer = if readings.is_empty() {
             Default::default()
         } else {
@@ -303,9 +305,10 @@ impl Joints {
                         substeps,
                     )
                 });
-                for (part, factor) in
-                    own.chain([(self.coupling_force(core, reading.id), core.piece_dt())])
-                {
+                for (part, factor) in own.chain([(
+                    self.coupling_force(core, reading.id, is_trial),
+                    core.piece_dt(),
+                )]) {
                     reading.sum.force += part.force * factor;
                     reading.sum.torque += part.torque * factor;
                 }
@@ -326,6 +329,7 @@ impl Joints {
             let (reaction, (force, torque)) =
                 (joint.reaction, joint.spec.strength.unwrap_or_default());
             if reaction.force.length() > force || reaction.torque.length() > torque {
+                self.settle_up(core, &reading, sum);
                 self.set_broken(core, id, true);
                 broken.push((id, reaction));
             }

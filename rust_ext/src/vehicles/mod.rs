@@ -148,7 +148,12 @@ fn chassis_of(core: &Core, slot: Slot, vehicle: &Vehicle) -> Chassis {
 }
 
 impl Feature for Vehicles {
-    fn react(&mut self, _: &mut Core, change: Change) {
+    fn react(&mut self, core: &mut Core, change: Change) {
+        if let Change::Jumped { slot, .. } | Change::Reentered(slot) = change
+            && self.all.contains_key(&core.bodies[slot].id)
+        {
+            core.drop_ballast();
+        }
         if let Change::Recentered(shift) = change {
             let footings = self
                 .all
@@ -159,7 +164,9 @@ impl Feature for Vehicles {
     }
 
     fn forget(&mut self, core: &mut Core, slot: Slot) {
-        self.all.remove(&core.bodies[slot].id);
+        if self.all.remove(&core.bodies[slot].id).is_some() {
+            core.drop_ballast();
+        }
     }
 
     fn write_rows(&self, _: &Core, rows: &mut Vec<Row>) {
