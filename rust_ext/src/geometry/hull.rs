@@ -52,6 +52,15 @@ impl<'a> Hull<'a> {
         self.corner(self.outline(face)[0]).dot(self.normal(face))
     }
 
+    /// To within the rounding of its faces, so that no seam opens between the pieces of a mesh.
+    pub fn contains(self, point: DVec3) -> bool {
+        let slack = 2e-6 * self.outer_radius() + 3e-7 * self.center().length();
+        let height = |face| (point - self.corner(self.outline(face)[0])).dot(self.normal(face));
+        // Moved out by the slack, the faces of a thin wedge would meet far beyond its edge.
+        point.distance(self.center()) <= self.outer_radius() + slack
+            && self.faces().all(|face| height(face) <= slack)
+    }
+
     pub fn corner(self, index: u32) -> DVec3 {
         self.0.points()[index as usize].as_dvec3()
     }

@@ -5,6 +5,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 
 use super::convex::{Convex, Form, Frame};
+use super::hull::Hull;
 use super::separation;
 
 /// Triangle meshes and height fields are surfaces, with no inside.
@@ -105,6 +106,19 @@ pub fn bounds(piece: &Convex) -> Aabb {
 /// Those of the ball around it, which are quicker to find.
 pub fn loose_bounds(piece: &Convex) -> Aabb {
     Aabb::from_half_extents(piece.center.as_vec3(), Vector::splat(piece.outer as f32))
+}
+
+/// Whether a point is within a solid. On a small or thin hull the engine's own test errs both ways.
+pub fn contains(shape: &dyn Shape, pose: &Pose, point: Vector) -> bool {
+    let local = Frame::of(pose).unplace(point.as_dvec3());
+    let within = |part: &dyn Shape| {
+        (part.as_convex_polyhedron()).is_some_and(|hull| Hull(hull).contains(local))
+    };
+    match shape.as_typed_shape() {
+        TypedShape::ConvexPolyhedron(_) => within(shape),
+        TypedShape::Compound(all) => all.shapes().iter().any(|(_, part)| within(&**part)),
+        _ => is_solid(shape) && shape.contains_point(pose, point),
+    }
 }
 
 /// Whether a convex piece, placed in the shape's own frame, is at most `gap` from the shape.

@@ -131,7 +131,7 @@ impl Scene<'_> {
     /// Each piece that contains `point`, by id.
     pub fn containing(&self, point: Vector) -> Vec<(Id, u32)> {
         self.pieces_where(&Aabb::new(point, point), |piece| {
-            pieces::is_solid(piece.shape) && piece.shape.contains_point(piece.pose, point)
+            pieces::contains(piece.shape, piece.pose, point)
         })
     }
 
