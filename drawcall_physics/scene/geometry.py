@@ -1,5 +1,6 @@
 """Immutable shapes, which meshes draw and colliders and queries share."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -325,6 +326,13 @@ def _unit_normals(normals: ArrayLike, vertex_count: int) -> NDArray[np.float64]:
             f"normals must not be zero, but row {zero[0]} is. Leave normals out to compute them."
         )
     return tessellation.unit_rows(given)
+
+
+def blocks(geometry: Geometry) -> Iterable[NDArray[Any]]:
+    """Its vertices and then its indices, in parts, so that a terrain need not be tessellated."""
+    if isinstance(geometry, HeightFieldGeometry):
+        return tessellation.field_blocks(geometry.heights, geometry.size)
+    return geometry.vertices, geometry.indices
 
 
 def primitive_of(geometry: Geometry) -> tuple[Any, ...] | None:

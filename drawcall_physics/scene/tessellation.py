@@ -5,6 +5,7 @@ left, and show it upright and unmirrored from outside.
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -74,11 +75,30 @@ def cone(radius: float, height: float) -> Surface:
 
 def height_field(heights: NDArray[np.float32], size: tuple[float, float]) -> Surface:
     """A centred grid with rows along +Z and columns along +X, under one whole image."""
-    uvs = _grid_uvs(np.linspace(0, 1, heights.shape[0]), heights.shape[1])
-    x, z = ((uvs - 0.5) * size).T
-    vertices = np.column_stack((x, heights.ravel(), z))
-    indices = _grid(*heights.shape)
+    rows, columns = heights.shape
+    uvs = _grid_uvs(np.linspace(0, 1, rows), columns)
+    vertices, indices = field_vertices(heights, size, slice(None)), _grid(rows, columns)
     return _surface(vertices, indices, smooth_normals(vertices, indices), uvs)
+
+
+def field_vertices(
+    heights: NDArray[np.float32], size: tuple[float, float], rows: slice
+) -> NDArray[np.float64]:
+    """The vertices in some rows of a height field."""
+    uvs = _grid_uvs(np.linspace(0, 1, heights.shape[0])[rows], heights.shape[1])
+    x, z = ((uvs - 0.5) * size).T
+    return np.column_stack((x, heights[rows].ravel(), z))
+
+
+def field_blocks(heights: NDArray[np.float32], size: tuple[float, float]) -> Iterator[NDArray[Any]]:
+    """A height field's vertices and then its triangles, a few rows at a time."""
+    rows, columns = heights.shape
+    step = max(1, 65536 // columns)
+    for row in range(0, rows, step):
+        yield field_vertices(heights, size, slice(row, row + step)).astype(np.float32)
+    band = _grid(step + 1, columns).astype(np.uint32)
+    for row in range(0, rows - 1, step):
+        yield band[: 2 * (columns - 1) * (rows - 1 - row)] + np.uint32(row * columns)
 
 
 def smooth_normals(vertices: NDArray[Any], indices: NDArray[Any]) -> NDArray[np.float64]:
