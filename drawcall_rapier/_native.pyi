@@ -17,6 +17,7 @@ __all__ = [
     "ENGINE_VERSION",
     "Assembly",
     "Decoded",
+    "Decomposition",
     "Engine",
     "Selection",
     "Shape",
@@ -57,6 +58,9 @@ class Assembly(backend.Assembly):
 
 @final
 class Decoded: ...
+
+@final
+class Decomposition(backend.Decomposition): ...
 
 @final
 class Shape:

@@ -82,8 +82,8 @@ class RigidBody(WorldObject, inner=BodyMember):
         "kinematic_velocity" (led by its velocity).
     mass, center_of_mass, inertia, principal_axes: see set_mass.
     colliders: what each Mesh becomes if the body has no Collider. "auto" keeps primitives, and
-        makes other geometry a triangle mesh on a static body and a hull on the rest.
-        False makes none.
+        makes other geometry a triangle mesh, or on a dynamic body convex pieces that keep its
+        hollows and weigh what it encloses. False makes none.
     material, collision_groups: for the colliders that have none of their own.
     world: the world to join, if not the default one.
 

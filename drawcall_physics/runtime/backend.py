@@ -72,15 +72,37 @@ class Assembly(Protocol):
         """Mass, centre of mass, principal moments and principal axes."""
 
 
+class Decomposition(Protocol):
+    """A mesh as convex pieces."""
+
+    @property
+    def bulk(self) -> float:
+        """The volume of the mesh's hull, over the volume that it encloses."""
+
+    def corners(self) -> list[Doubles]:
+        """The points of each piece."""
+
+    def shape(self, rows: Sequence[Sequence[float]]) -> Shape | None:
+        """The pieces after the linear map with these rows. They weigh what the mesh does."""
+
+
 class Shapes(Protocol):
     """Builds immutable shapes. Those that return None were given nothing solid."""
 
     def primitive(self, kind: str, dimensions: Sequence[float]) -> Shape: ...
-    def hulls(self, sets: Sequence[Doubles]) -> Shape | None: ...
+    def hull(self, points: Doubles) -> Shape | None: ...
     def trimesh(self, vertices: Doubles, triangles: Triangles) -> Shape | None: ...
     def height_field(self, heights: Floats, size: tuple[float, float]) -> Shape: ...
-    def decompose(self, vertices: Doubles, triangles: Triangles) -> list[Floats]:
-        """The points of each convex piece."""
+    def decompose(
+        self, vertices: Doubles, triangles: Triangles, whole: float
+    ) -> Decomposition | None:
+        """A mesh whose bulk is at most `whole` stays in one piece."""
+
+    def misfit(self, vertices: Doubles, triangles: Triangles, hull: Shape) -> float:
+        """By what share the solid that the triangles enclose differs from that hull."""
+
+    def bytes_of(self, shape: Shape) -> int:
+        """Roughly the memory that it holds. Unless that is 0, its assemblies keep it alive."""
 
     def assemble(
         self,

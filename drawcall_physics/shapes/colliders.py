@@ -25,7 +25,7 @@ from drawcall_physics.shapes.material import (
     PhysicsMaterial,
 )
 
-Approximation: TypeAlias = Literal["convex_hull", "convex_decomposition", "trimesh"]
+Approximation: TypeAlias = Literal["auto", "convex_hull", "convex_decomposition", "trimesh"]
 Form: TypeAlias = tuple[Any, ...]
 """An unscaled shape: a primitive's name and dimensions, or a way to build one and a geometry."""
 
@@ -272,7 +272,9 @@ class MeshCollider(Collider):
     """A shape made from a geometry's triangles.
 
     approximation: "convex_hull" wraps them; "convex_decomposition" keeps hollows, as several
-        hulls; "trimesh" is the surface itself, which a dynamic body cannot have.
+        hulls; "trimesh" is the surface itself, which a dynamic body cannot have. "auto" is the
+        surface on a body that is not dynamic. On a dynamic body or a trigger it keeps hollows,
+        unless the hull is within 5% of the mesh's volume. Bare points are always their hull.
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {"approximation": "Call set_geometry(...)."}
@@ -280,7 +282,7 @@ class MeshCollider(Collider):
     def __init__(
         self,
         geometry: Geometry,
-        approximation: Approximation = "convex_hull",
+        approximation: Approximation = "auto",
         **options: Unpack[ColliderOptions],
     ) -> None:
         super().__init__(**options)

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -21,7 +22,7 @@ from drawcall_physics.math.transform import (
 )
 from drawcall_physics.runtime.backend import Assembly
 from drawcall_physics.runtime.member import Member, Record
-from drawcall_physics.scene.geometry import Geometry, primitive_of
+from drawcall_physics.scene.geometry import Geometry, blocks, primitive_of
 from drawcall_physics.scene.mesh import Mesh, MeshPlace
 from drawcall_physics.scene.place import Facts, Place
 from drawcall_physics.shapes.baking import bake, check_scale, chosen_form
@@ -62,7 +63,7 @@ class PartFacts(NamedTuple):
     node: Collider | Mesh
     part: Part
     form: Form  # before scale
-    hulls: tuple[Geometry, ...]  # if it is a decomposition
+    hulls: tuple[Geometry, ...]  # if it is made of hulls
 
 
 @dataclass(frozen=True)
@@ -154,9 +155,10 @@ class ColliderOwner(Member):
 
     def assemble(self, world_scale: Transform, made: list[Made], *mass: Any) -> Description:
         """`mass` is the authored mass, centre, inertia and axes."""
-        shapes = self.registry.shapes
+        registry = self.registry
+        shapes = registry.shapes
         records = [
-            (shapes.get(part.form, node), part.pose, part.material._record, part.groups)
+            (shapes.get(part.form, node, registry), part.pose, part.material._record, part.groups)
             for node, part in made
         ]
         nodes, parts = zip(*made, strict=True) if made else ((), ())
@@ -241,8 +243,7 @@ class ColliderOwner(Member):
         description, parts = self.sound_description(), []
         for node, part in zip(description.nodes, description.parts, strict=True):
             form = self.unscaled_form(node, part)
-            hulls = self.registry.shapes.hulls(form[1]) if form[0] == "convex_decomposition" else ()
-            parts.append(PartFacts(node, part, form, hulls))
+            parts.append(PartFacts(node, part, form, self.registry.shapes.hulls(form)))
         return OwnerFacts(**facts, parts=tuple(parts))
 
     # Snapshots
@@ -283,7 +284,7 @@ class ColliderOwner(Member):
 
     def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
         try:
-            if not alike(self.stored_shapes(), record["shapes"]):
+            if not alike(*map(_less_defaults, (self.stored_shapes(), record["shapes"]))):
                 return "its colliders differ from the snapshot's"
             if self.stored_carrier(record) == self.carrier_id():
                 self.check_restorable(record, self.owner and final(self.owner))
@@ -323,6 +324,9 @@ class ColliderOwner(Member):
         for collider, fields in zip(colliders, saved, strict=True):
             if collider.settings != (restored := ColliderSettings(**fields)):
                 collider.settings, self.described = restored, None
+        for collider, (form, _) in zip(colliders, record["shapes"][1:], strict=False):
+            if collider.form[0] != form[0]:  # they are the two defaults
+                collider.form, self.described = (form[0], *collider.form[1:]), None
         self.pin(self.description())
         super().restore(record)
 
@@ -335,11 +339,24 @@ class ColliderOwner(Member):
             self.log_edit()
 
 
+def _less_defaults(shapes: Any) -> Any:
+    """A MeshCollider's default was once "convex_hull", so the same program now builds "auto".
+
+    A snapshot of either restores onto the other, and brings its approximation with it.
+    """
+    match shapes:
+        case ["convex_hull", digest]:
+            return "auto", digest
+        case [*entries]:
+            return tuple(map(_less_defaults, entries))
+    return shapes
+
+
 def _digest(value: Any) -> Any:
     if not isinstance(value, Geometry):
         return value
     if (primitive := primitive_of(value)) is not None:
         return primitive
     if value not in _digests:
-        _digests[value] = zlib.crc32(value.indices.data, zlib.crc32(value.vertices.data))
+        _digests[value] = reduce(lambda crc, block: zlib.crc32(block.data, crc), blocks(value), 0)
     return str(_digests[value])

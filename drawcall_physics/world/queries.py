@@ -39,8 +39,9 @@ class Queries(Guarded):
     """Queries see the scene as it is now, unprepared nodes and fresh edits included.
 
     They never change the simulation. Everything is in world space, distances are in metres, and
-    directions need not have unit length. A `shape` is a primitive geometry, or another geometry's
-    convex hull; its `pose` is a Pose, a rigid matrix, or just a position.
+    directions need not have unit length. A `shape` is a primitive geometry, a convex mesh, or bare
+    points, which stand for their hull; a mesh with hollows is refused. Its `pose` is a Pose, a
+    rigid matrix, or just a position.
     """
 
     _drawcall: Registry
@@ -154,7 +155,7 @@ class Queries(Guarded):
     def _shape(self, geometry: Any) -> Shape:
         if isinstance(checks.instance(geometry, "shape", Geometry), HeightFieldGeometry):
             raise ValidationError("a height field cannot be a query's shape. Use a convex one.")
-        form = primitive_of(geometry) or ("convex_hull", geometry, ONE, None)
+        form = primitive_of(geometry) or ("convex", geometry, ONE, None)
         return self._drawcall.shapes.get(form, None)
 
     def _filter(self, options: QueryOptions) -> Filter:

@@ -6,6 +6,7 @@ pub mod characters;
 pub mod commands;
 pub mod contacts;
 pub mod core;
+mod decompose;
 pub mod events;
 pub mod feature;
 pub mod geometry;

@@ -70,6 +70,18 @@ impl Solid {
         }
     }
 
+    /// After a linear map, which may mirror, at the same density.
+    pub fn stretched(self, map: DMat3) -> Self {
+        let moments = self.inertia.x_axis.x + self.inertia.y_axis.y + self.inertia.z_axis.z;
+        let covariance = DMat3::IDENTITY * (moments / 2.0) - self.inertia;
+        let growth = map.determinant().abs();
+        Self {
+            mass: self.mass * growth,
+            center: map * self.center,
+            inertia: inertia_of(map * covariance * map.transpose() * growth),
+        }
+    }
+
     pub fn plus(self, other: Self) -> Self {
         if self.mass == 0.0 || other.mass == 0.0 {
             return if other.mass == 0.0 { self } else { other };
@@ -149,7 +161,7 @@ pub fn momentum(mass: &MassProperties, rotation: Rotation, velocity: &[DVec3; 2]
     [velocity[0] * f64::from(mass.mass()), spin]
 }
 
-fn outer(v: DVec3) -> DMat3 {
+pub fn outer(v: DVec3) -> DMat3 {
     DMat3::from_cols(v * v.x, v * v.y, v * v.z)
 }
 

@@ -2,13 +2,13 @@
 
 use std::f64::consts::PI;
 
-use rapier3d::glamx::DVec3;
-use rapier3d::parry::transformation::vhacd::{VHACD, VHACDParameters};
+use rapier3d::glamx::{DMat3, DVec3};
 use rapier3d::parry::utils::Array2;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::hull::{self, Hull};
+use crate::decompose::Decomposition;
+use crate::geometry::hull;
 use crate::geometry::wrap::wrap;
 use crate::mass::Solid;
 
@@ -105,16 +105,40 @@ impl Shape {
         Some(Self { shared, solid })
     }
 
-    /// The hulls of several sets of points, as one shape. Flat sets add nothing.
-    pub fn hulls(sets: &[Vec<Vector>]) -> Option<Self> {
-        let hulls: Vec<_> = sets.iter().filter_map(|set| Self::hull(set)).collect();
-        if hulls.len() <= 1 {
-            return hulls.into_iter().next();
-        }
-        let solid = (hulls.iter()).fold(Solid::NOTHING, |sum, hull| sum.plus(hull.solid));
-        let parts = hulls.into_iter().map(|hull| (Pose::IDENTITY, hull.shared));
-        let shared = SharedShape::compound(parts.collect());
+    /// The pieces after a linear map, weighing what their mesh does. Flat ones are left out.
+    pub fn pieces(decomposition: &Decomposition, map: DMat3) -> Option<Self> {
+        let hull = |corners: &Vec<DVec3>| {
+            let corners: Vec<_> = corners.iter().map(|c| (map * *c).as_vec3()).collect();
+            Some((Pose::IDENTITY, Self::hull(&corners)?.shared))
+        };
+        let mut hulls: Vec<_> = decomposition.pieces.iter().filter_map(hull).collect();
+        let shared = match hulls.len() {
+            0 | 1 => hulls.pop()?.1,
+            _ => SharedShape::compound(hulls),
+        };
+        let solid = decomposition.solid.stretched(map);
         Some(Self { shared, solid })
+    }
+
+    /// By what share the solid that the triangles enclose, wound either way, differs from this one.
+    pub fn misfit(&self, vertices: &[Vector], triangles: &[[u32; 3]]) -> f64 {
+        let ours = self.solid;
+        let size = |tensor: DMat3| tensor.to_cols_array().iter().map(|x| x.abs()).sum::<f64>();
+        let wound = |order: [usize; 3]| {
+            let face =
+                |corners: &[u32; 3]| order.map(|at| vertices[corners[at] as usize].as_dvec3());
+            Solid::enclosed(triangles.iter().map(face), ours.center)
+        };
+        let theirs = Some(wound([0, 1, 2])).filter(|solid| solid.mass > 0.0);
+        let theirs = theirs.unwrap_or_else(|| wound([0, 2, 1]));
+        // Shells that overlap may add up to the volume by chance, but not to the inertia too.
+        let spread = size(theirs.inertia - ours.inertia) / size(ours.inertia);
+        (theirs.mass / ours.mass - 1.0).abs().max(spread)
+    }
+
+    /// Roughly the memory that it holds.
+    pub fn bytes(&self) -> usize {
+        bytes(&*self.shared)
     }
 
     fn weightless(shared: SharedShape) -> Self {
@@ -123,38 +147,21 @@ impl Shape {
     }
 }
 
+fn bytes(shape: &dyn rapier3d::prelude::Shape) -> usize {
+    match shape.as_typed_shape() {
+        TypedShape::TriMesh(mesh) => 76 * mesh.indices().len() + 12 * mesh.vertices().len(),
+        TypedShape::HeightField(field) => 5 * field.heights().data().len(),
+        // Twice what it holds, because a hull is slow to build.
+        TypedShape::ConvexPolyhedron(hull) => 256 + 200 * hull.edges().len(),
+        TypedShape::Compound(all) => all.shapes().iter().map(|(_, part)| bytes(&**part)).sum(),
+        _ => 0,
+    }
+}
+
 /// A solid of revolution about Y, with moments per kg along and across that axis.
 fn round(volume: f64, center_y: f64, along: f64, across: f64) -> Solid {
     let spread = DVec3::new(across, along, across);
     Solid::aligned(volume, DVec3::Y * center_y, spread)
-}
-
-/// Cuts a mesh into nearly convex pieces, and gives the points of each.
-pub fn decompose(vertices: &[Vector], triangles: &[[u32; 3]]) -> Vec<Vec<Vector>> {
-    if triangles.is_empty() || Shape::hull(vertices).is_none() {
-        return Vec::new();
-    }
-    // Stretched to a cube, a long or flat model gets as many voxels across as along.
-    // Stretching back keeps the pieces convex.
-    let bounds = Aabb::from_points(vertices.iter().copied());
-    let (corner, size) = (bounds.mins, bounds.extents());
-    let cube: Vec<_> = vertices.iter().map(|v| (*v - corner) / size).collect();
-    let parameters = VHACDParameters {
-        resolution: 48,
-        ..Default::default()
-    };
-    VHACD::decompose(&parameters, &cube, triangles, true)
-        .compute_primitive_intersections(&cube, triangles)
-        .into_iter()
-        .filter_map(|piece| {
-            Some(
-                Hull(Shape::hull(&piece)?.shared.as_convex_polyhedron()?)
-                    .corners()
-                    .to_vec(),
-            )
-        })
-        .map(|points| points.into_iter().map(|p| p * size + corner).collect())
-        .collect()
 }
 
 #[cfg(test)]

@@ -50,7 +50,7 @@ SOLIDS = {  # at their default sizes, with the distance from origin to underside
     "capsule": (CapsuleCollider, 1),
     "cylinder": (CylinderCollider, 0.5),
     "cone": (ConeCollider, 0.5),
-    "hull": (lambda: MeshCollider(cube_mesh()), 0.5),
+    "hull": (lambda: MeshCollider(cube_mesh(), "convex_hull"), 0.5),
 }
 SHEETS = {  # flat at y = 0, and 20 m wide
     "trimesh": lambda: MeshCollider(grid_mesh(), approximation="trimesh"),

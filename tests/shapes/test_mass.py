@@ -2,6 +2,7 @@
 
 import math
 
+import measures
 import numpy as np
 import pytest
 from gauntlet import things
@@ -58,7 +59,7 @@ PARTS = {  # the explicit collider, and the geometry of an automatic one
     "capsule": (lambda: CapsuleCollider(1, 2), lambda: CapsuleGeometry(1, 2)),
     "cylinder": (lambda: CylinderCollider(1, 2), lambda: CylinderGeometry(1, 2)),
     "cone": (lambda: ConeCollider(1, 2), lambda: ConeGeometry(1, 2)),
-    "hull": (lambda: MeshCollider(cube_mesh()), cube_mesh),
+    "hull": (lambda: MeshCollider(cube_mesh(), "convex_hull"), cube_mesh),
 }
 
 
@@ -252,17 +253,21 @@ def test_collider_takes_its_mass_to_another_body_at_once(space, maybe_prepare):
     assert (a.mass, b.mass) == near((2, 4))
 
 
-def test_tube_weighs_its_hull(space, maybe_prepare):
-    body = RigidBody(material=dense(1)).add(Mesh(tube(16)))
+@pytest.mark.parametrize(("colliders", "bore"), [("auto", 0.6), ("convex_hull", 0)])
+def test_tube_weighs_its_wall_or_its_hull(space, maybe_prepare, colliders, bore):
+    body = RigidBody(material=dense(1), colliders=colliders).add(Mesh(tube(16)))
     maybe_prepare()
-    assert body.mass == near(12 * 8 * 0.8**2 * math.sin(math.tau / 16))
+    assert body.mass == near(12 * 8 * (0.8**2 - bore**2) * math.sin(math.tau / 16))
 
 
 @outside
 @pytest.mark.parametrize(("file", "volume"), [("featuretype.STL", 14.92), ("tube.obj", 25.13)])
-def test_model_weighs_its_hull(space, maybe_prepare, file, volume):
-    body = RigidBody(material=dense(1)).add(Mesh(load_geometry(outside_file("models") / file)))
+def test_model_weighs_what_it_encloses_or_its_hull(space, maybe_prepare, file, volume):
+    geometry = load_geometry(outside_file("models") / file)
+    body = RigidBody(material=dense(1), colliders="convex_hull").add(Mesh(geometry))
+    hollow = RigidBody(material=dense(1)).add(Mesh(geometry))
     maybe_prepare()
+    assert hollow.mass == near(measures.volume(geometry))
     assert body.mass == near(volume)
 
 

@@ -43,7 +43,7 @@ def gap_is_open(world):
     """Drop a ball on one of the pillars, which must catch it, and one between them."""
     between, above = (ball(0.2, position=(x, 1, 0)) for x in (0, 2))
     run(world, 1)
-    assert above.position.y == near(0.7, 0.1)  # a decomposition is accurate to a voxel
+    assert above.position.y == near(0.7)
     return bool(between.position.y < -1)
 
 
@@ -105,9 +105,10 @@ def test_automatic_colliders_follow_their_meshes(space, maybe_prepare, edit, mas
     ("type", "colliders", "is_open"),
     [
         ("static", "auto", True),
-        ("kinematic", "auto", False),
-        ("kinematic_velocity", "auto", False),
-        ("dynamic", "auto", False),
+        ("kinematic", "auto", True),
+        ("kinematic_velocity", "auto", True),
+        ("dynamic", "auto", True),
+        ("dynamic", "convex_hull", False),
         ("static", "box", False),
         ("static", "convex_hull", False),
         ("kinematic", "trimesh", True),
@@ -124,23 +125,24 @@ def test_body_type_or_request_decides_whether_a_mesh_stays_concave(
 @pytest.mark.parametrize(
     ("options", "is_open"),
     [
-        ({}, False),
+        ({}, True),
+        ({"approximation": "convex_hull"}, False),
         ({"approximation": "convex_decomposition"}, True),
         ({"approximation": "trimesh"}, True),
     ],
     ids=str,
 )
-def test_mesh_collider_is_a_hull_unless_asked_otherwise(gravity, options, is_open):
+def test_mesh_collider_is_a_hull_only_on_request(gravity, options, is_open):
     RigidBody(type="static").add(MeshCollider(cube_mesh(*PILLARS), **options))
     assert gap_is_open(gravity) is is_open
 
 
-def test_automatic_triangle_mesh_becomes_a_hull_when_its_body_turns_dynamic(gravity):
+def test_automatic_triangle_mesh_becomes_pieces_when_its_body_turns_dynamic(gravity):
     body = RigidBody(type="static", gravity_scale=0).add(Mesh(cube_mesh(*PILLARS)))
     gravity.step()
     body.set_type("dynamic")
-    assert not gap_is_open(gravity)
-    assert body.mass == pytest.approx(5000)
+    assert gap_is_open(gravity)
+    assert body.mass == pytest.approx(2000)
 
 
 @pytest.mark.parametrize(

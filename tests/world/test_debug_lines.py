@@ -23,7 +23,7 @@ COLLIDERS = {
     "capsule": CapsuleCollider,
     "cylinder": CylinderCollider,
     "cone": ConeCollider,
-    "hull": lambda: MeshCollider(cube_mesh()),
+    "hull": lambda: MeshCollider(cube_mesh(), "convex_hull"),
     "trimesh": lambda: MeshCollider(cube_mesh(), "trimesh"),
     "height field": lambda: HeightFieldCollider([[0, 1, 0], [2, 0, 1]], (4, 2)),
 }

@@ -19,7 +19,7 @@ from drawcall_physics.scene.geometry import (
     MeshGeometry,
     SphereGeometry,
 )
-from drawcall_physics.shapes.baking import automatic_form
+from drawcall_physics.shapes.baking import PRIMITIVES, automatic_form
 from drawcall_physics.shapes.colliders import (
     BoxCollider,
     CapsuleCollider,
@@ -89,14 +89,14 @@ class Shapes:
     def _fitted(self, node: FileNode, geometry: Geometry) -> Collider:
         """The primitive, or its hull where no primitive has that shape at the node's scale."""
         kind, *sizes = automatic_form(geometry, "auto", True, node.world)
-        if kind != "convex_hull":
+        if kind in PRIMITIVES:
             return BoxCollider(sizes) if kind == "box" else _COLLIDERS[kind](*sizes)
         if not isinstance(geometry, BoxGeometry):
             self._document.note(
                 "round shapes that are tapered, stretched or sheared become convex hulls",
                 node.entry,
             )
-        return MeshCollider(geometry)
+        return MeshCollider(geometry, "convex_hull")
 
     def _plane(self, node: FileNode, sizes: Entry, use: Use) -> Collider:
         endless = ["sizeX" not in sizes, "sizeZ" not in sizes]
@@ -134,9 +134,9 @@ class Shapes:
                 self._thickened[geometry] = _thickened(geometry)
         if slab := self._thickened[geometry]:
             self._document.note("flat shapes that need a volume become thin hulls", node.entry)
-            return MeshCollider(slab)
+            return MeshCollider(slab, "convex_hull")
         if hull:
-            return MeshCollider(geometry)
+            return MeshCollider(geometry, "convex_hull")
         self._document.note(
             "triangle meshes on dynamic bodies and triggers are decomposed into convex pieces",
             node.entry,

@@ -31,8 +31,8 @@ class ShapeWriter:
         if kind in SURFACES:
             return [(place, {"mesh": self._meshes.shape(geometry)})]
         # The very pieces that are simulated, so that no reader has to find its own.
-        hulls = (geometry,) if kind == "convex_hull" else part.hulls
-        return [(place, {"mesh": self._meshes.shape(hull), "convexHull": True}) for hull in hulls]
+        meshes = map(self._meshes.shape, part.hulls)
+        return [(place, {"mesh": mesh, "convexHull": True}) for mesh in meshes]
 
 
 def _implicit(form: Form, over: bool) -> Json:

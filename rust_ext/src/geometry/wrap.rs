@@ -5,7 +5,7 @@
 
 use rapier3d::glamx::DVec3;
 use rapier3d::prelude::Vector;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// The grid has 2³⁸ steps from the origin to the farthest coordinate, so that a volume fits an i128.
 const STEPS: f64 = (1_u64 << 38) as f64;
@@ -44,7 +44,7 @@ pub fn wrap(points: &[Vector]) -> Option<(Vec<DVec3>, Vec<[u32; 3]>)> {
     let mut wrap = Wrap {
         points: whole.collect(),
         faces: Vec::new(),
-        owners: FxHashMap::default(),
+        owners: FxHashMap::with_capacity_and_hasher(8 * points.len().min(512), FxBuildHasher),
     };
     let [a, b, c, d] = wrap.tetrahedron()?;
     wrap.add(
@@ -72,12 +72,14 @@ pub fn wrap(points: &[Vector]) -> Option<(Vec<DVec3>, Vec<[u32; 3]>)> {
 
 impl Wrap {
     fn way(&self, from: u32, to: u32) -> Whole {
-        [0, 1, 2].map(|axis| self.points[to as usize][axis] - self.points[from as usize][axis])
+        let (from, to) = (&self.points[from as usize], &self.points[to as usize]);
+        [to[0] - from[0], to[1] - from[1], to[2] - from[2]]
     }
 
     fn face(&self, corners @ [a, b, c]: [u32; 3]) -> Face {
         let (u, v) = (self.way(a, b), self.way(a, c));
-        let outward = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| u[i] * v[j] - u[j] * v[i]);
+        let across = |i: usize, j: usize| u[i] * v[j] - u[j] * v[i];
+        let outward = [across(1, 2), across(2, 0), across(0, 1)];
         Face {
             corners,
             outward,

@@ -25,5 +25,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<batch::Selection>()?;
     module.add_class::<shapes::Shapes>()?;
     module.add_class::<shapes::PyShape>()?;
+    module.add_class::<shapes::PyDecomposition>()?;
     module.add_class::<shapes::PyAssembly>()
 }

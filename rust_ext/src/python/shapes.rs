@@ -10,16 +10,42 @@ use super::convert::{self, Rigid, unknown, vectors};
 use super::engine::detached;
 use super::saving::unreadable;
 use crate::core::assembly::{Assembly, Part};
+use crate::decompose::{Decomposition, decompose};
 use crate::mass::{Authored, Inertia};
-use crate::shape::{self, Shape};
+use crate::shape::Shape;
 
 type Wide = (f64, f64, f64);
 type WideQuaternion = (f64, f64, f64, f64);
 type PartRecord<'py> = (Bound<'py, PyShape>, Rigid, Bound<'py, PyTuple>, (u32, u32));
 
-#[pyclass(frozen, name = "Shape", module = "drawcall_rapier._native")]
+#[pyclass(frozen, weakref, name = "Shape", module = "drawcall_rapier._native")]
 pub struct PyShape(pub Shape);
 
+#[pyclass(frozen, name = "Decomposition", module = "drawcall_rapier._native")]
+pub struct PyDecomposition(Decomposition);
+
+#[pymethods]
+impl PyDecomposition {
+    #[getter]
+    fn bulk(&self) -> f64 {
+        self.0.bulk
+    }
+
+    fn corners<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyArray2<f64>>>> {
+        let array = |piece: &Vec<DVec3>| {
+            PyArray1::from_iter(py, piece.iter().flat_map(|p| p.to_array()))
+                .reshape([piece.len(), 3])
+        };
+        self.0.pieces.iter().map(array).collect()
+    }
+
+    fn shape(&self, py: Python<'_>, rows: [[f64; 3]; 3]) -> PyResult<Option<PyShape>> {
+        let map = DMat3::from_cols_array_2d(&rows).transpose();
+        detached(py, || Shape::pieces(&self.0, map).map(PyShape))
+    }
+}
+
+/// It holds its shapes, which Python shares and counts for as long as they live.
 #[pyclass(frozen, name = "Assembly", module = "drawcall_rapier._native")]
 pub struct PyAssembly(pub Assembly, Vec<Py<PyShape>>);
 
@@ -28,7 +54,7 @@ impl PyShape {
     #[new]
     fn from_pickle(data: &[u8]) -> PyResult<Self> {
         bincode::deserialize(data)
-            .map(Self)
+            .map(|assembly| Self(assembly, Vec::new()))
             .map_err(|_| unreadable())
     }
 
@@ -97,9 +123,24 @@ impl Shapes {
         }))
     }
 
-    fn hulls(&self, py: Python<'_>, sets: Vec<PyReadonlyArray2<f64>>) -> PyResult<Option<PyShape>> {
-        let sets = sets.iter().map(vectors).collect::<PyResult<Vec<_>>>()?;
-        detached(py, || Shape::hulls(&sets).map(PyShape))
+    fn hull(&self, py: Python<'_>, points: PyReadonlyArray2<f64>) -> PyResult<Option<PyShape>> {
+        let points = vectors(&points)?;
+        detached(py, || Shape::hull(&points).map(PyShape))
+    }
+
+    fn misfit(
+        &self,
+        py: Python<'_>,
+        vertices: PyReadonlyArray2<f64>,
+        triangles: PyReadonlyArray2<u32>,
+        hull: &PyShape,
+    ) -> PyResult<f64> {
+        let (vertices, triangles) = (vectors(&vertices)?, triangles.as_slice()?.as_chunks().0);
+        detached(py, || hull.0.misfit(&vertices, triangles))
+    }
+
+    fn bytes_of(&self, shape: &PyShape) -> usize {
+        shape.0.bytes()
     }
 
     fn trimesh(
@@ -123,19 +164,17 @@ impl Shapes {
         )))
     }
 
-    fn decompose<'py>(
+    fn decompose(
         &self,
-        py: Python<'py>,
+        py: Python<'_>,
         vertices: PyReadonlyArray2<f64>,
         triangles: PyReadonlyArray2<u32>,
-    ) -> PyResult<Vec<Bound<'py, PyArray2<f32>>>> {
+        whole: f64,
+    ) -> PyResult<Option<PyDecomposition>> {
         let (vertices, triangles) = (vectors(&vertices)?, triangles.as_slice()?.as_chunks().0);
-        let pieces = detached(py, || shape::decompose(&vertices, triangles))?;
-        let array = |piece: &Vec<Vector>| {
-            PyArray1::from_iter(py, piece.iter().flat_map(|p| p.to_array()))
-                .reshape([piece.len(), 3])
-        };
-        pieces.iter().map(array).collect()
+        detached(py, || {
+            decompose(&vertices, triangles, whole).map(PyDecomposition)
+        })
     }
 
     fn assemble(

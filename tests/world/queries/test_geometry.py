@@ -82,7 +82,7 @@ SHAPES = {
     "mirrored cone": Shape(ConeCollider, (2, -3, 2), CONE),
     "plane": Shape(PlaneCollider, (1, 2, 3), [((0.3, 0, -0.2), Y), ((2, 0, 1), Y)]),
     "hull": Shape(
-        lambda: MeshCollider(CORNER),
+        lambda: MeshCollider(CORNER, "convex_hull"),
         (-1, 2, 3),
         [((0.3, 0.4, 0.4), (1, 1, 1)), ((0.2, -0.3, 0.1), (0, -1, 0))],
     ),
@@ -264,9 +264,9 @@ def test_turned_query_shape_meets_the_ground_with_its_lowest_point(
     assert [len(space.overlap(shape, at(lowest + gap))) for gap in (-0.005, 0.005)] == [1, 0]
 
 
-def test_query_mesh_counts_as_its_hull(space):
+def test_query_points_count_as_their_hull(space):
     body = RigidBody(type="static").add(SphereCollider(0.1))
-    dumbbell = cube_mesh((-2, 0, 0), (2, 0, 0))
+    dumbbell = MeshGeometry(cube_mesh((-2, 0, 0), (2, 0, 0)).vertices)
     assert [hit.body for hit in space.overlap(dumbbell, (0, 0, 0))] == [body]
 
 
