@@ -264,7 +264,7 @@ class BodyMember(ColliderOwner):
         return self.assemble(world_scale, parts, *mass)
 
     def is_solid(self) -> bool:
-        return self.settings.type != "static"
+        return self.settings.type == "dynamic"
 
     def colliders(self) -> list[Collider | Mesh]:
         colliders, meshes = self.find_shapes(IDENTITY)

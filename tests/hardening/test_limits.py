@@ -9,7 +9,6 @@ from support import box
 from drawcall_physics import (
     BoxCollider,
     BoxGeometry,
-    Character,
     CylinderCollider,
     DistanceJoint,
     FixedJoint,
@@ -120,7 +119,7 @@ def test_speed_that_arises_inside_a_step_does_not_hang_the_sweep(make_world):
     body = RigidBody(material=PhysicsMaterial(0), gravity_scale=0).add(CylinderCollider())
     spring = SoftLimits(0, 0.89, stiffness=1e15, damping=1e-30)
     GenericJoint(None, body, dofs={"rot_y": "free", "trans_x": "free", "rot_x": spring})
-    post = Character(position=(-2.5, 1, -1.31), quaternion=(1, 0, 0, 0))
+    post = box(type="kinematic", position=(-2.5, 1, -1.31), quaternion=(1, 0, 0, 0))
     PrismaticJoint(post, body, limits=(1e9, 1e9))
     DistanceJoint(body, post, limits=(1, 1), measure=True)
     world.step()

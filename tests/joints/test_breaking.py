@@ -298,18 +298,23 @@ def test_many_weak_joints_that_break_at_once_spare_the_post(void, count):
     assert linear(hub) == near(ZERO, 0.1)
 
 
-@pytest.mark.parametrize("stronger", [100, 104, 1000])
-def test_one_link_of_a_chain_breaks_whatever_happens_elsewhere(void, stronger):
-    for index in range(8):
-        FixedJoint(None, point_mass(velocity=(50 * 2**index, 0, 0)), break_force=10)
-    links = [None, *(point_mass() for _ in range(4))]
-    chain = [FixedJoint(a, b, break_force=stronger) for a, b in pairwise(links)]
-    chain[-1].set_break_thresholds(force=100)
-    links[-1].apply_impulse((50, 0, 0))
-    void.step(3)
-    assert sum(joint.broken for joint in chain) == 1
-    assert void.get_momentum().linear.x > 0
-    assert min(linear(link).x for link in links[1:]) > -0.5
+@pytest.mark.parametrize("stronger", [100, 104, 200, 1000])
+def test_struck_link_of_a_chain_breaks_whatever_happens_elsewhere(make_world, stronger):
+    def broken(bystanders):
+        world = make_world(gravity=(0, 0, 0))
+        for index in range(bystanders):
+            FixedJoint(None, point_mass(velocity=(50 * 2**index, 0, 0)), break_force=10)
+        links = [None, *(point_mass() for _ in range(4))]
+        chain = [FixedJoint(a, b, break_force=stronger) for a, b in pairwise(links)]
+        chain[-1].set_break_thresholds(force=100)
+        links[-1].apply_impulse((50, 0, 0))
+        world.step(3)
+        assert linear(links[-1]).x == near(50 - 100 / 60, 0.01)
+        return [joint.broken for joint in chain]
+
+    assert broken(8) == broken(0)
+    if stronger >= 200:  # a load that comes at once strains the rest by up to twice its size
+        assert broken(0) == [False, False, False, True]
 
 
 @pytest.mark.parametrize(("strength", "passed"), [(2000, 2000 / 60), (3100, 50)])

@@ -54,7 +54,7 @@ impl PyShape {
     #[new]
     fn from_pickle(data: &[u8]) -> PyResult<Self> {
         bincode::deserialize(data)
-            .map(|assembly| Self(assembly, Vec::new()))
+            .map(Self)
             .map_err(|_| unreadable())
     }
 
