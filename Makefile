@@ -3,7 +3,7 @@
 #   make demo      drive a car along a course; with no screen, a script drives it
 #   make gallery   redraw the README's pictures
 #   make docs      regenerate the API reference
-#   make wheel     build a wheel into dist/, and try it in a clean environment
+#   make wheel     build a wheel with PGO into dist/, and try it in a clean environment
 #   make check     run the fast Python tests, on all cores
 #   make test      run all Python and Rust tests
 #   make gauntlet  judge random scenes by mechanics; ARGS=--help lists the options
@@ -47,9 +47,12 @@ gallery: build
 docs: build
 	$(BIN)/python docs/make_reference.py
 
+# PGO needs the llvm-profdata of rustc's LLVM: rustup's llvm-tools, or Debian's llvm-N.
+wheel: LLVM = $(shell rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
 wheel: have-rust $(DEV_EXTRA)
 	rm -f dist/*.whl
-	$(BIN)/maturin build --profile $(PROFILE) --out dist
+	PATH="/usr/lib/llvm-$(LLVM)/bin:$$PATH" CARGO_TARGET_DIR="$(abspath rust_ext/target/pgo)" \
+		$(BIN)/maturin build --profile $(PROFILE) --pgo --interpreter $(PYO3_PYTHON) --out dist
 	$(BIN)/python .ci/try_install.py dist/*.whl
 
 check: build

@@ -4,10 +4,10 @@ A name that ends in `_ms` or `_us` is a time. The other figures show whether the
 work properly, since a fast wrong answer is worth nothing.
 """
 
-import resource
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import perf_counter, process_time
 from typing import Any
@@ -29,6 +29,8 @@ def is_time(figure: str) -> bool:
 
 def peak_megabytes() -> float:
     """The most memory that this process has had resident."""
+    import resource  # not on Windows, where the measurements also train the wheel
+
     units_per_mb = 2**20 if sys.platform == "darwin" else 2**10
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_per_mb
 
@@ -112,6 +114,19 @@ def sleep(trial: Trial) -> Figures:
     return times | {"moved": moved, "mean_height": float(end[:, 1].mean())}
 
 
+def sleep_viewed(trial: Trial) -> Figures:
+    """The time of a frame that reads every pose through the engine's own arrays."""
+    engine = trial.start()
+
+    def frames() -> None:
+        for _ in range(trial.scene.steps):
+            engine.step()
+            engine.pose_views()
+
+    seconds = _fastest(frames, tries=10) / trial.scene.steps
+    return {"frame_us": seconds * 1e6, "mean_height": float(engine.pose_views()[0][:, 1].mean())}
+
+
 def rays(trial: Trial) -> Figures:
     """10,000 rays straight down into the bin as a batch, and some of them one by one."""
     engine, side, reach, down = trial.start(), 100, 30.0, (0.0, -1.0, 0.0)
@@ -147,6 +162,10 @@ def forces(trial: Trial) -> Figures:
     times = _time_frames(engine, scene, before=push_all)
     times["apply_force_us"] = [ms * 1e3 / len(indices) for ms in times.pop("before_ms")]
     reading = _fastest(lambda: [position(index) for index in indices], tries=20)
+    with suppress(NotImplementedError):
+        quaternion = engine.quaternion
+        turning = _fastest(lambda: [quaternion(index) for index in indices], tries=20)
+        times["quaternion_us"] = turning * 1e6 / len(indices)
     acceleration = force[0] / scene.bodies[0].mass
     exact = acceleration * DT**2 * scene.steps * (scene.steps + 1) / 2  # symplectic Euler
     travel = float((engine.poses()[0] - start)[:, 0].mean())
@@ -239,8 +258,10 @@ def two_worlds(trial: Trial) -> Figures:
 
 
 def importing(trial: Trial) -> Figures:
-    """The time to import the engine, with numpy already loaded."""
-    return {"import_ms": _fastest(lambda: engines.load(trial.engine_name), tries=1) * 1e3}
+    """The time to import the engine, with numpy already loaded, and on to the first step's end."""
+    importing = _fastest(lambda: engines.load(trial.engine_name), tries=1)
+    starting = _fastest(lambda: trial.start().step(), tries=1)
+    return {"import_ms": importing * 1e3, "ready_ms": (importing + starting) * 1e3}
 
 
 def _time_pile(engine: Engine, scene: Scene) -> Figures:

@@ -1,6 +1,6 @@
 """Engine-neutral scenes as plain data. Y is up; units are m, kg and s.
 
-Bodies start unrotated and at rest. Dynamic bodies come first, so an index names the same body
+Bodies start at rest. Dynamic bodies come first, so an index names the same body
 in `Scene.bodies` and in every call of an adapter.
 """
 
@@ -17,13 +17,22 @@ FRICTION = 0.5  # of a contact, after the engine's combine rule; no restitution,
 _HALF_METRE = (0.5, 0.5, 0.5)
 
 
-class Body(NamedTuple):
-    """A box or a sphere. A mass of 0 makes it static."""
+class Block(NamedTuple):
+    """One box of a compound, placed from its centre of mass."""
 
-    shape: Literal["box", "sphere"]
+    center: Vector
+    half_extents: Vector
+
+
+class Body(NamedTuple):
+    """A box, a sphere or a compound. A mass of 0 makes it static. Only a compound is turned."""
+
+    shape: Literal["box", "sphere", "compound"]
     half_extents: Vector
     position: Vector
     mass: float = 1.0
+    blocks: tuple[Block, ...] = ()
+    quaternion: tuple[float, ...] = (0.0, 0.0, 0.0, 1.0)
 
     @property
     def static(self) -> bool:
@@ -130,6 +139,21 @@ def resting(columns: int, rows: int) -> Scene:
     """Boxes that stand apart on a floor."""
     boxes = [Body("box", _HALF_METRE, cell) for cell in _grid(columns, 1, rows, 2.0, bottom=0.5)]
     return Scene([*boxes, _floor(columns + 1.0, rows + 1.0)], steps=0)
+
+
+def varied(scene: Scene) -> Scene:
+    """The scene's resting boxes, each with a width and a depth of its own."""
+    rng, count = random.Random(1), scene.dynamic_count
+    boxes = [
+        box._replace(half_extents=(rng.uniform(0.3, 0.6), 0.5, rng.uniform(0.3, 0.6)))
+        for box in scene.bodies[:count]
+    ]
+    return replace(scene, bodies=[*boxes, *scene.bodies[count:]])
+
+
+def lone_box() -> Scene:
+    """One box on a floor."""
+    return resting(1, 1)
 
 
 def asleep(columns: int, rows: int) -> Scene:

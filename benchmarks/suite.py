@@ -4,7 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from benchmarks import apps, cars, drawing, effort, lifecycle, measurements, scenes, walkers
+from benchmarks import (
+    apps,
+    cars,
+    crowds,
+    drawing,
+    effort,
+    lifecycle,
+    measurements,
+    parts,
+    scenes,
+    walkers,
+)
 
 
 class Benchmark(NamedTuple):
@@ -41,6 +52,14 @@ SUITE = {
     "asleep10k": Benchmark(
         "10,000 boxes sleep", lambda: scenes.asleep(100, 100), measurements.sleep
     ),
+    "asleep10k_views": Benchmark(
+        "10,000 boxes sleep, and are read through views",
+        lambda: scenes.asleep(100, 100),
+        measurements.sleep_viewed,
+    ),
+    "bin": Benchmark(
+        "60 machine parts fall into a thin-walled bin", parts.bin_of_parts, parts.pour
+    ),
     "rays": Benchmark("10,000 rays into 1,000 bodies", scenes.settled_pile, measurements.rays),
     "forces1k": Benchmark(
         "1,000 bodies are pushed one by one", lambda: scenes.floating(10), measurements.forces
@@ -48,6 +67,19 @@ SUITE = {
     "spawn": Benchmark(
         "5,000 boxes are built", lambda: scenes.resting(100, 50), measurements.spawn
     ),
+    "spawn_varied": Benchmark(
+        "5,000 boxes of as many sizes are built",
+        lambda: scenes.varied(scenes.resting(100, 50)),
+        measurements.spawn,
+    ),
+    **{
+        f"crowd{count}k": Benchmark(
+            f"{count},000 boxes land on a floor and leave it",
+            scenes.empty,
+            crowds.visit(1000 * count),
+        )
+        for count in (1, 10)
+    },
     "place500": Benchmark(
         "500 boxes are added, with a ray after each",
         lambda: scenes.resting(25, 20),
@@ -107,5 +139,7 @@ SUITE = {
     "soak": Benchmark(
         "bodies come and go for a simulated hour", scenes.empty, lifecycle.soak, timed=False
     ),
-    "import": Benchmark("the engine is imported", scenes.empty, measurements.importing),
+    "import": Benchmark(
+        "the engine is imported, and takes a step", scenes.lone_box, measurements.importing
+    ),
 }

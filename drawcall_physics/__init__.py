@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from drawcall_physics.bodies.body import MassProperties, RigidBody, Velocity
 from drawcall_physics.bodies.contacts import ContactEvent, ContactPoint
-from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import (
     FormatError,
     PhysicsError,
@@ -15,23 +14,6 @@ from drawcall_physics.errors import (
     UnsupportedError,
     ValidationError,
 )
-from drawcall_physics.joints.drive import DriveTarget, JointDrive
-from drawcall_physics.joints.joint import Joint, Reaction
-from drawcall_physics.joints.kinds import (
-    AxisState,
-    DistanceJoint,
-    DistanceState,
-    FixedJoint,
-    GenericJoint,
-    Mimic,
-    PrismaticJoint,
-    RevoluteJoint,
-    RotationState,
-    SphericalJoint,
-)
-from drawcall_physics.joints.limits import SoftLimits
-from drawcall_physics.joints.member import BreakEvent
-from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
 from drawcall_physics.math.matrix44 import Matrix44
 from drawcall_physics.math.pose import Pose, SplitTransform, split_transform
 from drawcall_physics.math.quaternion import Quaternion
@@ -62,37 +44,74 @@ from drawcall_physics.shapes.colliders import (
     SphereCollider,
 )
 from drawcall_physics.shapes.material import ALL, CollisionGroups, PhysicsMaterial
-from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
-from drawcall_physics.vehicles.definition import VehicleDefinition
-from drawcall_physics.vehicles.surfaces import Surface
-from drawcall_physics.vehicles.vehicle import Vehicle
-from drawcall_physics.vehicles.wheel import Wheel
 from drawcall_physics.world.batch import BodyBatch
-from drawcall_physics.world.debug import DebugLines
 from drawcall_physics.world.hits import Hit, RayHits
 from drawcall_physics.world.options import SleepSettings
-from drawcall_physics.world.totals import Energy, Momentum
-from drawcall_physics.world.world import PhysicsWorld, WorldStats
+from drawcall_physics.world.world import PhysicsWorld
 
 if TYPE_CHECKING:
+    from drawcall_physics.characters.character import Character
     from drawcall_physics.formats.gltf.reading import load_gltf
     from drawcall_physics.formats.gltf.writing import save_gltf
     from drawcall_physics.formats.mesh_files import load_geometry
+    from drawcall_physics.joints.drive import DriveTarget, JointDrive
+    from drawcall_physics.joints.joint import Joint, Reaction
+    from drawcall_physics.joints.kinds import (
+        AxisState,
+        DistanceJoint,
+        DistanceState,
+        FixedJoint,
+        GenericJoint,
+        Mimic,
+        PrismaticJoint,
+        RevoluteJoint,
+        RotationState,
+        SphericalJoint,
+    )
+    from drawcall_physics.joints.limits import SoftLimits
+    from drawcall_physics.joints.member import BreakEvent
+    from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
+    from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
+    from drawcall_physics.vehicles.definition import VehicleDefinition
+    from drawcall_physics.vehicles.surfaces import Surface
+    from drawcall_physics.vehicles.vehicle import Vehicle
+    from drawcall_physics.vehicles.wheel import Wheel
+    from drawcall_physics.world.debug import DebugLines
+    from drawcall_physics.world.stats import WorldStats
+    from drawcall_physics.world.totals import Energy, Momentum
 else:
-    # The file formats are a quarter of the code, so they are imported on first use.
-    _FORMATS = {
-        "load_gltf": "gltf.reading",
-        "save_gltf": "gltf.writing",
-        "load_geometry": "mesh_files",
+    # A program pays for importing only what it uses.
+    _ON_USE = {
+        "characters.character": "Character",
+        "formats.gltf.reading": "load_gltf",
+        "formats.gltf.writing": "save_gltf",
+        "formats.mesh_files": "load_geometry",
+        "joints.drive": "DriveTarget JointDrive",
+        "joints.joint": "Joint Reaction",
+        "joints.limits": "SoftLimits",
+        "joints.member": "BreakEvent",
+        "joints.pulley": "PulleyJoint PulleyState",
+        "triggers.trigger": "Trigger TriggerEvent",
+        "vehicles.definition": "VehicleDefinition",
+        "vehicles.surfaces": "Surface",
+        "vehicles.vehicle": "Vehicle",
+        "vehicles.wheel": "Wheel",
+        "world.debug": "DebugLines",
+        "world.stats": "WorldStats",
+        "world.totals": "Energy Momentum",
+        "joints.kinds": "AxisState DistanceJoint DistanceState FixedJoint GenericJoint Mimic "
+        "PrismaticJoint RevoluteJoint RotationState SphericalJoint",
     }
+    _MODULES = {name: module for module, names in _ON_USE.items() for name in names.split()}
 
     def __getattr__(name):
-        if name not in _FORMATS:
+        if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.formats.{_FORMATS[name]}"), name)
+        globals()[name] = getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return globals()[name]
 
     def __dir__():
-        return sorted({*globals(), *_FORMATS})
+        return sorted({*globals(), *_MODULES})
 
 
 __all__ = [

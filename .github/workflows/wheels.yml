@@ -29,7 +29,8 @@ jobs:
       # One abi3 wheel serves Python 3.11 and later.
       - uses: PyO3/maturin-action@v1
         with:
-          args: --release --locked --out dist
+          args: --release --locked --pgo --interpreter ${{ runner.os == 'Linux' && 'python3.11' || 'python' }} --out dist
+          rustup-components: llvm-tools
           manylinux: "2_28"
       - run: python .ci/try_install.py dist/*.whl
       - uses: actions/upload-artifact@v4

@@ -20,6 +20,7 @@ class Engine(ABC):
     """
 
     many_worlds = True  # whether several instances can live in one process
+    takes_compounds = False
 
     @abstractmethod
     def __init__(self, scene: Scene, threads: int) -> None:
@@ -53,6 +54,14 @@ class Engine(ABC):
     @abstractmethod
     def raycast_many(self, origins: Array, directions: Array, reach: float) -> Array:
         """N distances (m, inf for a miss) for (N, 3) float64 origins and unit directions."""
+
+    def pose_views(self) -> tuple[Array, Array]:
+        """As `poses`, in arrays that the engine owns."""
+        raise NotImplementedError("it has no views of its poses")
+
+    def quaternion(self, index: int) -> object:
+        """One body's rotation, in the engine's own type."""
+        raise NotImplementedError("its adapter reads no single rotations")
 
     def listen_to_contacts(self, listener: Callable[[object], None]) -> None:
         """Have every body call `listener` when one of its contacts begins."""

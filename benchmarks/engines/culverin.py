@@ -4,7 +4,7 @@ import culverin
 import numpy as np
 
 from benchmarks.engines.base import Array, Engine
-from benchmarks.scenes import DT, FRICTION, Scene, Vector
+from benchmarks.scenes import DT, FRICTION, Body, Scene, Vector
 
 _HIT = np.dtype({"names": ["handle", "fraction"], "formats": ["u8", "f4"], "itemsize": 48})
 _MAX_JOINTS = 256
@@ -12,6 +12,8 @@ _WAKE_EVERY = 25  # Jolt puts a body to sleep after 30 quiet steps
 
 
 class Adapter(Engine):
+    takes_compounds = True
+
     def __init__(self, scene: Scene, threads: int) -> None:
         if len(scene.joints) > _MAX_JOINTS:
             raise NotImplementedError(f"at most {_MAX_JOINTS} joints")
@@ -28,7 +30,9 @@ class Adapter(Engine):
         )
         # One by one, because the batch call takes neither mass nor friction.
         handles = [
-            world.create_body(
+            _make_compound(world, body)
+            if body.blocks
+            else world.create_body(
                 pos=body.position,
                 size=body.half_extents if body.shape == "box" else (body.radius,),
                 mass=body.mass,
@@ -65,6 +69,8 @@ class Adapter(Engine):
             np.frombuffer(self.world.rotations, "f4").reshape(-1, 4)[:count],
         )
 
+    pose_views = poses
+
     def position(self, index: int) -> object:
         return self.positions[index]  # faster than get_position
 
@@ -80,3 +86,10 @@ class Adapter(Engine):
         )
         hits = np.frombuffer(packed, _HIT)
         return np.where(hits["handle"] != 0, hits["fraction"] * reach, np.inf)
+
+
+def _make_compound(world: culverin.PhysicsWorld, body: Body) -> int:
+    parts = [(center, (0, 0, 0, 1), culverin.SHAPE_BOX, half) for center, half in body.blocks]
+    return world.create_compound_body(
+        body.position, body.quaternion, parts, mass=body.mass, friction=FRICTION
+    )

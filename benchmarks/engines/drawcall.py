@@ -11,6 +11,8 @@ _MATERIAL = physics.PhysicsMaterial(friction=FRICTION)
 
 
 class Adapter(Engine):
+    takes_compounds = True
+
     def __init__(self, scene: Scene, threads: int) -> None:
         self.world = setup_world(
             gravity=scene.gravity,
@@ -42,6 +44,15 @@ class Adapter(Engine):
     def position(self, index: int) -> object:
         return self.bodies[index].position
 
+    def quaternion(self, index: int) -> object:
+        return self.bodies[index].quaternion
+
+    def pose_views(self) -> tuple[Array, Array]:
+        try:
+            return self.batch.positions, self.batch.quaternions
+        except AttributeError:  # a baseline may lack them
+            return super().pose_views()
+
     def apply_force(self, index: int, force: Vector) -> None:
         self.bodies[index].apply_force(force)
 
@@ -72,5 +83,10 @@ def _make_body(body: Body) -> physics.RigidBody:
         node = physics.RigidBody(mass=body.mass, position=body.position, material=_MATERIAL)
     if body.shape == "sphere":
         return node.add(physics.SphereCollider(radius=body.radius))
+    if body.blocks:
+        node.quaternion = body.quaternion
+        for center, (x, y, z) in body.blocks:
+            node.add(physics.BoxCollider(size=(2 * x, 2 * y, 2 * z), position=center))
+        return node
     x, y, z = body.half_extents
     return node.add(physics.BoxCollider(size=(2 * x, 2 * y, 2 * z)))

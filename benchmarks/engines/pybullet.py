@@ -15,6 +15,7 @@ _BASE_LINK = -1
 
 class Adapter(Engine):
     many_worlds = False  # every call goes to the default client
+    takes_compounds = True
 
     def __init__(self, scene: Scene, threads: int) -> None:
         pybullet.connect(pybullet.DIRECT)
@@ -23,7 +24,9 @@ class Adapter(Engine):
 
         alike = defaultdict(list)
         for index, body in enumerate(scene.bodies):
-            alike[body.shape, body.half_extents, body.mass].append(index)
+            alike[body.shape, body.half_extents, body.mass, body.blocks, body.quaternion].append(
+                index
+            )
         ids: dict[int, int] = {}
         for indices in alike.values():
             made = _make_alike([scene.bodies[index] for index in indices], scene.sleep)
@@ -71,7 +74,13 @@ class Adapter(Engine):
 def _make_alike(bodies: list[Body], may_sleep: bool) -> tuple[int, ...]:
     """Create, in one call, bodies that differ only in position, and return their ids."""
     first = bodies[0]
-    if first.shape == "box":
+    if first.blocks:
+        # Tuples in place of these lists crash it.
+        centers, halves = ([*map(list, column)] for column in zip(*first.blocks, strict=True))
+        shape = pybullet.createCollisionShapeArray(
+            [pybullet.GEOM_BOX] * len(halves), halfExtents=halves, collisionFramePositions=centers
+        )
+    elif first.shape == "box":
         shape = pybullet.createCollisionShape(pybullet.GEOM_BOX, halfExtents=first.half_extents)
     else:
         shape = pybullet.createCollisionShape(pybullet.GEOM_SPHERE, radius=first.radius)
@@ -85,6 +94,7 @@ def _make_alike(bodies: list[Body], may_sleep: bool) -> tuple[int, ...]:
     made = pybullet.createMultiBody(
         first.mass,
         shape,
+        baseOrientation=first.quaternion,
         useMaximalCoordinates=True,
         batchPositions=[body.position for body in bodies],
     )

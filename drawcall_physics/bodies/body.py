@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -16,15 +16,15 @@ from drawcall_physics.bodies.settings import (
     BodyType,
     CcdMode,
     initial_settings,
+    shared_settings,
 )
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SPEED
 from drawcall_physics.math.pose import PoseLike
-from drawcall_physics.math.quaternion import Quaternion, frozen_quaternion
+from drawcall_physics.math.quaternion import Quaternion, bound_quaternion, frozen_quaternion
 from drawcall_physics.math.transform import IDENTITY, ZERO, Vec
-from drawcall_physics.math.value import FLOAT64, frozen, set_binding
 from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3, vector3
 from drawcall_physics.runtime.backend import (
     ANGULAR_IMPULSE,
@@ -132,42 +132,38 @@ class RigidBody(WorldObject, inner=BodyMember):
         **node: Unpack[NodeOptions],
     ) -> None:
         super().__init__(**node)
-        self._drawcall.settings = initial_settings(
-            self,
-            type=type,
-            enabled=enabled,
-            linear_damping=linear_damping,
-            angular_damping=angular_damping,
-            gravity_scale=gravity_scale,
-            can_sleep=can_sleep,
-            ccd=ccd,
-            lock_translation=lock_translation,
-            lock_rotation=lock_rotation,
-            mass=mass,
-            center_of_mass=center_of_mass,
-            inertia=inertia,
-            principal_axes=principal_axes,
-            colliders=colliders,
-            material=material,
-            collision_groups=collision_groups,
-        )
+        arguments: tuple[Any, ...] = (
+            type, enabled, linear_damping, angular_damping, gravity_scale, can_sleep, ccd,
+            lock_translation, lock_rotation, mass, center_of_mass, inertia, principal_axes,
+            colliders, material, collision_groups,
+        )  # fmt: skip
+        try:
+            settings = shared_settings(*arguments)
+        except (TypeError, ValidationError):
+            settings = None
+        self._drawcall.settings = settings = settings or initial_settings(self, *arguments)
         registry = registry_for(world, self)
-        if self._drawcall.settings.ccd:
+        if settings.ccd:
             registry.require("ccd", self)
         self._drawcall.join(registry)
 
-    if not TYPE_CHECKING:  # a shortcut, to which Node's types apply as they are
+    if not TYPE_CHECKING:  # shortcuts, to which Node's types apply as they are
 
         @Node.position.getter
         def position(self) -> Vector3:
             """Where the body is in its parent's frame (m). teleport() moves any body."""
             body = self._drawcall
-            parent = body.parent
-            if body.solver_led and (parent is None or parent.cached_world is IDENTITY):
-                position = frozen(Vector3, 3, FLOAT64, body.registry.engine.position(body.id))
-                set_binding(position, (self, "position"))
-                return position
+            if body.solver_led and (body.parent is None or body.parent.cached_world is IDENTITY):
+                return body.registry.engine.position(body.id, Vector3, (self, "position"))
             return bound_vector3(body.local_transform()[0], self, "position")
+
+        @Node.quaternion.getter
+        def quaternion(self) -> Quaternion:
+            """How the body is turned in its parent's frame (xyzw)."""
+            body = self._drawcall
+            if body.solver_led and (body.parent is None or body.parent.cached_world is IDENTITY):
+                return body.registry.engine.quaternion(body.id, Quaternion, (self, "quaternion"))
+            return bound_quaternion(body.local_transform()[1], self, "quaternion")
 
     # Settings
 

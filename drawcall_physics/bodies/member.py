@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, cast
 
 from drawcall_physics.bodies.contacts import ContactEvent
+from drawcall_physics.bodies.plain import any_meshes, describe_plain
 from drawcall_physics.bodies.recorder import Recorder
 from drawcall_physics.bodies.settings import DEFAULTS, SOLVER_LED, BodySettings, consistent
 from drawcall_physics.bodies.soundness import check_sound
@@ -33,7 +33,7 @@ from drawcall_physics.runtime.member import Record
 from drawcall_physics.runtime.settings import amended, needs_refit
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.place import Place
-from drawcall_physics.shapes.baking import PRIMITIVES, automatic_form, chosen_form
+from drawcall_physics.shapes.baking import automatic_form, chosen_form
 from drawcall_physics.shapes.colliders import Collider, Form
 from drawcall_physics.shapes.owner import ColliderOwner, Description, OwnerFacts, Part
 from drawcall_physics.state.codec import given
@@ -42,7 +42,7 @@ AT_REST: Twist = (ZERO, ZERO)
 _RECIPES_KEPT = 1024
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class BodyFacts(OwnerFacts):
     """Of a body that is enabled."""
 
@@ -217,33 +217,29 @@ class BodyMember(ColliderOwner):
 
     def describe(self, world_scale: Transform) -> Description:
         """Most new bodies are a few bare primitives, like many others, and share one recipe."""
-        if self.prepared:
+        if self.prepared or not self.children:
             return self.describe_anew(world_scale)
-        key = [world_scale, self.settings]
+        key, nodes = [world_scale, self.settings], []
         for child in self.children:
             if child.children or (recipe := child.recipe()) is None:
                 return self.describe_anew(world_scale)
             key += recipe, child.local
-        shapes = self.registry.shapes
-        recipes = shapes.recipes
-        latest, known = shapes.latest_recipe
-        if key != latest:  # comparing is far quicker than hashing, and like follows like
-            known = recipes.get(tuple(key))
-        if known is not None:
-            shapes.latest_recipe = key, known
-            return tuple.__new__(
-                Description, (tuple([child.node for child in self.children]), *known)
-            )
-        description = self.describe_anew(world_scale)
-        is_plain = all(part.form[0] in PRIMITIVES for part in description.parts)
-        if is_plain and len(description.parts) == len(self.children):
-            with suppress(ValidationError):
+            nodes.append(child.node)
+        recipes = self.registry.shapes.recipes
+        known = recipes.get(recipe)
+        if known is None or known[0] != key:  # comparing it all is far quicker than hashing it
+            description = describe_plain(self, world_scale) or self.describe_anew(world_scale)
+            if len(description.parts) != len(nodes) or any_meshes(description):
+                return description
+            try:
                 check_sound(description, self.settings, self.node)
-                description = description._replace(sound=True)
+            except ValidationError:  # preparing will say so
+                return description
             if len(recipes) >= _RECIPES_KEPT:
                 recipes.clear()
-            recipes[tuple(key)] = description[1:]
-        return description
+            known = recipes[recipe] = key, world_scale, description.parts, description.assembly
+        _, world_scale, parts, assembly = known
+        return tuple.__new__(Description, (tuple(nodes), world_scale, parts, assembly, True))
 
     def describe_anew(self, world_scale: Transform) -> Description:
         settings = self.settings

@@ -1,6 +1,6 @@
 """A body's changeable settings, in one immutable record, and the checks on each."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -102,20 +102,20 @@ class BodySettings(NamedTuple):
 
 
 DEFAULTS = BodySettings()
+_ARGUMENTS = (
+    *("type", "enabled", "linear_damping", "angular_damping", "gravity_scale", "can_sleep", "ccd"),
+    *("lock_translation", "lock_rotation", "mass", "center_of_mass", "inertia", "principal_axes"),
+    *("colliders", "material", "collision_groups"),
+)
 
 
-def initial_settings(node: object, **arguments: Any) -> BodySettings:
-    """The settings for a constructor's arguments. Bodies that are built alike share them."""
-    try:
-        return _shared_settings(tuple(arguments), *arguments.values())
-    except (TypeError, ValidationError):  # unhashable, or wrong and to be blamed on the node
-        pass
-    return consistent(amended(DEFAULTS, node, **arguments), node)
+def initial_settings(node: object, *values: Any) -> BodySettings:
+    """The settings for a constructor's `_ARGUMENTS`, which go by position for speed."""
+    return consistent(amended(DEFAULTS, node, **dict(zip(_ARGUMENTS, values, strict=True))), node)
 
 
-@lru_cache(256, typed=True)
-def _shared_settings(names: tuple[str, ...], *values: Any) -> BodySettings:
-    return consistent(amended(DEFAULTS, None, **dict(zip(names, values, strict=True))), None)
+# For bodies that are built alike. It takes no unhashable values, and blames no node.
+shared_settings = lru_cache(256, typed=True)(partial(initial_settings, None))
 
 
 def consistent(settings: BodySettings, node: object) -> BodySettings:

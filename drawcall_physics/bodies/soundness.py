@@ -7,12 +7,15 @@ from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.baking import SURFACES
 from drawcall_physics.shapes.owner import Description, Part
 
+_UNWIELDY = SURFACES | {"plane"}
+
 
 def check_sound(description: Description, settings: BodySettings, body: Node) -> None:
     """Raise unless a body of these settings can be made of that."""
     if settings.type != "static":
-        for node, part in zip(description.nodes, description.parts, strict=True):
-            _check_can_move(node, part, settings)
+        for index, part in enumerate(description.parts):
+            if part.form[0] in _UNWIELDY:
+                _check_can_move(description.nodes[index], part, settings)
     if settings.type == "dynamic":
         mass, _, moments, _ = description.assembly.mass_properties()
         _check_mass(mass, min(moments), settings, body)

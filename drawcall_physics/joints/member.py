@@ -72,7 +72,7 @@ class JointSettings(NamedTuple):
     gearing: tuple[float, float] | None = None  # the multiplier and the offset to its leader
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class JointFacts(Facts):
     """As the engine has it: the axis is X."""
 

@@ -124,6 +124,8 @@ def vector(value: Any, name: str, node: object = None, limit: float = MAX_COORDI
     """Three numbers, none beyond ±`limit`."""
     try:
         x, y, z = value if type(value) is tuple else value.tolist()
+        if type(x) is type(y) is type(z) is float and x * x + y * y + z * z < limit * limit:
+            return value if type(value) is tuple else (x, y, z)
         plain = type(x) in _PLAIN and type(y) in _PLAIN and type(z) in _PLAIN
     except (AttributeError, TypeError, ValueError):
         plain = False

@@ -21,8 +21,8 @@ Twist: TypeAlias = tuple[Vec, Vec]
 """Linear velocity at the centre of mass, and angular velocity, in world axes."""
 Shape: TypeAlias = Any
 Selection: TypeAlias = Any
-PartRecord: TypeAlias = tuple[Shape, Rigid, tuple[Any, ...], tuple[int, int]]
-"""A shape, its pose in its owner's frame, its material's record, and its groups."""
+PartRecord: TypeAlias = tuple[Shape | tuple[Any, ...], Rigid, tuple[Any, ...], tuple[int, int]]
+"""A shape or a primitive's form, its pose in its owner, its material's record and its groups."""
 
 ContactRecord: TypeAlias = bytes
 """A CONTACT, followed by any number of CONTACT_POINTs."""
@@ -30,10 +30,10 @@ CONTACT = Struct("<3f f f 3f")  # normal, impulse, approach speed, friction
 CONTACT_POINT = Struct("<3d 3f f f I I")  # position, normal, depth, impulse, both parts
 EventRecord: TypeAlias = tuple[int, int, int, Any]
 """The kind, who hears it, the other body or 0, and details."""
-Packed: TypeAlias = bytes
-"""A vector as three native doubles."""
-HitRecord: TypeAlias = tuple[int, int, float, Packed, Packed]
-"""The owner, which of its parts, the distance, the point and the normal."""
+HitRecord: TypeAlias = tuple[int, bytes]
+"""The owner; and a HIT_HEAD, then the point and the normal as three native doubles each."""
+HIT_HEAD = Struct("=If")
+"""Which of the owner's parts, and the distance."""
 Filter: TypeAlias = tuple[tuple[int, int] | None, list[int], bool] | None
 """A query's groups, the bodies that it skips, and whether it sees triggers."""
 Report: TypeAlias = tuple[list[EventRecord], list[int], int | None, list[tuple[int, str]]]
@@ -51,6 +51,7 @@ class Backend:
     capabilities: frozenset[str]
 
 
+_Value = TypeVar("_Value")
 CAPABILITIES: dict[type, str] = {}
 _Optional = TypeVar("_Optional", bound=type)
 
@@ -89,7 +90,7 @@ class Decomposition(Protocol):
 class Shapes(Protocol):
     """Builds immutable shapes. Those that return None were given nothing solid."""
 
-    def primitive(self, kind: str, dimensions: Sequence[float]) -> Shape: ...
+    def primitive(self, form: tuple[Any, ...]) -> Shape: ...
     def hull(self, points: Doubles) -> Shape | None: ...
     def trimesh(self, vertices: Doubles, triangles: Triangles) -> Shape | None: ...
     def height_field(self, heights: Floats, size: tuple[float, float]) -> Shape: ...
@@ -130,7 +131,7 @@ class Stepping(Protocol):
         """Kinematic bodies jump their way for these dropped steps, with their cargo."""
 
     def set_gravity(self, gravity: Vec) -> None: ...
-    def stats(self) -> tuple[int, int, int]: ...
+    def stats(self) -> tuple[tuple[int, int, int], list[float]]: ...
 
     def listen(self, id: int, kinds: int) -> None:
         """Report these kinds of event, one bit each, for an object or, as id 0, the world."""
@@ -185,8 +186,10 @@ class Bodies(Protocol):
         """The target that the body has yet to reach, unless it is `ahead`."""
 
     def pose(self, id: int) -> Rigid: ...
-    def position(self, id: int) -> Packed:
-        """The pose's position."""
+    def position(self, id: int, kind: type[_Value], binding: object) -> _Value:
+        """The pose's position, as a read-only array of this class with this `_binding`."""
+
+    def quaternion(self, id: int, kind: type[_Value], binding: object) -> _Value: ...
 
     def render_pose(self, id: int, alpha: float) -> Rigid: ...
     def velocity(self, id: int) -> Twist: ...
@@ -199,6 +202,9 @@ class Bulk(Protocol):
     def select(self, ids: Sequence[int]) -> Selection: ...
     def absent(self, selection: Selection) -> list[int]: ...
     def not_solver_led(self, selection: Selection) -> list[int]: ...
+    def pose_stamp(self) -> object:
+        """A value that differs whenever a body may have come, gone or moved."""
+
     def read_many(self, selection: Selection, what: str, out: Floats) -> list[int]: ...
     def place_many(
         self, selection: Selection, offsets: Floats, alpha: float | None, out: Floats
@@ -235,9 +241,9 @@ class QueryBackend(Protocol):
 
     def drop_proxy(self, id: int) -> None: ...
     def raycast(
-        self, origin: Any, direction: Any, reach: float, filter: Filter
+        self, origin: Any, direction: Any, reach: Any, filter: Filter
     ) -> HitRecord | Literal[False] | None:
-        """Takes unchecked vectors, and returns False unless they are plain."""
+        """Takes unchecked values, and returns False unless they are plain."""
 
     def raycast_all(
         self, origin: Vec, direction: Vec, reach: float, filter: Filter

@@ -28,16 +28,15 @@ def registry_for(world: PhysicsWorld | None, node: Node) -> Registry:
     """The registry that a new node joins."""
     if world is None:
         world = get_default_world()
+    elif not isinstance(getattr(world, "_drawcall", None), Registry):
+        raise checks.wrong_type(world, "world", "a PhysicsWorld", node)
     if world is None:
         raise StateError(
             "there is no world to join. Call drawcall_rapier.setup_world() first, or pass world=.",
             node,
         )
-    registry = getattr(world, "_drawcall", None)
-    if not isinstance(registry, Registry):
-        raise checks.wrong_type(world, "world", "a PhysicsWorld", node)
-    registry.check_room(node)
-    return registry
+    world._drawcall.check_room(node)
+    return world._drawcall
 
 
 class Provider(NamedTuple):

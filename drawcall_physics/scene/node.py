@@ -53,17 +53,18 @@ class Node(Guarded):
     }
 
     name = ""
-    # The only private name of any node. On a class, it is the kind of Place that its nodes get.
+    # The only private name of any node. A class attribute of that name would slow every read.
     _drawcall: Place
+    __place__: ClassVar[type[Place]] = Place
 
     def __init_subclass__(cls, inner: type[Place] | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
         if inner is not None:
-            setattr(cls, "_drawcall", inner)  # noqa: B010
+            cls.__place__ = inner
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         node = object.__new__(cls)
-        node._drawcall = getattr(cls, "_drawcall", Place)(node)
+        node._drawcall = cls.__place__(node)
         return node
 
     def __init__(
@@ -132,7 +133,7 @@ class Node(Guarded):
         own = self._drawcall
         own.check_usable()
         for child in children:
-            place = _place_of_child(child, self)
+            place = child._drawcall if isinstance(child, Node) else _place_of_child(child, self)
             own.check_adoptable(place)
             if place.watched:
                 place.validate(own, place.local)

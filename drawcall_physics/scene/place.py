@@ -60,7 +60,7 @@ class LookLog(dict["Place", None]):
         node.look_logs = (*others, weakref.ref(self))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Facts:
     """What a node is now, for whoever writes it to a file. Each kind adds its own."""
 
@@ -296,7 +296,7 @@ class Place:
 
     def relink(self, parent: Place | None) -> None:
         # Word goes out first, so that for a new leaf or body the change itself is one stroke.
-        old, new = self.owner, _owner_below(parent)
+        old, new = self.owner, parent and (parent if parent.IS_OWNER else parent.owner)
         if self.look_logs:
             self.log_look(self)
         if parent is not None and parent.look_logs:
@@ -317,7 +317,9 @@ class Place:
             if parent.children is _NO_CHILDREN:
                 parent.children = {}
             parent.children[self] = None
-        stack = [self] if new is not old and (self.watched or self.children) else []
+        if new is old or not (self.watched or self.children):
+            return
+        stack = [self]
         while stack:
             node = stack.pop()
             node.owner = new
@@ -339,6 +341,9 @@ class Place:
                 stack += [child for child in reversed(node.children) if child.watched]
 
     def watch(self) -> None:
+        if self.parent is None or self.parent.watched:
+            self.watched = True
+            return
         node, unwatched = self, []
         while node is not None and not node.watched:
             unwatched.append(node)
@@ -350,8 +355,9 @@ class Place:
         if self.cached_world is not None:
             cached = [self]
             for node in cached:
-                if node.children:
-                    cached += [child for child in node.children if child.cached_world]
+                for child in node.children:
+                    if child.cached_world:
+                        cached.append(child)
             for node in reversed(cached):  # as in `watch`
                 node.cached_world = None
 
@@ -409,9 +415,10 @@ class Place:
 
     def check_adoptable(self, child: Place) -> None:
         child.check_detachable()
+        if self.parent is None and child is not self:
+            return
         # A cycle is no longer than the way up from here, nor than the child's subtree.
-        may_loop = self.parent is not None and child.children
-        ways = zip(self.lineage(), child.traverse(), strict=False) if may_loop else None
+        ways = zip(self.lineage(), child.traverse(), strict=False) if child.children else None
         if child is self or (ways and any(above is child for above, _ in ways)):
             raise ValidationError(
                 f"adding it to {self.node.path} would make a cycle. "

@@ -133,10 +133,10 @@ class ShapeCache:
     def __init__(self, shapes: Shapes) -> None:
         self.assemble = shapes.assemble
         self.nothing = shapes.assemble((), None, None, None, None)
-        self.recipes: dict[Any, Any] = {}  # the descriptions of plain bodies, less their nodes
-        self.latest_recipe: tuple[Any, Any] = None, None
+        # By the recipe of a plain body's last child: all that it is made of, and its description.
+        self.recipes: dict[Any, Any] = {}
         self._shapes = shapes
-        self._primitive = lru_cache(1024)(lambda form: shapes.primitive(form[0], form[1:]))
+        self._primitive = lru_cache(1024)(shapes.primitive)
         self._built: WeakKeyDictionary[Geometry, dict[str, Copies]] = WeakKeyDictionary()
         self._allowances: WeakKeyDictionary[Any, Allowance] = WeakKeyDictionary()
         # By the bulk that stays whole. None stands for the hull of the vertices.

@@ -159,7 +159,8 @@ class BoxCollider(Collider):
     _ADVICE: ClassVar[Mapping[str, str]] = {"size": _RESIZE}
 
     def __init__(self, size: VectorLike = (1, 1, 1), **options: Unpack[ColliderOptions]) -> None:
-        super().__init__(**options)
+        if options:
+            super().__init__(**options)
         self._drawcall.form = _box(size, self)
 
     @property
@@ -185,7 +186,8 @@ class SphereCollider(_RoundCollider):
     """A ball of `radius` (m), centred on its origin."""
 
     def __init__(self, radius: float = 0.5, **options: Unpack[ColliderOptions]) -> None:
-        super().__init__(**options)
+        if options:
+            super().__init__(**options)
         self._drawcall.form = "sphere", checks.length(radius, "radius", self)
 
     def resize(self, *, radius: float | Keep = KEEP) -> None:

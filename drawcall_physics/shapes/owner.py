@@ -25,7 +25,7 @@ from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.scene.geometry import Geometry, blocks, primitive_of
 from drawcall_physics.scene.mesh import Mesh, MeshPlace
 from drawcall_physics.scene.place import Facts, Place
-from drawcall_physics.shapes.baking import bake, check_scale, chosen_form
+from drawcall_physics.shapes.baking import PRIMITIVES, bake, check_scale, chosen_form
 from drawcall_physics.shapes.colliders import Collider, ColliderPlace, ColliderSettings, Form
 from drawcall_physics.shapes.material import (
     DEFAULT_MATERIAL,
@@ -66,7 +66,7 @@ class PartFacts(NamedTuple):
     hulls: tuple[Geometry, ...]  # if it is made of hulls
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class OwnerFacts(Facts):
     settings: Any
     parts: tuple[PartFacts, ...] | None  # None while it is switched off
@@ -105,7 +105,10 @@ class ColliderOwner(Member):
             # From now on, a move of any part must reach us.
             self.watch()
             for node in description.nodes:
-                node._drawcall.watch()
+                if (place := node._drawcall).parent is self:
+                    place.watched = True
+                else:
+                    place.watch()
             self.described = description
         return self.described
 
@@ -158,8 +161,13 @@ class ColliderOwner(Member):
         registry = self.registry
         shapes = registry.shapes
         records = [
-            (shapes.get(part.form, node, registry), part.pose, part.material._record, part.groups)
-            for node, part in made
+            (
+                form if form[0] in PRIMITIVES else shapes.get(form, node, registry),
+                pose,
+                material._record,
+                groups,
+            )
+            for node, (_, form, pose, material, groups) in made
         ]
         nodes, parts = zip(*made, strict=True) if made else ((), ())
         return Description(nodes, world_scale, parts, shapes.assemble(records, *mass))
@@ -170,8 +178,9 @@ class ColliderOwner(Member):
             self.unpin(self.fitted)
             self.saved = None  # it would keep the old geometries alive
         self.fitted, self.pinned = description, description.world_scale
-        for index, node in enumerate(description.nodes):
-            node._drawcall.pinned = description.parts[index].placed
+        nodes, _, parts, _, _ = description
+        for index, node in enumerate(nodes):
+            node._drawcall.pinned = parts[index][0]
 
     def unpin(self, description: Description) -> None:
         for node in description.nodes:

@@ -10,7 +10,8 @@ from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.place import top_down
 from drawcall_physics.state import envelope
-from drawcall_physics.state.codec import decode, encode, given
+from drawcall_physics.state.codec import given
+from drawcall_physics.state.lines import decode, encode
 
 
 def take(registry: Registry, world: Record) -> bytes:

@@ -11,6 +11,16 @@ SurfaceRecord: TypeAlias = tuple[str, float, float, float]
 WheelRecord: TypeAlias = tuple[bool, float, float, float, float, str | None]
 """Contact, load, slip ratio, slip angle, spin and surface."""
 
+DEFAULT_SURFACES: tuple[SurfaceRecord, ...] = (
+    ("asphalt", 1, 1, 0),
+    ("wet", 0.65, 1.1, 0),
+    ("dirt", 0.65, 1.5, 0.01),
+    ("gravel", 0.6, 2, 0.02),
+    ("grass", 0.45, 2.5, 0.03),
+    ("sand", 0.4, 3, 0.12),
+    ("snow", 0.3, 1.5, 0.04),
+    ("ice", 0.12, 0.8, 0),
+)
 WHEEL_BIT = 60
 """A car's id with a wheel's number, from 1, at this bit is that wheel's, also in a Selection."""
 

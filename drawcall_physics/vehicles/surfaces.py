@@ -28,18 +28,6 @@ class Surface:
             object.__setattr__(self, name, value)
 
 
-DEFAULT_SURFACES: tuple[SurfaceRecord, ...] = (
-    ("asphalt", 1, 1, 0),
-    ("wet", 0.65, 1.1, 0),
-    ("dirt", 0.65, 1.5, 0.01),
-    ("gravel", 0.6, 2, 0.02),
-    ("grass", 0.45, 2.5, 0.03),
-    ("sand", 0.4, 3, 0.12),
-    ("snow", 0.3, 1.5, 0.04),
-    ("ice", 0.12, 0.8, 0),
-)
-
-
 def surface_table(records: Iterable[SurfaceRecord]) -> dict[str, Surface]:
     return {record[0]: Surface(*record[1:]) for record in records}
 

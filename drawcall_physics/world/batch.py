@@ -1,8 +1,8 @@
 """BodyBatch: reads and commands for many bodies in one native call."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,10 +12,21 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
-from drawcall_physics.runtime.backend import FORCE, IMPULSE, TORQUE, Doubles, Engine, Selection
+from drawcall_physics.runtime.backend import (
+    FORCE,
+    IMPULSE,
+    TORQUE,
+    Doubles,
+    Engine,
+    Floats,
+    Selection,
+)
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.place import top_down
 from drawcall_physics.world.matrices import MatrixPlan, buffer_for, delivered
+
+_View: TypeAlias = tuple[object, Floats, Floats]
+"""The engine's stamp when it was filled, what users get, and the array behind that."""
 
 _READS = {
     "position": lambda body: body.world_transform()[0],
@@ -32,6 +43,10 @@ class BodyBatch(Guarded):
     float32 or float64. A body that is not prepared yet is served too, at a single call's cost.
     """
 
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("positions", "quaternions"), "Call teleport(...)."
+    )
+
     _rewinds = 0
 
     def __init__(self, registry: Registry, bodies: Iterable[RigidBody]) -> None:
@@ -43,9 +58,10 @@ class BodyBatch(Guarded):
             if (member := body._drawcall).registry is not registry or member.disposed:
                 registry.check_member(member)
         self._plan: MatrixPlan | None = None
+        self._views: dict[str, _View] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_plan": None, "_registry": self._registry, "_bodies": self._bodies}
+        return {"_plan": None, "_views": {}, "_registry": self._registry, "_bodies": self._bodies}
 
     @cached_property
     def _members(self) -> tuple[BodyMember, ...]:
@@ -70,6 +86,22 @@ class BodyBatch(Guarded):
     def bodies(self) -> tuple[RigidBody, ...]:
         """The bodies, in the order of the rows."""
         return self._bodies
+
+    @property
+    def positions(self) -> NDArray[np.float32]:
+        """The (N, 3) origins (m), in a read-only array that the next read of this refills."""
+        view = self._views.get("position")
+        if view is not None and view[0] == self._registry.engine.pose_stamp():
+            return view[1]
+        return self._refill("position", 3)
+
+    @property
+    def quaternions(self) -> NDArray[np.float32]:
+        """The (N, 4) rotations (xyzw), in a read-only array that the next read of this refills."""
+        view = self._views.get("quaternion")
+        if view is not None and view[0] == self._registry.engine.pose_stamp():
+            return view[1]
+        return self._refill("quaternion", 4)
 
     def get_positions(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """The (N, 3) origins (m)."""
@@ -168,10 +200,27 @@ class BodyBatch(Guarded):
 
     def _read(self, what: str, width: int, out: NDArray[Any] | None) -> NDArray[Any]:
         buffer = buffer_for(out, (len(self._bodies), width))
-        for row in self._engine().read_many(self._selection, what, buffer):
+        self._fill(what, buffer)
+        return delivered(buffer, out)
+
+    def _fill(self, what: str, buffer: Floats) -> bool:
+        """Returns whether the engine had every body."""
+        unprepared = self._engine().read_many(self._selection, what, buffer)
+        for row in unprepared:
             self._members[row].check_usable()
             buffer[row] = _READS[what](self._members[row])
-        return delivered(buffer, out)
+        return not unprepared
+
+    def _refill(self, what: str, width: int) -> Floats:
+        if what in self._views:
+            _, view, buffer = self._views[what]
+        else:
+            buffer = np.empty((len(self._bodies), width), np.float32)
+            view = buffer.view()
+            view.setflags(write=False)
+        stamp = self._engine().pose_stamp()
+        self._views[what] = stamp if self._fill(what, buffer) else None, view, buffer
+        return view
 
     def _push(self, kind: int, values: ArrayLike, name: str, wake: bool) -> None:
         vectors, wake = self._rows(values, name, 3, LARGEST), checks.flag(wake, "wake")

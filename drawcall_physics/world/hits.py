@@ -1,7 +1,10 @@
 """What queries find."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +13,14 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import printable
 from drawcall_physics.math.value import FLOAT64, frozen
 from drawcall_physics.math.vector3 import Vector3
+from drawcall_physics.runtime.backend import HIT_HEAD
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import PhysicsMaterial
 from drawcall_physics.shapes.owner import Description
-from drawcall_physics.triggers.trigger import Trigger
+
+if TYPE_CHECKING:
+    from drawcall_physics.triggers.trigger import Trigger
 
 
 class Hit:
@@ -26,7 +32,7 @@ class Hit:
         owner = members[record[0]]
         self._owner = owner.node
         self._description: Description = owner.described
-        self._record = record
+        self._record: bytes | int = record[1]  # an overlap has only its part
 
     def __repr__(self) -> str:
         where = "" if self.distance is None else f" at {self.distance:g} m"
@@ -45,34 +51,39 @@ class Hit:
     @property
     def trigger(self) -> Trigger | None:
         """The trigger that was hit, or None for a body."""
-        return self._owner if isinstance(self._owner, Trigger) else None
+        return None if isinstance(self._owner, RigidBody) else self._owner
 
     @property
     def collider(self) -> Collider | Mesh:
         """The Collider, or the Mesh for an automatic one."""
-        part: int = self._record[1]
-        return self._description.nodes[part]
+        return self._description.nodes[self._part()]
 
     @property
     def material(self) -> PhysicsMaterial | None:
         """The material in effect there, or None for a trigger."""
-        part: int = self._record[1]
-        return None if self.body is None else self._description.parts[part].material
+        return None if self.body is None else self._description.parts[self._part()].material
 
     @property
     def distance(self) -> float | None:
         """How far the ray or shape travelled, or how far the point is from the surface (m)."""
-        return self._record[2] if len(self._record) > 2 else None
+        return None if isinstance(self._record, int) else HIT_HEAD.unpack_from(self._record)[1]
 
     @property
     def point(self) -> Vector3 | None:
         """The place on the collider's surface, in world space (m)."""
-        return frozen(Vector3, 3, FLOAT64, self._record[3]) if len(self._record) > 2 else None
+        return None if isinstance(self._record, int) else _vector(self._record[8:32])
 
     @property
     def normal(self) -> Vector3 | None:
         """The outward unit normal there. On a triangle mesh or height field it faces the query."""
-        return frozen(Vector3, 3, FLOAT64, self._record[4]) if len(self._record) > 2 else None
+        return None if isinstance(self._record, int) else _vector(self._record[32:])
+
+    def _part(self) -> int:
+        record = self._record
+        return record if isinstance(record, int) else HIT_HEAD.unpack_from(record)[0]
+
+
+_vector = partial(frozen, Vector3, 3, FLOAT64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry, primi
 from drawcall_physics.shapes.material import CollisionGroups, masks
 from drawcall_physics.world.hits import Hit, RayHits
 
+_new = object.__new__
+
 
 class QueryOptions(TypedDict, total=False):
     """The keywords that every query takes.
@@ -55,16 +57,21 @@ class Queries(Guarded):
     ) -> Hit | None:
         """The nearest hit along a ray, or None. From inside a shape, that is its exit."""
         registry = self._drawcall
-        if type(max_distance) is not float or not 0 <= max_distance <= LARGEST:
-            max_distance = _reach(max_distance)
         filter = self._filter(options) if options else None
         is_current = not (registry.unqueried or registry.disposed) and registry.has_queries
         engine: Any = registry.engine if is_current else self._current()
+        if type(max_distance) is int:
+            max_distance = _reach(max_distance)
         record = engine.raycast(origin, direction, max_distance, filter)
         if record is False:
             ray = checks.vector(origin, "origin"), checks.direction(direction, "direction")
-            record = engine.raycast(*ray, max_distance, filter)
-        return Hit(registry.members, record) if record else None
+            record = engine.raycast(*ray, _reach(max_distance), filter)
+        if not record:
+            return None
+        owner: Any = registry.members[record[0]]
+        hit = _new(Hit)  # calling the class would be a sixth of a ray
+        hit._owner, hit._description, hit._record = owner.node, owner.described, record[1]
+        return hit
 
     def raycast_all(
         self,

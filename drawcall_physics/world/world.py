@@ -1,11 +1,12 @@
 """PhysicsWorld: the clock, the step, and the objects that take part."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from threading import get_ident
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
@@ -20,7 +21,6 @@ from drawcall_physics.interruptions import (
     is_cutting_in,
     uninterrupted,
 )
-from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST
@@ -32,18 +32,9 @@ from drawcall_physics.runtime.listeners import Listeners, Unsubscribe, raise_col
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import Provider, Registry
 from drawcall_physics.scene.node import Node
-from drawcall_physics.state import snapshot
-from drawcall_physics.triggers.trigger import Trigger
-from drawcall_physics.vehicles.backend import VehicleBackend
-from drawcall_physics.vehicles.surfaces import (
-    DEFAULT_SURFACES,
-    Surface,
-    surface_records,
-    surface_table,
-)
+from drawcall_physics.vehicles.backend import DEFAULT_SURFACES, VehicleBackend
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.clock import Clock
-from drawcall_physics.world.debug import DebugLines, debug_lines
 from drawcall_physics.world.matrices import plan_for
 from drawcall_physics.world.notices import overcrowded, take_notice
 from drawcall_physics.world.options import (
@@ -52,16 +43,15 @@ from drawcall_physics.world.options import (
     checked_options,
 )
 from drawcall_physics.world.queries import Queries
-from drawcall_physics.world.totals import Energy, Momentum, totals
 
-
-@dataclass(frozen=True)
-class WorldStats:
-    """Awake bodies, the solver's contact points, and the most substeps that the last step took."""
-
-    awake_bodies: int
-    contact_points: int
-    solver_iterations: int = 4
+# Methods import these where they need them, so that other programs start sooner.
+if TYPE_CHECKING:
+    from drawcall_physics.joints.joint import Joint
+    from drawcall_physics.triggers.trigger import Trigger
+    from drawcall_physics.vehicles.surfaces import Surface
+    from drawcall_physics.world.debug import DebugLines
+    from drawcall_physics.world.stats import WorldStats
+    from drawcall_physics.world.totals import Energy, Momentum
 
 
 class PhysicsWorld(Queries):
@@ -140,6 +130,8 @@ class PhysicsWorld(Queries):
     @property
     def surfaces(self) -> Mapping[str, Surface]:
         """What each name in `PhysicsMaterial(surface=...)` means to a tyre. It is read-only."""
+        from drawcall_physics.vehicles.surfaces import surface_table
+
         return MappingProxyType(surface_table(self._surfaces))
 
     @property
@@ -179,9 +171,12 @@ class PhysicsWorld(Queries):
 
     @property
     def stats(self) -> WorldStats:
-        """The counts of `awake_bodies`, `contact_points` and `solver_iterations`."""
+        """The counts of `awake_bodies`, `contact_points` and `solver_iterations`; `phase_times`."""
+        from drawcall_physics.world.stats import PHASES, WorldStats
+
         self._drawcall.check_usable()
-        return WorldStats(*self._drawcall.engine.stats())
+        counts, seconds = self._drawcall.engine.stats()
+        return WorldStats(*counts, dict(zip(PHASES, seconds, strict=True)))
 
     @property
     def disposed(self) -> bool:
@@ -199,6 +194,8 @@ class PhysicsWorld(Queries):
     @uninterrupted
     def set_surfaces(self, surfaces: Mapping[str, Surface]) -> None:
         """Replace the whole table. To add a row, pass `world.surfaces | {name: Surface(...)}`."""
+        from drawcall_physics.vehicles.surfaces import surface_records
+
         self._drawcall.check_usable()
         engine = self._drawcall.engine_as(VehicleBackend)
         self._surfaces = surface_records(surfaces)
@@ -216,12 +213,14 @@ class PhysicsWorld(Queries):
     @property
     def joints(self) -> tuple[Joint, ...]:
         """The live joints, in creation order."""
+        from drawcall_physics.joints.joint import Joint
+
         return tuple(m.node for m in self._drawcall.members.values() if isinstance(m.node, Joint))
 
     @property
     def triggers(self) -> tuple[Trigger, ...]:
         """The live triggers, in creation order."""
-        return tuple(m.node for m in self._drawcall.members.values() if isinstance(m.node, Trigger))
+        return tuple(m.node for m in self._drawcall.members.values() if m.kind == "trigger")
 
     def get(self, id: int) -> WorldObject | None:
         """The live body, joint or trigger with this id, or None."""
@@ -245,15 +244,21 @@ class PhysicsWorld(Queries):
 
     def get_energy(self) -> Energy:
         """That of the enabled dynamic bodies, each with its `gravity_scale`. Springs add none."""
+        from drawcall_physics.world.totals import Energy, totals
+
         return Energy(*totals(self._drawcall, ZERO)[:2])
 
     def get_momentum(self, about: VectorLike = (0, 0, 0)) -> Momentum:
         """That of the enabled dynamic bodies. The angular part is `about` this world point (m)."""
+        from drawcall_physics.world.totals import Momentum, totals
+
         *_, linear, angular = totals(self._drawcall, checks.vector(about, "about", None))
         return Momentum(vector3(linear), vector3(angular))
 
     def debug_lines(self) -> DebugLines:
         """Colliders, triggers, contacts and joint frames as they are now, for any renderer."""
+        from drawcall_physics.world.debug import debug_lines
+
         return debug_lines(self._drawcall)
 
     # Time
@@ -363,6 +368,8 @@ class PhysicsWorld(Queries):
 
     def snapshot(self) -> bytes:
         """This moment, for restore(). It prepares like update(0), and changes nothing else."""
+        from drawcall_physics.state import snapshot
+
         registry, clock = self._drawcall, self._clock
         registry.check_usable()
         registry.catch_up()
@@ -380,6 +387,9 @@ class PhysicsWorld(Queries):
         and the run that follows is bit-identical. Plain nodes are not restored.
         Restore only snapshots from sources that you trust.
         """
+        from drawcall_physics.joints import limits  # noqa: F401, as a snapshot may hold some
+        from drawcall_physics.state import snapshot
+
         if not isinstance(data, bytes | bytearray | memoryview):
             raise checks.wrong_type(data, "data", "the bytes of a snapshot")
         with self._turn("restore"):

@@ -43,7 +43,7 @@ impl Kinematics {
         if ahead && !core.bodies[slot].settings.enabled {
             return self.teleport(core, slot, goal, false);
         }
-        let goal = frame_of(core, slot, |s| core.tracks.shown[s]).inv_mul(&goal);
+        let goal = frame_of(core, slot, |s| core.tracks.shown(s)).inv_mul(&goal);
         let target = self.target_of(core, slot);
         (target.goal, target.steps_left, target.ahead) = (goal, None, ahead);
         self.show(core, slot);
@@ -53,7 +53,7 @@ impl Kinematics {
     pub fn target(&self, core: &Core, slot: Slot) -> Option<Pose> {
         let target = self.targets.get(&core.bodies[slot].id)?;
         (!target.ahead && target.at != target.goal)
-            .then(|| frame_of(core, slot, |s| core.tracks.shown[s]) * target.goal)
+            .then(|| frame_of(core, slot, |s| core.tracks.shown(s)) * target.goal)
     }
 
     /// Puts a kinematic body on a carrier, or on none. In the world, it and its goal stay put.
@@ -71,7 +71,7 @@ impl Kinematics {
         }
         self.targets.remove(&id);
         self.target_of(core, slot);
-        let goal = target.unwrap_or(core.tracks.shown[slot]);
+        let goal = target.unwrap_or(core.tracks.shown(slot));
         self.set_target(core, slot, goal, target.is_none());
         core.update_hooks(slot);
         core.rouse_neighbours(slot);
@@ -86,8 +86,8 @@ impl Kinematics {
 
     /// Puts a body that was moved by its node where reads show it already.
     pub fn catch_up_with_reads(&mut self, core: &mut Core, slot: Slot) {
-        if core.tracks.shown[slot] != core.tracks.current(slot) {
-            self.teleport(core, slot, core.tracks.shown[slot], true);
+        if core.tracks.shown(slot) != core.tracks.current(slot) {
+            self.teleport(core, slot, core.tracks.shown(slot), true);
         }
     }
 
@@ -101,7 +101,7 @@ impl Kinematics {
     /// Ends the way of a body that is about to be teleported to `pose`.
     pub fn drop_target(&mut self, core: &Core, slot: Slot, pose: Pose) {
         if self.targets.contains_key(&core.bodies[slot].id) {
-            let at = frame_of(core, slot, |s| core.tracks.shown[s]).inv_mul(&pose);
+            let at = frame_of(core, slot, |s| core.tracks.shown(s)).inv_mul(&pose);
             let target = self.target_of(core, slot);
             (target.at, target.goal, target.aimed) = (at, at, pose);
         }
@@ -257,8 +257,8 @@ impl Kinematics {
     fn show_one(&self, core: &mut Core, slot: Slot) {
         let target = &self.targets[&core.bodies[slot].id];
         let local = if target.ahead { target.goal } else { target.at };
-        let pose = frame_of(core, slot, |s| core.tracks.shown[s]) * local;
-        if std::mem::replace(&mut core.tracks.shown[slot], pose) != pose {
+        let pose = frame_of(core, slot, |s| core.tracks.shown(s)) * local;
+        if core.tracks.show(slot, pose) != pose {
             core.displace(slot);
         }
     }
@@ -300,7 +300,7 @@ impl Kinematics {
 pub fn hide_goals(core: &mut Core, order: &[Slot]) {
     for &slot in order {
         let pose = core.tracks.current(slot);
-        if std::mem::replace(&mut core.tracks.shown[slot], pose) != pose {
+        if core.tracks.show(slot, pose) != pose {
             core.displace(slot);
         }
     }
@@ -355,7 +355,7 @@ impl Feature for Kinematics {
         for &id in self.targets.keys() {
             let slot = core.bodies.slot(id);
             let target = self.target(core, slot);
-            let shown = core.tracks.shown[slot];
+            let shown = core.tracks.shown(slot);
             if target.is_some() || shown != core.tracks.current(slot) {
                 let goal = core.origin.place_of(slot, &target.unwrap_or(shown));
                 let is_ahead = f32::from(u8::from(target.is_none()));

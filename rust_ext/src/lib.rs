@@ -15,6 +15,7 @@ pub mod kinematic;
 pub mod mass;
 pub mod material;
 pub mod outline;
+mod phases;
 #[cfg(feature = "python")]
 mod python;
 pub mod rolling;

@@ -75,7 +75,7 @@ impl World {
 
     /// Each body's id and motion as reads show it, measured from the origin, by id.
     pub fn motions(&self) -> Vec<(Id, [f32; 14])> {
-        let motion = |slot| self.motion_at(slot, &self.core.tracks.shown[slot]);
+        let motion = |slot| self.motion_at(slot, &self.core.tracks.shown(slot));
         let bodies = self.core.bodies.iter();
         let mut all: Vec<_> = bodies.map(|(slot, body)| (body.id, motion(slot))).collect();
         all.sort_unstable_by_key(|(id, _)| *id);

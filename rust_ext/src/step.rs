@@ -9,6 +9,7 @@ use crate::core::pace::{Demand, ORDINARY};
 use crate::events::touching::Sightings;
 use crate::events::{self, Details, Event, Kind};
 use crate::joints::{Moving, ReactionMeter};
+use crate::phases::{Phase, Phases};
 use crate::world::World;
 use crate::{kinematic, spin};
 
@@ -39,10 +40,11 @@ impl Report {
 impl World {
     /// About how many bodies the next step will move.
     pub fn load(&self) -> usize {
-        self.core.awake.len() + self.core.newcomers.len() + self.vehicles.load()
+        self.core.awake.len() + self.core.newcomers + self.vehicles.load()
     }
 
     pub fn step(&mut self) -> Report {
+        self.phases = Phases::start(self.core.edited || !self.core.awake.is_empty());
         let mut report = Report {
             stranded: self.core.follow_action(),
             ..Report::default()
@@ -63,6 +65,7 @@ impl World {
         self.hand_out_changes();
         self.disable_runaways(&mut report);
         let busy = self.core.edited || !self.core.awake.is_empty();
+        self.phases.end(Phase::Controls);
         if busy {
             self.simulate(&mut report);
         }
@@ -71,6 +74,7 @@ impl World {
         self.core.clear_loads(loaded);
         self.hand_out_changes();
         self.disable_runaways(&mut report);
+        self.phases.end(Phase::Controls);
         if busy || self.triggers.edited {
             let thickness = |slot: Slot| self.contacts[slot].thickness;
             (self.triggers).sense_triggers(&mut self.core, thickness, &mut report.events);
@@ -78,18 +82,20 @@ impl World {
         self.kinematics.show_goals(&mut self.core, &steered);
         self.hand_out_changes();
         events::sort(&mut report.events);
+        self.phases.end(Phase::Events);
         report
     }
 
     fn simulate(&mut self, report: &mut Report) {
         let core = &mut self.core;
-        core.seat_floors_last();
+        core.seat_floors();
         // For each joint of a new body that could sleep, the engine searches all of the hub's.
         let spokes = self.joints.new_spokes(core);
         core.suspend_sleep(&spokes, true);
         self.joints.build_joints(core);
         let movers = core.take_movers();
         let mut fast = self.contacts.watch_movers(core, &movers);
+        core.clear_floors(&fast);
         if core.must_take_in_first(&fast) || self.contacts.loads.needs_contacts(core, &movers) {
             self.take_in_changes();
         }
@@ -142,6 +148,7 @@ impl World {
             self.break_joints(&mut meter, &mut linkages, &fast, pieces - piece);
             let edited = self.core.index.catch_up();
             self.record_motion();
+            self.phases.end(Phase::Motion);
             let core = &mut self.core;
             joints = self.joints.joints_in_motion(core);
             (self.joints).count_turns(core, &joints, core.piece_dt());
@@ -149,11 +156,17 @@ impl World {
                 .follow_linkages(core, &mut linkages, piece == pieces);
             self.joints.read_meter(core, &mut meter);
             self.spin.follow_gimbals(core);
+            if !joints.is_empty() {
+                self.phases.end(Phase::Joints);
+            }
             self.events.tally_contacts(core, piece);
             let characters = match piece == pieces {
                 true => self.characters.advance(core),
                 false => Vec::new(),
             };
+            if !characters.is_empty() {
+                self.phases.end(Phase::Characters);
+            }
             if listening {
                 changed.extend(characters);
                 changed.extend(edited.into_iter().filter_map(|id| core.bodies.find(id)));
@@ -163,6 +176,7 @@ impl World {
                 changed.dedup();
                 let (brushes, events) = (&self.characters.brushes, &mut report.events);
                 (self.events).sense_touches(core, brushes, &changed, piece, &mut sightings, events);
+                self.phases.end(Phase::Events);
             }
             self.hand_out_changes();
         }
@@ -172,11 +186,15 @@ impl World {
         }
         core.suspend_sleep(&spokes, false);
         core.keep_drifters_awake();
+        self.phases.end(Phase::Motion);
         self.events.report_sightings(core, sightings, events);
         for (id, reaction) in self.joints.finish_meter(core, meter) {
             events.push(Event::new(Kind::Break, id, 0).with(Details::Reaction(reaction)));
         }
         self.events.sense_sleep(core, &changed, events);
+        if listening {
+            self.phases.end(Phase::Events);
+        }
         self.rolling.resist_turning(core);
     }
 
@@ -227,7 +245,9 @@ impl World {
         let core = &mut self.core;
         core.prime_engine();
         let hooks = (self.contacts).hooks(&core.bodies, &core.engine, core.tracks.step());
+        self.phases.end(Phase::Lookahead);
         core.engine.step_with_events(&hooks, &());
+        self.phases.end(Phase::Engine);
         core.note_engine_step();
     }
 

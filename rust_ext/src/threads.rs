@@ -11,7 +11,7 @@ use std::thread::available_parallelism;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// With fewer awake bodies, handing the step to other threads costs more than it saves.
-const SMALLEST_SHARED_LOAD: usize = 200;
+const SMALLEST_SHARED_LOAD: usize = 250;
 const MOST_AUTOMATIC_THREADS: usize = 8;
 
 /// How many worlds are at work in this process. Results do not depend on it, only speed.

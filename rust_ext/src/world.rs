@@ -14,6 +14,7 @@ use crate::feature::Feature;
 use crate::joints::Joints;
 use crate::kinematic::Kinematics;
 use crate::outline::Lines;
+use crate::phases::Phases;
 use crate::rolling::Rolling;
 use crate::spin::Spin;
 use crate::vehicles::Vehicles;
@@ -30,6 +31,8 @@ pub struct World {
     pub rolling: Rolling,
     pub spin: Spin,
     pub contacts: Lookout,
+    #[serde(skip)]
+    pub phases: Phases,
 }
 
 /// Does the same with every feature, with no dynamic calls.

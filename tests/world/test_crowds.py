@@ -1,8 +1,8 @@
-"""A floor that comes with a crowd is seated anew in the engine, which must not show."""
+"""A floor is seated anew in the engine when a crowd comes or goes, which must not show."""
 
 import numpy as np
 import pytest
-from support import ball
+from support import ball, box
 
 from drawcall_physics import BoxCollider, PhysicsMaterial, RigidBody
 
@@ -24,3 +24,81 @@ def test_crowd_rests_on_the_parts_of_the_floor_that_came_first(gravity, asleep):
     assert {body.is_sleeping for body in balls} == {asleep}
     hits = [gravity.raycast((x, 9, 0), (0, -1, 0)) for x in (-2, 2)]
     assert [(hit.collider, round(hit.distance, 4)) for hit in hits] == [(low, 7), (high, 6)]
+
+
+def crowd(count, height, first=0):
+    cells = range(first, first + count)
+    return [box(position=(i % 40 * 2 - 39, height, i // 40 * 2 - 59)) for i in cells]
+
+
+def comings_and_goings(world):
+    """A crowd lands, and most of it is thrown, teleported or disposed. Yields after each."""
+    boxes = crowd(2100, 0.6)
+    world.step(15)
+    yield
+    world.batch(boxes[:700]).set_velocities(linear=np.tile((0, 30, 0), (700, 1)))
+    world.step(3)
+    yield
+    flown = world.batch(boxes[700:1400])
+    flown.teleport(flown.get_positions() + np.array((0, 90, 0)))
+    world.step(3)
+    yield
+    for body in boxes[1400:]:
+        body.dispose()
+    world.step(3)
+    yield
+
+
+# All that stand on a kinematic body wake together.
+@pytest.mark.parametrize(
+    ("type", "asleep"), [("static", False), ("static", True), ("kinematic", False)]
+)
+def test_those_who_stay_on_a_floor_do_not_notice_a_crowd(gravity, type, asleep):
+    ground = box((200, 1, 200), type=type, position=(0, -0.5, 0))
+    stack = [box(position=(70, 0.5 + y, 0), can_sleep=asleep) for y in range(4)]
+    events = []
+    stack[0].on_contact_end(events.append)
+    stack[0].on_wake(events.append)
+    gravity.step(90)
+    stack[0].on_contact_begin(events.append)
+    before = gravity.batch(stack).get_positions()
+
+    for _ in comings_and_goings(gravity):
+        assert np.allclose(gravity.batch(stack).get_positions(), before, atol=0.002)
+        assert {body.is_sleeping for body in stack} == {asleep}
+        assert {contact.other_body for contact in stack[0].get_contacts()} == {ground, stack[1]}
+        assert gravity.raycast((80, 1, 0), (0, -1, 0)).body is ground
+        assert events == []
+
+
+def test_floor_hears_of_each_box_that_lands_and_leaves_once(gravity):
+    ground, begun, ended = box((200, 1, 200), type="static", position=(0, -0.5, 0)), [], []
+    ground.on_contact_begin(begun.append)
+    ground.on_contact_end(ended.append)
+    gravity.step()
+    counts = [(len(begun), len(ended)) for _ in comings_and_goings(gravity)]
+    assert counts == [(2100, 0), (2100, 700), (2100, 1400), (2100, 2100)]
+
+
+def test_sleepers_fall_when_a_floor_goes_with_a_crowd(gravity):
+    ground = box((200, 1, 200), type="static", position=(0, -0.5, 0))
+    gravity.step()
+    boxes = crowd(700, 0.5)
+    gravity.run_until(lambda: boxes[-1].is_sleeping, 3)
+    for body in (*boxes[:600], ground):
+        body.dispose()
+    gravity.step(30)
+    assert np.allclose(gravity.batch(boxes[600:]).get_positions()[:, 1], 0.5 - 9.81 / 8, atol=0.1)
+
+
+def test_crowd_replays_from_any_moment(gravity):
+    box((200, 1, 200), type="static", position=(0, -0.5, 0))
+    gravity.step()
+    for _ in comings_and_goings(gravity):
+        saved, ends = gravity.snapshot(), []
+        for _ in range(2):
+            crowd(300, 0.55, first=2100)
+            gravity.step(5)
+            ends.append(gravity.checksum())
+            gravity.restore(saved)
+        assert ends[0] == ends[1]

@@ -97,8 +97,8 @@ impl Lookout {
         let mut first: Option<Breach> = None;
         for (part, fitted) in body.parts.iter().enumerate() {
             let collider = core.collider(fitted);
-            let offset = Frame::of(collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
             let mut check = |wall: &Piece| {
+                let offset = Frame::of(collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
                 let other = core.bodies.slot(wall.id);
                 let from = carried(core, other, start);
                 pieces::all(collider.shape(), offset, |piece| {

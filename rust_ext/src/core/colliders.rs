@@ -6,9 +6,6 @@ use super::assembly::{Assembly, Part, Region, Succession, Tag};
 use super::body::{Fitted, Kind, Slot};
 use super::{Change, Core};
 
-/// Fewer new bodies than this are quick to pair with a floor in either order.
-const CROWD: usize = 500;
-
 impl Core {
     /// Brings a body's colliders and mass in line with `assembly`.
     ///
@@ -127,31 +124,9 @@ impl Core {
         collider.set_enabled(self.bodies[slot].settings.enabled);
         self.bodies[slot].fitted_at = self.tracks.step() + 1;
         let parent = Some(self.bodies[slot].handle);
-        self.engine.insert_collider(collider, parent)
-    }
-
-    /// Moves the colliders of new static bodies behind those of a crowd that came with them.
-    ///
-    /// For each new pair, the engine searches all pairs of the collider that it took in first.
-    /// With a floor in that place, the first step of N bodies would take N² time.
-    pub fn seat_floors_last(&mut self) {
-        let newcomers = std::mem::take(&mut self.newcomers);
-        let slots = newcomers.iter().filter_map(|id| self.bodies.find(*id));
-        let floors: Vec<Slot> = slots.filter(|slot| self.rb(*slot).is_fixed()).collect();
-        if newcomers.len() < 2 * floors.len() + CROWD {
-            return;
-        }
-        let mut replaced = Vec::new();
-        for slot in floors {
-            for index in 0..self.bodies[slot].parts.len() {
-                replaced.push(self.bodies[slot].parts[index].handle);
-                let collider = self.loose_copy(&self.bodies[slot].parts[index]);
-                self.bodies[slot].parts[index].handle = self.attach(slot, collider);
-            }
-        }
-        for handle in replaced {
-            self.engine.remove_collider(handle);
-        }
+        let handle = self.engine.insert_collider(collider, parent);
+        self.note_arrival(slot, handle);
+        handle
     }
 
     /// The part's collider, ready to be attached anew.

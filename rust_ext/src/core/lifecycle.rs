@@ -20,16 +20,16 @@ impl Core {
         self.tracks.start(slot, pose);
         self.changes.push_back(Change::Added(slot));
         self.enter_engine(slot, pose, Velocity::zero());
-        self.newcomers.insert(id);
+        self.newcomers += 1;
         self.roster = Roster::default();
         slot
     }
 
     pub fn remove_body(&mut self, slot: Slot) {
+        self.note_removal();
         let body = self.bodies.remove(slot);
         self.retire_body(body.handle, body.joint_anchor);
         self.tracks.start(slot, Pose::IDENTITY);
-        self.newcomers.remove(&body.id);
         self.pace.forget(body.id);
         self.ballasted.remove(&body.id);
         self.index.drop_proxy(body.id);

@@ -8,6 +8,7 @@ pub mod body;
 mod colliders;
 mod crowding;
 mod filter;
+mod floors;
 mod lifecycle;
 pub mod motion;
 pub mod origin;
@@ -43,7 +44,7 @@ pub struct Sleep {
 
 /// Stands for one set of bodies in their slots. No two are equal, even in different worlds.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Roster(u64);
+pub struct Roster(pub u64);
 
 impl Default for Roster {
     fn default() -> Self {
@@ -99,12 +100,13 @@ pub struct Core {
     pub origin: Origin,
     pub pace: Pace,
     dt: f32,
-    /// Bodies that the engine has yet to take in.
-    pub newcomers: BTreeSet<Id>,
+    /// How many bodies have come since the last step.
+    pub newcomers: usize,
     /// Bodies whose mass must be put right once the engine has taken in their colliders.
     misweighed: BTreeSet<Id>,
     /// The bodies that have ballast: how much, and their own mass.
     ballasted: BTreeMap<Id, (f32, MassProperties)>,
+    floors: floors::Floors,
     /// The slow bodies, by id.
     marks: Vec<rest::Mark>,
     /// Bodies with a load for the coming step.
@@ -166,7 +168,7 @@ impl Core {
 
     /// The pose that reads show.
     pub fn shown(&self, slot: Slot) -> origin::Place {
-        self.origin.place_of(slot, &self.tracks.shown[slot])
+        self.origin.place_of(slot, &self.tracks.shown(slot))
     }
 
     /// The velocity that reads show.

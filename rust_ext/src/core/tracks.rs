@@ -26,8 +26,11 @@ pub struct Track {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tracks {
-    /// What reads and queries see. It runs ahead for a kinematic body that was moved by its node.
-    pub shown: Vec<Pose>,
+    /// The poses that are shown, laid out as bulk reads give them.
+    positions: Vec<[f32; 3]>,
+    rotations: Vec<[f32; 4]>,
+    #[serde(skip)]
+    showings: u64,
     tracks: Vec<Track>,
     step: u64,
     dt: f32,
@@ -45,13 +48,44 @@ impl Tracks {
         self.step
     }
 
+    /// What reads and queries see. It runs ahead for a kinematic body that was moved by its node.
+    pub fn shown(&self, slot: Slot) -> Pose {
+        Pose::from_parts(
+            self.positions[slot].into(),
+            Rotation::from_array(self.rotations[slot]),
+        )
+    }
+
+    pub fn positions(&self) -> &[[f32; 3]] {
+        &self.positions
+    }
+
+    pub fn rotations(&self) -> &[[f32; 4]] {
+        &self.rotations
+    }
+
+    /// Returns the pose that was shown before.
+    pub fn show(&mut self, slot: Slot, pose: Pose) -> Pose {
+        self.showings += 1;
+        let before = self.shown(slot);
+        (self.positions[slot], self.rotations[slot]) =
+            (pose.translation.into(), pose.rotation.into());
+        before
+    }
+
+    /// Goes up whenever what is shown may have changed.
+    pub fn showings(&self) -> u64 {
+        self.showings
+    }
+
     pub fn begin_step(&mut self) {
         self.step += 1;
     }
 
     pub fn start(&mut self, slot: Slot, pose: Pose) {
         if slot == self.tracks.len() {
-            self.shown.push(pose);
+            self.positions.push(Default::default());
+            self.rotations.push(Default::default());
             self.tracks.push(Track::default());
         }
         self.tracks[slot] = Track::default();
@@ -65,15 +99,13 @@ impl Tracks {
 
     /// Renames the body's position, and all that goes with it.
     pub fn shift(&mut self, slot: Slot, position: Vector) {
+        let mut shown = self.shown(slot);
         let track = &mut self.tracks[slot];
         let old = track.current.translation;
-        for pose in [
-            &mut track.previous,
-            &mut track.current,
-            &mut self.shown[slot],
-        ] {
+        for pose in [&mut track.previous, &mut track.current, &mut shown] {
             pose.translation = position + (pose.translation - old);
         }
+        self.show(slot, shown);
     }
 
     /// Records the result of the current step.
@@ -89,7 +121,7 @@ impl Tracks {
     /// Changes where the current step ended, and leaves where it began.
     pub fn correct(&mut self, slot: Slot, pose: Pose) {
         self.tracks[slot].current = pose;
-        self.shown[slot] = pose;
+        self.show(slot, pose);
     }
 
     /// Where the last step, or a later teleport, left the body.

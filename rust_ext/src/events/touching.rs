@@ -88,7 +88,7 @@ impl Events {
             };
         let now = core.tracks.step() * Stamp::PIECES + piece as u64;
         let is_news = |sighting: &Sighting| !self.renew_quietly(core, sighting, now);
-        let found: Vec<Sighting> = if 2 * subjects.len() > core.tracks.shown.len() {
+        let found: Vec<Sighting> = if 2 * subjects.len() > core.tracks.positions().len() {
             // Streaming through all pairs beats hopping from one to the next.
             let graph = core.engine.narrow_phase.contact_graph().raw_graph();
             let pairs = graph.raw_edges().par_iter().with_min_len(256);
@@ -114,7 +114,7 @@ impl Events {
     }
 
     fn end_unseen_touches(&mut self, core: &Core, subjects: &[Slot], events: &mut Vec<Event>) {
-        let mut is_subject = vec![false; core.tracks.shown.len()];
+        let mut is_subject = vec![false; core.tracks.positions().len()];
         subjects.iter().for_each(|slot| is_subject[*slot] = true);
         let has_parted = |slot: Slot, touch: &Touch| {
             let other = touch.other_slot as Slot;

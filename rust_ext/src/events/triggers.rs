@@ -182,7 +182,7 @@ fn trigger_pose(core: &Core, trigger: &Trigger) -> Option<Pose> {
     };
     let slot = core.bodies.find(carrier)?;
     let pose = Pose::from_parts(trigger.place.position.as_vec3(), trigger.place.rotation);
-    (core.bodies[slot].settings.enabled).then(|| core.tracks.shown[slot] * pose)
+    (core.bodies[slot].settings.enabled).then(|| core.tracks.shown(slot) * pose)
 }
 
 fn find_inside(core: &Core, trigger: &Trigger, inside: &mut Vec<Id>) {

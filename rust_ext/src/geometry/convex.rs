@@ -97,7 +97,7 @@ pub struct Convex<'a> {
 
 impl<'a> Convex<'a> {
     /// `None` for a shape that is made of pieces.
-    #[inline]
+    #[inline(always)]
     pub fn of(shape: &'a dyn Shape, frame: Frame) -> Option<Self> {
         let (form, skin) = match shape.as_typed_shape() {
             TypedShape::Ball(ball) => (Form::Point, ball.radius),
@@ -139,7 +139,7 @@ impl<'a> Convex<'a> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     fn new(form: Form<'a>, skin: f64, frame: Frame) -> Self {
         let (center, inner, outer) = match form {
             Form::Point => (DVec3::ZERO, skin, skin),

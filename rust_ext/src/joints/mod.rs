@@ -272,7 +272,7 @@ impl Joints {
     /// The state of a prepared joint's frames, as reads see the bodies.
     pub fn shown_frames(&self, core: &Core, id: Id) -> (&Spec, Frames) {
         let spec = &self.all[&id].spec;
-        (spec, frames_at(core, spec, |slot| core.tracks.shown[slot]))
+        (spec, frames_at(core, spec, |slot| core.tracks.shown(slot)))
     }
 
     /// After a body has been replaced in the engine, or can move in other ways.

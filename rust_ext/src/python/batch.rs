@@ -2,6 +2,8 @@
 //!
 //! Each gives back the rows that it could not serve, for Python to do one by one.
 
+use std::ops::Range;
+
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2, PyReadwriteArray3};
 use pyo3::prelude::*;
 use rapier3d::glamx::{DVec3, Mat4};
@@ -20,28 +22,66 @@ use crate::world::World;
 #[pyclass(module = "drawcall_rapier._native")]
 pub struct Selection {
     ids: Vec<Id>,
-    slots: Vec<Option<u32>>,
+    slots: Vec<u32>,
+    /// The rows that have no body. Their slot is `ABSENT`.
+    absent: Vec<usize>,
+    /// The slots again, as runs of neighbours. Bodies that were made together are one.
+    runs: Vec<Range<Slot>>,
     roster: Option<Roster>,
 }
 
+const ABSENT: u32 = u32::MAX;
+
 impl Selection {
+    fn find_slots(&mut self, core: &Core) {
+        if self.roster.replace(core.roster) != Some(core.roster) {
+            let find = |id: &Id| core.bodies.find(*id).map_or(ABSENT, |slot| slot as u32);
+            self.slots = self.ids.iter().map(find).collect();
+            let runs = self.slots.chunk_by(|a, b| a.checked_add(1) == Some(*b));
+            self.runs = runs
+                .map(|run| run[0] as Slot..run[0] as Slot + run.len())
+                .collect();
+            self.absent = (0..self.slots.len())
+                .filter(|row| self.slots[*row] == ABSENT)
+                .collect();
+        }
+    }
+
     /// Visits each row that has a body, and lists those that have none or that `visit` declines.
     fn each(
         &mut self,
         world: &mut World,
         mut visit: impl FnMut(&mut World, usize, Slot) -> bool,
     ) -> Vec<usize> {
-        if self.roster.replace(world.core.roster) != Some(world.core.roster) {
-            let find = |id: &Id| Some(world.core.bodies.find(*id)? as u32);
-            self.slots = self.ids.iter().map(find).collect();
-        }
+        self.find_slots(&world.core);
         let mut left = Vec::new();
-        for (row, slot) in self.slots.iter().enumerate() {
-            if !slot.is_some_and(|slot| visit(world, row, slot as Slot)) {
+        for (row, &slot) in self.slots.iter().enumerate() {
+            if slot == ABSENT || !visit(world, row, slot as Slot) {
                 left.push(row);
             }
         }
         left
+    }
+
+    /// As `read`, for values that lie ready by slot.
+    fn copy<const N: usize>(
+        &mut self,
+        core: &Core,
+        values: &[[f32; N]],
+        out: &mut [f32],
+    ) -> Vec<usize> {
+        self.find_slots(core);
+        let mut rows = out.as_chunks_mut::<N>().0;
+        for run in &self.runs {
+            let (now, later) = rows.split_at_mut(run.len());
+            match (now, values.get(run.clone())) {
+                ([row], Some([value])) => *row = *value,
+                (now, Some(values)) => now.copy_from_slice(values),
+                (_, None) => {}
+            }
+            rows = later;
+        }
+        self.absent.clone()
     }
 
     fn read<const N: usize>(
@@ -74,8 +114,19 @@ impl Engine {
         Selection {
             ids,
             slots: Vec::new(),
+            absent: Vec::new(),
+            runs: Vec::new(),
             roster: None,
         }
+    }
+
+    fn pose_stamp(&self) -> PyResult<(u64, u64)> {
+        self.with_state(|state| {
+            Ok((
+                state.world.core.roster.0,
+                state.world.core.tracks.showings(),
+            ))
+        })
     }
 
     fn read_many(
@@ -88,14 +139,12 @@ impl Engine {
         self.with_world(|world| match what {
             // Measured from zero, the engine's own numbers are the nearest that f32 has.
             "position" if world.core.origin.at == DVec3::ZERO => {
-                Ok(selection.read(world, out, |c, s| c.tracks.shown[s].translation.into()))
+                Ok(selection.copy(&world.core, world.core.tracks.positions(), out))
             }
             "position" => {
                 Ok(selection.read(world, out, |c, s| c.shown(s).position.as_vec3().into()))
             }
-            "quaternion" => {
-                Ok(selection.read(world, out, |c, s| c.tracks.shown[s].rotation.into()))
-            }
+            "quaternion" => Ok(selection.copy(&world.core, world.core.tracks.rotations(), out)),
             "linear" => Ok(selection.read(world, out, |c, s| c.tracks[s].velocity.linvel.into())),
             "angular" => Ok(selection.read(world, out, |c, s| c.tracks[s].velocity.angvel.into())),
             other => Err(unknown(other)),
@@ -115,7 +164,7 @@ impl Engine {
             let loose = selection.each(world, |world, row, slot| {
                 let pose = match alpha {
                     Some(alpha) => world.core.tracks.interpolated(slot, alpha),
-                    None => world.core.tracks.shown[slot],
+                    None => world.core.tracks.shown(slot),
                 };
                 out[row] = carried(world.core.origin.place_of(slot, &pose), &offsets[row]);
                 true

@@ -1,16 +1,18 @@
 //! The engine's calls on one body.
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyTuple, PyType};
 use rapier3d::prelude::*;
 
 use super::convert::{self, LARGEST, MAX_COORDINATE, Rigid, Triple, Twist, plain_vector};
 use super::engine::{Engine, State};
 use super::events::{EventRecord, event_records};
 use super::shapes::PyAssembly;
+use super::values;
 use crate::Id;
 use crate::core::assembly::Succession;
 use crate::core::motion::Push;
+use crate::core::origin::Place;
 
 /// By their numbers in drawcall_physics/runtime/backend.py.
 pub const PUSHES: [Push; 4] = [
@@ -19,6 +21,13 @@ pub const PUSHES: [Push; 4] = [
     Push::Torque,
     Push::AngularImpulse,
 ];
+
+impl Engine {
+    /// It works after a failure too, so that nodes can still be read and disposed.
+    fn shown(&self, id: Id) -> PyResult<Place> {
+        self.lock(|State { world, .. }| Ok(world.core.shown(world.core.bodies.slot(id))))
+    }
+}
 
 #[pymethods]
 impl Engine {
@@ -136,19 +145,27 @@ impl Engine {
 
     /// Works after a failure too, so that nodes keep their last poses.
     fn pose(&self, id: Id) -> PyResult<Rigid> {
-        self.lock(|State { world, .. }| {
-            Ok(convert::rigid(
-                &world.core.shown(world.core.bodies.slot(id)),
-            ))
-        })
+        Ok(convert::rigid(&self.shown(id)?))
     }
 
-    fn position(&self, id: Id) -> PyResult<[u8; 24]> {
-        self.lock(|State { world, .. }| {
-            Ok(convert::packed(
-                world.core.shown(world.core.bodies.slot(id)).position,
-            ))
-        })
+    fn position<'py>(
+        &self,
+        id: Id,
+        class: &Bound<'py, PyType>,
+        binding: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let position = self.shown(id)?.position;
+        values::bound(class, position.to_array(), binding)
+    }
+
+    fn quaternion<'py>(
+        &self,
+        id: Id,
+        class: &Bound<'py, PyType>,
+        binding: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let rotation = self.shown(id)?.rotation;
+        values::bound(class, rotation.as_dquat().to_array(), binding)
     }
 
     fn render_pose(&self, id: Id, alpha: f32) -> PyResult<Rigid> {

@@ -76,9 +76,10 @@ pub fn plain_vector(value: &Bound<'_, PyAny>, limit: f64) -> Option<DVec3> {
     let values: [f64; 3] = if let Ok(tuple) = value.cast_exact::<PyTuple>() {
         let item = |index| {
             let item = tuple.get_borrowed_item(index).ok()?;
-            let plain =
-                item.is_exact_instance_of::<PyFloat>() || item.is_exact_instance_of::<PyInt>();
-            if plain { item.extract().ok() } else { None }
+            match item.cast_exact::<PyFloat>() {
+                Ok(float) => Some(float.value()),
+                Err(_) => item.cast_exact::<PyInt>().ok()?.extract().ok(),
+            }
         };
         if tuple.len() != 3 {
             return None;

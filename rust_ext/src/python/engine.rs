@@ -199,7 +199,10 @@ impl Engine {
         })
     }
 
-    fn stats(&self) -> PyResult<(usize, usize, usize)> {
-        self.with_world(|world| world.core.stats())
+    fn stats(&self) -> PyResult<((usize, usize, usize), Vec<f64>)> {
+        self.with_world(|world| {
+            let seconds = world.phases.times.iter().map(|time| time.as_secs_f64());
+            (world.core.stats(), seconds.collect())
+        })
     }
 }

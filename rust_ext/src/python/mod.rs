@@ -10,6 +10,7 @@ mod joints;
 mod queries;
 mod saving;
 mod shapes;
+mod values;
 mod vehicles;
 
 use pyo3::prelude::*;

@@ -3,6 +3,7 @@
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::PyFloat;
 use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
@@ -17,7 +18,7 @@ use crate::core::queries::sweep::SweepProbe;
 use crate::core::queries::{Hit, NearestProbe, Probe, RayProbe};
 
 type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool)>;
-type HitRecord = (Id, u32, f32, [u8; 24], [u8; 24]);
+type HitRecord = (Id, [u8; 56]);
 type Flat<'py> = Bound<'py, PyArray1<f32>>;
 type Floats<'py> = Bound<'py, PyArray2<f32>>;
 type RayArrays<'py> = (
@@ -41,13 +42,12 @@ fn filter(record: FilterRecord) -> Filter {
 }
 
 fn record(hit: Hit, origin: &Origin) -> HitRecord {
-    (
-        hit.id,
-        hit.part,
-        hit.distance,
-        packed(origin.world(hit.point)),
-        packed(hit.normal.as_dvec3()),
-    )
+    let mut bytes = [0; 56];
+    bytes[..4].copy_from_slice(&hit.part.to_ne_bytes());
+    bytes[4..8].copy_from_slice(&hit.distance.to_ne_bytes());
+    bytes[8..32].copy_from_slice(&packed(origin.world(hit.point)));
+    bytes[32..].copy_from_slice(&packed(hit.normal.as_dvec3()));
+    (hit.id, bytes)
 }
 
 impl Engine {
@@ -119,13 +119,21 @@ impl Engine {
         &self,
         origin: &Bound<'py, PyAny>,
         direction: &Bound<'py, PyAny>,
-        reach: f32,
+        reach: &Bound<'py, PyAny>,
         filter: FilterRecord,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = origin.py();
         let direction = plain_vector(direction, LARGEST).map(|v| v.as_vec3());
         let direction = direction.filter(|v| v.length_squared() > 1e-20);
-        let (Some(start), Some(direction)) = (plain_vector(origin, MAX_COORDINATE), direction)
+        let reach = reach
+            .cast_exact::<PyFloat>()
+            .ok()
+            .map(|reach| reach.value());
+        let reach = reach
+            .filter(|reach| *reach >= 0.0)
+            .map(|reach| reach.min(LARGEST) as f32);
+        let (Some(start), Some(direction), Some(reach)) =
+            (plain_vector(origin, MAX_COORDINATE), direction, reach)
         else {
             return false.into_bound_py_any(py);
         };

@@ -16,7 +16,8 @@ use crate::shape::Shape;
 
 type Wide = (f64, f64, f64);
 type WideQuaternion = (f64, f64, f64, f64);
-type PartRecord<'py> = (Bound<'py, PyShape>, Rigid, Bound<'py, PyTuple>, (u32, u32));
+/// The shape is a `PyShape`, or the form of a primitive.
+type PartRecord<'py> = (Bound<'py, PyAny>, Rigid, Bound<'py, PyTuple>, (u32, u32));
 
 #[pyclass(frozen, weakref, name = "Shape", module = "drawcall_rapier._native")]
 pub struct PyShape(pub Shape);
@@ -45,9 +46,12 @@ impl PyDecomposition {
     }
 }
 
-/// It holds its shapes, which Python shares and counts for as long as they live.
+/// It holds the shapes of its parts that are not primitives, which Python shares and counts for as long as they live.
 #[pyclass(frozen, name = "Assembly", module = "drawcall_rapier._native")]
-pub struct PyAssembly(pub Assembly, Vec<Py<PyShape>>);
+pub struct PyAssembly(pub Assembly, Vec<Held>);
+
+/// A part's index, and its shape.
+type Held = (usize, Py<PyShape>);
 
 #[pymethods]
 impl PyShape {
@@ -67,17 +71,17 @@ impl PyShape {
 #[pymethods]
 impl PyAssembly {
     #[new]
-    fn from_pickle(data: &[u8], shapes: Vec<Py<PyShape>>) -> PyResult<Self> {
+    fn from_pickle(data: &[u8], shapes: Vec<Held>) -> PyResult<Self> {
         let mut assembly: Assembly = bincode::deserialize(data).map_err(|_| unreadable())?;
-        for (part, shape) in assembly.parts.iter_mut().zip(&shapes) {
-            part.shape = shape.get().0.clone();
+        for (index, shape) in &shapes {
+            assembly.parts.get_mut(*index).ok_or_else(unreadable)?.shape = shape.get().0.clone();
         }
         Ok(Self(assembly, shapes))
     }
 
-    fn __getnewargs__(&self) -> PyResult<(Vec<u8>, &[Py<PyShape>])> {
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>, &[Held])> {
         let mut bare = self.0.clone();
-        (bare.parts.iter_mut()).for_each(|part| part.shape = Shape::plane());
+        (self.1.iter()).for_each(|(index, _)| bare.parts[*index].shape = Shape::plane());
         Ok((
             bincode::serialize(&bare).map_err(|_| unreadable())?,
             &self.1,
@@ -93,6 +97,20 @@ impl PyAssembly {
             mass.axes.to_array().into(),
         )
     }
+}
+
+/// From its name and its dimensions.
+fn primitive(form: &Bound<'_, PyTuple>) -> PyResult<Shape> {
+    let size = |index| convert::field::<f64>(form, index);
+    Ok(match convert::field(form, 0)? {
+        "box" => Shape::cuboid(DVec3::new(size(1)?, size(2)?, size(3)?)),
+        "sphere" => Shape::sphere(size(1)?),
+        "capsule" => Shape::capsule(size(1)?, size(2)?),
+        "cylinder" => Shape::cylinder(size(1)?, size(2)?),
+        "cone" => Shape::cone(size(1)?, size(2)?),
+        "plane" => Shape::plane(),
+        other => return Err(unknown(other)),
+    })
 }
 
 #[derive(FromPyObject)]
@@ -111,16 +129,8 @@ impl Shapes {
         Self
     }
 
-    fn primitive(&self, kind: &str, dimensions: Vec<f64>) -> PyResult<PyShape> {
-        Ok(PyShape(match (kind, dimensions.as_slice()) {
-            ("box", &[x, y, z]) => Shape::cuboid(DVec3::new(x, y, z)),
-            ("sphere", &[radius]) => Shape::sphere(radius),
-            ("capsule", &[radius, height]) => Shape::capsule(radius, height),
-            ("cylinder", &[radius, height]) => Shape::cylinder(radius, height),
-            ("cone", &[radius, height]) => Shape::cone(radius, height),
-            ("plane", &[]) => Shape::plane(),
-            _ => return Err(unknown(kind)),
-        }))
+    fn primitive(&self, form: &Bound<'_, PyTuple>) -> PyResult<PyShape> {
+        primitive(form).map(PyShape)
     }
 
     fn hull(&self, py: Python<'_>, points: PyReadonlyArray2<f64>) -> PyResult<Option<PyShape>> {
@@ -188,7 +198,10 @@ impl Shapes {
         let part = |(shape, pose, material, groups): PartRecord<'_>| {
             let (material, density) = convert::material(&material)?;
             Ok(Part {
-                shape: shape.get().0.clone(),
+                shape: match shape.cast_exact::<PyShape>() {
+                    Ok(built) => built.get().0.clone(),
+                    Err(_) => primitive(shape.cast()?)?,
+                },
                 pose: convert::pose(pose),
                 material,
                 density,
@@ -204,7 +217,10 @@ impl Shapes {
                 InertiaRecord::Tensor(rows) => Inertia::Tensor(DMat3::from_cols_array_2d(&rows)),
             }),
         };
-        let shapes = parts.iter().map(|one| one.0.clone().unbind()).collect();
+        let held = |(index, one): (usize, &PartRecord<'_>)| {
+            Some((index, one.0.cast_exact::<PyShape>().ok()?.clone().unbind()))
+        };
+        let shapes = parts.iter().enumerate().filter_map(held).collect();
         let parts = parts.into_iter().map(part).collect::<PyResult<_>>()?;
         Ok(PyAssembly(Assembly::new(parts, &authored), shapes))
     }

@@ -125,7 +125,7 @@ impl Vehicles {
         let wheel = ((id >> WHEEL_BIT) as usize).checked_sub(1)?;
         let id = id & ((1 << WHEEL_BIT) - 1);
         let (vehicle, slot) = (self.all.get(&id)?, core.bodies.find(id)?);
-        let body = alpha.map_or(core.tracks.shown[slot], |alpha| {
+        let body = alpha.map_or(core.tracks.shown(slot), |alpha| {
             core.tracks.interpolated(slot, alpha)
         });
         let moved = core.tracks.moved(slot) && core.bodies[slot].is_free();

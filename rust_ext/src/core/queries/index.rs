@@ -137,7 +137,7 @@ impl Core {
         let proxy = self.index.proxies.get(&id);
         let pose = proxy
             .and_then(|proxy| proxy.pose)
-            .or(slot.map(|slot| self.tracks.shown[slot]));
+            .or(slot.map(|slot| self.tracks.shown(slot)));
         match (pose, proxy, slot) {
             (Some(pose), Some(proxy), _) => {
                 tree.set(id, entries(id, pose, proxy.regions.iter().cloned()))

@@ -60,15 +60,16 @@ impl RayProbe {
 }
 
 impl Probe for RayProbe {
+    #[inline(always)]
     fn bound(&self, bounds: &Aabb, reach: f32) -> f32 {
         let a = (bounds.mins - self.ray.origin) * self.inverse;
         let b = (bounds.maxs - self.ray.origin) * self.inverse;
-        let enter = a.min(b).max_element().max(0.0);
-        if enter <= a.max(b).min_element().min(reach) {
-            enter
-        } else {
-            f32::MAX
-        }
+        // `f32::min` and `max` spend three more instructions each on NaN, which cannot occur.
+        let min = |p: f32, q: f32| if p < q { p } else { q };
+        let max = |p: f32, q: f32| if p > q { p } else { q };
+        let enter = max(max(min(a.x, b.x), min(a.y, b.y)), max(min(a.z, b.z), 0.0));
+        let exit = min(min(max(a.x, b.x), max(a.y, b.y)), min(max(a.z, b.z), reach));
+        if enter <= exit { enter } else { f32::MAX }
     }
 
     fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {

@@ -3,7 +3,7 @@
 //! Solids are clipped in closed form, in f64. The engine casts most of them iteratively, which
 //! blurs the normals, and its normals flip when the ray starts inside.
 
-use rapier3d::glamx::DVec3;
+use rapier3d::glamx::{DMat3, DVec3};
 use rapier3d::prelude::*;
 
 /// The distance to where the ray first crosses the surface, the point, and the normal there.
@@ -15,13 +15,21 @@ pub fn cast(
     ray: &Ray,
     reach: f32,
 ) -> Option<(f32, Vector, Vector)> {
-    let turn = pose.rotation.as_dquat().normalize();
+    let shape_type = shape.as_typed_shape();
+    let turn = match shape_type {
+        TypedShape::Ball(_) => DMat3::IDENTITY,
+        _ => matrix(pose.rotation),
+    };
     let (origin, direction) = (ray.origin.as_dvec3(), ray.dir.as_dvec3());
     let line = Line {
-        origin: turn.inverse() * (origin - pose.translation.as_dvec3()),
-        direction: turn.inverse() * direction,
+        origin: turn.transpose() * (origin - pose.translation.as_dvec3()),
+        direction: turn.transpose() * direction,
     };
-    let (distance, normal) = match shape.as_typed_shape() {
+    let (distance, normal) = match shape_type {
+        TypedShape::Ball(ball) => line.round(DVec3::ZERO, DVec3::ONE, ball.radius)?.first()?,
+        TypedShape::Cuboid(cuboid) => line
+            .in_box(DVec3::ZERO, cuboid.half_extents.as_dvec3())?
+            .first()?,
         TypedShape::Triangle(triangle) => line.triangle(triangle)?,
         TypedShape::TriMesh(mesh) => line.first_triangle(mesh, reach)?,
         TypedShape::HeightField(field) => line.first_cell(field, reach)?,
@@ -33,11 +41,20 @@ pub fn cast(
                     .collect::<Vec<_>>(),
             )?
         }
-        _ => first_crossing(&mut [line.span(shape)?])?,
+        _ => line.span(shape)?.first()?,
     };
+    if distance as f32 > reach {
+        return None;
+    }
     let point = (origin + direction * distance).as_vec3();
     let normal = (turn * normal).normalize_or(-direction).as_vec3();
-    (distance as f32 <= reach).then_some((distance as f32, point, normal))
+    (!distance.is_nan()).then_some((distance as f32, point, normal))
+}
+
+/// The rotation, whose length is 1 only to f32's precision.
+fn matrix(rotation: Rotation) -> DMat3 {
+    let turn = rotation.as_dquat();
+    DMat3::from_quat(turn * (1.5 - 0.5 * turn.length_squared()))
 }
 
 /// A distance along the line, and the surface's normal there, of any length.
@@ -55,6 +72,16 @@ impl Span {
         enter: (f64::NEG_INFINITY, DVec3::ZERO),
         exit: (f64::INFINITY, DVec3::ZERO),
     };
+
+    /// The entry if it lies ahead or, from inside, the exit.
+    fn first(self) -> Option<Crossing> {
+        let first = if self.enter.0 >= 0.0 {
+            self.enter
+        } else {
+            self.exit
+        };
+        (0.0..f64::INFINITY).contains(&first.0).then_some(first)
+    }
 
     fn and(self, other: Self) -> Option<Self> {
         let enter = if other.enter.0 > self.enter.0 {
@@ -100,7 +127,7 @@ fn first_crossing(spans: &mut [Span]) -> Option<Crossing> {
             first = first.or(*span);
         }
     }
-    first.exit.0.is_finite().then_some(first.exit)
+    first.first()
 }
 
 struct Line {
@@ -174,8 +201,23 @@ impl Line {
     }
 
     fn in_box(&self, center: DVec3, half: DVec3) -> Option<Span> {
-        (0..3).try_fold(Span::WHOLE, |span, i| {
-            span.and(self.slab(DVec3::AXES[i], center[i], half[i])?)
+        let (mut enter, mut exit) = ((f64::NEG_INFINITY, 0), (f64::INFINITY, 0));
+        let offset = center - self.origin;
+        for axis in 0..3 {
+            let rate = self.direction[axis];
+            if rate == 0.0 {
+                (offset[axis].abs() <= half[axis]).then_some(())?;
+                continue;
+            }
+            let side = half[axis].copysign(rate);
+            let (near, far) = ((offset[axis] - side) / rate, (offset[axis] + side) / rate);
+            enter = if near > enter.0 { (near, axis) } else { enter };
+            exit = if far < exit.0 { (far, axis) } else { exit };
+        }
+        let ahead = |axis: usize| DVec3::AXES[axis] * self.direction[axis].signum();
+        (enter.0 <= exit.0).then(|| Span {
+            enter: (enter.0, -ahead(enter.1)),
+            exit: (exit.0, ahead(exit.1)),
         })
     }
 

@@ -49,13 +49,14 @@ impl<'a> Scene<'a> {
             }
         };
         for (bvh, tree) in self.trees() {
-            // We keep the best ourselves; the traversal only has to go from near to far.
+            // We keep the best ourselves. The traversal skips what lies beyond it, but not a tie.
+            let beyond = || reach.get().next_up().min(f32::MAX);
             bvh.find_best(
-                f32::MAX,
+                beyond(),
                 |node, _| probe.bound(&node.aabb(), reach.get()),
                 |leaf, _| {
                     visit(self.piece(tree, leaf));
-                    None::<f32>
+                    Some(beyond())
                 },
             );
             tree.iter()
