@@ -102,7 +102,7 @@ def hulls(trial: Trial) -> Figures:
     rims = [(0.5 * math.cos(a), y, 0.5 * math.sin(a)) for a in angles for y in (-0.4, 0.4)]
     prism = physics.MeshGeometry(rims, [(0, 1, 2)])
     bodies = []
-    for index, (_, half_extents, position, mass) in enumerate(scene.bodies):
+    for index, (_, half_extents, position, mass, *_) in enumerate(scene.bodies):
         if not mass:
             wall = physics.BoxCollider(2 * np.array(half_extents))
             physics.RigidBody(type="static", position=position).add(wall)
