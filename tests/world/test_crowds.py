@@ -102,3 +102,36 @@ def test_crowd_replays_from_any_moment(gravity):
             ends.append(gravity.checksum())
             gravity.restore(saved)
         assert ends[0] == ends[1]
+
+
+def test_crowd_that_bounces_by_turns_rises_as_high_as_it_fell(gravity):
+    """Some are always leaving the floor as others are about to strike it."""
+    box((200, 1, 200), type="static", position=(0, -0.5, 0))
+    gravity.step()
+    rubber, drops = PhysicsMaterial(restitution=0.8), 1 + np.arange(1800) // 600 * 0.08
+    places = [(i % 40 * 2 - 39, 0.5 + drop, i // 40 * 2 - 59) for i, drop in enumerate(drops)]
+    balls = gravity.batch([ball(position=place, material=rubber) for place in places])
+    heights = []
+    for _ in range(60):
+        gravity.step()
+        heights.append(balls.get_positions()[:, 1] - 0.5)
+    assert np.min(heights) > -0.005
+    assert np.allclose(np.max(heights[35:], axis=0), 0.8**2 * drops, rtol=0.03)
+
+
+def test_waves_and_stragglers_leave_the_world_no_larger(gravity):
+    box((200, 1, 200), type="static", position=(0, -0.5, 0))
+    sizes = []
+    for _ in range(8):
+        wave = crowd(600, 0.5)
+        gravity.step()
+        for _ in range(520):
+            straggler = box(position=(90, 5, 90))
+            gravity.update(0)
+            straggler.dispose()
+        gravity.step()
+        for body in wave:
+            body.dispose()
+        gravity.step()
+        sizes.append(len(gravity.snapshot()))
+    assert sizes[-1] < 1.2 * sizes[2]
