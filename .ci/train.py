@@ -17,7 +17,7 @@ from benchmarks.suite import SUITE  # noqa: E402
 # These repeat others at a larger size.
 LEFT_OUT = {"pile5k", "field10k", "field100k", "handling10k", "crowd10k", "soak", "place5k"}
 LEFT_OUT |= {"worlds", "worlds_threaded", "drawing", "stack_in_crowd", "chain_in_crowd"}
-NOT_SCENES = {"runner", "scenery", "pyglet_app", "episodes"}
+NOT_SCENES = {"runner", "scenery", "pyglet_app", "episodes", "energy"}
 
 for name, benchmark in SUITE.items():
     if name not in LEFT_OUT:

@@ -73,7 +73,9 @@ def _fields_of(kind):
     if kind in (dp.ContactEvent, dp.Hit):
         return reads_of(kind)
     return (
-        [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+        [field.name for field in dataclasses.fields(kind) if field.compare]
+        if dataclasses.is_dataclass(kind)
+        else []
     )
 
 
