@@ -1,5 +1,6 @@
 """Sends a real signal at a chosen moment of a call."""
 
+import gc
 import inspect
 import signal
 import sys
@@ -32,6 +33,8 @@ def cut_short(call, moment, number=signal.SIGTERM, spared=()):
         raise Alarm
 
     earlier = signal.signal(number, handler)
+    # Python drops what a handler raises in a finalizer, and a collection would run those of others.
+    gc.disable()
     try:
         sys.setprofile(count)
         call()
@@ -39,6 +42,7 @@ def cut_short(call, moment, number=signal.SIGTERM, spared=()):
         return True
     finally:
         sys.setprofile(None)
+        gc.enable()
         installed = signal.signal(number, earlier)
         assert installed is handler, "the handler was not put back"
     assert left >= 0, "the signal was lost"
