@@ -15,9 +15,18 @@ from benchmarks.measurements import Trial  # noqa: E402
 from benchmarks.suite import SUITE  # noqa: E402
 
 # These repeat others at a larger size.
-LEFT_OUT = {"pile5k", "field10k", "field100k", "handling10k", "crowd10k", "soak", "place5k"}
+LEFT_OUT = {
+    "pile5k",
+    "field10k",
+    "field100k",
+    "handling10k",
+    "crowd10k",
+    "soak",
+    "place5k",
+    "saves100k",
+}
 LEFT_OUT |= {"worlds", "worlds_threaded", "drawing", "stack_in_crowd", "chain_in_crowd"}
-NOT_SCENES = {"runner", "scenery", "pyglet_app", "episodes", "energy"}
+NOT_SCENES = {"runner", "scenery", "pyglet_app", "episodes", "energy", "test_room"}
 
 for name, benchmark in SUITE.items():
     if name not in LEFT_OUT:
@@ -25,6 +34,10 @@ for name, benchmark in SUITE.items():
         benchmark.measure(
             Trial(OURS, benchmark.make_scene(), threads=2 if name == "pyramid" else 1)
         )
+
+# A batch of rays is brief beside the steps, and would be taken for cold code.
+for _ in range(8):
+    SUITE["rays"].measure(Trial(OURS, SUITE["rays"].make_scene(), threads=1))
 
 for example in sorted((ROOT / "examples").glob("*.py")):
     if example.stem not in NOT_SCENES:

@@ -1,9 +1,13 @@
-"""What it costs to make, move, copy and dispose nodes, and whether that leaks. Ours only."""
+"""What it costs to make, move, copy, save and dispose nodes, and whether that leaks. Ours only."""
 
 import gc
+import math
 import random
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
@@ -50,6 +54,49 @@ def handling(count: int) -> Callable[[Trial], Figures]:
             figures[f"{operation.__name__}_us"] = (prepared - began) * 1e6 / count
             figures[f"{operation.__name__}_step_us"] = (perf_counter() - prepared) * 1e6 / count
         return figures | {"left": len(world.bodies) - 1}
+
+    return measure
+
+
+def saves(count: int) -> Callable[[Trial], Figures]:
+    """Building and preparing named crates, beside saving and loading them, and ending a play."""
+
+    def measure(trial: Trial) -> Figures:
+        physics, world = start(trial)
+        from drawcall_rapier import load_world
+
+        figures: Figures = {}
+
+        @contextmanager
+        def timed(name: str) -> Iterator[None]:
+            gc.collect()
+            began = perf_counter()
+            yield
+            figures[f"{name}_ms"] = (perf_counter() - began) * 1e3
+
+        with timed("build"):
+            scene, side = physics.Scene().add(floor(physics)), math.isqrt(count)
+            for index in range(count):
+                place = 1.5 * (index % side), 0.5, 1.5 * (index // side)
+                crate = physics.RigidBody(name=f"crate {index}", position=place)
+                scene.add(crate.add(physics.BoxCollider()))
+            world.update(0)
+        with timed("begin_play"):
+            world.begin_play()
+        world.step(3)
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "crates.world")
+            with timed("save"):
+                world.save(path)
+            with timed("load"):
+                loaded = load_world(path)
+            figures["size_mb"] = path.stat().st_size / 1e6
+        for one in world, loaded:
+            one.step(3)
+        figures["difference"] = int(loaded.checksum() != world.checksum())
+        with timed("end_play"):
+            world.end_play()
+        return figures
 
     return measure
 

@@ -127,6 +127,14 @@ SUITE = {
         for count in (1, 10)
     },
     **{
+        f"saves{count}k": Benchmark(
+            f"{count},000 crates are built, saved, loaded and put back after a play",
+            scenes.empty,
+            lifecycle.saves(1000 * count),
+        )
+        for count in (10, 100)
+    },
+    **{
         name: Benchmark(summary, scenes.empty, effort.compared(rig))
         for name, summary, rig in (
             ("small_stack", "six cubes of 8 mm stand", effort.small_stack),

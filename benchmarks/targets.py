@@ -70,4 +70,7 @@ TARGETS = (
         Target("handling10k", figure, OURS, figure, limit=1.5, peer_benchmark="handling1k")
         for figure in ("create_us", "reparent_us", "clone_us", "dispose_us")
     ),
+    Target("saves10k", "save_ms", OURS, "build_ms", limit=1.5),
+    Target("saves10k", "load_ms", OURS, "build_ms", limit=1.5),
+    Target("saves10k", "end_play_ms", OURS, "build_ms", limit=2),
 )

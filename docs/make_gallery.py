@@ -19,6 +19,7 @@ MOMENTS = {  # simulated seconds
     "door": 3.9,
     "machine": 1.3,
     "pyglet_app": 0.75,
+    "editor": 4,
 }
 
 

@@ -115,7 +115,7 @@ _DOTS = _Dots()
 # Only the library makes these, so how it does is not public.
 _HANDED_OUT = frozenset(
     {
-        *("AxisState", "Backend", "BodyBatch", "BreakEvent", "Camera", "ContactEvent"),
+        *("AxisState", "Backend", "BodyBatch", "Bounds", "BreakEvent", "Camera", "ContactEvent"),
         *("ContactPoint", "DebugLines", "DistanceState", "DriveTarget", "Geometry", "Hit"),
         *("MassProperties", "RayHits", "Reaction", "RotationState", "SplitTransform"),
         *("TriggerEvent", "Velocity", "Wheel", "WorldStats"),

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from drawcall_physics.bodies.body import MassProperties, RigidBody, Velocity
+from drawcall_physics.bodies.body import RigidBody, Velocity
 from drawcall_physics.bodies.contacts import ContactEvent, ContactPoint
 from drawcall_physics.errors import (
     FormatError,
@@ -20,6 +20,7 @@ from drawcall_physics.math.quaternion import Quaternion
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.runtime.backend import Backend
 from drawcall_physics.runtime.default import get_default_world
+from drawcall_physics.scene.bounds import Bounds
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
     CapsuleGeometry,
@@ -30,6 +31,7 @@ from drawcall_physics.scene.geometry import (
     MeshGeometry,
     SphereGeometry,
 )
+from drawcall_physics.scene.mass import MassProperties
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene
 from drawcall_physics.shapes.colliders import (
@@ -119,6 +121,7 @@ __all__ = [
     "AxisState",
     "Backend",
     "BodyBatch",
+    "Bounds",
     "BoxCollider",
     "BoxGeometry",
     "BreakEvent",

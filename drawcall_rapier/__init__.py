@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["RapierWorld", "setup_world"]
+__all__ = ["RapierWorld", "load_world", "setup_world"]
 
 if TYPE_CHECKING:
-    from drawcall_rapier.world import RapierWorld, setup_world
+    from drawcall_rapier.world import RapierWorld, load_world, setup_world
 else:
     # Every run of pytest imports this package for its plugin, so the engine waits for first use.
     def __getattr__(name):

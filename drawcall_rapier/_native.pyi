@@ -19,6 +19,7 @@ __all__ = [
     "Decoded",
     "Decomposition",
     "Engine",
+    "PlacedMeshes",
     "Selection",
     "Shape",
     "Shapes",
@@ -65,6 +66,9 @@ class Decomposition(backend.Decomposition): ...
 @final
 class Shape:
     def __new__(cls, data: bytes) -> Self: ...
+
+@final
+class PlacedMeshes: ...
 
 @final
 class Selection: ...

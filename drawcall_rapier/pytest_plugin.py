@@ -3,13 +3,15 @@
 Every project's tests load this file, so it imports the library only when the fixture is used.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 if TYPE_CHECKING:
     from drawcall_rapier.world import RapierWorld
+
+_WORLD = pytest.StashKey["RapierWorld"]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -34,8 +36,20 @@ def physics_world(request: pytest.FixtureRequest) -> Iterator["RapierWorld"]:
         options.update(mark.kwargs)
     earlier = get_default_world()
     with setup_world(**options) as world:
+        request.node.stash[_WORLD] = world
         yield world
+        del request.node.stash[_WORLD]
     set_default_world(None if earlier is None or earlier.disposed else earlier)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    """Adds what the world was like to the report of a failure."""
+    outcome = yield
+    if _WORLD in item.stash and outcome.excinfo is None and (result := outcome.get_result()).failed:
+        from drawcall_physics.world.report import report
+
+        result.sections.append(("Physics world", report(item.stash[_WORLD])))
 
 
 def _marks(test: pytest.Item) -> Iterator[Any]:

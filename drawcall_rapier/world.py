@@ -1,5 +1,9 @@
 """The world that runs on Rapier."""
 
+import os
+from collections.abc import Iterable, Mapping
+
+import drawcall_physics
 from drawcall_physics import Backend, PhysicsWorld, SleepSettings
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.runtime.default import set_default_world
@@ -49,5 +53,30 @@ def setup_world(
         sleep=sleep,
         threads=threads,
     )
+    set_default_world(world)
+    return world
+
+
+def load_world(
+    path: str | os.PathLike[str],
+    *,
+    classes: Iterable[type] | Mapping[str, type] = (),
+    threads: int | None = None,
+) -> RapierWorld:
+    """Make the world that `world.save(path)` wrote, and have new bodies and triggers join it.
+
+    classes: your subclasses of nodes that it has, or a dict from their names to classes. Their
+        `__init__` is not called. Nothing that the file names is imported.
+    threads: as for setup_world().
+    """
+    from drawcall_physics.world.saving import load
+
+    # Importing the kinds registers the classes of their settings.
+    library = {
+        name: getattr(drawcall_physics, name)
+        for name in drawcall_physics.__all__
+        if name[0].isupper()
+    }
+    world = load(RapierWorld, library.__getitem__, path, classes, threads)
     set_default_world(world)
     return world

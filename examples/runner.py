@@ -35,10 +35,11 @@ def launch(
     open_window: Callable[[], None],
     draw_image: Callable[[Path], None],
     outcome: Callable[[], str],
+    start: Callable[[], None] = lambda: None,
     script: Callable[[float], None] | None = None,
     until: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Open the window, or else step the default world, with `script` called before each step."""
+    """Open the window; or else `start`, and step the default world, with `script` each step."""
     wants_window = not (options.headless or options.seconds or options.image)
     if wants_window and can_open_window():
         open_window()
@@ -47,6 +48,7 @@ def launch(
         print("No window can be opened here, so this run is headless.")
 
     world = get_default_world()
+    start()
     if script:
         world.on_before_step(script)
     seconds = options.seconds or options.default_seconds

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Unpack
 
 from numpy.typing import ArrayLike
@@ -24,7 +23,7 @@ from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SPEED
 from drawcall_physics.math.pose import PoseLike
 from drawcall_physics.math.quaternion import Quaternion, bound_quaternion, frozen_quaternion
-from drawcall_physics.math.transform import IDENTITY, ZERO, Vec
+from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Vec, relative
 from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3, vector3
 from drawcall_physics.runtime.backend import (
     ANGULAR_IMPULSE,
@@ -40,8 +39,9 @@ from drawcall_physics.runtime.backend import (
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
+from drawcall_physics.scene.mass import MassProperties, mass_properties
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.node import Node, NodeOptions
+from drawcall_physics.scene.node import Node, Placement
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
 
@@ -54,21 +54,6 @@ class Velocity(NamedTuple):
 
     linear: Vector3
     angular: Vector3
-
-
-@dataclass(frozen=True)
-class MassProperties:
-    """A body's mass (kg) and how it is spread.
-
-    center_of_mass: from the body's origin, along its axes, in metres whatever its scale.
-    inertia: the three principal moments about the centre of mass (kg·m²).
-    principal_axes: the rotation from those moments' axes to the body's.
-    """
-
-    mass: float
-    center_of_mass: Vector3
-    inertia: Vector3
-    principal_axes: Quaternion
 
 
 _SET_MASS = "Call set_mass(...)."
@@ -129,7 +114,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         lock_rotation: str = "",
         enabled: bool = True,
         world: PhysicsWorld | None = None,
-        **node: Unpack[NodeOptions],
+        **node: Unpack[Placement],
     ) -> None:
         super().__init__(**node)
         arguments: tuple[Any, ...] = (
@@ -171,11 +156,6 @@ class RigidBody(WorldObject, inner=BodyMember):
     def type(self) -> BodyType:
         """ "dynamic", "static", "kinematic" or "kinematic_velocity"."""
         return self._drawcall.settings.type
-
-    @property
-    def enabled(self) -> bool:
-        """Whether it takes part in the simulation."""
-        return self._drawcall.settings.enabled
 
     @property
     def colliders(self) -> AutoColliders:
@@ -266,7 +246,8 @@ class RigidBody(WorldObject, inner=BodyMember):
     def set_enabled(self, enabled: bool) -> None:
         """A disabled body is frozen, and hidden from contacts and queries, but is still drawn.
 
-        It can be teleported and keeps its velocity; forces and impulses do nothing to it.
+        It can be teleported and keeps its velocity; forces and impulses do nothing to it. The
+        bodies, joints and triggers below it pause too.
         """
         self._drawcall.set(enabled=enabled)
 
@@ -280,7 +261,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         """Fix some mass properties. They are never scaled; the rest comes from the colliders.
 
         mass: kg. Densities then only distribute it. math.inf makes the body immovable.
-        center_of_mass: from the body's origin, along its axes (m).
+        center_of_mass: from the body's origin, along its axes (m), which a mirror reverses.
         inertia: kg·m² about the centre of mass: one moment, three principal ones (math.inf
             stops turning about that axis), or a symmetric 3×3 tensor.
         principal_axes: a quaternion from the three moments' axes to the body's.
@@ -492,13 +473,32 @@ class RigidBody(WorldObject, inner=BodyMember):
     def get_mass_properties(self) -> MassProperties:
         """The mass, centre of mass and inertia in use, in the body's frame."""
         self._drawcall.check_usable()
-        mass, center, moments, axes = self._drawcall.sound_description().assembly.mass_properties()
-        return MassProperties(
-            mass, frozen_vector3(center), frozen_vector3(moments), frozen_quaternion(axes)
-        )
+        return mass_properties(*self._drawcall.sound_description().assembly.mass_properties())
+
+    def get_volume(self) -> float:
+        """The sum of its enabled, solid colliders' volumes, at their scale (m³)."""
+        self._drawcall.check_usable()
+        return self._drawcall.description().assembly.volume()
+
+    def distance_to(self, other: RigidBody) -> float:
+        """The clearance between the two bodies' colliders (m), whether or not they can collide.
+
+        Below 0 it is the depth of the two convex pieces that overlap most.
+        """
+        own, theirs = self._drawcall, checks.instance(other, "other", RigidBody, self)._drawcall
+        own.check_usable()
+        own.registry.check_member(theirs)
+        if other is self:
+            raise ValidationError("a body has no distance from itself. Name another.", self)
+        for body in own, theirs:
+            if not body.description().parts:
+                raise ValidationError("it has no collider to measure from. Add one.", body.node)
+        frames = ((*body.world_transform()[:2], ONE, None) for body in (own, theirs))
+        pose = relative(*frames)[:2]
+        return own.description().assembly.clearance(theirs.description().assembly, pose)
 
     def get_colliders(self) -> list[Collider | Mesh]:
-        """Its Collider nodes, disabled ones too, or else the meshes that serve as colliders."""
+        """Its Collider nodes, or else the meshes that serve as colliders; disabled ones too."""
         self._drawcall.check_usable()
         return self._drawcall.colliders()
 

@@ -1,14 +1,19 @@
 """A body's life with the engine: how it is prepared, who owns its pose, and how it ends."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, cast
 
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.plain import any_meshes, describe_plain
-from drawcall_physics.bodies.recorder import Recorder
-from drawcall_physics.bodies.settings import DEFAULTS, SOLVER_LED, BodySettings, consistent
+from drawcall_physics.bodies.recorder import Command, Recorder
+from drawcall_physics.bodies.settings import (
+    DEFAULTS,
+    SOLVER_LED,
+    BodySettings,
+    consistent,
+    given_mass,
+)
 from drawcall_physics.bodies.soundness import check_sound
 from drawcall_physics.errors import PhysicsError, StateError, ValidationError
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
@@ -32,7 +37,7 @@ from drawcall_physics.runtime.backend import (
 from drawcall_physics.runtime.member import Record
 from drawcall_physics.runtime.settings import amended, needs_refit
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.place import Place
+from drawcall_physics.scene.place import Place, Portrait
 from drawcall_physics.shapes.baking import automatic_form, chosen_form
 from drawcall_physics.shapes.colliders import Collider, Form
 from drawcall_physics.shapes.owner import ColliderOwner, Description, OwnerFacts, Part
@@ -40,6 +45,8 @@ from drawcall_physics.state.codec import given
 
 AT_REST: Twist = (ZERO, ZERO)
 _RECIPES_KEPT = 1024
+_FLOAT32_ROUNDING = 2e-7
+_ROUNDED_UP_TO = 64  # m; the engine keeps what it rounds off a farther position
 
 
 @dataclass(eq=False, repr=False)
@@ -64,14 +71,18 @@ class BodyMember(ColliderOwner):
     kind = "body"
     WALKS: ClassVar[bool] = False  # whether it moves by itself, whatever its joints say
     UNPICKLED: ClassVar[tuple[str, ...]] = (*ColliderOwner.UNPICKLED, "push")
+    TRAITS: ClassVar[tuple[str, ...]] = *ColliderOwner.TRAITS, "ignored_ids"
+    PROGRESS: ClassVar[tuple[str, ...]] = (
+        *(*ColliderOwner.PROGRESS, "reset_pose", "reset_velocity", "mounted"),
+    )
 
     settings: BodySettings
-    reset_pose: Transform  # in world space
 
     def __init__(self, node: Any) -> None:
         ColliderOwner.__init__(self, node)
         self.settings = DEFAULTS
         self.recorder: Recorder | None = None
+        self.reset_pose = IDENTITY  # in world space
         self.reset_velocity = AT_REST
         self.has_proxy = False  # whether queries have been shown it unprepared
         self.mounted = False  # whether the engine may have it riding on another
@@ -93,7 +104,7 @@ class BodyMember(ColliderOwner):
         return self.recorder
 
     def takes_pushes(self) -> bool:
-        return self.settings.enabled and self.settings.type == "dynamic"
+        return self.acts() and self.settings.type == "dynamic"
 
     def push_checked(
         self, kind: int, vector: VectorLike, point: VectorLike | None, wake: bool
@@ -159,7 +170,7 @@ class BodyMember(ColliderOwner):
             return engine
 
         conditions = assembly, self.running_settings(), self.registry.world._options
-        return recorder.preview(start, conditions, self.id, self.settings, pose)
+        return recorder.preview(start, conditions, self.id, self.acting_settings(), pose)
 
     def running_settings(self) -> Any:
         """What `add_to` gives the engine besides the body's settings, as far as it can change."""
@@ -171,9 +182,9 @@ class BodyMember(ColliderOwner):
         return AT_REST
 
     def local_center(self) -> Vec:
-        return (
-            self.settings.center_of_mass or self.sound_description().assembly.mass_properties()[1]
-        )
+        if (given := self.settings.center_of_mass) is None:
+            return self.sound_description().assembly.mass_properties()[1]
+        return tf.times(given, tf.signs((self.pinned or self.world_transform())[2]))
 
     def world_center(self) -> Vec:
         self.check_usable()
@@ -196,7 +207,7 @@ class BodyMember(ColliderOwner):
             self.validate_type(settings)
         if self.prepared:
             world = self.world_transform()
-            self.registry.engine.configure(self.id, settings)
+            self.registry.engine.configure(self.id, self.acting_settings(settings))
         self.adopt(settings)
         if retyped:
             self.take_pose(world)
@@ -207,9 +218,27 @@ class BodyMember(ColliderOwner):
         old, self.settings = self.settings, settings
         if needs_refit(old, settings):
             self.outdate()
-        if settings.enabled != old.enabled and not self.prepared:
+        if settings.enabled != old.enabled:
+            if not self.prepared:
+                self.outdate()
+            self.pass_switch_on()
+        elif self.look_logs and needs_refit(old, settings):
+            self.log_look(self)
+
+    def set_enabled(self, enabled: bool) -> None:
+        self.set(enabled=enabled)
+
+    def acting_settings(self, settings: BodySettings | None = None) -> BodySettings:
+        """As the engine has them."""
+        settings = settings or self.settings
+        return settings._replace(enabled=False) if self.suspended else settings
+
+    def suspension_changed(self) -> None:
+        self.log_look(self)
+        if self.prepared:
+            self.registry.engine.configure(self.id, self.acting_settings())
+        else:
             self.outdate()
-            self.outdate_followers()
 
     def outdate(self) -> None:
         self.push = _decline
@@ -247,33 +276,29 @@ class BodyMember(ColliderOwner):
         colliders, meshes = self.find_shapes(world_scale)
         parts, solid = [], self.is_solid()
         for collider, placed in colliders:
-            own_material, own_groups, enabled = collider.settings
-            if enabled:
+            own_material, own_groups, _ = collider.settings
+            if self.has_on(collider):
                 look = own_material or material, own_groups or groups
                 form = chosen_form(collider.form, solid)
                 parts.append(self.part(collider.node, form, placed, *look))
         if settings.colliders and not colliders:
             for mesh, placed in meshes:
-                form = automatic_form(mesh.geometry, settings.colliders, solid, placed)
-                parts.append(self.part(mesh.node, form, placed, material, groups))
-        mass = settings.mass, settings.center_of_mass, settings.inertia, settings.principal_axes
-        return self.assemble(world_scale, parts, *mass)
+                if self.has_on(mesh):
+                    form = automatic_form(mesh.geometry, settings.colliders, solid, placed)
+                    parts.append(self.part(mesh.node, form, placed, material, groups))
+        return self.assemble(world_scale, parts, *given_mass(settings, world_scale[2]))
 
     def is_solid(self) -> bool:
         return self.settings.type == "dynamic"
 
     def colliders(self) -> list[Collider | Mesh]:
-        colliders, meshes = self.find_shapes(IDENTITY)
-        return [place.node for place, _ in colliders or (meshes if self.settings.colliders else ())]
+        return [place.node for place, _, _ in self.shapes(IDENTITY)]
 
     def holds_scale_of(self, part: Place) -> bool:
         return self.described is self.fitted or part.node in self.colliders()
 
-    def sound_description(self) -> Description:
-        description = self.described or self.description()
-        if not description.sound and description is not self.fitted:
-            check_sound(description, self.settings, self.node)
-        return description
+    def check_sound(self, description: Description) -> None:
+        check_sound(description, self.settings, self.node)
 
     # Preparation
 
@@ -281,7 +306,7 @@ class BodyMember(ColliderOwner):
         pose, assembly = None, self.description().assembly
         if not self.prepared:
             pose = self.world_transform()[:2]
-            assembly = assembly if self.settings.enabled else self.registry.shapes.nothing
+            assembly = assembly if self.acts() else self.registry.shapes.nothing
         self.has_proxy = True
         self.registry.engine_as(QueryBackend).set_proxy(self.id, pose, assembly)
 
@@ -301,12 +326,13 @@ class BodyMember(ColliderOwner):
         if (recorder := self.recorder) is not None:
             self.recorder = None
             self.reset_velocity = recorder.authored_velocity()
-            recorder.replay(engine, self.id, self.settings, world[:2])
+            recorder.replay(engine, self.id, self.acting_settings(), world[:2])
             if self.settings.type == "kinematic" and recorder.target() is not None:
                 self.set_driven(True)
 
     def add_to(self, engine: Engine, pose: Rigid, assembly: Assembly) -> None:
-        engine.add_body(self.id, self.settings, pose, assembly)
+        settings = self.acting_settings() if self.suspended else self.settings
+        engine.add_body(self.id, settings, pose, assembly)
 
     def enter(self, description: Description) -> None:
         """Put the body into the engine, at its reset pose."""
@@ -410,6 +436,20 @@ class BodyMember(ColliderOwner):
             self.commit(self.parent, local, jump=True)
             self.recorder.drop_targets()
             self.recorder.note_teleport(origin, wake)
+
+    def turn_to(self, local: Quat) -> None:
+        if not self.solver_led:
+            return super().turn_to(local)
+        world = tf.compose(self.above(), (ZERO, local, *self.local[2:]))
+        return self.teleport((self.driven_world()[0], world[1]), True)
+
+    def take_scale(self, scale: Transform) -> None:
+        super().take_scale(scale)
+        self.reset_pose = (*self.reset_pose[:2], *scale[2:])
+
+    def after_rescale(self) -> None:
+        for joint in self.joints or ():
+            joint.rescaled()
 
     def validate_teleport(self, pose: Rigid) -> Transform:
         """The local transform that puts the body at `pose`, with its world scale."""
@@ -582,17 +622,59 @@ class BodyMember(ColliderOwner):
     def links(self) -> dict[str, Any]:
         return {} if self.joints is None else {"joints": self.joints}
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        if self.settings.type in SOLVER_LED and (twist := self.velocity()) != AT_REST:
-            twin.commands.set_velocity(0, *twist, True)
+    @property
+    def ignored_ids(self) -> tuple[int, ...]:
+        return tuple(sorted(self.ignored)) if self.ignored else ()
+
+    @ignored_ids.setter
+    def ignored_ids(self, ids: tuple[int, ...]) -> None:
+        self.ignored = set(ids) if ids else None
+
+    @property
+    def queued(self) -> tuple[Command, ...]:
+        return tuple(self.recorder or ())
+
+    @queued.setter
+    def queued(self, commands: tuple[Command, ...]) -> None:
+        self.recorder = Recorder.of(commands) if commands else None
+
+    def motion(self) -> list[Command]:
+        """The commands that give a new body the motion that this one has."""
+        is_moving = self.settings.type in SOLVER_LED and (twist := self.velocity()) != AT_REST
+        return [("set_velocity", *twist, True)] if is_moving else []
+
+    def portrait(self) -> Portrait:
+        portrait = super().portrait()
+        if not self.prepared:
+            return portrait | {"queued": self.queued}
+        engine, commands = self.registry.engine, self.motion()
+        if load := engine.load(self.id):
+            commands += ("push", FORCE, load[0], None, True), ("push", TORQUE, load[1], None, True)
+        if self.settings.type == "kinematic" and (target := engine.target(self.id)):
+            commands.append(("set_target", target, False))
+        if self.settings.type == "dynamic" and engine.is_sleeping(self.id):
+            commands.append(("set_sleeping", True))
+        # One that has not moved keeps the pose that it was given, which the engine has rounded.
+        given = tf.compose(self.above(), self.local)[:2]
+        if self.driven and not _same_pose(given, engine.pose(self.id), _FLOAT32_ROUNDING):
+            portrait["local"] = self.local_transform()
+        return portrait | {"queued": tuple(commands)}
+
+    def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
+        portrait = super().portrait_for_copy(copied, world)
+        return portrait | {"queued": tuple(self.motion()), "ignored_ids": ()}
+
+    def take_up(self) -> None:
+        ColliderOwner.take_up(self)
+        self.push, self.is_anchor = self.registry.push, True
+        self.solver_led = self.settings.type in SOLVER_LED
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         super().finish_clone(original, twins)
         for id in sorted(original.ignored or ()):
-            other: Any = self.registry.members[id]
+            other: Any = original.registry.members[id]
             # A twin that has not joined yet will list this one when it does.
-            if (other := twins.get(other, other)).id:
+            if (other := twins.get(other, other)).id and other.registry is self.registry:
                 self.ignore(other, True)
 
     def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
@@ -645,10 +727,10 @@ def _stored_settings(record: Record) -> BodySettings:
     return BodySettings(**{key: x for key, x in record["settings"].items() if key != "ignored"})
 
 
-def _same_pose(a: Rigid, b: Rigid) -> bool:
+def _same_pose(a: Rigid, b: Rigid, rounding: float = 1e-9) -> bool:
     """Whether the two differ only by rounding."""
     pairs = zip((*a[0], *a[1]), (*b[0], *b[1]), strict=True)
-    return all(math.isclose(p, q, rel_tol=1e-9, abs_tol=1e-9) for p, q in pairs)
+    return all(abs(p - q) <= rounding * min(max(abs(p), 1), _ROUNDED_UP_TO) for p, q in pairs)
 
 
 def _successions(old: Description, new: Description) -> list[int | None]:

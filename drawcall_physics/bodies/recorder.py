@@ -1,22 +1,38 @@
 """The commands that a body was given before it was prepared."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, Self, TypeAlias, TypeVar
 
 from drawcall_physics.bodies.settings import SOLVER_LED, BodySettings
 from drawcall_physics.math.transform import ZERO, Rigid, Vec
 from drawcall_physics.runtime.backend import ANGULAR_IMPULSE, IMPULSE, Engine, Twist
 
+Command: TypeAlias = tuple[Any, ...]
+"""The name of an engine's method, then all its arguments but the id."""
+
 _State = TypeVar("_State")
 _QUICK_TO_REPLAY = 32
 
 
-class Recorder(list[tuple[Any, ...]]):
-    """Takes commands in the engine's place. An entry is a method's name, then all but the id."""
+def inherited(method: Callable[[Any, int, _State], None], state: _State) -> Command:
+    """Starts a body from another's running state, by a method of its kind's backend."""
+    return method.__name__, state
+
+
+class Recorder(list[Command]):
+    """Takes commands in the engine's place."""
 
     # A throwaway engine, what it was started from, and how many entries it has been given.
     _preview: tuple[Engine, Any, int] | None = None
     _has_impulse = _has_target = False
+
+    @classmethod
+    def of(cls, commands: Iterable[Command]) -> Self:
+        recorder = cls(commands)
+        for name, *arguments in recorder:
+            recorder._has_impulse |= name == "push" and arguments[0] in (IMPULSE, ANGULAR_IMPULSE)
+            recorder._has_target |= name == "set_target"
+        return recorder
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_has_impulse": self._has_impulse, "_has_target": self._has_target}
@@ -38,10 +54,6 @@ class Recorder(list[tuple[Any, ...]]):
     def set_target(self, id: int, goal: Rigid, ahead: bool) -> None:
         self._has_target = True
         self.append(("set_target", goal, ahead))
-
-    def inherit(self, method: Callable[[Any, int, _State], None], state: _State) -> None:
-        """Start a clone from its original's running state, by a method of its kind's backend."""
-        self.append((method.__name__, state))
 
     def has_inherited(self, method: Callable[..., None]) -> bool:
         return any(entry[0] == method.__name__ for entry in self)

@@ -7,6 +7,7 @@ import numpy as np
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
+from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import (
     LARGEST,
     MAX_COEFFICIENT,
@@ -28,6 +29,7 @@ from drawcall_physics.shapes.material import (
     GroupsSetting,
     MaterialSetting,
 )
+from drawcall_physics.state.codec import stored_as
 
 BodyType: TypeAlias = Literal["dynamic", "static", "kinematic", "kinematic_velocity"]
 CcdMode: TypeAlias = Literal["speculative", "swept"]
@@ -77,8 +79,9 @@ def _tensor(value: Any, name: str, node: object) -> Inertia:
     return x, y, z
 
 
+@stored_as("body settings")
 class BodySettings(NamedTuple):
-    """The names and defaults are part of the snapshot format."""
+    """The names and defaults are part of the formats of snapshots and saved worlds."""
 
     type: Annotated[BodyType, one_of(BodyType), NOT_NONE, REFITS] = "dynamic"
     enabled: Flag = True
@@ -116,6 +119,17 @@ def initial_settings(node: object, *values: Any) -> BodySettings:
 
 # For bodies that are built alike. It takes no unhashable values, and blames no node.
 shared_settings = lru_cache(256, typed=True)(partial(initial_settings, None))
+
+
+def given_mass(settings: BodySettings, scale: Vec) -> tuple[Any, ...]:
+    """The mass, centre, inertia and axes that were given, through the mirrors of a world scale."""
+    center, inertia, axes = settings.center_of_mass, settings.inertia, settings.principal_axes
+    if min(scale) < 0:
+        signs = tf.signs(scale)
+        center, axes = center and tf.times(center, signs), axes and tf.mirrored(axes, signs)
+        if inertia and not _is_moments(inertia):
+            inertia = tuple(map(tuple, (np.outer(signs, signs) * inertia).tolist()))  # type: ignore[assignment]
+    return settings.mass, center, inertia, axes
 
 
 def consistent(settings: BodySettings, node: object) -> BodySettings:

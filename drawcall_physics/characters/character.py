@@ -13,7 +13,7 @@ from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SPEED, MIN_MASS
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.registry import registry_for
-from drawcall_physics.scene.node import NodeOptions
+from drawcall_physics.scene.node import Placement
 from drawcall_physics.shapes.colliders import CapsuleCollider
 from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
 
@@ -55,7 +55,7 @@ class Character(RigidBody, inner=CharacterMember):
         collision_groups: CollisionGroups | None = None,
         enabled: bool = True,
         world: PhysicsWorld | None = None,
-        **node: Unpack[NodeOptions],
+        **node: Unpack[Placement],
     ) -> None:
         self.name = node.get("name", "")  # for the errors that follow
         radius = checks.number(radius, "radius", self, _SMALLEST, _LARGEST)
@@ -67,7 +67,7 @@ class Character(RigidBody, inner=CharacterMember):
             checks.number(max_slope, "max_slope (rad)", self, 0, 1.55),
             checks.number(strength, "strength", self, 0),
         )
-        self._drawcall.capsule = CapsuleCollider(radius, height - 2 * radius)
+        self._drawcall.capsule = CapsuleCollider(radius, height - 2 * radius)._drawcall
         registry_for(world, self).require("characters", self)
         super().__init__(
             type="kinematic_velocity",

@@ -1,27 +1,32 @@
 """What is behind a Character."""
 
-from typing import NamedTuple, Self, cast
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, cast
 
 from drawcall_physics.bodies.member import BodyMember
+from drawcall_physics.bodies.recorder import Command, inherited
 from drawcall_physics.bodies.settings import BodySettings
 from drawcall_physics.characters.backend import CharacterBackend
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MIN_MASS
-from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Rigid, Transform, Vec
+from drawcall_physics.math.transform import IDENTITY, ZERO, Rigid, Transform, Vec
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.runtime.backend import Assembly, Engine
 from drawcall_physics.runtime.member import Record
 from drawcall_physics.scene.geometry import SphereGeometry
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.shapes.colliders import CapsuleCollider, Collider
+from drawcall_physics.scene.place import Place
+from drawcall_physics.shapes.colliders import Collider, ColliderPlace, Form
 from drawcall_physics.shapes.material import CollisionGroups
 from drawcall_physics.shapes.owner import Description
+from drawcall_physics.state.codec import stored_as
 
 _CHANGEABLE = ("enabled", "mass", "gravity_scale", "material", "collision_groups")
 
 
+@stored_as("character controls")
 class CharacterControls(NamedTuple):
     radius: float
     height: float
@@ -36,8 +41,10 @@ class CharacterMember(BodyMember):
 
     kind = "character"
     WALKS = True
+    TRAITS = *BodyMember.TRAITS, "controls", "capsule"
+    LINKS = ("capsule",)
 
-    capsule: CapsuleCollider
+    capsule: ColliderPlace
     controls: CharacterControls
 
     @property
@@ -81,7 +88,7 @@ class CharacterMember(BodyMember):
         return self.controls
 
     def takes_pushes(self) -> bool:
-        return self.settings.enabled
+        return self.acts()
 
     def configure(self, settings: BodySettings) -> None:
         for name, old, new in zip(settings._fields, self.settings, settings, strict=True):
@@ -96,7 +103,7 @@ class CharacterMember(BodyMember):
         self.control(self.controls)
 
     def colliders(self) -> list[Collider | Mesh]:
-        return [self.capsule]
+        return [self.capsule.node]
 
     def describe(self, world_scale: Transform) -> Description:
         if not tf.same_scale(world_scale, IDENTITY):
@@ -111,24 +118,29 @@ class CharacterMember(BodyMember):
                 'Put this one in a "kinematic" body or a Trigger below it.',
                 collider.node,
             )
-        settings, (radius, height, *_) = self.settings, self.controls
-        self.capsule._drawcall.form = "capsule", radius, height - 2 * radius
-        placed = (0.0, height / 2, 0.0), UNTURNED, ONE, None
+        settings, (form, placed) = self.settings, self.outline()
+        self.capsule.form = form
         look = settings.material, settings.collision_groups
-        part = self.part(self.capsule, self.capsule._drawcall.form, placed, *look)
+        part = self.part(self.capsule.node, form, placed, *look)
         return self.assemble(world_scale, [part], settings.mass, None, None, None)
 
     def add_to(self, engine: Engine, pose: Rigid, assembly: Assembly) -> None:
         super().add_to(engine, pose, assembly)
         cast("CharacterBackend", engine).set_character(self.id, self.controls, self.node.mass)
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.controls, twin.capsule = self.controls, self.capsule.clone()
-        if self.prepared or self.recorder:
-            state = cast("CharacterBackend", self.reader()).character_state(self.id)
-            twin.recorder = None  # its velocity includes its walking, which must not count twice
-            twin.recording().inherit(CharacterBackend.set_character_state, state)
+    def outline(self) -> tuple[Form, Transform]:
+        radius, height, *_ = self.controls
+        return ("capsule", radius, height - 2 * radius), ((0.0, height / 2, 0.0), *IDENTITY[1:])
+
+    def motion(self) -> list[Command]:
+        """Not its velocity, which includes its walking."""
+        if not (self.prepared or self.recorder):
+            return []
+        state = cast("CharacterBackend", self.reader()).character_state(self.id)
+        return [inherited(CharacterBackend.set_character_state, state)]
+
+    def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
+        return *super().companions(cloned), self.capsule
 
     def state(self) -> Record:
         return super().state() | {"controls": self.controls}

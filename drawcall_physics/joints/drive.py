@@ -11,11 +11,13 @@ from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.backend import DriveRecord
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_COORDINATE, MAX_SPEED
+from drawcall_physics.state.codec import stored_as
 
 if TYPE_CHECKING:
     from drawcall_physics.joints.joint import Joint
 
 
+@stored_as("drive target")
 class DriveTarget(NamedTuple):
     """What a drive aims for: a `position` (m or rad), a `velocity`, and an `effort` (N or N·m)."""
 
@@ -24,6 +26,7 @@ class DriveTarget(NamedTuple):
     effort: float
 
 
+@stored_as("drive settings")
 class DriveSettings(NamedTuple):
     stiffness: float = 0.0
     damping: float = 0.0
@@ -32,6 +35,7 @@ class DriveSettings(NamedTuple):
     target: DriveTarget | None = None
 
 
+@stored_as("drive")
 class JointDrive(Guarded):
     """Pushes one coordinate q of a joint, equally and oppositely on its two bodies, with
 
@@ -153,11 +157,13 @@ class JointDrive(Guarded):
             raise
         return self
 
-    def _record(self, axes: int) -> DriveRecord | None:
+    def _record(self, axes: int, sense: int) -> DriveRecord | None:
         stiffness, damping, max_force, model, target = self._settings
         if target is None:
             return None
-        return axes, stiffness, damping, max_force, model == "acceleration", *target
+        position, velocity, effort = target
+        gains = stiffness, damping, max_force, model == "acceleration"
+        return axes, *gains, sense * position, sense * velocity, sense * effort
 
 
 _NO_GAIN = (

@@ -4,8 +4,9 @@ from typing import Any, ClassVar
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.backend import LimitRecord
-from drawcall_physics.joints.limits import AXES, ROTATIONS, TRANSLATIONS, locks, record
-from drawcall_physics.joints.member import JointMember, JointSettings
+from drawcall_physics.joints.limits import AXES, ROTATIONS, TRANSLATIONS, locks, record, sense
+from drawcall_physics.joints.member import JointMember
+from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math.transform import Rigid
 
 SLIDE, TURN, SWING = AXES["trans_x"], AXES["rot_x"], AXES["rot_y"] | AXES["rot_z"]
@@ -19,6 +20,9 @@ class OneCoordinateMember(JointMember):
     def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         limit = [record(self.axes, settings.limits)] if settings.limits else []
         return locks((TRANSLATIONS | ROTATIONS) ^ self.axes) + limit
+
+    def sense(self, settings: JointSettings) -> int:
+        return sense(self.axes, settings.mirrored)
 
 
 class FixedMember(JointMember):
@@ -35,6 +39,7 @@ class RevoluteMember(OneCoordinateMember):
 
     kind = "revolute joint"
     axes = TURN
+    COUNTS_TURNS = True
 
 
 class PrismaticMember(OneCoordinateMember):

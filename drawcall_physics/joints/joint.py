@@ -8,7 +8,9 @@ from typing import ClassVar, NamedTuple, Unpack
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import StateError
-from drawcall_physics.joints.member import ORIGIN, BreakEvent, JointMember
+from drawcall_physics.joints.frames import ORIGIN, reflected
+from drawcall_physics.joints.member import BreakEvent, JointMember
+from drawcall_physics.joints.settings import UNMIRRORED
 from drawcall_physics.math.pose import Pose, PoseLike, pose_of
 from drawcall_physics.math.transform import ZERO
 from drawcall_physics.math.vector3 import Vector3, vector3
@@ -24,7 +26,6 @@ class JointOptions(NodeOptions, total=False):
     frame0: PoseLike | None
     frame1: PoseLike | None
     collide_connected: bool
-    enabled: bool
     break_force: float | None
     break_torque: float | None
     measure: bool
@@ -42,7 +43,8 @@ class Joint(WorldObject, inner=JointMember):
 
     frame0, frame1: poses in each body's own frame. With neither, both are where this node is when
         it is prepared, or at body1's origin if the node was never given a position. With one, the
-        other is its body's origin. Moving the node later changes nothing.
+        other is its body's origin. Moving the node later changes nothing. In a mirrored assembly
+        the joint moves as its mirror image.
     collide_connected: whether the two bodies still collide with each other.
     break_force, break_torque: the reaction (N, N·m) above which it breaks.
     measure: whether get_reaction() works without a threshold. A world with any measured or
@@ -77,11 +79,6 @@ class Joint(WorldObject, inner=JointMember):
         return body
 
     @property
-    def enabled(self) -> bool:
-        """Whether it is switched on."""
-        return self._drawcall.settings.enabled
-
-    @property
     def collide_connected(self) -> bool:
         """Whether its two bodies collide with each other while it acts."""
         return self._drawcall.settings.collide_connected
@@ -109,7 +106,7 @@ class Joint(WorldObject, inner=JointMember):
 
     def set_enabled(self, enabled: bool) -> None:
         """Switch it off or on. Back on, it pulls its frames together again."""
-        self._drawcall.set(enabled=enabled)
+        self._drawcall.set_enabled(enabled)
 
     def set_collide_connected(self, collide_connected: bool) -> None:
         """Let its two bodies collide with each other, or not."""
@@ -126,18 +123,22 @@ class Joint(WorldObject, inner=JointMember):
     ) -> None:
         """Move its frames, each in its body's own frame. None is as at construction."""
         self._drawcall.check_usable()
-        settings = self._drawcall.placed_settings()
+        settings = reflected(self._drawcall, self._drawcall.placed_settings(), UNMIRRORED)
         old = settings.frames
         frames = (
             old[0] if frame0 is KEEP else self._drawcall.frame(frame0, "frame0"),
             old[1] if frame1 is KEEP else self._drawcall.frame(frame1, "frame1"),
         )
-        self._drawcall.recapture(settings._replace(frames=frames, automatic=False))
+        mirrored = settings.mirrored and any(frames)
+        self._drawcall.recapture(
+            settings._replace(frames=frames, automatic=False, mirrored=mirrored, offsets=None)
+        )
 
     def get_frames(self) -> tuple[Pose, Pose]:
         """Its frames, each in its body's own frame, as set_frames takes them."""
         self._drawcall.check_usable()
-        first, second = self._drawcall.captured(self._drawcall.settings).frames
+        settings = self._drawcall.captured(self._drawcall.settings)
+        first, second = reflected(self._drawcall, settings, UNMIRRORED).frames
         return pose_of(first or ORIGIN), pose_of(second or ORIGIN)
 
     def repair(self) -> None:

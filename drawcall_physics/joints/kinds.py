@@ -34,6 +34,7 @@ from drawcall_physics.joints.limits import (
     SoftLimits,
     checked_limits,
 )
+from drawcall_physics.joints.posing import pose
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
@@ -136,10 +137,23 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
         """Where frame 1 is along or about the axis, relative to frame 0, and how fast it moves."""
         return _axis_state(self, self._drawcall.axes)
 
+    def set_state(self, position: float | Keep = KEEP, velocity: float | Keep = KEEP) -> None:
+        """Put it at a `position` (m or rad), give it a `velocity`, or both, at once.
+
+        body1 moves, with all that hangs from it, and joints that are geared to this one follow.
+        A position outside the limits is refused, and so is a joint in a closed loop.
+        """
+        self._drawcall.check_usable()
+        pose(
+            self._drawcall,
+            None if position is KEEP else checks.number(position, "position", self),
+            None if velocity is KEEP else checks.number(velocity, "velocity", self),
+        )
+
     @property
     def mimic(self) -> Mimic | None:
         """What it is geared to, if anything."""
-        leader, gearing = self._drawcall.live_leader(), self._drawcall.settings.gearing
+        leader, gearing = self._drawcall.leader, self._drawcall.settings.gearing
         return Mimic(leader.node, *gearing) if leader and gearing else None
 
     def set_mimic(

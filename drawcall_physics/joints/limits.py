@@ -71,6 +71,17 @@ def record(axes: int, limits: Limits) -> LimitRecord:
     return axes, limits[0], limits[1], None
 
 
+def sense(axes: int, is_mirrored: bool) -> int:
+    """The sign that the engine gives a coordinate. Its frames cannot be left-handed, so those of
+    a mirrored joint have all three axes reversed, which keeps angles and negates offsets."""
+    return -1 if is_mirrored and axes & TRANSLATIONS and axes.bit_count() == 1 else 1
+
+
+def mirrored(limit: LimitRecord) -> LimitRecord:
+    axes, lower, upper, spring = limit
+    return limit if sense(axes, True) > 0 else (axes, 0 - upper, 0 - lower, spring)  # not -0.0
+
+
 def locks(axes: int) -> list[LimitRecord]:
     """Limits that hold each of the axes at zero."""
     return [(bit, 0.0, 0.0, None) for bit in AXES.values() if bit & axes]

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
+from drawcall_physics.joints import frames
 from drawcall_physics.joints.backend import (
     JointBackend,
     JointRecord,
@@ -22,13 +23,14 @@ from drawcall_physics.joints.backend import (
     SideRecord,
 )
 from drawcall_physics.joints.drive import DriveSettings, DriveTarget, JointDrive
+from drawcall_physics.joints.frames import ORIGIN, frame_of
+from drawcall_physics.joints.limits import mirrored, sense
+from drawcall_physics.joints.settings import DEFAULTS, JointSettings
 from drawcall_physics.joints.tethers import check_untethered
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.limits import MAX_COORDINATE
 from drawcall_physics.math.pose import PoseLike, as_rigid
 from drawcall_physics.math.transform import (
-    IDENTITY,
     ONE,
     UNTURNED,
     ZERO,
@@ -39,15 +41,13 @@ from drawcall_physics.math.transform import (
 )
 from drawcall_physics.math.vector3 import Vector3, vector3
 from drawcall_physics.runtime.member import Member, Record
-from drawcall_physics.runtime.settings import Flag, amended, number
+from drawcall_physics.runtime.settings import amended
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.place import Facts
+from drawcall_physics.scene.place import Facts, Place, Portrait
 from drawcall_physics.state.codec import alike, given
 
 if TYPE_CHECKING:
     from drawcall_physics.joints.joint import Joint
-
-ORIGIN: Rigid = (ZERO, UNTURNED)
 
 
 @dataclass(frozen=True)
@@ -59,19 +59,6 @@ class BreakEvent:
     torque: Vector3
 
 
-class JointSettings(NamedTuple):
-    frames: tuple[Rigid | None, Rigid | None]  # as given; both are set once it is prepared
-    enabled: Flag
-    collide_connected: Flag
-    break_force: Annotated[float | None, number(0, infinite=True)]
-    break_torque: Annotated[float | None, number(0, infinite=True)]
-    measure: Flag
-    limits: Any = None  # each kind has its own
-    start_distance: float | None = None  # between the anchors, when the frames were captured
-    automatic: bool = False  # whether the frames came from the node
-    gearing: tuple[float, float] | None = None  # the multiplier and the offset to its leader
-
-
 @dataclass(eq=False, repr=False)
 class JointFacts(Facts):
     """As the engine has it: the axis is X."""
@@ -81,23 +68,34 @@ class JointFacts(Facts):
     drives: Mapping[int, JointDrive]
     is_measured: bool
     is_geared: bool
+    is_mirrored: bool  # its drives' targets do not allow for that
 
 
 class JointMember(Member):
     __slots__ = (
-        "alignment", "axis", "body0", "body1", "cloned_at", "drive_log", "drives", "leader",
-        "positioned", "settings", "starts_broken",
+        "alignment", "axis", "body0", "body1", "cloned_at", "drive_log", "drives", "has_led",
+        "mimicked", "positioned", "settings", "start_angle", "starts_broken",
     )  # fmt: skip
 
+    LINKS = "body0", "body1", "leader"
+    TRAITS = (
+        *(*Member.TRAITS, *LINKS, "settings", "axis", "alignment", "positioned", "cloned_at"),
+        *("start_angle", "starts_broken", "held_drives"),
+    )
+    LASTING = *Member.LASTING, "drive_log"
+    COUNTS_TURNS: ClassVar[bool] = False
+
     body1: BodyMember
-    settings: JointSettings
 
     def __init__(self, node: Any) -> None:
         Member.__init__(self, node)
         self.body0: BodyMember | None = None
         self.drives: Mapping[int, JointDrive] = _NO_DRIVES  # by their axes
         self.drive_log: Mapping[int, JointDrive] = _NO_DRIVES  # the latest, by serial number
-        self.leader: JointMember | None = None  # it may have been disposed since
+        self.settings = DEFAULTS
+        self.mimicked: JointMember | None = None  # it may have been disposed since
+        self.has_led = False
+        self.start_angle: float | None = None  # a hinge's, if that has whole turns in it
         self.axis: Vec = ZERO
         self.alignment: Quat = UNTURNED
         self.positioned = False
@@ -136,7 +134,7 @@ class JointMember(Member):
     def configure_new(self, body0: Any, body1: Any, options: Any) -> None:
         """The first half of every constructor. `enter` is the second."""
         node, options = self.node, dict(options)
-        frames = options.pop("frame0", None), options.pop("frame1", None)
+        given = options.pop("frame0", None), options.pop("frame1", None)
         settings = {name: options.pop(name) for name in _SETTINGS if name in options}
         Node.__init__(node, **options)
         self.positioned = "position" in options
@@ -160,14 +158,15 @@ class JointMember(Member):
             )
         self.body1.registry.require("joints", node)
         self.body1.registry.check_room(node)
-        own = self.frame(frames[0], "frame0"), self.frame(frames[1], "frame1")
-        self.settings = amended(
-            JointSettings(own, True, False, None, None, False), node, **settings
-        )
+        own = self.frame(given[0], "frame0"), self.frame(given[1], "frame1")
+        self.settings = amended(DEFAULTS._replace(frames=own), node, **settings)
 
     @uninterrupted
     def enter(self) -> None:
         self.join(self.body1.registry)
+        self.attach()
+
+    def attach(self) -> None:
         for body in self.bodies():
             if body.joints is None:
                 body.joints = {}
@@ -179,6 +178,18 @@ class JointMember(Member):
     def set(self, **changes: Any) -> None:
         self.check_usable()
         self.configure(amended(self.settings, self.node, **changes))
+
+    def is_enabled(self) -> bool:
+        return self.settings.enabled
+
+    @uninterrupted
+    def set_enabled(self, enabled: bool) -> None:
+        self.set(enabled=enabled)
+        self.pass_switch_on()
+
+    def suspension_changed(self) -> None:
+        if self.prepared:
+            self.engine.set_joint(self.id, self.engine_record(self.settings))
 
     def set_limits(self, limits: Any) -> None:
         self.check_usable()
@@ -211,12 +222,29 @@ class JointMember(Member):
         self.hold_drives({key: value for key, value in sorted(drives.items()) if value})
         self.send_drives()
 
-    def live_leader(self) -> JointMember | None:
-        return None if self.leader is None or self.leader.disposed else self.leader
+    @property
+    def leader(self) -> JointMember | None:
+        return None if self.mimicked is None or self.mimicked.disposed else self.mimicked
+
+    @leader.setter
+    def leader(self, leader: JointMember | None) -> None:
+        if leader is not None:
+            leader.has_led = True
+        self.mimicked = leader
+
+    def geared_followers(self) -> list[JointMember]:
+        members = self.registry.members.values() if self.has_led else ()
+        return [one for one in members if isinstance(one, JointMember) and one.leader is self]
+
+    def sense(self, settings: JointSettings) -> int:
+        """The sign that the engine gives the coordinate that gears act on."""
+        return 1
 
     def mimic_record(self, settings: JointSettings) -> MimicRecord | None:
-        leader = self.live_leader()
-        return (leader.id, *settings.gearing) if leader and settings.gearing else None
+        if (leader := self.leader) is None or settings.gearing is None:
+            return None
+        (multiplier, offset), own = settings.gearing, self.sense(settings)
+        return leader.id, multiplier * own * leader.sense(leader.settings), offset * own
 
     @uninterrupted
     def follow(self, leader: JointMember | None, gearing: tuple[float, float] | None) -> None:
@@ -228,7 +256,7 @@ class JointMember(Member):
                     "Leave one joint of a gear train without a leader.",
                     self.node,
                 )
-            above = above.live_leader()
+            above = above.leader
         self.leader = leader
         self.configure(self.settings._replace(gearing=gearing))
 
@@ -245,18 +273,33 @@ class JointMember(Member):
 
     def read_state(self) -> JointState:
         self.check_usable()
-        engine = self.engine
+        engine, settings = self.engine, self.settings
         if self.prepared and not any(body.id in self.registry.stale for body in self.bodies()):
-            return engine.joint_state(self.id)
-        sides = _side(self.body0), _side(self.body1)
-        return engine.preview_joint_state(
-            self.id, self.engine_record(self.captured(self.settings)), sides
+            state = engine.joint_state(self.id)
+        else:
+            settings, sides = self.captured(settings), (_side(self.body0), _side(self.body1))
+            state = engine.preview_joint_state(self.id, self.engine_record(settings), sides)
+        coordinates, (offset, turn), (linear, angular) = state
+        if not self.prepared and (angle := self.turns()) is not None:
+            coordinates[3] += math.tau * round((angle - coordinates[3]) / math.tau)
+        if not settings.mirrored:
+            return state
+        coordinates[:3], offset, linear = (
+            (-x, -y, -z) for x, y, z in (coordinates[:3], offset, linear)
         )
+        return coordinates, (offset, turn), (linear, angular)
+
+    def turns(self) -> float | None:
+        """The angle that a hinge starts from, where its pose does not tell that."""
+        return self.start_angle if self.settings.limits is None else None
 
     # Internals
 
     def bodies(self) -> tuple[BodyMember, ...]:
         return (self.body1,) if self.body0 is None else (self.body0, self.body1)
+
+    def sides(self) -> tuple[BodyMember | None, BodyMember]:
+        return self.body0, self.body1
 
     def frame(self, value: PoseLike | None, name: str) -> Rigid | None:
         return None if value is None else as_rigid(value, name, self.node)
@@ -275,43 +318,22 @@ class JointMember(Member):
         return self.settings if self.cloned_at is None else self.captured(self.settings)
 
     def captured(self, settings: JointSettings) -> JointSettings:
-        """The settings with both frames filled in, from the scene as it is now."""
-        first, second = settings.frames
-        if (origin := self.cloned_at) is not None:
-            now = self.rigid_world()
-            return self.carried(
-                settings, lambda pose: tf.compose(now, tf.relative(origin, (*pose, ONE, None)))[:2]
-            )
-        if settings.start_distance is not None:
-            return settings
-        worlds = [_frame_of(self.body0), _frame_of(self.body1)]
-        automatic = first is None and second is None
-        if automatic:
-            position, quaternion, _, _ = self.world_transform()
-            place = position if self.positioned else worlds[1][0], quaternion
-            first, second = (
-                (tf.unapply(world, point), tf.multiply(tf.conjugate(world[1]), turn))
-                for world, (point, turn) in zip(worlds, self.automatic_anchors(place), strict=True)
-            )
-        frames = first or ORIGIN, second or ORIGIN
-        anchors = [tf.apply(world, frame[0]) for world, frame in zip(worlds, frames, strict=True)]
-        for anchor in anchors:
-            checks.vector(anchor, "each anchor, in world space,", self.node, MAX_COORDINATE)
-        distance = self.span(anchors, settings)
-        return settings._replace(frames=frames, start_distance=distance, automatic=automatic)
+        return frames.captured(self, settings)
+
+    def take_frames_as_rigid(self) -> None:
+        """The frames that it was given allow for its bodies' mirrors already."""
+        self.settings = self.settings._replace(signs=frames.signs(self))
 
     def world_frames(self) -> list[Rigid]:
-        bodies, frames = (
-            (self.body0, self.body1),
-            self.engine_record(self.captured(self.settings))[1],
-        )
+        local = self.engine_record(self.captured(self.settings))[1]
         return [
-            tf.compose((*_frame_of(body)[:2], ONE, None), (*frame, ONE, None))[:2]
-            for body, frame in zip(bodies, frames, strict=True)
+            tf.compose((*frame_of(body)[:2], ONE, None), (*frame, ONE, None))[:2]
+            for body, frame in zip(self.sides(), local, strict=True)
         ]
 
-    def rigid_world(self) -> Transform:
-        return *self.world_transform()[:2], ONE, None
+    def engine_limits(self, settings: JointSettings) -> list[LimitRecord]:
+        limits = self.limit_records(settings)
+        return list(map(mirrored, limits)) if settings.mirrored else limits
 
     def engine_record(self, settings: JointSettings) -> JointRecord:
         def scaled(body: BodyMember | None, frame: Rigid | None) -> Rigid:
@@ -323,8 +345,8 @@ class JointMember(Member):
         return (
             (None if body0 is None else body0.id, body1.id),
             (scaled(body0, first), scaled(body1, second)),
-            self.limit_records(settings),
-            settings.enabled,
+            self.engine_limits(settings),
+            settings.enabled and not self.suspended,
             settings.collide_connected,
             self.strength(settings),
             self.mimic_record(settings),
@@ -339,7 +361,15 @@ class JointMember(Member):
             return
         with HeldSignals():
             self.engine.set_joint(self.id, self.engine_record(settings))
-            self.settings = settings
+            old, self.settings = self.settings, settings
+            if settings.mirrored != old.mirrored:
+                self.send_drives()
+                self.tell_followers()
+
+    def tell_followers(self) -> None:
+        """Its sense has changed, which is part of their gearing."""
+        for follower in self.geared_followers():
+            follower.configure(follower.settings)
 
     def hold_drives(self, drives: Mapping[int, JointDrive]) -> None:
         for drive in self.drives.values():
@@ -355,6 +385,19 @@ class JointMember(Member):
         serials = {drive: serial for serial, drive in self.drive_log.items()}
         return [(axes, serials[drive], drive._settings) for axes, drive in self.drives.items()]
 
+    @property
+    def held_drives(self) -> tuple[tuple[int, int, DriveSettings, JointDrive], ...]:
+        return tuple((*state, self.drives[state[0]]) for state in self.drive_states())
+
+    @held_drives.setter
+    def held_drives(self, held: tuple[tuple[int, int, DriveSettings, JointDrive], ...]) -> None:
+        drives = {}
+        for axes, serial, settings, drive in held:
+            drives[axes] = drive if drive._joint is None else copy.copy(drive)
+            drives[axes]._settings = settings
+            self.drive_log = {**self.drive_log, serial: drives[axes]}
+        self.hold_drives(drives or _NO_DRIVES)
+
     def restore_drives(self, states: list[tuple[int, int, Record]]) -> None:
         """Attach the very drives that were attached then, where they are still to be had."""
         drives, log = {}, dict(self.drive_log)
@@ -369,11 +412,12 @@ class JointMember(Member):
         self.hold_drives(drives)
 
     def links(self) -> dict[str, Any]:
-        return {"body0": self.body0, "body1": self.body1, "leader": self.live_leader()}
+        return {"body0": self.body0, "body1": self.body1, "mimicked": self.leader}
 
     def send_drives(self) -> None:
         if self.prepared:
-            records = (drive._record(axes) for axes, drive in self.drives.items())
+            is_mirrored, drives = self.settings.mirrored, self.drives.items()
+            records = (drive._record(axes, sense(axes, is_mirrored)) for axes, drive in drives)
             self.engine.set_drives(self.id, [record for record in records if record])
 
     def event(self, kind: int, other: Any, details: Any) -> BreakEvent:
@@ -385,6 +429,8 @@ class JointMember(Member):
         self.registry.has_new_joints = False
         self.settings, self.cloned_at = self.captured(self.settings), None
         self.rebuild()
+        if self.settings.mirrored:
+            self.tell_followers()
 
     def check_tethers(self, retyped: Mapping[BodyMember, str]) -> None:
         registry = self.registry
@@ -401,52 +447,88 @@ class JointMember(Member):
     def rebuild(self) -> None:
         self.engine.set_joint(self.id, self.engine_record(self.settings))
         self.prepared = True
+        if (angle := self.turns()) is not None:
+            self.engine.set_turns(self.id, angle)
         if self.starts_broken:
             self.engine.set_broken(self.id, True)
         if self.drives:
             self.send_drives()
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.body0, twin.body1, twin.settings = self.body0, self.body1, self.settings
-        twin.axis, twin.alignment, twin.positioned = self.axis, self.alignment, self.positioned
-        twin.leader, twin.starts_broken = self.live_leader(), self.is_broken()
-        twin.hold_drives({axes: copy.copy(drive) for axes, drive in self.drives.items()})
-        twin.drive_log = dict(enumerate(twin.drives.values(), 1))
-        if self.body0 is None and self.settings.automatic:
-            twin.settings, twin.cloned_at = self.captured(self.settings), self.rigid_world()
+    def rescaled(self) -> None:
+        if self.prepared:
+            self.configure(self.captured(self.settings))
 
-    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
-        if self.parent is None and self.body0 in twins and self.body1 in twins:
-            self.settings = original.captured(original.settings)  # it will not move with them
-        self.body0 = twins.get(self.body0, self.body0)
-        self.body1 = twins.get(self.body1, self.body1)
-        self.leader = twins.get(self.leader, self.leader)
-        self.enter()
+    def reseat(self, settings: JointSettings, angle: float | None) -> None:
+        """Its bodies have been posed. Keep the frames that were captured before, and this angle."""
+        if self.prepared:
+            if angle is not None:
+                self.engine.set_turns(self.id, angle)
+            return
+        self.start_angle = _if_wound(angle or 0)
+        if self.cloned_at is not None:
+            self.settings, self.cloned_at = settings, frames.placing(self)
+        elif self.settings.start_distance is None and settings.automatic:
+            self.settings = frames.loosened(self, settings, 0)
+
+    def loosen(self) -> None:
+        if self.settings.start_distance is not None:
+            settings = frames.loosened(self, self.captured(self.settings), _ENGINE_ROUNDING)
+            self.settings, self.cloned_at = settings, None
+
+    def start_over(self) -> None:
+        self.hold_drives({})
+        super().start_over()
+
+    def portrait(self) -> Portrait:
+        portrait = super().portrait()
+        if self.prepared:
+            angle = self.engine.joint_state(self.id)[0][3] if self.COUNTS_TURNS else 0
+            portrait["start_angle"] = _if_wound(angle)
+            portrait["starts_broken"] = self.is_broken()
+        return portrait
+
+    def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
+        portrait = super().portrait_for_copy(copied, world)
+        for other in *self.bodies(), self.leader:
+            if other and other not in copied and portrait["registry"] is not self.registry:
+                raise StateError(
+                    f"it is tied to {other.node.path}, which is not being cloned, so its copy "
+                    "cannot go to another world. Clone a node that holds both.",
+                    self.node,
+                )
+        if self.body0 is None and self.settings.automatic:
+            portrait["cloned_at"] = frames.placing(self)
+        stays_behind = self.parent not in copied and self.body0 in copied and self.body1 in copied
+        if stays_behind or portrait["cloned_at"]:
+            portrait["settings"] = self.captured(self.settings)
+        return portrait
 
     def facts(self) -> JointFacts:
+        settings = self.captured(self.settings)
         return JointFacts(
             **vars(super().facts()),
             frames=self.world_frames(),
-            limits=self.limit_records(self.captured(self.settings)),
+            limits=self.engine_limits(settings),
             drives=self.drives,
             is_measured=self.strength(self.settings) is not None,
-            is_geared=self.live_leader() is not None,
+            is_geared=self.leader is not None,
+            is_mirrored=settings.mirrored,
         )
 
     def state(self) -> Record:
-        leader = self.live_leader()
+        leader = self.leader
         return {
             "settings": self.settings,
             "drives": self.drive_states(),
             "leader": leader and leader.id,
             "starts_broken": self.starts_broken,
+            "start_angle": self.start_angle,
         }
 
     def record(self, state: Record) -> Record:
         drives = [(axes, serial, given(settings)) for axes, serial, settings in state["drives"]]
         record = {"settings": state["settings"], "joins": self.joins(), "drives": drives}
-        return record | {key: state[key] for key in ("leader", "starts_broken") if state[key]}
+        return record | {key: value for key, value in state.items() if value and key not in record}
 
     def joins(self) -> tuple[Any, ...]:
         return self.body0 and self.body0.id, self.body1.id, self.alignment
@@ -458,7 +540,11 @@ class JointMember(Member):
         self.hold_drives({})  # a drive may have changed joints
 
     def restore(self, record: Record) -> None:
-        self.settings, self.cloned_at = JointSettings(**record["settings"]), None
+        # A snapshot from before joints heeded mirrors has no signs.
+        settings = JointSettings(**record["settings"] | {"signs": frames.signs(self)})
+        self.settings, self.cloned_at = settings, None
+        self.pass_switch_on()
+        self.start_angle = record.get("start_angle")
         self.starts_broken = record.get("starts_broken", False)
         self.leader = cast("JointMember | None", self.registry.members.get(record.get("leader", 0)))
         self.restore_drives(record["drives"])
@@ -474,14 +560,14 @@ class JointMember(Member):
         super().release()
 
 
+_ENGINE_ROUNDING = 2e-5  # m or rad; frames are captured from poses that the engine has rounded
 _DRIVES_REMEMBERED = 16
 _NO_DRIVES: Mapping[int, JointDrive] = {}
 _SETTINGS = "enabled", "collide_connected", "break_force", "break_torque", "measure"
 
 
-def _frame_of(body: BodyMember | None) -> Transform:
-    """The transform that a frame on this body goes through."""
-    return IDENTITY if body is None else (*body.world_transform()[:2], *body.world_scale()[2:])
+def _if_wound(angle: float) -> float | None:
+    return angle if abs(angle) > 3 else None  # near π, rounding could change the sign
 
 
 def _side(body: BodyMember | None) -> SideRecord:

@@ -1,20 +1,22 @@
 """A rope over two pulleys."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.joints.backend import LimitRecord, PulleyRecord
+from drawcall_physics.joints.frames import placing
 from drawcall_physics.joints.freedoms import OriginAnchoredMember
 from drawcall_physics.joints.joint import Joint, JointOptions
-from drawcall_physics.joints.member import JointSettings
+from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_COEFFICIENT
 from drawcall_physics.math.transform import UNTURNED, Rigid, Vec, relative
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.scene.place import Place, Portrait
 
 
 class PulleyState(NamedTuple):
@@ -48,9 +50,9 @@ class PulleyMember(OriginAnchoredMember):
         limits = (*(move((point, UNTURNED))[0] for point in points), ratio)
         return super().carried(settings, move)._replace(limits=limits)
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.settings, twin.cloned_at = self.captured(self.settings), self.rigid_world()
+    def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
+        portrait = super().portrait_for_copy(copied, world)
+        return portrait | {"settings": self.captured(self.settings), "cloned_at": placing(self)}
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         root = next(iter(twins.values()))
@@ -58,7 +60,6 @@ class PulleyMember(OriginAnchoredMember):
             self.local = relative(next(iter(twins)).invertible_world(), original.world_transform())
             self.relink(root)
             self.forget_world()
-            self.cloned_at = original.rigid_world()
         super().finish_clone(original, twins)
 
     def checked(self, pulley0: Any, pulley1: Any, ratio: Any) -> tuple[Vec, Vec, float]:

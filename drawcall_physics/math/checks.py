@@ -7,16 +7,25 @@ import math
 import reprlib
 from collections.abc import Collection, Sequence
 from numbers import Integral, Real
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.errors import ValidationError, named
+from drawcall_physics.math.foreign import components
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_ROWS, MAX_SIZE, MIN_SIZE
 from drawcall_physics.math.transform import Quat, Vec
 
-VectorLike: TypeAlias = Sequence[float] | NDArray[Any]
+
+class Indexable(Protocol):
+    """A sequence of numbers, or another library's vector."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> float: ...
+
+
+VectorLike: TypeAlias = Indexable | NDArray[Any]
 T = TypeVar("T")
 
 # A length below this loses digits, so its vector is first divided by this, which is exact.
@@ -98,7 +107,7 @@ def instance(value: Any, name: str, kind: type[T], node: object = None) -> T:
 
 def numbers(value: Any, count: int, name: str, node: object = None) -> Sequence[Any]:
     """A sequence of `count` numbers, whose range the caller checks."""
-    items = value.tolist() if isinstance(value, np.ndarray) else value
+    items = value.tolist() if isinstance(value, np.ndarray) else components(value)
     if not isinstance(items, Sequence) or isinstance(items, str | bytes):
         raise wrong_type(value, name, f"{count} numbers", node)
     if len(items) != count or any(isinstance(item, list | tuple) for item in items):
@@ -182,8 +191,10 @@ def array(
     It is contiguous and aligned, as native code needs.
     """
     wanted = "an array of shape " + str(shape).replace("None", "N")
+    if isinstance(value, list | tuple) and value and components(value[0]) is not value[0]:
+        value = list(map(components, value))
     try:
-        given = np.asarray(value)
+        given = np.asarray(components(value))
     except ValueError:
         raise ValidationError(f"{name} must be {wanted}, but its rows differ.", node) from None
     if given.dtype.kind not in "iuf":

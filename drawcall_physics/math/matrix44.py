@@ -13,8 +13,10 @@ from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.affine import refuse_transposed, without_shear
 from drawcall_physics.math.checks import VectorLike, show
+from drawcall_physics.math.foreign import components
 from drawcall_physics.math.quaternion import Quaternion, quaternion
 from drawcall_physics.math.transform import ONE, ZERO, Vec, conjugate, to_matrix
+from drawcall_physics.math.turns import EulerOrder
 from drawcall_physics.math.value import (
     FLOAT64,
     SEQUENCES,
@@ -101,9 +103,11 @@ class Matrix44(Value, PyrrMatrix44):
         return cls.from_axis_rotation((0, 0, 1), angle, dtype)
 
     @classmethod
-    def from_eulers(cls, eulers: VectorLike, dtype: DTypeLike | None = None) -> Self:
-        """The turns (rad) about X, then the turned Y, then the twice-turned Z."""
-        return cls.from_quaternion(Quaternion.from_eulers(eulers), dtype)
+    def from_eulers(
+        cls, eulers: VectorLike, dtype: DTypeLike | None = None, *, order: EulerOrder = "XYZ"
+    ) -> Self:
+        """The turns (rad) about the first axis of `order`, the turned second, then the third."""
+        return cls.from_quaternion(Quaternion.from_eulers(eulers, order=order), dtype)
 
     @classmethod
     def look_at(
@@ -134,7 +138,7 @@ class Matrix44(Value, PyrrMatrix44):
     @overload
     def __mul__(self, other: ArrayLike) -> Any: ...
     def __mul__(self, other: Any) -> Any:
-        if not isinstance(other, SEQUENCES):
+        if not isinstance(other := components(other), SEQUENCES):
             return self._elementwise(np.multiply, self, other)
         given = numeric(other, "A Matrix44's factor")
         if given.shape == (3,):

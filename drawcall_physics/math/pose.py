@@ -10,6 +10,7 @@ from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks, transform
 from drawcall_physics.math.affine import without_shear
 from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.foreign import components
 from drawcall_physics.math.matrix44 import Matrix44, frozen_matrix
 from drawcall_physics.math.quaternion import Quaternion, frozen_quaternion
 from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Rigid, Transform, Vec
@@ -74,7 +75,7 @@ class Pose:
     def __mul__(self, other: "PoseLike") -> "Pose": ...
     def __mul__(self, other: Any) -> Any:
         if not isinstance(other, Pose):
-            if not isinstance(other, SEQUENCES):
+            if not isinstance(other := components(other), SEQUENCES):
                 return NotImplemented
             if numeric(other, "A Pose's factor").shape == (3,):
                 return self.apply(other)

@@ -4,18 +4,20 @@
 
 import math
 import struct
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, get_args, overload
 
 import numpy as np
 import pyrr
 from numpy.typing import ArrayLike, DTypeLike
 
 from drawcall_physics.errors import ValidationError
-from drawcall_physics.math import checks, transform
+from drawcall_physics.math import checks, transform, turns
 from drawcall_physics.math.affine import as_transform
 from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.foreign import components
 from drawcall_physics.math.limits import LARGEST
 from drawcall_physics.math.transform import UNTURNED, Quat, Vec
+from drawcall_physics.math.turns import EulerOrder
 from drawcall_physics.math.value import (
     FLOAT64,
     SEQUENCES,
@@ -53,7 +55,10 @@ class Quaternion(Value, PyrrQuaternion):
     xyzw: Floats
 
     def __new__(
-        cls, value: ArrayLike | None = None, *rest: float, dtype: DTypeLike | None = None
+        cls,
+        value: ArrayLike | VectorLike | None = None,
+        *rest: float,
+        dtype: DTypeLike | None = None,
     ) -> Self:
         if value is None and not rest:
             value = UNTURNED
@@ -91,11 +96,26 @@ class Quaternion(Value, PyrrQuaternion):
         return cls.from_axis_rotation(axis if angle else (1, 0, 0), angle, dtype)
 
     @classmethod
-    def from_eulers(cls, eulers: VectorLike, dtype: DTypeLike | None = None) -> Self:
-        """The turns (rad) about X, then the turned Y, then the twice-turned Z."""
-        x, y, z = checks.vector(eulers, "eulers", limit=LARGEST)
-        first_two = transform.multiply(_about((1, 0, 0), x), _about((0, 1, 0), y))
-        return cls._build(transform.multiply(first_two, _about((0, 0, 1), z)), dtype)
+    def from_eulers(
+        cls, eulers: VectorLike, dtype: DTypeLike | None = None, *, order: EulerOrder = "XYZ"
+    ) -> Self:
+        """The turns (rad) about the first axis of `order`, the turned second, then the third.
+
+        With "YXZ" they are yaw, pitch and roll.
+        """
+        angles = checks.vector(eulers, "eulers", limit=LARGEST)
+        return cls._build(turns.from_eulers(angles, _checked_order(order)), dtype)
+
+    @classmethod
+    def from_forward(cls, forward: VectorLike, up: VectorLike = (0, 1, 0)) -> Self:
+        """The rotation that takes +Z to `forward`, with +Y as near to `up` as it can be."""
+        axes = checks.direction(forward, "forward"), checks.direction(up, "up")
+        return cls._build(turns.facing(*axes))
+
+    @classmethod
+    def from_to(cls, a: VectorLike, b: VectorLike) -> Self:
+        """The shortest turn from the direction `a` to the direction `b`."""
+        return cls._build(turns.between(checks.direction(a, "a"), checks.direction(b, "b")))
 
     @classmethod
     def from_inverse_of_eulers(cls, eulers: VectorLike, dtype: DTypeLike | None = None) -> Self:
@@ -117,7 +137,7 @@ class Quaternion(Value, PyrrQuaternion):
     @overload
     def __mul__(self, other: ArrayLike) -> Any: ...
     def __mul__(self, other: Any) -> Any:
-        if not isinstance(other, SEQUENCES):
+        if not isinstance(other := components(other), SEQUENCES):
             return self._elementwise(np.multiply, self, other)
         given = numeric(other, "A Quaternion's factor")
         if given.shape == (3,):
@@ -195,6 +215,16 @@ class Quaternion(Value, PyrrQuaternion):
         axis = vector3(self._unit()[:3])
         return axis.normalized if axis.length else vector3((0.0, 0.0, -1.0))
 
+    def angle_to(self, other: VectorLike) -> float:
+        """The angle of the shortest turn from this rotation to the other, from 0 to π rad."""
+        back = transform.conjugate(self._unit())
+        x, y, z, w = transform.multiply(back, checks.rotation(other, "other"))
+        return 2 * math.atan2(math.hypot(x, y, z), abs(w))
+
+    def to_eulers(self, order: EulerOrder = "XYZ") -> Vector3:
+        """The angles (rad) that from_eulers takes. The middle one is within ±π/2."""
+        return vector3(turns.to_eulers(self._unit(), _checked_order(order)))
+
     @property
     def conjugate(self) -> "Quaternion":
         """The opposite rotation, at the same length."""
@@ -252,9 +282,11 @@ class Quaternion(Value, PyrrQuaternion):
 
 
 def _about(axis: Vec, angle: float) -> Quat:
-    half = checks.number(angle, "angle") / 2
-    sine = math.sin(half)
-    return axis[0] * sine, axis[1] * sine, axis[2] * sine, math.cos(half)
+    return turns.about(axis, checks.number(angle, "angle"))
+
+
+def _checked_order(order: EulerOrder) -> EulerOrder:
+    return checks.choice(order, "order", get_args(EulerOrder))
 
 
 def quaternion(values: Quat) -> Quaternion:

@@ -97,7 +97,7 @@ def compose(outer: Transform, inner: Transform) -> Transform:
         if turn == UNTURNED:
             return position, q, product, None
         if is_even(scale):
-            return position, multiply(q, _mirrored(turn, scale)), product, None
+            return position, multiply(q, mirrored(turn, scale)), product, None
     return (position, *factor(linear_part(outer) @ linear_part(inner), product))
 
 
@@ -113,7 +113,7 @@ def relative(outer: Transform, whole: Transform) -> Transform:
         if turn == q:
             return position, UNTURNED, quotient, None
         if is_even(scale):
-            return position, _mirrored(multiply(conjugate(q), turn), scale), quotient, None
+            return position, mirrored(multiply(conjugate(q), turn), scale), quotient, None
     return (position, *factor(np.linalg.solve(linear_part(outer), linear_part(whole)), quotient))
 
 
@@ -177,7 +177,27 @@ def quaternion_of(turn: NDArray[np.float64]) -> Quat:
     return x / norm, y / norm, z / norm, w / norm
 
 
-def _mirrored(q: Quat, scale: Vec) -> Quat:
+def signs(scale: Vec) -> Vec:
+    """The scale without its sizes."""
+    x, y, z = scale
+    return -1.0 if x < 0 else 1.0, -1.0 if y < 0 else 1.0, -1.0 if z < 0 else 1.0
+
+
+def times(a: Vec, b: Vec) -> Vec:
+    return a[0] * b[0], a[1] * b[1], a[2] * b[2]
+
+
+def is_left_handed(scale: Vec) -> bool:
+    return (scale[0] < 0) ^ (scale[1] < 0) ^ (scale[2] < 0)
+
+
+def turn_of(scale: Vec) -> Quat:
+    """The turn that the scale's signs make. Left-handed ones also reverse all three axes."""
+    x, y, z = scale[0] < 0, scale[1] < 0, scale[2] < 0
+    return UNTURNED if x == y == z else (float(y == z), float(x == z), float(x == y), 0.0)
+
+
+def mirrored(q: Quat, scale: Vec) -> Quat:
     """The rotation as it looks through the mirrors that the scale's signs make."""
     x, y, z = scale[0] < 0, scale[1] < 0, scale[2] < 0
     return -q[0] if y != z else q[0], -q[1] if x != z else q[1], -q[2] if x != y else q[2], q[3]

@@ -16,6 +16,7 @@ from pyrr.objects.base import NpProxy
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math.checks import show, wrong_type
+from drawcall_physics.math.foreign import components
 
 Floats: TypeAlias = NDArray[np.float64]
 V = TypeVar("V", bound="Value")
@@ -149,6 +150,7 @@ class Value(_Array):
 
     def __eq__(self, other: object) -> bool:
         """One bool for a whole value; numpy's own answer for a number or a stack of values."""
+        other = components(other)
         if not isinstance(other, _OPERANDS):
             return NotImplemented
         try:
@@ -170,9 +172,10 @@ class Value(_Array):
 
     def _elementwise(self, ufunc: np.ufunc, left: Any, right: Any) -> Any:
         """The operator's result, which is of this class unless it has another shape."""
-        other = right if left is self else left
-        if not isinstance(other, _OPERANDS):
-            return NotImplemented
+        if not (isinstance(left, _OPERANDS) and isinstance(right, _OPERANDS)):
+            left, right = components(left), components(right)
+            if not (isinstance(left, _OPERANDS) and isinstance(right, _OPERANDS)):
+                return NotImplemented
         result = ufunc(_plain(left), _plain(right))
         if result.shape == self.shape and result.dtype == FLOAT64:
             return result.view(type(self))
@@ -289,7 +292,7 @@ frozen: Callable[[type[V], int | tuple[int, int], np.dtype[Any], bytes], V] = np
 def numeric(value: Any, name: str, node: object = None) -> NDArray[Any]:
     """`value` as a plain array of real numbers, of any shape and range."""
     try:
-        given = _plain(value)
+        given = _plain(components(value))
     except ValueError:
         raise ValidationError(f"{name} has rows of unequal length: {show(value)}.", node) from None
     if given.dtype.kind not in "iuf":

@@ -46,7 +46,10 @@ class Vector3(Value, PyrrVector3):
     xyz: Floats
 
     def __new__(
-        cls, value: ArrayLike | None = None, *rest: float, dtype: DTypeLike | None = None
+        cls,
+        value: ArrayLike | VectorLike | None = None,
+        *rest: float,
+        dtype: DTypeLike | None = None,
     ) -> Self:
         if rest:
             return cls._build((value, *rest), dtype)

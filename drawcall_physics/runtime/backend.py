@@ -7,7 +7,7 @@ its own in its folder. The caller has checked every value, except where a method
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from struct import Struct
-from typing import Any, Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +34,10 @@ HitRecord: TypeAlias = tuple[int, bytes]
 """The owner; and a HIT_HEAD, then the point and the normal as three native doubles each."""
 HIT_HEAD = Struct("=If")
 """Which of the owner's parts, and the distance."""
-Filter: TypeAlias = tuple[tuple[int, int] | None, list[int], bool] | None
-"""A query's groups, the bodies that it skips, and whether it sees triggers."""
+PlacedMeshes: TypeAlias = Any
+Filter: TypeAlias = tuple[tuple[int, int] | None, list[int], bool, PlacedMeshes | None] | None
+"""A query's groups, the bodies that it skips, whether it sees triggers, and any meshes that a ray
+meets in place of the bodies' colliders."""
 Report: TypeAlias = tuple[list[EventRecord], list[int], int | None, list[tuple[int, str]]]
 """Events, runaway bodies, a stranded one, and grounds with the unknown surface of each."""
 FORCE, IMPULSE, TORQUE, ANGULAR_IMPULSE = range(4)
@@ -71,6 +73,10 @@ class Assembly(Protocol):
 
     def mass_properties(self) -> tuple[float, Vec, Vec, Quat]:
         """Mass, centre of mass, principal moments and principal axes."""
+
+    def volume(self) -> float: ...
+    def clearance(self, other: Self, pose: Rigid) -> float:
+        """The gap to an assembly at `pose` in this one's frame, below 0 for a depth."""
 
 
 class Decomposition(Protocol):
@@ -194,6 +200,8 @@ class Bodies(Protocol):
     def render_pose(self, id: int, alpha: float) -> Rigid: ...
     def velocity(self, id: int) -> Twist: ...
     def is_sleeping(self, id: int) -> bool: ...
+    def load(self, id: int) -> tuple[Vec, Vec] | None:
+        """The force and the torque that wait for the next step."""
 
 
 class Bulk(Protocol):
@@ -202,6 +210,9 @@ class Bulk(Protocol):
     def select(self, ids: Sequence[int]) -> Selection: ...
     def absent(self, selection: Selection) -> list[int]: ...
     def not_solver_led(self, selection: Selection) -> list[int]: ...
+    def awake_poses(self) -> Doubles:
+        """A row for each dynamic body that is awake: its id, position and quaternion."""
+
     def pose_stamp(self) -> object:
         """A value that differs whenever a body may have come, gone or moved."""
 
@@ -256,6 +267,17 @@ class QueryBackend(Protocol):
     ) -> list[HitRecord]: ...
     def closest_point(self, point: Vec, reach: float, filter: Filter) -> list[HitRecord]: ...
     def overlap(self, shape: Shape, pose: Rigid, filter: Filter) -> list[tuple[int, int]]: ...
+    def overlap_parts(
+        self, assembly: Assembly, pose: Rigid, filter: Filter
+    ) -> list[tuple[int, int]]: ...
+    def place_meshes(
+        self,
+        selection: Selection,
+        offsets: Floats,
+        meshes: Sequence[tuple[Shape, int, tuple[int, int]]],
+    ) -> PlacedMeshes:
+        """Triangle meshes, each with its body and groups, where `place_many` would put them."""
+
     def overlap_point(self, point: Vec, filter: Filter) -> list[tuple[int, int]]: ...
 
 
@@ -281,6 +303,7 @@ class SnapshotBackend(Protocol):
         """Read an exact section, without changing this engine."""
 
     def install(self, decoded: Any) -> None: ...
+    def forget_listeners(self) -> None: ...
     def take_in(self, portable: bytes) -> None:
         """Bring a newly built engine to the moment of a portable section."""
 

@@ -34,7 +34,7 @@ class Audience(dict[int, Listeners]):
         @uninterrupted
         def unsubscribe() -> None:
             remove()
-            if self:
+            if self and not self[kind].is_muted:
                 self.announce()
 
         return unsubscribe
@@ -45,6 +45,11 @@ class Audience(dict[int, Listeners]):
 
     def announce(self) -> None:
         self._registry.engine.listen(self._id, self.kinds())
+
+    def mute(self, is_muted: bool) -> None:
+        """Keep the listeners, but call none, also in the middle of a delivery."""
+        for listeners in self.values():
+            listeners.is_muted = is_muted
 
     def dismiss(self) -> None:
         """Drop every listener, also in the middle of a delivery."""

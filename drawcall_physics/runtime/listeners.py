@@ -13,6 +13,8 @@ Turns: TypeAlias = Iterator[tuple[object, Callable[[Any], object]]]
 class Listeners(dict[object, Callable[[Any], object]]):
     """Callbacks in the order of subscription, each under a token of its own."""
 
+    is_muted = False
+
     def subscribe(self, callback: Callable[[Any], object], node: object = None) -> Unsubscribe:
         if not callable(callback):
             raise checks.wrong_type(callback, "callback", "callable", node)
@@ -33,7 +35,7 @@ class Listeners(dict[object, Callable[[Any], object]]):
         """Call those that are still subscribed. With `errors`, collect what they raise."""
         for token, callback in turns:
             try:
-                if token in self:
+                if token in self and not self.is_muted:
                     callback(argument)
             except BaseException as error:
                 if errors is None:

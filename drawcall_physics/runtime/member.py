@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from threading import get_ident
+from collections.abc import Callable, Container, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
-from drawcall_physics.interruptions import HeldSignals, is_cutting_in
 from drawcall_physics.runtime.events import Audience
 from drawcall_physics.runtime.listeners import Unsubscribe
-from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.runtime.registry import Registry, registry_for
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.place import Place
+from drawcall_physics.scene.paths import label
+from drawcall_physics.scene.place import Place, Portrait
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -23,11 +22,13 @@ Record: TypeAlias = dict[str, Any]
 class Member(Place):
     """Has an id in a world. Each kind says here how it is prepared, saved, reset and ended."""
 
-    __slots__ = ("audience", "id", "prepared", "registry", "saved")
+    __slots__ = ("audience", "first_name", "id", "prepared", "registry", "saved")
 
     kind: ClassVar[str]  # its name in snapshots
     ENDS_WITH_OWNER: ClassVar[bool] = False
     UNPICKLED: ClassVar[tuple[str, ...]] = (*Place.UNPICKLED, "audience", "saved")
+    PROGRESS: ClassVar[tuple[str, ...]] = "id", "first_name"
+    LASTING: ClassVar[tuple[str, ...]] = *Place.LASTING, "id", "registry", "audience"
 
     registry: Registry
 
@@ -35,6 +36,7 @@ class Member(Place):
         Place.__init__(self, node)
         self.id = 0
         self.prepared = False
+        self.first_name = ""  # as it was prepared, for snapshots to know it by
         self.audience: Audience | None = None
         self.saved: tuple[Record, int, bytes] | None = None  # its last line, and what made that
 
@@ -57,6 +59,16 @@ class Member(Place):
         return self.audience.subscribe(kind, callback, self.node)
 
     # Its life
+
+    def attach(self) -> None:
+        """It has joined its world. Make itself known to the members that it names."""
+
+    def loosen(self) -> None:
+        """All members are unprepared again. Forget what preparing it had fixed."""
+
+    def take_up(self) -> None:
+        """It has been loaded, with all other nodes. Be prepared, as the saved engine has it."""
+        self.prepared = True
 
     def prepare(self) -> None:
         """Bring the engine up to date with this member, or raise and change nothing."""
@@ -83,23 +95,16 @@ class Member(Place):
         """Enter the new engine, as a prepared member."""
         raise NotImplementedError
 
-    def dispose(self) -> None:
-        if not self.disposed:
-            self.check_usable()
-            with HeldSignals():
-                self.release()
-        if self.registry.stepping_thread in (None, get_ident()):
-            self.registry.events.flush()
-
     def release(self) -> None:
         """Leave the world for good."""
-        self.detach()
-        self.mark_disposed()
-        self.saved = None
-        self.registry.disposed_names.append((self.id, self.label()))
+        super().release()
+        self.saved = self.registry.meshes = None
+        self.registry.disposed_names.append((self.id, label(self)))
         del self.registry.members[self.id]
         self.registry.dequeue(self)
-        if self.audience:
+        if self.audience and self in (self.registry.play or ()):
+            self.audience.mute(True)
+        elif self.audience:
             self.audience.dismiss()
 
     # Snapshots. A restore calls the last five in their order, each on all members that differ.
@@ -138,19 +143,19 @@ class Member(Place):
         if self.id and self.registry.stepping_thread is not None:
             self.registry.check_usable(self.node)
 
-    def label(self) -> str:
-        return super().label() + ("" if self.node.name or not self.id else f"#{self.id}")
-
     def creation_order(self) -> int:
         return self.id
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        self.registry.check_room(self.node)
-        twin.registry = self.registry
+    def ends_with(self, ended: Container[Place]) -> bool:
+        return True
+
+    def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
+        portrait = super().portrait_for_copy(copied, world)
+        return portrait | {"registry": registry_for(world or self.registry.world, self.node)}
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
-        self.join(original.registry)
+        self.join(self.registry)
+        self.attach()
 
 
 class WorldObject(Node):
@@ -167,16 +172,3 @@ class WorldObject(Node):
     def world(self) -> PhysicsWorld:
         """The world that it belongs to."""
         return self._drawcall.registry.world
-
-    def dispose(self) -> None:
-        """Take it out of its world and its parent, for good. A second call does nothing."""
-        member = self._drawcall
-        if is_cutting_in():
-            member.registry.postponed.append(member.dispose)
-        else:
-            member.dispose()
-
-    @property
-    def disposed(self) -> bool:
-        """Whether dispose() has been called, on this node or on what owns it."""
-        return self._drawcall.disposed

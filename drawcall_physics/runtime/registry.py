@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from threading import get_ident
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from drawcall_physics.errors import SnapshotError, StateError, UnsupportedError
 from drawcall_physics.interruptions import HeldSignals
@@ -15,7 +16,7 @@ from drawcall_physics.runtime.backend import CAPABILITIES, Backend, Engine
 from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.runtime.events import Dispatcher
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.place import top_down
+from drawcall_physics.scene.place import Place, top_down
 
 if TYPE_CHECKING:
     from drawcall_physics.runtime.member import Member
@@ -77,6 +78,7 @@ class Registry:
         self.tethered: set[int] = set()  # the characters that may have joints
         self.last_id = 0
         self.disposed = False
+        self.play: Any = None  # what begin_play has recorded
         self.engine = self.new_engine()
         self._open()
 
@@ -87,9 +89,10 @@ class Registry:
         self.push = self.engine.push  # bound once, for all bodies to share
         self.events = Dispatcher(self)
         self.drawn: Any = None  # what render_matrices has found out
+        self.meshes: Any = None  # what rays against meshes have
         self.postponed: deque[Callable[[], None]] = deque()  # disposals that came in mid-call
         self.has_new_joints = True  # since the tethered were last checked
-        self.rewinds = 0  # how often a restore has turned the ids back
+        self.rewinds = 0  # how often the ids have been turned back
         self.stepping_thread: int | None = None
         self.disposed_names: deque[tuple[int, str]] = deque(maxlen=4096)
 
@@ -98,7 +101,7 @@ class Registry:
         kept = {
             name: vars(self)[name]
             for name in ("world", "members", "stale", "tethered", "last_id", "disposed", "engine")
-        }
+        } | {"play": self.play}
         # Links between objects travel as one flat list, so that a long chain does not recurse.
         links = [(member, member.links()) for member in self.members.values()]
         return {"check": _BuildCheck(type(self.world), self.build), **kept, "links": links}
@@ -130,6 +133,19 @@ class Registry:
         for member in prepared:
             member.rebuild()
         self.unqueried.update(self.stale)
+        self.events.clear()
+        self.events.world_audience.announce()
+
+    def start_over(self, members: Iterable[Any]) -> None:
+        """Have these members, but for the disposed ones, and an engine that knows none of them."""
+        for table in self.members, self.stale, self.unqueried, self.tethered:
+            table.clear()
+        live = (member for member in members if not member.disposed)
+        for member in sorted(live, key=attrgetter("id")):
+            member.registry, self.members[member.id] = self, member
+            member.attach()
+        self.rewinds += 1
+        self.start_engine()
         self.events.clear()
         self.events.world_audience.announce()
 
@@ -188,6 +204,32 @@ class Registry:
         while self.postponed:
             self.postponed.popleft()()
 
+    def deliver_owed(self) -> None:
+        if self.stepping_thread in (None, get_ident()):
+            self.events.flush()
+
+    def roots(self) -> list[Place]:
+        """Those of the trees that hold its members, by their oldest members."""
+        seen: set[Place | None] = {None}
+        roots = []
+        for place in self.members.values():
+            while place not in seen:
+                seen.add(place)
+                if place.parent is None:
+                    roots.append(place)
+                place = place.parent
+        return cast("list[Place]", roots)
+
+    def check_own(self, places: Iterable[Any], call: str) -> None:
+        """Raise if one of these is a live member of another world."""
+        for place in places:
+            if place.creation_order() and place.registry is not self and not place.disposed:
+                raise StateError(
+                    f"it belongs to another world, so {call}() cannot record the tree that it is "
+                    "in. Give each world trees of its own.",
+                    place.node,
+                )
+
     def enqueue(self, member: Member) -> None:
         """The member is new or edited."""
         self.stale[member.id] = self.unqueried[member.id] = member
@@ -211,6 +253,9 @@ class Registry:
                     if signals.pending:
                         signals.release()
                     if id in stale:
-                        stale[id].prepare()
+                        member = stale[id]
+                        if not member.prepared:
+                            member.first_name = member.name
+                        member.prepare()
                         del stale[id]
                         self.unqueried.pop(id, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -10,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike, length
-from drawcall_physics.math.limits import MAX_SIZE
+from drawcall_physics.math.limits import LARGEST, MAX_SIZE
 from drawcall_physics.math.value import numeric
-from drawcall_physics.scene import tessellation
+from drawcall_physics.scene import mass, tessellation
+from drawcall_physics.scene.mass import MassProperties
 from drawcall_physics.scene.tessellation import Surface, immutable
 
 
@@ -46,6 +48,13 @@ class Geometry:
     def uvs(self) -> NDArray[np.float32] | None:
         """Texture coordinates of shape (N, 2), from the image's top left; None if it has none."""
         return self._surface.uvs
+
+    def get_mass_properties(self, density: float = 1000) -> MassProperties:
+        """Those of the solid that it encloses, at `density` (kg/m³). An open mesh is refused."""
+        density = checks.number(density, "density", None, 0, LARGEST)
+        if self._primitive is not None:
+            return mass.of_primitive(self._primitive, density)
+        return mass.of_mesh(self.vertices, self.indices, density)
 
     @cached_property
     def _surface(self) -> Surface:
@@ -333,6 +342,11 @@ def blocks(geometry: Geometry) -> Iterable[NDArray[Any]]:
     if isinstance(geometry, HeightFieldGeometry):
         return tessellation.field_blocks(geometry.heights, geometry.size)
     return geometry.vertices, geometry.indices
+
+
+def point_blocks(geometry: Geometry) -> Iterable[NDArray[Any]]:
+    """The vertices among its `blocks`."""
+    return takewhile(lambda block: block.dtype.kind == "f", blocks(geometry))
 
 
 def primitive_of(geometry: Geometry) -> tuple[Any, ...] | None:

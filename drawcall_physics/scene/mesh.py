@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, Self, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.node import Node, NodeOptions
 from drawcall_physics.scene.place import Place
@@ -24,6 +25,8 @@ _HEX = re.compile(r"#?([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.IGNORECASE)
 class MeshPlace(Place):
     __slots__ = ("collide", "color", "geometry", "texture")
 
+    TRAITS = *Place.TRAITS, "geometry", "color", "texture", "collide"
+
     geometry: Geometry
 
     def __init__(self, node: Any) -> None:
@@ -33,16 +36,14 @@ class MeshPlace(Place):
         self.collide = True
 
     def recipe(self) -> Any:
-        return self.geometry._primitive if self.collide else None
+        return self.geometry._primitive if self.collide and self.is_on else None
 
     def reshaped(self) -> None:
         if self.owner is not None:
             self.owner.part_changed(self, False)
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.geometry, twin.collide = self.geometry, self.collide
-        twin.color, twin.texture = self.color, self.texture
+    def outline(self) -> tuple[tuple[Any, ...], Transform]:
+        return (self.geometry,), IDENTITY
 
 
 class Mesh(Node, inner=MeshPlace):

@@ -3,31 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Never, Self, TypedDict
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Never, Self, TypedDict
 
 from drawcall_physics.attributes import Guarded, unknown_keyword
 from drawcall_physics.errors import ValidationError, printable
-from drawcall_physics.interruptions import HeldSignals, uninterrupted
-from drawcall_physics.math import checks
+from drawcall_physics.interruptions import HeldSignals, is_cutting_in, uninterrupted
+from drawcall_physics.math import checks, turns
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SCALE
 from drawcall_physics.math.matrix44 import Matrix44, frozen_matrix
 from drawcall_physics.math.pose import Pose, pose_of
 from drawcall_physics.math.quaternion import Quaternion, bound_quaternion
-from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Vec
+from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Transform, Vec
 from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3, vector3
+from drawcall_physics.scene import copying, disposal, paths
+from drawcall_physics.scene.bounds import Bounds, bounds_below
 from drawcall_physics.scene.place import Facts, Place
+from drawcall_physics.scene.rescaling import rescale
+
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
 
 
-class NodeOptions(TypedDict, total=False):
-    """The keywords that every node takes."""
+class Placement(TypedDict, total=False):
+    """The keywords that every node takes, but for `enabled`."""
 
     name: str
     position: VectorLike
     quaternion: VectorLike
     scale: float | VectorLike
     visible: bool
+
+
+class NodeOptions(Placement, total=False):
+    """The keywords that every node takes."""
+
+    enabled: bool
 
 
 _ASSIGN_LOCAL = "Assign position, quaternion or scale."
@@ -37,7 +50,8 @@ class Node(Guarded):
     """A named place in the scene graph, with children that move along with it.
 
     position (m), quaternion (xyzw) and scale are relative to the parent. `visible` is for
-    renderers, and hides the node's children too; it changes no physics.
+    renderers, and hides the node's children too; it changes no physics. `enabled` is for physics,
+    and hides nothing.
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {
@@ -50,9 +64,9 @@ class Node(Guarded):
         "render_matrix": _ASSIGN_LOCAL,
         "world_position": "Assign position, or teleport(position=...) a body.",
         "world_pose": "Assign position and quaternion, or teleport(pose) a body.",
+        "forward": "Call look_at(target).",
     }
 
-    name = ""
     # The only private name of any node. A class attribute of that name would slow every read.
     _drawcall: Place
     __place__: ClassVar[type[Place]] = Place
@@ -75,14 +89,17 @@ class Node(Guarded):
         quaternion: VectorLike = UNTURNED,
         scale: float | VectorLike = ONE,
         visible: bool = True,
+        enabled: bool = True,
         **unknown: Never,
     ) -> None:
         if unknown:
             raise unknown_keyword(type(self), next(iter(unknown)))
         if name != "":
-            self.name = checks.instance(name, "name", str)
+            self.name = name
         if visible is not True:
             self.visible = visible
+        if enabled is not True:
+            self._drawcall.set_enabled(enabled)
         if position is not ZERO or quaternion is not UNTURNED or scale is not ONE:
             self._drawcall.local = (
                 checks.vector(position, "position", self),
@@ -100,6 +117,18 @@ class Node(Guarded):
         return self.clone()
 
     @property
+    def name(self) -> str:
+        """What `find`, paths and messages call it."""
+        return self._drawcall.name
+
+    @name.setter
+    def name(self, value: str) -> None:
+        if self._drawcall.parent is None and type(value) is str:
+            self._drawcall.name = value
+        else:
+            paths.rename(self._drawcall, str(checks.instance(value, "name", str)))
+
+    @property
     def visible(self) -> bool:
         """Whether renderers draw it and the nodes below it."""
         return self._drawcall.visible
@@ -109,6 +138,31 @@ class Node(Guarded):
         if checks.flag(value, "visible", self) != self._drawcall.visible:
             self._drawcall.visible = not self._drawcall.visible
             self._drawcall.log_look(self._drawcall)
+
+    @property
+    def enabled(self) -> bool:
+        """Its own switch. It takes part in the physics only while all above it are on too."""
+        return self._drawcall.is_enabled()
+
+    def set_enabled(self, enabled: bool) -> None:
+        """Switch the physics here and below off or on. The nodes below keep their own switches."""
+        self._drawcall.set_enabled(enabled)
+
+    @property
+    def disposed(self) -> bool:
+        """Whether dispose() has ended it."""
+        return self._drawcall.disposed
+
+    def dispose(self) -> None:
+        """Take it from its parent for good, and end every body, joint and trigger here and below.
+
+        A second call does nothing.
+        """
+        registries = disposal.registries_of(self._drawcall)
+        if registries and is_cutting_in():
+            registries[0].postponed.append(partial(disposal.dispose, self._drawcall, registries))
+        else:
+            disposal.dispose(self._drawcall, registries)
 
     # Hierarchy
 
@@ -125,11 +179,17 @@ class Node(Guarded):
 
     @property
     def path(self) -> str:
-        """The names from the root down, joined by "/". An unnamed node shows its class."""
-        return "/".join(place.label() for place in reversed(list(self._drawcall.lineage())))
+        """The names from the root down, joined by "/". An unnamed node shows its class.
 
-    def add(self, *children: Node) -> Self:
-        """Make these nodes children of this one, keeping their local transforms. Returns self."""
+        After a sibling of the same name it adds its id, as in "crate#7", or else a count, "leg[1]".
+        """
+        return paths.path_of(self._drawcall)
+
+    def add(self, *children: Node, index: int | None = None) -> Self:
+        """Make these nodes children of this one, keeping their local transforms. Returns self.
+
+        They go last, or else at `index` among the other children, as in `list.insert`.
+        """
         own = self._drawcall
         own.check_usable()
         for child in children:
@@ -137,7 +197,11 @@ class Node(Guarded):
             own.check_adoptable(place)
             if place.watched:
                 place.validate(own, place.local)
-        if len(children) == 1 and place.is_loose():
+        if index is not None:
+            moved = {child._drawcall for child in children}
+            others = len(own.children) - sum(place.parent is own for place in moved)
+            index = checks.integer(index, "index", self, -others, others)
+        elif len(children) == 1 and place.is_loose():
             place.relink(own)
             return self
         with HeldSignals():
@@ -147,6 +211,8 @@ class Node(Guarded):
                     place.relink(own)
                 else:
                     place.commit(own, place.local_transform())
+            if index is not None:
+                own.reorder([child._drawcall for child in children], index)
         return self
 
     @uninterrupted
@@ -183,18 +249,27 @@ class Node(Guarded):
         return (place.node for place in self._drawcall.traverse())
 
     def find(self, name: str) -> Node | None:
-        """The first node of that name, here or below, or None."""
-        checks.instance(name, "name", str, self)
-        return next((node for node in self.traverse() if node.name == name), None)
+        """The first node of that name, here or below; else the one with that path; else None.
 
-    def clone(self) -> Self:
-        """A parentless copy of this node and all below it, in the same physics world.
+        A path is a node's `path`, or the part of it below this node.
+        """
+        place = paths.find(self._drawcall, checks.instance(name, "name", str, self))
+        return None if place is None else place.node
+
+    def clone(self, *, world: PhysicsWorld | None = None, enabled: bool | None = None) -> Self:
+        """A parentless copy of this node and all below it.
 
         Settings and current velocities are copied, listeners are not. A joint between two of its
         bodies is copied wherever it hangs. Your own attributes are copied one level deep, and
         those that hold a node of the subtree get its copy.
+
+        world: where the copy's physics goes, if not into the same world.
+        enabled: the copy's own switch. One that is off, as on a clipboard, disturbs nothing.
         """
-        clone: Self = self._drawcall.clone()
+        if world is not None and not hasattr(world, "_PROVIDER"):
+            raise checks.wrong_type(world, "world", "a PhysicsWorld", self)
+        enabled = None if enabled is None else checks.flag(enabled, "enabled", self)
+        clone: Self = copying.clone(self._drawcall, world, enabled)
         return clone
 
     # Transform
@@ -229,9 +304,14 @@ class Node(Guarded):
 
     @scale.setter
     def scale(self, value: float | VectorLike) -> None:
-        self._drawcall.check_usable()
-        position, quaternion, _, _ = self._drawcall.local_transform()
-        self._drawcall.move((position, quaternion, _checked_scale(value, self), None))
+        place = self._drawcall
+        place.check_detachable()
+        position, quaternion, _, _ = place.local_transform()
+        local = position, quaternion, _checked_scale(value, self), None
+        if place.watched and local[2:] != place.local[2:]:
+            rescale(place, local)
+        else:
+            place.move(local)
 
     @property
     def matrix(self) -> Matrix44:
@@ -259,6 +339,37 @@ class Node(Guarded):
     def world_pose(self) -> Pose:
         """The node's position and rotation in world space, without its scale."""
         return pose_of(self._drawcall.world_transform()[:2])
+
+    @property
+    def forward(self) -> Vector3:
+        """The unit vector that it faces, in world axes: its +Z, or the +X of a Z-up car."""
+        _, quaternion, scale, shear = self._drawcall.invertible_world()
+        way = tf.apply((ZERO, quaternion, scale, shear), self._drawcall.forward_and_up()[0])
+        return frozen_vector3(vector3(way).normalized.tolist())
+
+    def look_at(self, target: VectorLike, up: VectorLike = (0, 1, 0)) -> None:
+        """Turn it so that `forward` points at a world point (m), with its top nearest to `up`.
+
+        A body that the solver leads is teleported.
+        """
+        place = self._drawcall
+        place.check_usable()
+        target, up = checks.vector(target, "target", self), checks.direction(up, "up", self)
+        way = vector3(target) - place.world_transform()[0]
+        if not way.any():
+            raise ValidationError(f"it is at the target {target}. Name another point.", self)
+        parent: Transform = IDENTITY if place.parent is None else place.parent.invertible_world()
+        above = ZERO, *parent[1:]
+        wanted = (vector3(tf.unapply(above, one)).normalized.tolist() for one in (way.tolist(), up))
+        own = (tf.times(one, tf.signs(place.local[2])) for one in place.forward_and_up())
+        place.turn_to(tf.multiply(turns.facing(*wanted), tf.conjugate(turns.facing(*own))))
+
+    def get_bounds(self) -> Bounds | None:
+        """The tight world box around the meshes and colliders here and below, or None without any.
+
+        Hidden and disabled ones count too. A plane makes it endless.
+        """
+        return bounds_below(self._drawcall)
 
     def local_to_world(self, point: VectorLike) -> Vector3:
         """A point of the node's frame, in world space."""

@@ -7,27 +7,40 @@ Physics plugs in through a few attributes and hooks:
 - A *pinned* node refuses any edit that would change its world scale.
 - A *driven* node has its pose held by someone else, who is asked on every read.
 - An *anchor* is drawn between its last two poses, and takes the nodes below it along.
+- A *suspended* node is below one that is switched off.
 """
 
 from __future__ import annotations
 
-import copy
 import itertools
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from types import MappingProxyType
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
 
 from drawcall_physics.errors import StateError, ValidationError
-from drawcall_physics.interruptions import uninterrupted
+from drawcall_physics.interruptions import HeldSignals, uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_SCALE
-from drawcall_physics.math.transform import IDENTITY, Transform, compose, relative, same_scale
+from drawcall_physics.math.transform import (
+    IDENTITY,
+    Quat,
+    Transform,
+    Vec,
+    compose,
+    relative,
+    same_scale,
+)
+from drawcall_physics.math.turns import Y, Z
+from drawcall_physics.scene.paths import Namesakes
 
 _NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
 _Place = TypeVar("_Place", bound="Place")
+
+Portrait: TypeAlias = dict[str, Any]
+"""The attributes that make a blank place into a new node like another, but for its parent."""
 
 
 class EditLog(set["weakref.ref[Place]"]):
@@ -74,14 +87,21 @@ class Place:
 
     __slots__ = (
         "__weakref__", "cached_world", "children", "disposed", "driven", "edit_logs", "has_nested",
-        "is_anchor", "local", "look_logs", "node", "owner", "parent", "pinned", "solver_led",
-        "visible", "watched",
+        "is_anchor", "is_on", "local", "look_logs", "name", "namesakes", "node", "owner", "parent",
+        "pinned", "solver_led", "suspended", "visible", "watched",
     )  # fmt: skip
 
     IS_OWNER: ClassVar[bool] = False
     UNPICKLED: ClassVar[tuple[str, ...]] = (
         *("__weakref__", "parent", "children", "owner", "cached_world", "edit_logs", "look_logs"),
+        "namesakes",
     )
+    # What a node is: all that clones, plays and saved worlds carry. The values are immutable, and
+    # the names are part of the format of saved worlds.
+    TRAITS: ClassVar[tuple[str, ...]] = "name", "local", "visible", "is_on", "disposed"
+    LINKS: ClassVar[tuple[str, ...]] = ()  # the traits that hold a place, or a tuple of them
+    PROGRESS: ClassVar[tuple[str, ...]] = ()  # what a saved world needs besides, to go on exactly
+    LASTING: ClassVar[tuple[str, ...]] = "edit_logs", "look_logs"  # what the end of a play leaves
 
     def __init__(self, node: Any) -> None:
         self.node = node
@@ -91,8 +111,11 @@ class Place:
         self.local = IDENTITY
         self.cached_world: Transform | None = None  # if all above have one, and none is driven
         self.pinned: Transform | None = None
+        self.name = ""
+        self.namesakes: Namesakes | None = None  # its children by name, once a path is asked for
         self.visible = True
-        self.disposed = self.watched = self.driven = self.is_anchor = False
+        self.is_on = True  # the switch of a kind that has none among its settings
+        self.disposed = self.watched = self.driven = self.is_anchor = self.suspended = False
         self.has_nested = False  # whether this owner has ever had another below it
         self.solver_led = False  # whether it stays put when what lies above it moves
         self.edit_logs: tuple[weakref.ref[EditLog], ...] = ()
@@ -151,10 +174,30 @@ class Place:
     def position_assigned(self) -> None:
         pass
 
-    def label(self) -> str:
-        return str(self.node.name) or type(self.node).__name__
+    def is_enabled(self) -> bool:
+        """Its own switch."""
+        return self.is_on
+
+    def has_plain_switch(self) -> bool:
+        """Whether set_enabled() changes `is_on`."""
+        return type(self).set_enabled is Place.set_enabled and not self.disposed
+
+    def suspension_changed(self) -> None:
+        pass
+
+    def outline(self) -> tuple[tuple[Any, ...], Transform] | None:
+        """The form of its own shape, if it has one, and where that is in its frame."""
+
+    def forward_and_up(self) -> tuple[Vec, Vec]:
+        """In its own frame."""
+        return Z, Y
+
+    def turn_to(self, local: Quat) -> None:
+        """Take on this local rotation, whoever owns the pose."""
+        self.node.quaternion = local
 
     def creation_order(self) -> int:
+        """The id of a body, joint or trigger, which also has a `registry`; else 0."""
         return 0
 
     def facts(self) -> Facts:
@@ -162,10 +205,30 @@ class Place:
         self.check_usable()
         return Facts(self.local_transform(), self.world_transform(), self.owner and self.owner.node)
 
-    def copy_to(self, twin: Self) -> None:
-        """Give a new, unconnected twin what a clone keeps. Raising here leaves nothing behind."""
+    def portrait(self) -> Portrait:
+        """As it is now. A kind whose state is in the engine adds what starts it from there."""
+        return {name: getattr(self, name) for name in self.TRAITS}
+
+    def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
+        """The same for a clone, in that world if one is given. Raises if there can be none."""
         self.check_usable()
-        twin.local, twin.visible = self.local_transform(), self.visible
+        return self.portrait() | {"local": self.local_transform()}
+
+    def start_over(self) -> None:
+        """Become blank."""
+        kept = [getattr(self, name) for name in self.LASTING]
+        type(self).__init__(self, self.node)
+        for name, value in zip(self.LASTING, kept, strict=True):
+            setattr(self, name, value)
+
+    def release(self) -> None:
+        """Leave its parent, for good."""
+        self.detach()
+        self.mark_disposed()
+
+    def ends_with(self, ended: Container[Place]) -> bool:
+        """Whether it is disposed along with a node above it. `ended` has those that are."""
+        return False
 
     def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
         """The nodes, anywhere, that must be copied too when it is among these."""
@@ -201,6 +264,10 @@ class Place:
         self.pinned = None
 
     # Reading
+
+    def acts(self) -> bool:
+        """Whether it and all above it are switched on."""
+        return not self.suspended and self.is_enabled()
 
     def world_transform(self) -> Transform:
         world = self.cached_world
@@ -265,8 +332,8 @@ class Place:
             sheared = " with shear" if world[3] else ""
             raise StateError(
                 f"its world scale ({was}) was baked in when it was prepared, and this edit would "
-                f"make it ({wanted}){sheared}. Dispose it and build a new one, or use attach(), "
-                "which keeps the world scale.",
+                f"make it ({wanted}){sheared}. Assign its own scale, or use attach(), which keeps "
+                "the world scale.",
                 self.node,
             )
 
@@ -295,6 +362,11 @@ class Place:
             follower.after_move(jump)
 
     def relink(self, parent: Place | None) -> None:
+        if self.suspended != (parent is not None and (parent.suspended or not parent.is_enabled())):
+            with HeldSignals():
+                changed = _resuspend([self], not self.suspended)
+                self.relink(parent)
+                return _tell_suspended(changed)
         # Word goes out first, so that for a new leaf or body the change itself is one stroke.
         old, new = self.owner, parent and (parent if parent.IS_OWNER else parent.owner)
         if self.look_logs:
@@ -311,6 +383,8 @@ class Place:
         elif new is not None:
             new.has_nested = True
         if self.parent is not None:
+            if self.parent.namesakes is not None:
+                self.parent.namesakes.strike(self)
             del self.parent.children[self]
         self.parent, self.owner = parent, new
         if parent is not None:
@@ -318,7 +392,7 @@ class Place:
                 parent.children = {}
             parent.children[self] = None
         if new is old or not (self.watched or self.children):
-            return
+            return None
         stack = [self]
         while stack:
             node = stack.pop()
@@ -329,6 +403,43 @@ class Place:
                 stack += node.children
             elif new is not None:
                 new.has_nested = True
+        return None
+
+    def hang(self, parent: Place) -> None:
+        """Put a blank place below one that hangs already."""
+        self.parent = parent
+        self.owner = owner = parent if parent.IS_OWNER else parent.owner
+        self.suspended = parent.suspended or not parent.is_enabled()
+        if parent.children is _NO_CHILDREN:
+            parent.children = {}
+        parent.children[self] = None
+        if self.IS_OWNER and owner is not None:
+            owner.has_nested = True
+
+    def reorder(self, children: Iterable[Place], index: int) -> None:
+        """Move some of its children, so that the first of them is at `index`."""
+        moved = dict.fromkeys(children)
+        others = [child for child in self.children if child not in moved]
+        self.children = dict.fromkeys([*others[:index], *moved, *others[index:]])
+        self.namesakes = None
+        for child in moved:
+            self.log_look(child)
+            if child.owner is not None and not child.IS_OWNER:
+                child.owner.part_changed(child, False)
+
+    @uninterrupted
+    def set_enabled(self, enabled: bool) -> None:
+        self.check_usable()
+        if checks.flag(enabled, "enabled", self.node) != self.is_on:
+            self.is_on = bool(enabled)
+            if self.owner is not None:
+                self.owner.part_changed(self, False)
+            self.pass_switch_on()
+
+    def pass_switch_on(self) -> None:
+        """It has been switched on or off, which all below it must follow."""
+        self.log_look(self)
+        _tell_suspended(_resuspend(self.children, not self.acts()))
 
     def followers(self) -> Iterator[Place]:
         """The watched owners that move with this node, from the top down."""
@@ -385,22 +496,6 @@ class Place:
             place = stack.pop()
             yield place
             stack += reversed(place.children)
-
-    @uninterrupted
-    def clone(self) -> Any:
-        """The node of a parentless copy of this place and all below it."""
-        twins = {place: _twin(place) for place in self.traverse()}
-        for companion in [other for place in twins for other in place.companions(twins)]:
-            twins[companion] = twins.get(companion) or _twin(companion)
-        nodes = {id(place.node): twin.node for place, twin in twins.items()}
-        for place, twin in twins.items():
-            if place is not self and place.parent in twins:
-                twin.relink(twins[place.parent])
-            for key, value in vars(twin.node).items():
-                vars(twin.node)[key] = nodes.get(id(value), value)
-        for place in sorted(twins, key=lambda place: place.creation_order()):
-            twins[place].finish_clone(place, twins)
-        return twins[self].node
 
     def lineage(self) -> Iterator[Place]:
         node: Place | None = self
@@ -471,19 +566,25 @@ def top_down(places: Iterable[_Place]) -> list[_Place]:
     return sorted(places, key=depth)
 
 
-def _twin(place: Place) -> Place:
-    node: Any = object.__new__(type(place.node))
-    for key, value in vars(place.node).items():
-        vars(node)[key] = copy.copy(value) if type(value) in (dict, list, set) else value
-    twin = node._drawcall = type(place)(node)
-    place.copy_to(twin)
-    return twin
-
-
 @cache
 def _pickled(kind: type, left_out: tuple[str, ...]) -> list[str]:
     slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
     return [name for name in slots if name not in left_out]
+
+
+def _resuspend(tops: Iterable[Place], suspended: bool) -> list[Place]:
+    """Set whether these are suspended, and follow that down. Returns the places that changed."""
+    changed = [top for top in tops if top.suspended != suspended]
+    for place in changed:
+        place.suspended = suspended
+        if place.is_enabled():
+            changed += place.children
+    return changed
+
+
+def _tell_suspended(places: list[Place]) -> None:
+    for place in places:
+        place.suspension_changed()
 
 
 def _owner_below(parent: Place | None) -> Any:

@@ -1,18 +1,18 @@
 """The nodes that give a body or a trigger its shape."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, Unpack, get_args
+from collections.abc import Container, Mapping
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Unpack, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.errors import ValidationError
-from drawcall_physics.interruptions import is_cutting_in, uninterrupted
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SIZE, MIN_SIZE
-from drawcall_physics.math.transform import Transform
+from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.settings import Flag, amended
 from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry
@@ -24,6 +24,7 @@ from drawcall_physics.shapes.material import (
     MaterialSetting,
     PhysicsMaterial,
 )
+from drawcall_physics.state.codec import stored_as
 
 Approximation: TypeAlias = Literal["auto", "convex_hull", "convex_decomposition", "trimesh"]
 Form: TypeAlias = tuple[Any, ...]
@@ -39,6 +40,7 @@ class ColliderOptions(NodeOptions, total=False):
     collision_groups: CollisionGroups | None
 
 
+@stored_as("collider settings")
 class ColliderSettings(NamedTuple):
     material: MaterialSetting = None
     collision_groups: GroupsSetting = None
@@ -50,6 +52,8 @@ _DEFAULTS = ColliderSettings()
 
 class ColliderPlace(Place):
     __slots__ = ("form", "settings")
+
+    TRAITS = *Place.TRAITS, "form", "settings"
 
     def __init__(self, node: Any) -> None:
         Place.__init__(self, node)
@@ -71,11 +75,19 @@ class ColliderPlace(Place):
             self.owner.part_changed(self, False)
         self.form = form
 
+    def is_enabled(self) -> bool:
+        return self.settings.enabled
+
     @uninterrupted
-    def dispose(self) -> None:
-        if not self.disposed:
-            self.detach()
-            self.mark_disposed()
+    def set_enabled(self, enabled: bool) -> None:
+        self.set(enabled=enabled)
+        self.pass_switch_on()
+
+    def outline(self) -> tuple[Form, Transform]:
+        return self.form, IDENTITY
+
+    def ends_with(self, ended: Container[Place]) -> bool:
+        return self.owner not in ended  # those of a disposed owner may be used again
 
     def validate_place(self, above: Transform, world: Transform, owner: Any) -> None:
         if owner is not None:
@@ -85,15 +97,13 @@ class ColliderPlace(Place):
         if self.owner is None:
             self.pinned = None
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.form, twin.settings = self.form, self.settings
-
 
 class Collider(Node, inner=ColliderPlace):
     """A shape that belongs to the nearest body or trigger above it. Several make a compound.
 
     material, collision_groups: if given, each replaces the owner's as a whole.
+
+    A disabled one touches nothing and weighs nothing.
     """
 
     _drawcall: ColliderPlace
@@ -122,11 +132,6 @@ class Collider(Node, inner=ColliderPlace):
         """Its own groups, or None if it uses its owner's."""
         return self._drawcall.settings.collision_groups
 
-    @property
-    def enabled(self) -> bool:
-        """Whether it collides and has mass."""
-        return self._drawcall.settings.enabled
-
     def set_material(self, material: PhysicsMaterial | None) -> None:
         """Give it a material of its own; None returns to its body's."""
         self._drawcall.set(material=material)
@@ -134,23 +139,6 @@ class Collider(Node, inner=ColliderPlace):
     def set_collision_groups(self, collision_groups: CollisionGroups | None) -> None:
         """Give it groups of its own; None returns to its owner's."""
         self._drawcall.set(collision_groups=collision_groups)
-
-    def set_enabled(self, enabled: bool) -> None:
-        """A disabled collider touches nothing and weighs nothing."""
-        self._drawcall.set(enabled=enabled)
-
-    def dispose(self) -> None:
-        """Take it from its owner for good. A second call does nothing."""
-        place = self._drawcall
-        if place.owner is not None and is_cutting_in():
-            place.owner.registry.postponed.append(place.dispose)
-        else:
-            place.dispose()
-
-    @property
-    def disposed(self) -> bool:
-        """Whether dispose() has been called, on this node or on what owns it."""
-        return self._drawcall.disposed
 
 
 class BoxCollider(Collider):

@@ -4,10 +4,11 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from itertools import repeat
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from drawcall_physics.errors import ValidationError
+from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_SIZE
 from drawcall_physics.math.transform import (
@@ -19,6 +20,7 @@ from drawcall_physics.math.transform import (
     Transform,
     compose,
     relative,
+    same_scale,
 )
 from drawcall_physics.runtime.backend import Assembly
 from drawcall_physics.runtime.member import Member, Record
@@ -34,6 +36,7 @@ from drawcall_physics.shapes.material import (
     masks,
 )
 from drawcall_physics.state.codec import alike, given
+from drawcall_physics.state.switches import switched_off, switches
 
 
 class Part(NamedTuple):
@@ -82,6 +85,8 @@ class ColliderOwner(Member):
 
     IS_OWNER = True
     UNPICKLED: ClassVar[tuple[str, ...]] = (*Member.UNPICKLED, "perches")
+    TRAITS: ClassVar[tuple[str, ...]] = *Member.TRAITS, "settings"
+    PROGRESS: ClassVar[tuple[str, ...]] = *Member.PROGRESS, "pinned", "driven"
 
     settings: Any
 
@@ -116,7 +121,10 @@ class ColliderOwner(Member):
         """The world scale and shear, without position and rotation."""
         if self.pinned is not None:
             return self.pinned
-        _, _, scale, shear = self.world_transform()
+        return self.scale_of(self.world_transform())
+
+    def scale_of(self, world: Transform) -> Transform:
+        _, _, scale, shear = world
         if scale == ONE and shear is None:
             return IDENTITY
         check_scale(scale, self.node)
@@ -133,15 +141,21 @@ class ColliderOwner(Member):
             if node.IS_OWNER:
                 continue
             placed = compose(above, node.local)
+            if not (node.watched or self.has_on(node)):
+                node.watch()  # it makes no part, but a snapshot holds its place
             if isinstance(node, ColliderPlace):
-                if not node.settings.enabled:
-                    node.watch()  # it makes no part, but a snapshot holds its place
                 colliders.append((node, placed))
             elif isinstance(node, MeshPlace) and node.collide:
                 meshes.append((node, placed))
             if node.children:
                 stack += [(child, placed) for child in reversed(node.children)]
         return colliders, meshes
+
+    def has_on(self, part: Place) -> bool:
+        """Whether a node that it owns is switched on, and all between the two."""
+        while part.suspended and part.parent is not self and part.is_enabled():
+            part = part.parent
+        return part.is_enabled()
 
     def part(
         self,
@@ -177,7 +191,7 @@ class ColliderOwner(Member):
         if self.fitted is not None:
             self.unpin(self.fitted)
             self.saved = None  # it would keep the old geometries alive
-        self.fitted, self.pinned = description, description.world_scale
+        self.fitted, self.pinned = description, self.pinned or description.world_scale
         nodes, _, parts, _, _ = description
         for index, node in enumerate(nodes):
             node._drawcall.pinned = parts[index][0]
@@ -213,6 +227,41 @@ class ColliderOwner(Member):
     def check_nested(self) -> None:
         """Raise if a body or trigger hangs where this one cannot carry it."""
 
+    def scale_after(
+        self, top: Place, local: Transform, above: Transform, world: Transform
+    ) -> Transform | None:
+        """Its world scale if `top` took `local`, which puts it at `world`. None if unprepared."""
+        self.registry.check_thread(self.node)
+        if self.pinned is None:
+            return None
+        scale = self.pinned if same_scale(self.pinned, world) else self.scale_of(world)
+        if self.solver_led and scale is not self.pinned and top is not self:
+            raise StateError(
+                f"the solver owns its pose, so the scale of {top.node.path} above it cannot "
+                "change. Scale the body itself, or do this before it is prepared.",
+                self.node,
+            )
+        self.check_place(above, world, self.owner)
+        try:
+            self.sound_description()
+        except ValidationError:  # it is half built, and this may be part of the mending
+            return scale
+        old, top.local = top.local, local
+        try:
+            self.check_sound(self.describe(scale))
+        finally:
+            top.local = old
+        return scale
+
+    def take_scale(self, scale: Transform) -> None:
+        self.outdate()
+        self.pinned = scale
+        self.forget_world()
+        self.log_edit()
+
+    def after_rescale(self) -> None:
+        """All that was scaled along with it is in its place."""
+
     def owner_changed(self) -> None:
         pass
 
@@ -230,16 +279,22 @@ class ColliderOwner(Member):
         self.described = self.fitted = self.pinned = None
         self.prepared = False
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.settings = self.settings
+    def take_up(self) -> None:
+        self.pinned = IDENTITY if self.pinned == IDENTITY else self.pinned  # for the quick ways
+        self.pin(self.description())
+        self.prepared = True
 
-    def acts(self) -> bool:
-        return bool(self.settings.enabled)
+    def is_enabled(self) -> bool:
+        return self.settings.enabled  # type: ignore[no-any-return]
+
+    def check_sound(self, description: Description) -> None:
+        """Raise unless it can be made of that. Queries do not ask this."""
 
     def sound_description(self) -> Description:
-        """The description, if this owner can be made of it. Queries do not ask that."""
-        return self.description()
+        description = self.described or self.description()
+        if not description.sound and description is not self.fitted:
+            self.check_sound(description)
+        return description
 
     def unscaled_form(self, node: Any, part: Part) -> Form:
         return chosen_form(node._drawcall.form, self.is_solid())
@@ -273,28 +328,42 @@ class ColliderOwner(Member):
 
     def record(self, state: Record) -> Record:
         colliders = [given(collider.settings) for collider, _ in self.find_shapes(IDENTITY)[0]]
-        shapes = {"shapes": self.stored_shapes()}
-        return state | shapes | ({"colliders": colliders} if any(colliders) else {})
+        record = state | {"shapes": self.stored_shapes()}
+        if any(colliders):
+            record["colliders"] = colliders
+        if any(off := [switched_off(place, self) for place, _, _ in self.shapes(IDENTITY)]):
+            record["parts_off"] = off
+        return record
 
     def stored_carrier(self, record: Record) -> int:
         """The id of the body that it will hang below after a restore, or 0."""
         carrier: int | None = record.get("carrier", 0)
         return self.carrier_id() if carrier is None else carrier
 
+    def shapes(self, world_scale: Transform) -> list[tuple[Place, Form, Transform]]:
+        """The nodes that give it shape, each with its form and place, whether it is on or not."""
+        colliders, meshes = self.find_shapes(world_scale)
+        if not colliders and (mode := getattr(self.settings, "colliders", False)):
+            return [(mesh, (mode, mesh.geometry), at) for mesh, at in meshes]
+        return [(collider, collider.form, at) for collider, at in colliders]
+
     def stored_shapes(self) -> list[Any]:
         """Its scale, and each collider's form and place, whatever the settings make of them."""
         world_scale = self.world_scale()
-        colliders, meshes = self.find_shapes(world_scale)
-        placed: list[tuple[Form, Transform]] = [(one.form, at) for one, at in colliders]
-        if not colliders and (mode := getattr(self.settings, "colliders", False)):
-            placed = [((mode, mesh.geometry), at) for mesh, at in meshes]
-        forms = [(tuple(map(_digest, form)), at) for form, at in placed]
+        forms = [(tuple(map(_digest, form)), at) for _, form, at in self.shapes(world_scale)]
         return [world_scale[2:], *((form, None if at == IDENTITY else at) for form, at in forms)]
+
+    def stored_switches(self, record: Record) -> dict[Place, bool] | None:
+        """Those of the plain nodes from its shapes up, or None if its tree cannot have them."""
+        shapes = [place for place, _, _ in self.shapes(IDENTITY)]
+        return switches(zip(shapes, record.get("parts_off") or repeat(()), strict=False), self)
 
     def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
         try:
             if not alike(*map(_less_defaults, (self.stored_shapes(), record["shapes"]))):
                 return "its colliders differ from the snapshot's"
+            if self.stored_switches(record) is None:
+                return "the groups around its colliders differ from the snapshot's"
             if self.stored_carrier(record) == self.carrier_id():
                 self.check_restorable(record, self.owner and final(self.owner))
         except ValidationError as error:
@@ -333,6 +402,10 @@ class ColliderOwner(Member):
         for collider, fields in zip(colliders, saved, strict=True):
             if collider.settings != (restored := ColliderSettings(**fields)):
                 collider.settings, self.described = restored, None
+                collider.pass_switch_on()
+        for place, is_on in (self.stored_switches(record) or {}).items():
+            if place.is_on != is_on:
+                place.set_enabled(is_on)
         for collider, (form, _) in zip(colliders, record["shapes"][1:], strict=False):
             if collider.form[0] != form[0]:  # they are the two defaults
                 collider.form, self.described = (form[0], *collider.form[1:]), None

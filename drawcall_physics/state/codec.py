@@ -12,7 +12,7 @@ _Class = TypeVar("_Class", bound=type)
 
 
 def stored_as(name: str) -> Callable[[_Class], _Class]:
-    """Lets settings hold this dataclass. The name is part of the format."""
+    """Lets snapshots and saved worlds hold this class. The name is part of their formats."""
 
     def register(kind: _Class) -> _Class:
         CLASSES[name], NAMES[kind] = kind, name

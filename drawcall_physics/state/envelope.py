@@ -1,13 +1,12 @@
-"""The outer layout of a snapshot. docs/snapshot-format.md describes it."""
+"""The outer layout of a snapshot and of a saved world. docs/snapshot-format.md describes it."""
 
 import struct
+from mmap import mmap
 from typing import NamedTuple
 
-from drawcall_physics.errors import SnapshotError
+from drawcall_physics.errors import FormatError, PhysicsError, SnapshotError
 from drawcall_physics.runtime.backend import SnapshotBackend
 
-_MAGIC = b"DRAWCALL"
-_VERSION = 2
 _HEADER = struct.Struct("<8sI")
 _LENGTH = struct.Struct("<Q")
 _CHECKSUM_SIZE = 4
@@ -23,34 +22,55 @@ class Sections(NamedTuple):
     version: int
 
 
-def seal(engine: SnapshotBackend, world: bytes, objects: bytes) -> bytes:
-    """A snapshot of our two sections, followed by the engine's two and the checksum."""
-    head = (_LENGTH.pack(len(world)), world, _LENGTH.pack(len(objects)), objects)
-    return engine.save(b"".join((_HEADER.pack(_MAGIC, _VERSION), *head)))
+class Envelope(NamedTuple):
+    magic: bytes
+    version: int
+    noun: str
+    error: type[PhysicsError]
+    source: str  # where one comes from
 
+    def seal(self, engine: SnapshotBackend, world: bytes, *objects: bytes | memoryview) -> bytes:
+        """Our two sections, followed by the engine's two and the checksum."""
+        head = _HEADER.pack(self.magic, self.version), _LENGTH.pack(len(world)), world
+        return engine.save(b"".join((*head, _LENGTH.pack(sum(map(len, objects))), *objects)))
 
-def unseal(engine: SnapshotBackend, data: bytes) -> Sections:
-    """The sections of a snapshot that is whole, and of a format that we know."""
-    if not data.startswith(_MAGIC):
-        raise SnapshotError("this is not a snapshot. Pass the bytes that snapshot() returned.")
-    if len(data) < _HEADER.size + _CHECKSUM_SIZE or not engine.is_intact(data):
-        raise damaged("its checksum does not match")
-    _, version = _HEADER.unpack_from(data)
-    if version > _VERSION:
-        raise SnapshotError(
-            f"this snapshot has format version {version}, and this release reads up to "
-            f"{_VERSION}. Upgrade drawcall-physics."
+    def check_start(self, start: bytes) -> None:
+        """Raise unless data that starts like this is of this kind."""
+        if not start.startswith(self.magic):
+            known = (kind.noun for kind in (SNAPSHOT, SAVED_WORLD) if start.startswith(kind.magic))
+            what = "".join(f", but a {noun}" for noun in known)
+            raise self.error(f"this is not a {self.noun}{what}. Pass {self.source}.")
+
+    def sections(self, data: bytes | mmap) -> Sections:
+        """Reads only their lengths. Every version has this layout."""
+        self.check_start(data[: len(self.magic)])
+        sections, end = [], _HEADER.size
+        for _ in range(4):
+            start = end + _LENGTH.size
+            end = start + int.from_bytes(data[end:start], "little")
+            sections.append(slice(start, end))
+        if end != len(data) - _CHECKSUM_SIZE:
+            raise self.damaged("its sections do not add up")
+        world, objects, motion, exact = sections
+        return Sections(world, objects, motion, exact, _HEADER.unpack_from(data)[1])
+
+    def unseal(self, engine: SnapshotBackend, data: bytes) -> Sections:
+        """The sections of one that is whole, and of a version that we know."""
+        sections = self.sections(data)
+        if not engine.is_intact(data):
+            raise self.damaged("its checksum does not match")
+        if sections.version > self.version:
+            raise self.error(
+                f"this {self.noun} has format version {sections.version}, and this release reads "
+                f"up to {self.version}. Upgrade drawcall-physics."
+            )
+        return sections
+
+    def damaged(self, reason: str) -> PhysicsError:
+        return self.error(
+            f"this {self.noun} is truncated or damaged: {reason}. Use an intact copy."
         )
-    sections, end = [], _HEADER.size
-    for _ in range(4):
-        start = end + _LENGTH.size
-        end = start + int.from_bytes(data[end:start], "little")
-        sections.append(slice(start, end))
-    if end != len(data) - _CHECKSUM_SIZE:
-        raise damaged("its sections do not add up")
-    world, objects, motion, exact = sections
-    return Sections(world, objects, motion, exact, version)
 
 
-def damaged(reason: str) -> SnapshotError:
-    return SnapshotError(f"this snapshot is truncated or damaged: {reason}. Use an intact copy.")
+SNAPSHOT = Envelope(b"DRAWCALL", 2, "snapshot", SnapshotError, "the bytes that snapshot() returned")
+SAVED_WORLD = Envelope(b"DRAWSAVE", 1, "saved world", FormatError, "a file that world.save() wrote")

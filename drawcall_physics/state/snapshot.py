@@ -9,9 +9,10 @@ from drawcall_physics.runtime.backend import SnapshotBackend
 from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.place import top_down
-from drawcall_physics.state import envelope
 from drawcall_physics.state.codec import given
+from drawcall_physics.state.envelope import SNAPSHOT
 from drawcall_physics.state.lines import decode, encode
+from drawcall_physics.state.switches import restore_switches, switched_off
 
 
 def take(registry: Registry, world: Record) -> bytes:
@@ -19,12 +20,16 @@ def take(registry: Registry, world: Record) -> bytes:
     engine = registry.engine_as(SnapshotBackend)
     world = world | {"build": registry.build, "last_id": registry.last_id}
     head = encode(world | {"owed": registry.events.owed()} if registry.events.queue else world)
-    return envelope.seal(engine, head, b"\n".join(map(_line_of, registry.members.values())))
+    return SNAPSHOT.seal(engine, head, b"\n".join(map(_line_of, registry.members.values())))
 
 
 def _line_of(member: Member) -> bytes:
     """The record of a prepared member. It is encoded anew only when its state has changed."""
     state, saved = member.state(), member.saved
+    if member.first_name:
+        state["name"] = member.first_name
+    if member.suspended:
+        state["off"] = switched_off(member)
     listens = member.audience.kinds() if member.audience else 0
     if saved is None or saved[0] != state or saved[1] != listens:
         record = {"id": member.id, "kind": member.kind}
@@ -42,7 +47,7 @@ class Restoration:
         """`fixed` has the world's options that a snapshot must share."""
         self._registry = registry
         engine = registry.engine_as(SnapshotBackend)
-        sections = envelope.unseal(engine, data)
+        sections = SNAPSHOT.unseal(engine, data)
         with _reading():
             self.world: Record = decode(data[sections.world])
             if sections.version == 1 and fixed["solver_iterations"] is None:
@@ -57,7 +62,8 @@ class Restoration:
                     )
             self.exact = self.world["build"] == registry.build
             self._compare(
-                data[sections.objects], {"carrier": None} if sections.version == 1 else {}
+                data[sections.objects],
+                {"carrier": None, "name": None} if sections.version == 1 else {},
             )
             self._motion = data[sections.motion]
             if self.exact:
@@ -100,7 +106,8 @@ class Restoration:
             if record["kind"] != member.kind:
                 problem = f"the snapshot has a {record['kind']} under its id, not a {member.kind}"
             else:
-                problem = member.mismatch(record, self._final_record)
+                problems = _misnaming(member, record), member.mismatch(record, self._final_record)
+                problem = ", and ".join(filter(None, problems))
             if problem:
                 raise SnapshotError(
                     f"{problem}. Build the scene in the same way and order, and switch things with "
@@ -115,9 +122,17 @@ class Restoration:
         record: Record = self._records.get(member.id) or decode(_line_of(member))
         return record
 
+    def _stored_off(self, member: Member) -> tuple[int, ...]:
+        is_changed = member.registry is self._registry and member.id in self._records
+        return self._records[member.id].get("off", ()) if is_changed else switched_off(member)
+
     def apply(self) -> None:
         registry = self._registry
         owed = registry.events.revived(self.world.get("owed", ()))
+        # What the restored engine will take to be below a node that is off.
+        suspended = {member for member in registry.members.values() if member.suspended}
+        suspended.difference_update(self._changed)
+        suspended.update(one for one in self._changed if "off" in self._records[one.id])
         for member in self._changed:
             member.make_way(self._records[member.id])
         for member in self._changed:
@@ -130,7 +145,9 @@ class Restoration:
         registry.events.clear()
         registry.rewinds += registry.last_id > self.world["last_id"]
         registry.last_id = self.world["last_id"]
+        restore_switches(self._changed, self._stored_off)
         for member in self._changed:
+            member.first_name = _first_name(member)
             member.restore(self._records[member.id])
         if self.exact:
             registry.engine_as(SnapshotBackend).install(self._decoded)
@@ -139,6 +156,9 @@ class Restoration:
             registry.engine_as(SnapshotBackend).take_in(self._motion)
         for member in top_down(self._changed):
             member.resume(self._records[member.id])
+        for member in registry.members.values():
+            if member.suspended != (member in suspended):
+                member.suspension_changed()
         # Listeners are not restored, so the engine must hear of the present ones.
         for member in self._changed:
             if member.IS_OWNER:
@@ -150,10 +170,19 @@ class Restoration:
         registry.events.queue += owed
 
 
+def _misnaming(member: Member, record: Record) -> str:
+    ours, saved = _first_name(member), record.get("name", "")
+    return "" if saved in (None, ours) else f"the snapshot has {saved!r} under its id, not {ours!r}"
+
+
+def _first_name(member: Member) -> str:
+    return member.first_name if member.prepared else member.name
+
+
 @contextmanager
 def _reading() -> Iterator[None]:
     """Only a snapshot that was rewritten along with its checksum gets these errors."""
     try:
         yield
     except (ValueError, KeyError, TypeError, IndexError) as error:
-        raise envelope.damaged(f"its contents are malformed ({error!r})") from error
+        raise SNAPSHOT.damaged(f"its contents are malformed ({error!r})") from error

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.runtime.backend import ENTER, EXIT
@@ -16,10 +17,11 @@ from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.member import Record, WorldObject
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.runtime.settings import Flag, amended
-from drawcall_physics.scene.node import NodeOptions
+from drawcall_physics.scene.node import Placement
 from drawcall_physics.shapes.baking import SURFACES, chosen_form
 from drawcall_physics.shapes.material import CollisionGroups, GroupsSetting
 from drawcall_physics.shapes.owner import ColliderOwner, Description
+from drawcall_physics.state.codec import stored_as
 from drawcall_physics.triggers.backend import TriggerBackend
 
 if TYPE_CHECKING:
@@ -34,9 +36,13 @@ class TriggerEvent:
     body: RigidBody
 
 
+@stored_as("trigger settings")
 class TriggerSettings(NamedTuple):
     collision_groups: GroupsSetting = None
     enabled: Flag = True
+
+
+_DEFAULTS = TriggerSettings()
 
 
 class TriggerMember(ColliderOwner):
@@ -47,6 +53,10 @@ class TriggerMember(ColliderOwner):
 
     settings: TriggerSettings
 
+    def __init__(self, node: Any) -> None:
+        ColliderOwner.__init__(self, node)
+        self.settings = _DEFAULTS
+
     @property
     def engine(self) -> TriggerBackend:
         return self.registry.engine_as(TriggerBackend, self.node)
@@ -56,6 +66,15 @@ class TriggerMember(ColliderOwner):
         settings = amended(self.settings, self.node, **changes)
         self.outdate()
         self.settings = settings
+
+    @uninterrupted
+    def set_enabled(self, enabled: bool) -> None:
+        self.set(enabled=enabled)
+        self.pass_switch_on()
+
+    def suspension_changed(self) -> None:
+        if not self.disposed:
+            self.after_move(False)
 
     def event(self, kind: int, other: Any, details: Any) -> TriggerEvent:
         return TriggerEvent(self.node, other.node)
@@ -70,7 +89,7 @@ class TriggerMember(ColliderOwner):
             )
         parts = []
         for collider, placed in colliders:
-            material, groups, enabled = collider.settings
+            material, groups, _ = collider.settings
             if material is not None:
                 raise ValidationError(
                     "a trigger pushes nothing, so its colliders take no material. "
@@ -83,7 +102,7 @@ class TriggerMember(ColliderOwner):
                     'Use a primitive, "convex_hull" or "convex_decomposition".',
                     collider.node,
                 )
-            if enabled:
+            if self.has_on(collider):
                 groups = groups or self.settings.collision_groups
                 form = chosen_form(collider.form, self.is_solid())
                 parts.append(self.part(collider.node, form, placed, None, groups))
@@ -104,7 +123,7 @@ class TriggerMember(ColliderOwner):
         """Triggers leave the simulation alone, so the engine can have one as it is."""
         assembly, owner = self.description().assembly, self.owner
         rides = isinstance(owner, BodyMember) and owner.carries(self)
-        if not self.settings.enabled or not (rides or owner is None or owner.settings.enabled):
+        if not self.acts():
             assembly = self.registry.shapes.nothing
         pose = self.anchorage()[1] if rides else self.world_transform()
         self.engine.set_trigger(self.id, assembly, owner.id if rides else None, pose[:2])
@@ -139,12 +158,10 @@ class TriggerMember(ColliderOwner):
         self.engine.remove_trigger(self.id)
         super().release()
 
-    def acts(self) -> bool:
-        return self.settings.enabled and (self.owner is None or self.owner.settings.enabled)
-
     def restore(self, record: Record) -> None:
         if self.settings != (settings := TriggerSettings(**record["settings"])):
             self.settings, self.described = settings, None
+            self.pass_switch_on()
         super().restore(record)
 
 
@@ -166,20 +183,15 @@ class Trigger(WorldObject, inner=TriggerMember):
         collision_groups: CollisionGroups | None = None,
         enabled: bool = True,
         world: PhysicsWorld | None = None,
-        **node: Unpack[NodeOptions],
+        **node: Unpack[Placement],
     ) -> None:
         super().__init__(**node)
         self._drawcall.settings = amended(
-            TriggerSettings(), self, collision_groups=collision_groups, enabled=enabled
+            _DEFAULTS, self, collision_groups=collision_groups, enabled=enabled
         )
         registry = registry_for(world, self)
         registry.require("triggers", self)
         self._drawcall.join(registry)
-
-    @property
-    def enabled(self) -> bool:
-        """Whether it notices bodies."""
-        return self._drawcall.settings.enabled
 
     @property
     def collision_groups(self) -> CollisionGroups | None:
@@ -188,7 +200,7 @@ class Trigger(WorldObject, inner=TriggerMember):
 
     def set_enabled(self, enabled: bool) -> None:
         """A disabled trigger sends exits with the next step, and then sees nothing."""
-        self._drawcall.set(enabled=enabled)
+        self._drawcall.set_enabled(enabled)
 
     def set_collision_groups(self, collision_groups: CollisionGroups | None) -> None:
         """Set the groups of the colliders that have none of their own."""

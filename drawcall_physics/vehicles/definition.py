@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
+from drawcall_physics.state.codec import stored_as
 
 Preset: TypeAlias = Literal["hatchback", "sports", "pickup"]
 Differential: TypeAlias = Literal["open", "limited_slip", "locked"]
@@ -56,6 +57,7 @@ _PER_AXLE = {
 _TRIPLES = {"inertia": (1e-9, 1e12), "chassis_size": _LENGTH}
 
 
+@stored_as("vehicle definition")
 @dataclass(frozen=True, kw_only=True)
 class VehicleDefinition:
     """A four-wheeled car. The defaults are the "hatchback"; vary one with dataclasses.replace.

@@ -1,10 +1,11 @@
 """What is behind a Vehicle."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple, Self, cast
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, cast
 
 from drawcall_physics.bodies.member import BodyMember
+from drawcall_physics.bodies.recorder import Command, inherited
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, UNTURNED, Quat, Rigid, Transform, Vec
@@ -12,7 +13,7 @@ from drawcall_physics.runtime.backend import Assembly, Engine
 from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.shapes.colliders import BoxCollider
 from drawcall_physics.shapes.owner import Description
-from drawcall_physics.state.codec import alike
+from drawcall_physics.state.codec import alike, stored_as
 from drawcall_physics.vehicles.backend import VehicleBackend
 from drawcall_physics.vehicles.definition import VehicleDefinition
 from drawcall_physics.vehicles.wheel import Wheel, WheelPlace
@@ -31,6 +32,7 @@ def upright(gravity: Any) -> tuple[Literal["y", "z"], Quat]:
     return "y", UNTURNED if y <= 0 else (0.0, 0.0, 1.0, 0.0)
 
 
+@stored_as("vehicle controls")
 class VehicleControls(NamedTuple):
     throttle: float = 0
     brake: float = 0
@@ -39,12 +41,20 @@ class VehicleControls(NamedTuple):
     gear: int | None = None  # None is automatic
 
 
+@stored_as("driving aids")
+class Aids(NamedTuple):
+    anti_lock_brakes: bool = True
+    traction_control: bool = True
+
+
 class VehicleMember(BodyMember):
     __slots__ = ("aids", "controls", "definition", "up", "wheels")
 
     kind = "vehicle"
+    TRAITS = *BodyMember.TRAITS, "definition", "up", "aids", "controls", "wheels"
+    LINKS = ("wheels",)
 
-    aids: dict[str, bool]
+    aids: Aids
     controls: VehicleControls
     definition: VehicleDefinition
     up: Literal["y", "z"]
@@ -104,7 +114,7 @@ class VehicleMember(BodyMember):
         super().add_to(engine, pose, assembly)
         cars = cast("VehicleBackend", engine)
         cars.set_surfaces(self.registry.world._surfaces)
-        record = self.definition._record | self.aids
+        record = self.definition._record | self.aids._asdict()
         cars.add_vehicle(self.id, record, AXES[self.up], self.controls)
 
     def hand_over_wheels(self) -> None:
@@ -123,21 +133,22 @@ class VehicleMember(BodyMember):
         super().rewind()
         self.hand_over_wheels()
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.definition, twin.up, twin.aids = self.definition, self.up, self.aids
-        twin.controls = self.controls
-        resume = VehicleBackend.resume_vehicle
+    def motion(self) -> list[Command]:
+        commands, resume = super().motion(), VehicleBackend.resume_vehicle
         if self.prepared or (self.recorder and self.recorder.has_inherited(resume)):
-            twin.recording().inherit(resume, self.reader().vehicle_state(self.id))
+            commands.append(inherited(resume, self.reader().vehicle_state(self.id)))
+        return commands
 
-    def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
-        self.wheels = tuple(twins[wheel] for wheel in original.wheels)
-        super().finish_clone(original, twins)
+    def take_up(self) -> None:
+        super().take_up()
+        self.hand_over_wheels()
+
+    def forward_and_up(self) -> tuple[Vec, Vec]:
+        return self.oriented(1, 0, 0), self.oriented(0, 0, 1)
 
     def blueprint(self) -> tuple[Any, ...]:
         """What cannot change, and a snapshot must therefore share."""
-        return self.up, *self.aids.values(), self.definition._departures
+        return self.up, *self.aids, self.definition._departures
 
     def state(self) -> Record:
         return super().state() | {"controls": self.controls}

@@ -12,10 +12,10 @@ from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.runtime.registry import registry_for
-from drawcall_physics.scene.node import Node, NodeOptions
+from drawcall_physics.scene.node import Node, Placement
 from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
 from drawcall_physics.vehicles.definition import Preset, VehicleDefinition
-from drawcall_physics.vehicles.member import AXES, VehicleControls, VehicleMember, upright
+from drawcall_physics.vehicles.member import AXES, Aids, VehicleControls, VehicleMember, upright
 from drawcall_physics.vehicles.wheel import Wheel
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Vehicle(RigidBody, inner=VehicleMember):
         ccd: bool | CcdMode = False,
         enabled: bool = True,
         world: PhysicsWorld | None = None,
-        **node: Unpack[NodeOptions],
+        **node: Unpack[Placement],
     ) -> None:
         Node.__init__(self, **node)  # so that errors can name it
         if isinstance(definition, str):
@@ -79,10 +79,10 @@ class Vehicle(RigidBody, inner=VehicleMember):
             if "quaternion" not in node:
                 self.quaternion = turn
         self._drawcall.up = checks.choice(up, "up", AXES, self)
-        self._drawcall.aids = {
-            "anti_lock_brakes": checks.flag(anti_lock_brakes, "anti_lock_brakes", self),
-            "traction_control": checks.flag(traction_control, "traction_control", self),
-        }
+        self._drawcall.aids = Aids(
+            checks.flag(anti_lock_brakes, "anti_lock_brakes", self),
+            checks.flag(traction_control, "traction_control", self),
+        )
         self._drawcall.controls = VehicleControls()
         self._drawcall.check_unscaled(self._drawcall.local)
         registry_for(world, self).require("vehicles", self)
@@ -113,12 +113,12 @@ class Vehicle(RigidBody, inner=VehicleMember):
     @property
     def anti_lock_brakes(self) -> bool:
         """Whether the brake pedal is eased on wheels that begin to lock."""
-        return self._drawcall.aids["anti_lock_brakes"]
+        return self._drawcall.aids.anti_lock_brakes
 
     @property
     def traction_control(self) -> bool:
         """Whether the throttle is eased while driven wheels spin."""
-        return self._drawcall.aids["traction_control"]
+        return self._drawcall.aids.traction_control
 
     @property
     def wheels(self) -> tuple[Wheel, ...]:

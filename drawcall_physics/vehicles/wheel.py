@@ -1,8 +1,9 @@
 """A car's wheel: a node that the engine places."""
 
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.math import checks
 from drawcall_physics.math.transform import ONE, Rigid, Transform, Vec
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.node import Node
@@ -15,6 +16,8 @@ _NAMES = "front_left", "front_right", "rear_left", "rear_right"
 
 class WheelPlace(Place):
     __slots__ = ("id", "index", "registry")
+
+    TRAITS = *Place.TRAITS, "index"
 
     index: int
     # As an anchor, it has these like a body.
@@ -69,9 +72,12 @@ class WheelPlace(Place):
                     place.node,
                 )
 
-    def copy_to(self, twin: Self) -> None:
-        super().copy_to(twin)
-        twin.index = self.index
+    def set_enabled(self, enabled: bool) -> None:
+        if not checks.flag(enabled, "enabled", self.node):
+            raise StateError("a wheel cannot be switched off alone. Disable its car.", self.node)
+
+    def forward_and_up(self) -> tuple[Vec, Vec]:
+        return self.parent.forward_and_up()  # type: ignore[no-any-return]
 
 
 class Wheel(Node, inner=WheelPlace):
@@ -116,11 +122,6 @@ class Wheel(Node, inner=WheelPlace):
         """The `surface` of the material that it touches; None if that has none, or in the air."""
         return self._drawcall.read()[5]
 
-    def clone(self) -> NoReturn:
+    def clone(self, *, world: object = None, enabled: bool | None = None) -> NoReturn:
         """A wheel exists only on its car, so clone that, or the wheel's children."""
         raise StateError("a wheel is part of its car. Clone the car, or the wheel's meshes.", self)
-
-    @property
-    def disposed(self) -> bool:
-        """Whether dispose() has been called, on this node or on what owns it."""
-        return self._drawcall.disposed

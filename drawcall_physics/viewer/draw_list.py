@@ -50,6 +50,7 @@ class DrawList:
         self._collider_states: dict[Collider, object] = {}
         self._collider_bodies: dict[Collider, RigidBody] = {}
         self._nodes: tuple[Node, ...] = ()
+        self.selected: RigidBody | None = None
         self._frame = Frame((), np.empty(0, INSTANCE), np.empty((0, 4, 4), np.float32))
 
     @property
@@ -58,8 +59,15 @@ class DrawList:
         gravity = np.zeros(3) if self._world is None else np.array(self._world.gravity)
         return -gravity / np.linalg.norm(gravity) if gravity.any() else np.array((0.0, 1.0, 0.0))
 
+    def select(self, body: RigidBody | None) -> None:
+        """Highlight this body, and no other."""
+        self._edited.update((one._drawcall, None) for one in (self.selected, body) if one)
+        self.selected = body
+
     def frame(self) -> Frame:
         """The scene as it is now. The next call reuses the array of matrices."""
+        if self.selected is not None and self.selected.disposed:
+            self.select(None)
         states = self._collider_states
         for collider in compress(states, map(ne, map(_collider_state, states), states.values())):
             self._edited[self._collider_bodies[collider]._drawcall] = None
@@ -152,6 +160,8 @@ class DrawList:
             if not self._groups[old]:
                 del self._groups[old]
         if look is not None:
+            if self.selected is not None and looks.body_of(node) is self.selected:
+                look = looks.highlighted(look)
             self._styles[node] = look.style
             self._groups.setdefault(look.style, {})[node] = look.instance
 

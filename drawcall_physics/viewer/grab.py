@@ -1,17 +1,13 @@
 """Pulling a body with the mouse."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any, Self
-
-import numpy as np
+from typing import Any
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.kinds import GenericJoint
 from drawcall_physics.joints.limits import Dof
 from drawcall_physics.viewer.view import Array, View
-from drawcall_physics.world.world import PhysicsWorld
 
 _RATE = 15  # rad/s, of the spring between the pointer and the body
 _STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
@@ -36,16 +32,6 @@ class Grab:
             brake = JointDrive(damping=_SPIN_DAMPING, model="acceleration")
             self._joint.set_drive(turn, brake.set_target())
 
-    @classmethod
-    def along(
-        cls, world: PhysicsWorld, eye: Array, ray: Array, shown: Callable[[RigidBody], bool]
-    ) -> Self | None:
-        """A hold on the first body that is seen along the ray, if that is dynamic."""
-        for hit in world.raycast_all(eye, ray):
-            if hit.body is not None and shown(hit.body):
-                return cls(hit.body, np.array(hit.point)) if hit.body.type == "dynamic" else None
-        return None
-
     def pull(self, view: View, ray: Array) -> None:
         """Aim for the point of the ray that is as deep in the picture as the last aim."""
         if self._joint.disposed:
@@ -66,7 +52,7 @@ def _joined_mass(body: RigidBody) -> float:
     """The mass of a body and of all that hangs on it, so that a ragdoll lifts by its hand."""
     neighbours = defaultdict(list)
     for joint in body.world.joints:
-        if joint.body0 is not None and joint.enabled and not joint.broken:
+        if joint.body0 is not None and joint._drawcall.acts() and not joint.broken:
             neighbours[joint.body0].append(joint.body1)
             neighbours[joint.body1].append(joint.body0)
     found, stack = {body: None}, [body]

@@ -3,6 +3,8 @@
 from pyglet.shapes import RoundedRectangle
 from pyglet.text import Label
 
+from drawcall_physics.viewer.texts import Texts
+
 _MARGIN, _PADDING, _GAP = 12, 9, 18  # pixels
 
 
@@ -40,16 +42,16 @@ class Panel:
 
 
 class Hud:
-    """The app's status at the top left, help at the top right, and statistics at the bottom."""
+    """The app's status and help at the top; statistics and the selected body at the bottom."""
 
     def __init__(self, scale: float) -> None:
         self._status = Panel(right=False, top=True, font_size=13, scale=scale)
         self._help = Panel(right=True, top=True, font_size=10, scale=scale)
         self._statistics = Panel(right=False, top=False, font_size=10, scale=scale)
+        self._selected = Panel(right=True, top=False, font_size=10, scale=scale)
 
-    def draw(
-        self, size: tuple[int, int], status: str, statistics: str, help: list[tuple[str, str]]
-    ) -> None:
-        self._status.draw(size, status)
-        self._statistics.draw(size, statistics)
-        self._help.draw(size, *("\n".join(column) for column in zip(*help, strict=True)))
+    def draw(self, size: tuple[int, int], texts: Texts) -> None:
+        self._status.draw(size, texts.status)
+        self._statistics.draw(size, texts.statistics)
+        for panel, rows in (self._help, texts.help), (self._selected, texts.selected):
+            panel.draw(size, *("\n".join(column) for column in zip(*rows, strict=True)))

@@ -33,13 +33,14 @@ from drawcall_physics.vehicles.wheel import Wheel
 
 # What the vertex shader reads for each instance, beside its matrix.
 INSTANCE = np.dtype([("color", "f4", 4), ("size", "f4", 3), ("ground", "f4"), ("shift", "f4", 3)])
-_pack = struct.Struct("11f").pack
+_INSTANCE = struct.Struct("11f")
 
 _PALETTE = [
     as_color(code)
     for code in ("#e8644a", "#f4b942", "#2fa79b", "#4381d1", "#f08a3c", "#8a6fd1", "#7cb854")
 ]
 _GROUND, _STATIC, _TYRE = as_color("#b4b9b8"), as_color("#d2cdc3"), as_color("#33353a")
+_HIGHLIGHT = as_color("#19e6ff")
 _GROUND_SIDE = 8  # m; a flat, static thing at least this wide and long is ground
 _PLANE_REACH = 4000  # m, which the haze hides
 
@@ -79,13 +80,19 @@ def stand_ins(body: RigidBody, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:
         yield body, _look(body, body, *capsule, up, shift=(0, body.height / 2, 0))
         return
     for collider in body.get_colliders():
-        if isinstance(collider, Collider) and collider.enabled:
+        if isinstance(collider, Collider) and body._drawcall.has_on(collider._drawcall):
             yield collider, _look(collider, body, *_shape(collider._drawcall.form), up)
     if isinstance(body, Vehicle):
         radius = body.definition.wheel_radius
         for wheel in body.wheels:
             if not has_mesh(wheel):
                 yield wheel, _look(wheel, body, _tyre(body.up), (radius, radius, radius), up, _TYRE)
+
+
+def highlighted(look: Look) -> Look:
+    numbers = _INSTANCE.unpack(look.instance)
+    color = (0.2 * own + 0.8 * light for own, light in zip(numbers, _HIGHLIGHT[:3], strict=False))
+    return Look(look.style, _INSTANCE.pack(*color, *numbers[3:]))
 
 
 def body_of(node: Node) -> RigidBody | None:
@@ -136,7 +143,9 @@ def _look(
         else:
             color = _STATIC if static else _PALETTE[body.id % len(_PALETTE)]
     key = os.fspath(texture) if isinstance(texture, str | os.PathLike) else id(texture)
-    return Look(Style(geometry, color[3] < 1, key, texture), _pack(*color, *size, ground, *shift))
+    return Look(
+        Style(geometry, color[3] < 1, key, texture), _INSTANCE.pack(*color, *size, ground, *shift)
+    )
 
 
 def _is_ground(node: Node, geometry: Geometry, size: Vec, up: NDArray[Any]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from drawcall_physics.attributes import Guarded
+from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import StateError, UnsupportedError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
@@ -14,7 +15,10 @@ from drawcall_physics.viewer import display
 from drawcall_physics.viewer.camera import Camera
 from drawcall_physics.viewer.draw_list import DrawList
 from drawcall_physics.viewer.keys import Binding, Keyboard, checked_key
+from drawcall_physics.viewer.looks import has_mesh
 from drawcall_physics.viewer.staging import stage
+from drawcall_physics.viewer.texts import Texts, about
+from drawcall_physics.world.hits import Hit
 from drawcall_physics.world.world import PhysicsWorld
 
 if TYPE_CHECKING:
@@ -24,6 +28,7 @@ _SLOW_MOTION = 0.2
 _SHORTEST_FRAME = 1 / 240  # s; a window without vsync would otherwise spin
 _STATISTICS_PERIOD, _NOTICE_PERIOD = 0.5, 3  # s
 _MOUSE_HELP = [
+    ("Click a body", "select it"),
     ("Drag a body", "pull it"),
     ("Drag", "orbit"),
     ("Shift-drag", "pan"),
@@ -107,6 +112,36 @@ class Viewer(Guarded):
     def status(self, value: str) -> None:
         self._status = checks.instance(value, "status", str)
 
+    @property
+    def selected(self) -> RigidBody | None:
+        """The body that is highlighted and described, if any. A click sets it."""
+        body = self._drawn.selected
+        return None if body is None or body.disposed else body
+
+    @selected.setter
+    def selected(self, body: RigidBody | None) -> None:
+        if body is not None:
+            self._world._drawcall.check_member(
+                checks.instance(body, "selected", RigidBody)._drawcall
+            )
+        self._drawn.select(body)
+
+    def pick(self, x: float, y: float) -> Hit | None:
+        """The hit on the body that is drawn at a pixel, counted from the top left, or None."""
+        width, height = self._size if self._window is None else self._window.size
+        x, y = checks.number(x, "x", None, 0, width), checks.number(y, "y", None, 0, height)
+        view = self._camera._view()
+        ray = view.eye, view.ray(2 * (x + 0.5) / width - 1, 1 - 2 * (y + 0.5) / height)
+        # A body with no mesh is drawn as its colliders.
+        bare = [hit for hit in self._world.raycast_all(*ray) if hit.body and not has_mesh(hit.body)]
+        hits = [*self._world.raycast_all(*ray, against="meshes"), *bare]
+        shown = (
+            hit
+            for hit in hits
+            if self._drawn.shows(hit.collider if hit.collider.parent else hit._owner)
+        )
+        return min(shown, key=lambda hit: hit.distance or 0, default=None)
+
     def on_frame(self, callback: Callable[[float], object]) -> Unsubscribe:
         """Call `callback(seconds)` before each update, with the time (s) that it will simulate.
 
@@ -141,7 +176,9 @@ class Viewer(Guarded):
         """
         if self._window is not None:
             raise StateError("the viewer is running already. Call close() to end that run.")
-        self._world.update(0)  # so that a faulty scene fails before a window flashes up
+        self._world._drawcall.check_usable()
+        if not self._paused:  # or else the scene is being edited, and must stay unprepared
+            self._world.update(0)  # so that a faulty scene fails before a window flashes up
         display.load_opengl()
         if not display.can_open_window():
             raise UnsupportedError(
@@ -151,8 +188,8 @@ class Viewer(Guarded):
         from drawcall_physics.viewer.window import Window
 
         self._closing = False
-        controls = self._camera, self._keyboard, self._drawn.shows, self.close
-        self._window = window = Window(self._title, self._size, self._world, *controls)
+        controls = self._camera, self._keyboard, self.pick, self._drawn.select, self.close
+        self._window = window = Window(self._title, self._size, *controls)
         try:
             self._loop(window)
         finally:
@@ -207,9 +244,12 @@ class Viewer(Guarded):
         window.show(
             stage(self._drawn.frame(), self._camera._view()),
             self._world.debug_lines() if self._debug else None,
-            self._status,
-            " · ".join(filter(None, notes)),
-            self._keyboard.help() + _MOUSE_HELP if self._helping else [],
+            Texts(
+                self._status,
+                " · ".join(filter(None, notes)),
+                self._keyboard.help() + _MOUSE_HELP if self._helping else [],
+                [] if (body := self.selected) is None else about(body),
+            ),
         )
 
     def _toggle(self, name: str) -> None:

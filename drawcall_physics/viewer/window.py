@@ -1,10 +1,12 @@
-"""The window: it shows pictures, and turns pyglet's events into keys, camera moves and grabs."""
+"""The window: it shows pictures, and turns pyglet's events into keys, clicks, orbits and grabs."""
 
+import math
 import os
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pyglet
 from pyglet.window import key, mouse
 
@@ -20,12 +22,14 @@ from drawcall_physics.viewer.key_symbols import KeySymbols
 from drawcall_physics.viewer.keys import Keyboard
 from drawcall_physics.viewer.renderer import Renderer
 from drawcall_physics.viewer.staging import Stage
+from drawcall_physics.viewer.texts import Texts
 from drawcall_physics.viewer.view import Array
 from drawcall_physics.world.debug import DebugLines
-from drawcall_physics.world.world import PhysicsWorld
+from drawcall_physics.world.hits import Hit
 
 _ORBIT = 4.0  # rad, for a drag over the window's height
 _ZOOM = 0.88  # for a click of the wheel
+_UNSTEADY = 3  # pixels that the pointer may move in a click
 
 
 class Window:
@@ -35,14 +39,16 @@ class Window:
         self,
         title: str,
         size: tuple[int, int],
-        world: PhysicsWorld,
         camera: Camera,
         keyboard: Keyboard,
-        shown: Callable[[RigidBody], bool],
+        pick: Callable[[float, float], Hit | None],
+        select: Callable[[RigidBody | None], None],
         close: Callable[[], None],
     ) -> None:
-        self._world, self._camera, self._keyboard = world, camera, keyboard
-        self._shown, self._close = shown, close
+        self._camera, self._keyboard = camera, keyboard
+        self._pick, self._select, self._close = pick, select, close
+        # Where the button went down and on what, until that becomes a drag.
+        self._click: tuple[tuple[float, float], RigidBody | None] | None = None
         self._grab: Grab | None = None
         self._pointer = 0.0, 0.0
         self._canvas: Canvas | None = None
@@ -54,6 +60,12 @@ class Window:
         self._hud = Hud(self._native.get_framebuffer_size()[0] / self._native.width)
         self._native.push_handlers(self)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """In the pointer's pixels."""
+        width, height = self._native.get_size()
+        return max(width, 1), max(height, 1)
+
     def poll(self) -> None:
         """Handle the input that has come since the last call."""
         self._native.switch_to()
@@ -63,18 +75,11 @@ class Window:
         if self._grab is not None:
             self._grab.pull(self._camera._view(), self._ray())
 
-    def show(
-        self,
-        stage: Stage,
-        lines: DebugLines | None,
-        status: str,
-        statistics: str,
-        help: list[tuple[str, str]],
-    ) -> None:
+    def show(self, stage: Stage, lines: DebugLines | None, texts: Texts) -> None:
         self._native.switch_to()
         self._canvas = self._renderer.draw(stage, self._size(), lines)
         self._canvas.show()
-        self._hud.draw(self._native.get_size(), status, statistics, help)
+        self._hud.draw(self._native.get_size(), texts)
         self._native.flip()
 
     def screenshot(self) -> Path:
@@ -88,6 +93,7 @@ class Window:
 
     def release(self) -> None:
         """Let go of the body that the mouse holds."""
+        self._click = None
         if self._grab is not None:
             self._grab.release()
             self._grab = None
@@ -121,15 +127,25 @@ class Window:
         self._pointer = x, y
         if button == mouse.LEFT and not modifiers & key.MOD_SHIFT:
             self.release()
-            self._grab = Grab.along(self._world, self._camera._view().eye, self._ray(), self._shown)
+            width, height = self.size
+            hit = self._pick(min(max(x, 0), width - 1), min(max(height - y, 0), height - 1))
+            body = None if hit is None else hit.body
+            self._click = (x, y), body
+            if hit is not None and body is not None and body.type == "dynamic":
+                self._grab = Grab(body, np.array(hit.point))
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
         if button == mouse.LEFT:
+            if self._click is not None:
+                self._select(self._click[1])
             self.release()
 
     def on_mouse_drag(
         self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int
     ) -> None:
+        if self._click is not None and math.dist(self._click[0], (x, y)) <= _UNSTEADY:
+            return
+        self._click = None
         height = self._native.height
         right, up = (x - self._pointer[0]) / height, (y - self._pointer[1]) / height
         self._pointer = x, y
@@ -148,5 +164,5 @@ class Window:
         return max(width, 1), max(height, 1)
 
     def _ray(self) -> Array:
-        (x, y), (width, height) = self._pointer, self._native.get_size()
+        (x, y), (width, height) = self._pointer, self.size
         return self._camera._view().ray(2 * x / width - 1, 2 * y / height - 1)

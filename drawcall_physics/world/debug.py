@@ -28,7 +28,7 @@ def debug_lines(registry: Registry) -> DebugLines:
     registry.check_usable()
     registry.show_to_queries()
     new_joints = [new for new in registry.stale.values() if isinstance(new, JointMember)]
-    frames = [_outline(joint) for joint in new_joints if joint.settings.enabled]
+    frames = [_outline(joint) for joint in new_joints if joint.acts()]
     segments, colors = registry.engine_as(QueryBackend).outline(frames)
     return DebugLines(segments.reshape(-1, 2, 3), colors.reshape(-1, 4))
 

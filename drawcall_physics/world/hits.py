@@ -28,10 +28,10 @@ class Hit:
 
     __slots__ = ("_description", "_owner", "_record")
 
-    def __init__(self, members: dict[int, Any], record: tuple[Any, ...]) -> None:
+    def __init__(self, members: dict[int, Any], record: tuple[Any, ...], meshes: Any) -> None:
         owner = members[record[0]]
         self._owner = owner.node
-        self._description: Description = owner.described
+        self._description: Description = (self.body and meshes) or owner.described
         self._record: bytes | int = record[1]  # an overlap has only its part
 
     def __repr__(self) -> str:
@@ -55,7 +55,7 @@ class Hit:
 
     @property
     def collider(self) -> Collider | Mesh:
-        """The Collider, or the Mesh for an automatic one."""
+        """The Collider, or the Mesh for an automatic one and for a ray against meshes."""
         return self._description.nodes[self._part()]
 
     @property

@@ -12,7 +12,7 @@ from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.transform import IDENTITY, Transform, compose, to_matrix
-from drawcall_physics.runtime.backend import Floats
+from drawcall_physics.runtime.backend import Floats, Selection
 from drawcall_physics.runtime.member import Member
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.node import Node
@@ -102,10 +102,15 @@ class MatrixPlan:
     def matrices(self, alpha: float | None, out: NDArray[Any] | None) -> NDArray[Any]:
         """The (N, 4, 4) matrices, interpolated by `alpha` unless it is None."""
         buffer = buffer_for(out, self._offsets.shape)
+        selection, offsets, _ = self.layout()
+        self._registry.engine.place_many(selection, offsets, alpha, buffer)
+        return delivered(buffer, out)
+
+    def layout(self) -> tuple[Selection, Floats, int]:
+        """The carriers, the offsets, and a number that rises when either may have changed."""
         if self.edited or self._version != self._carriers.version:
             self._refresh()
-        self._registry.engine.place_many(self._selection, self._offsets, alpha, buffer)
-        return delivered(buffer, out)
+        return self._selection, self._offsets, self._version
 
     @uninterrupted
     def _refresh(self) -> None:

@@ -51,12 +51,16 @@ def checked_options(
         checks.integer(max_substeps, "max_substeps", None, 1, 10**6),
         iterations if iterations is None else _checked_iterations(iterations),
         SleepSettings() if sleep is True else sleep or None,
-        None if threads is None else checks.integer(threads, "threads", None, 1, 256),
+        checked_threads(threads),
     )
 
 
 def _checked_iterations(iterations: Any) -> int:
     return checks.integer(iterations, "solver_iterations", None, 1, 1000)
+
+
+def checked_threads(threads: Any) -> int | None:
+    return None if threads is None else checks.integer(threads, "threads", None, 1, 256)
 
 
 def checked_gravity(gravity: Any) -> Vec:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf
-from typing import Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
 from drawcall_physics.math.pose import PoseLike, as_rigid
-from drawcall_physics.math.transform import ONE, UNTURNED, Rigid
+from drawcall_physics.math.transform import ONE, UNTURNED, Quat, Rigid
 from drawcall_physics.runtime.backend import Doubles, Filter, QueryBackend, Shape
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry, primitive_of
@@ -37,6 +37,15 @@ class QueryOptions(TypedDict, total=False):
     include_triggers: bool
 
 
+class RayOptions(QueryOptions, total=False):
+    """The keywords that rays take.
+
+    against: "colliders", or "meshes" for the drawn triangles of each body's visible meshes.
+    """
+
+    against: Literal["colliders", "meshes"]
+
+
 class Queries(Guarded):
     """Queries see the scene as it is now, unprepared nodes and fresh edits included.
 
@@ -53,11 +62,11 @@ class Queries(Guarded):
         origin: VectorLike,
         direction: VectorLike,
         max_distance: float = inf,
-        **options: Unpack[QueryOptions],
+        **options: Unpack[RayOptions],
     ) -> Hit | None:
         """The nearest hit along a ray, or None. From inside a shape, that is its exit."""
         registry = self._drawcall
-        filter = self._filter(options) if options else None
+        filter = self._ray_filter(options) if options else None
         is_current = not (registry.unqueried or registry.disposed) and registry.has_queries
         engine: Any = registry.engine if is_current else self._current()
         if type(max_distance) is int:
@@ -68,6 +77,8 @@ class Queries(Guarded):
             record = engine.raycast(*ray, _reach(max_distance), filter)
         if not record:
             return None
+        if filter and filter[3]:
+            return self._hits([record], filter)[0]
         owner: Any = registry.members[record[0]]
         hit = _new(Hit)  # calling the class would be a sixth of a ray
         hit._owner, hit._description, hit._record = owner.node, owner.described, record[1]
@@ -79,27 +90,27 @@ class Queries(Guarded):
         direction: VectorLike,
         max_distance: float = inf,
         max_hits: int | None = None,
-        **options: Unpack[QueryOptions],
+        **options: Unpack[RayOptions],
     ) -> list[Hit]:
         """One hit for each collider along a ray, nearest first; at most `max_hits`."""
-        most = None if max_hits is None else checks.integer(max_hits, "max_hits")
+        most = _most(max_hits)
         ray = checks.vector(origin, "origin"), checks.direction(direction, "direction")
-        reach, filter = _reach(max_distance), self._filter(options)
-        return self._hits(self._current().raycast_all(*ray, reach, filter)[:most])
+        reach, filter = _reach(max_distance), self._ray_filter(options)
+        return self._hits(self._current().raycast_all(*ray, reach, filter)[:most], filter)
 
     def raycast_many(
         self,
         origins: ArrayLike,
         directions: ArrayLike,
         max_distance: float = inf,
-        **options: Unpack[QueryOptions],
+        **options: Unpack[RayOptions],
     ) -> RayHits:
         """The nearest hit of each of N rays, as arrays, worked out on all cores.
 
         origins, directions: (N, 3) each. One vector in place of either serves for all rays.
         """
         rays = _rays(origins, directions)
-        reach, filter = _reach(max_distance), self._filter(options)
+        reach, filter = _reach(max_distance), self._ray_filter(options)
         return RayHits(*self._current().raycast_many(*rays, reach, filter))
 
     def shape_cast(
@@ -119,22 +130,43 @@ class Queries(Guarded):
         pose: PoseLike | VectorLike,
         direction: VectorLike,
         max_distance: float = inf,
+        max_hits: int | None = None,
         **options: Unpack[QueryOptions],
     ) -> list[Hit]:
-        """One hit for each collider in a moving shape's way, nearest first."""
-        return self._sweep(shape, pose, direction, max_distance, options, True)
+        """One hit for each collider in a moving shape's way, nearest first; at most `max_hits`."""
+        most = _most(max_hits)
+        return self._sweep(shape, pose, direction, max_distance, options, True)[:most]
 
     def overlap(
-        self, shape: Geometry, pose: PoseLike | VectorLike, **options: Unpack[QueryOptions]
+        self,
+        shape: Geometry | RigidBody,
+        pose: PoseLike | VectorLike | None = None,
+        max_hits: int | None = None,
+        **options: Unpack[QueryOptions],
     ) -> list[Hit]:
-        """One hit for each collider that a shape overlaps, by its owner's id."""
-        arguments = self._shape(shape), _placement(pose), self._filter(options)
-        return self._hits(self._current().overlap(*arguments))
+        """One hit for each collider that a shape overlaps, by its owner's id; at most `max_hits`.
 
-    def overlap_point(self, point: VectorLike, **options: Unpack[QueryOptions]) -> list[Hit]:
+        For a body, the shape is its own colliders, where it is or else at `pose`. It may be
+        disabled, and it does not hit itself.
+        """
+        most, filter = _most(max_hits), self._filter(options)
+        if not isinstance(shape, RigidBody):
+            arguments = self._shape(shape), _placement(pose), filter
+            return self._hits(self._current().overlap(*arguments)[:most])
+        self._drawcall.check_member(body := shape._drawcall)
+        place = body.world_transform()[:2]
+        place = place if pose is None else _placement(pose, place[1])
+        filter[1].append(body.id)
+        return self._hits(
+            self._current().overlap_parts(body.description().assembly, place, filter)[:most]
+        )
+
+    def overlap_point(
+        self, point: VectorLike, max_hits: int | None = None, **options: Unpack[QueryOptions]
+    ) -> list[Hit]:
         """One hit for each collider that contains a point. Mere surfaces contain none."""
-        arguments = checks.vector(point, "point"), self._filter(options)
-        return self._hits(self._current().overlap_point(*arguments))
+        most, arguments = _most(max_hits), (checks.vector(point, "point"), self._filter(options))
+        return self._hits(self._current().overlap_point(*arguments)[:most])
 
     def closest_point(
         self, point: VectorLike, max_distance: float = inf, **options: Unpack[QueryOptions]
@@ -156,8 +188,9 @@ class Queries(Guarded):
         self._drawcall.show_to_queries()
         return self._drawcall.engine_as(QueryBackend)
 
-    def _hits(self, records: Iterable[tuple[Any, ...]]) -> list[Hit]:
-        return [Hit(self._drawcall.members, record) for record in records]
+    def _hits(self, records: Iterable[tuple[Any, ...]], filter: Filter = None) -> list[Hit]:
+        meshes = self._drawcall.meshes if filter and filter[3] else None
+        return [Hit(self._drawcall.members, record, meshes) for record in records]
 
     def _shape(self, geometry: Any) -> Shape:
         if isinstance(checks.instance(geometry, "shape", Geometry), HeightFieldGeometry):
@@ -165,10 +198,22 @@ class Queries(Guarded):
         form = primitive_of(geometry) or ("convex", geometry, ONE, None)
         return self._drawcall.shapes.get(form, None)
 
-    def _filter(self, options: QueryOptions) -> Filter:
+    def _ray_filter(self, options: RayOptions) -> Filter:
+        against = options.pop("against", "colliders")
+        groups, excluded, triggers, _ = filter = self._filter(options)
+        if checks.choice(against, "against", ("colliders", "meshes")) == "colliders":
+            return filter
+        from drawcall_physics.world.meshes import drawn_meshes
+
+        self._current()
+        return groups, excluded, triggers, drawn_meshes(self._drawcall).placed()
+
+    def _filter(self, options: QueryOptions) -> tuple[Any, list[int], bool, None]:
         if unknown := options.keys() - QueryOptions.__optional_keys__:
             known = ", ".join(sorted(QueryOptions.__optional_keys__))
-            raise TypeError(f"queries take no keyword {min(unknown)!r}; they take {known}.")
+            raise TypeError(
+                f"queries take no keyword {min(unknown)!r}; they take {known}, and rays against."
+            )
         if (groups := options.get("collision_groups")) is not None:
             checks.instance(groups, "collision_groups", CollisionGroups)
         bodies = options.get("exclude_bodies", ())
@@ -180,16 +225,20 @@ class Queries(Guarded):
             self._drawcall.check_member(member)
             excluded.append(member.id)
         triggers = checks.flag(options.get("include_triggers", False), "include_triggers")
-        return None if groups is None else masks(groups), excluded, triggers
+        return None if groups is None else masks(groups), excluded, triggers, None
+
+
+def _most(max_hits: Any) -> int | None:
+    return None if max_hits is None else checks.integer(max_hits, "max_hits")
 
 
 def _reach(max_distance: Any) -> float:
     return min(checks.number(max_distance, "max_distance", None, 0, infinite=True), LARGEST)
 
 
-def _placement(pose: Any) -> Rigid:
+def _placement(pose: Any, turn: Quat = UNTURNED) -> Rigid:
     if hasattr(pose, "__len__") and len(pose) == 3:
-        return checks.vector(pose, "pose"), UNTURNED
+        return checks.vector(pose, "pose"), turn
     return as_rigid(pose, "pose")
 
 

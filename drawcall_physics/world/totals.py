@@ -35,7 +35,7 @@ def totals(registry: Registry, about: Vec) -> tuple[float, float, Vec, Vec]:
             body.velocity(),
         )
         for id, body in registry.stale.items()
-        if isinstance(body, BodyMember) and body.settings.enabled
+        if isinstance(body, BodyMember) and body.acts()
         if body.settings.type == "dynamic"
     ]
     return engine.totals(about, edited)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import get_ident
@@ -43,6 +44,7 @@ from drawcall_physics.world.options import (
     checked_options,
 )
 from drawcall_physics.world.queries import Queries
+from drawcall_physics.world.waiting import step_until, step_until_rest
 
 # Methods import these where they need them, so that other programs start sooner.
 if TYPE_CHECKING:
@@ -52,6 +54,8 @@ if TYPE_CHECKING:
     from drawcall_physics.world.debug import DebugLines
     from drawcall_physics.world.stats import WorldStats
     from drawcall_physics.world.totals import Energy, Momentum
+
+_START = {"steps": 0, "banked": 0.0, "dropped": 0}
 
 
 class PhysicsWorld(Queries):
@@ -227,6 +231,12 @@ class PhysicsWorld(Queries):
         member = self._drawcall.members.get(checks.integer(id, "id", None, -1))
         return None if member is None else member.node
 
+    def find(self, name: str) -> Node | None:
+        """The first node of that name or path in the trees that hold its objects, or None."""
+        checks.instance(name, "name", str)
+        found = (root.node.find(name) for root in self._drawcall.roots())
+        return next((node for node in found if node is not None), None)
+
     def batch(self, bodies: Iterable[RigidBody]) -> BodyBatch:
         """Group bodies, to read and command them as arrays."""
         self._drawcall.check_usable()
@@ -324,19 +334,18 @@ class PhysicsWorld(Queries):
         """
         if not callable(condition):
             raise checks.wrong_type(condition, "condition", "callable")
-        allowed = checks.number(timeout, "timeout", None, 0) / self.fixed_delta
-        self.step(0)
-        steps = 0
-        with HeldSignals(CTRL_C) as signals:
-            while not condition():
-                if steps >= allowed - 1e-6:
-                    raise TimeoutError(
-                        f"the condition did not hold within {timeout:g} simulated s."
-                    )
-                signals.release()
-                self.step()
-                steps += 1
-        return steps * self.fixed_delta
+        if (seconds := step_until(self, condition, timeout)) is None:
+            raise TimeoutError(f"the condition did not hold within {timeout:g} simulated s.")
+        return seconds
+
+    @calls_out
+    def run_until_rest(self, timeout: float) -> float:
+        """Step until no dynamic body moves, and return the simulated seconds that it took.
+
+        They must sleep, or stay within 1 mm and 0.01 rad for half a second. Raises TimeoutError,
+        with the names and speeds of those that move, if that takes over `timeout` seconds.
+        """
+        return step_until_rest(self, timeout)
 
     def on_before_step(self, callback: Callable[[float], object]) -> Unsubscribe:
         """Call `callback(fixed_delta)` before each step. Returns a function that unsubscribes."""
@@ -366,17 +375,65 @@ class PhysicsWorld(Queries):
             self._drawcall.rebuild()
             self._clock = Clock()
 
+    @property
+    def playing(self) -> bool:
+        """Whether it is between begin_play() and end_play()."""
+        return self._drawcall.play is not None
+
+    def begin_play(self) -> None:
+        """Record every tree that holds one of its objects, for end_play() to put back.
+
+        The play starts from time 0 with nothing prepared, as every later one will.
+        """
+        from drawcall_physics.state import play
+
+        with self._turn("begin_play"):
+            if self.playing:
+                raise StateError("the world is playing already. Call end_play() first.")
+            recorded = play.record(self._drawcall, self._moment() | _START)
+            self._go_to(recorded.settings)
+            play.put_back(self._drawcall, recorded)
+            self._drawcall.play = recorded
+
+    def end_play(self) -> None:
+        """Put the nodes back as begin_play() found them, those that were disposed too.
+
+        Objects made since are disposed, time is 0, and no events are sent. All is then unprepared,
+        and can be edited freely. Listeners and your own attributes stay as they are.
+        """
+        from drawcall_physics.state import play
+
+        with self._turn("end_play"):
+            if (recorded := self._drawcall.play) is None:
+                raise StateError("the world is not playing. Call begin_play() first.")
+            self._go_to(recorded.settings)
+            play.put_back(self._drawcall, recorded)
+            self._drawcall.play = None
+
+    def save(self, path: str | os.PathLike[str], *, skip: Iterable[str] = ()) -> None:
+        """Write the world to a file, for `drawcall_rapier.load_world`. It prepares like update(0).
+
+        The file has every tree that holds one of its objects, with your own attributes on the
+        nodes and the world, but no listeners. If this fails, an older file stays whole.
+
+        skip: the names of attributes to leave out.
+        """
+        from drawcall_physics.world.saving import save
+
+        self._drawcall.check_usable()
+        self._drawcall.catch_up()
+        save(self, path, skip)
+        self._drawcall.catch_up()
+
     def snapshot(self) -> bytes:
         """This moment, for restore(). It prepares like update(0), and changes nothing else."""
         from drawcall_physics.state import snapshot
 
-        registry, clock = self._drawcall, self._clock
+        registry = self._drawcall
         registry.check_usable()
         registry.catch_up()
         registry.prepare()
-        time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
-        settings = {"gravity": self._options.gravity, "surfaces": self._surfaces}
-        data = snapshot.take(registry, self._fixed_options() | time | settings)
+        data = snapshot.take(registry, self._fixed_options() | self._moment())
         registry.catch_up()
         return data
 
@@ -395,9 +452,7 @@ class PhysicsWorld(Queries):
         with self._turn("restore"):
             restoration = snapshot.Restoration(self._drawcall, bytes(data), self._fixed_options())
             saved = restoration.world
-            self._options = self._options._replace(gravity=saved["gravity"])
-            self._surfaces = saved.get("surfaces", DEFAULT_SURFACES)
-            self._clock = Clock(saved["steps"], saved["banked"], saved["dropped"])
+            self._go_to(saved)
             restoration.apply()
         if not restoration.exact:
             warn(
@@ -433,7 +488,7 @@ class PhysicsWorld(Queries):
         registry.check_usable()
         self._before_step.clear()
         self._after_step.clear()
-        registry.drawn = None
+        registry.drawn = registry.play = None
         registry.events.world_audience.dismiss()
         for member in reversed(list(registry.members.values())):
             if not member.disposed:
@@ -449,6 +504,18 @@ class PhysicsWorld(Queries):
             "solver_iterations": self._options.solver_iterations,
             "sleep": sleep and (sleep.linear, sleep.angular, sleep.time),
         }
+
+    def _moment(self) -> dict[str, Any]:
+        """The clock, and the settings that can change."""
+        clock = self._clock
+        time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
+        return time | {"gravity": self._options.gravity, "surfaces": self._surfaces}
+
+    def _go_to(self, moment: Mapping[str, Any]) -> None:
+        """Take on a `_moment`, which the next engine will have."""
+        self._options = self._options._replace(gravity=checked_gravity(moment["gravity"]))
+        self._surfaces = tuple(map(tuple, moment.get("surfaces", DEFAULT_SURFACES)))
+        self._clock = Clock(moment["steps"], moment["banked"], moment["dropped"])
 
     def _claim(self, call: str) -> int:
         """This thread, if it may now make time pass or rewind it.

@@ -1,7 +1,7 @@
 """Programs written against a release must keep working, so its names and signatures are on record.
 
 Add a line to tests/data/public_api.txt for each new name, and extend a line for a new optional
-argument. Any other edit to that file is a break.
+argument. A name may move to a base class. Any other edit to that file is a break.
 """
 
 import ast

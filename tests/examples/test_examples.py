@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -27,6 +28,7 @@ EXAMPLES = [
     "vehicle",
     "character",
     "pyglet_app",
+    "editor",
 ]
 
 
@@ -181,6 +183,21 @@ def test_character_collects_every_coin():
 def test_ball_knocks_a_hole_in_the_wall_of_the_pyglet_app():
     # The ball is over two bricks across.
     assert numbers("knocked # of 68 bricks", outcome("pyglet_app.py"))[0] >= 4
+
+
+def test_editor_rearranges_its_room_and_plays_it():
+    text = outcome("editor.py")
+
+    assert "the room has shell, table, chair, lamp, cabinet, ball, cabinet, chair" in text
+    assert numbers("open by # and # rad, and the lamp ends at # m", text) == [1.4, 1.4, 0.75]
+
+
+def test_scene_tests_pass_where_they_are_copied_to(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "mine")
+
+    result = run_python("-m", "pytest", "test_room.py", cwd=tmp_path / "mine")
+
+    assert (result.returncode, "9 passed" in result.stdout) == (0, True), result.stdout
 
 
 def test_seconds_cuts_a_run_short():

@@ -130,6 +130,8 @@ JOINT_EDITS = [
     "<Joint>.set_break_thresholds(force=<strength>?, torque=<strength>?)",
     "<Joint>.set_frames(frame0=<frame>?, frame1=<frame>?)",
     "<Joint>.repair()",
+    "<RevoluteJoint>.set_state(position=<target>?, velocity=<speed>?)",
+    "<PrismaticJoint>.set_state(position=<share>, velocity=<speed>?)",
     "<Joint>.body1.add(<Joint>)",
     "<RevoluteJoint>.set_limits(<limits>)",
     "<PrismaticJoint>.set_limits(<limits>)",
@@ -220,13 +222,22 @@ GRAPH = [
     "<child>.scale = <scale>",
     "<Group>.scale = <scale>",
     "<Node>.visible = <flag>",
+    "<Node>.set_enabled(<flag>)",
+    "<Group>.set_enabled(<flag>)",
+    "<Node>.name = <locks>",
+    "<RigidBody>.scale = <scale>",
+    "<holder>.add(<child>, index=<id>)",
+    "<child>.look_at(<position>, up=<direction>?)",
+    "<Node>.cargo = [<Node>, dict(at=<position>, rows=<heights>), <pose>]",
+    "$copy = <holder>.clone(world=elsewhere, enabled=<flag>?)",
+    "$copy = <holder>.clone(enabled=<flag>)",
     "$copy = <child>.clone(); $below = [*$copy.traverse()][-1]",
     "$copy = <holder>.clone(); $below = [*$copy.traverse()][-1]",
 ]
 
 DISPOSALS = [
     call.format(kind)
-    for kind in ("moving", "RigidBody", "Collider", "Joint", "Trigger")
+    for kind in ("moving", "RigidBody", "Collider", "Joint", "Trigger", "Group")
     for call in ("<{}>.dispose()", "interrupted(<{}>.dispose)")
 ]
 
@@ -256,6 +267,12 @@ READS = [
     f"world.shape_cast(<solid>, <pose>, <direction>, max_distance=<distance>?, {_FILTER})",
     f"world.shape_cast_all(<geometry>, <position>, <direction>, <distance>, {_FILTER})",
     f"world.overlap(<solid>, <pose>, {_FILTER})",
+    f"world.overlap(<RigidBody>, max_hits=<count>?, {_FILTER})",
+    f"world.raycast_all(<position>, <direction>, against='meshes', {_FILTER})",
+    "world.raycast_many(<rays>, <direction>, against='meshes')",
+    "<RigidBody>.distance_to(<RigidBody>)",
+    "<geometry>.get_mass_properties(<density>)",
+    "world.find(<Node>.path)",
     f"world.overlap_point(<position>, {_FILTER})",
     f"world.closest_point(<position>, max_distance=<distance>?, {_FILTER})",
     "world.render_matrices(<nodes>, out=<out>?)",
@@ -273,6 +290,8 @@ MATH = [
     "(Pose(<position>, <quaternion>) * <Node>.world_pose).inverse().apply(<position>)",
     "Pose.from_matrix(<Node>.matrix_world), Quaternion.from_matrix(<Node>.matrix)",
     "Quaternion.from_axis(<velocity>), Quaternion.from_eulers(<velocity>)",
+    "Quaternion.from_forward(<direction>, <direction>).to_eulers('YXZ')",
+    "Quaternion.from_to(<direction>, <direction>).angle_to(<quaternion>)",
     "<Node>.quaternion.slerp(<quaternion>, <share>), <Node>.quaternion.power(<real>)",
     "Matrix44.from_quaternion(<quaternion>) * Matrix44.from_translation(<position>)",
     "Matrix44.look_at(<position>, <position>, <direction>), <Node>.matrix_world.inverse",
@@ -300,6 +319,7 @@ TIME = [
     "world.update(<delta>); world.update(<delta>); world.update(<delta>)",
     "world.update(<0.0..0.03>); world.update(<0.0..0.6>); world.update(<0.0..0.03>)",
     "world.run_until(lambda: world.step_count % 7 == 0, <timeout>)",
+    "world.run_until_rest(<timeout>)",
     "interrupted(world.update, 0)",
 ]
 
@@ -312,6 +332,10 @@ REWINDS = [
     "interrupted(world.reset)",
     "$saved = world.snapshot(); world.step(2); interrupted(world.restore, $saved)",
 ]
+
+# The session checks each of these against another process, or against the first play.
+SAVES = ["world.save(folder / 'world')"]
+PLAYS = ["world.begin_play()", "world.end_play()", "world.end_play(); world.begin_play()"]
 
 # The snapshot is taken while some of a step's events have yet to go out.
 OWED = [
@@ -326,5 +350,5 @@ EDITS = [BODIES, PARTS, TRIGGERS, JOINTS, JOINT_EDITS, CHARACTERS, VEHICLES, SET
 EDITS += [GRAPH, DISPOSALS, BATCHES, READS, MATH, LISTENERS]
 
 # A listener may do anything, though some of it must be refused.
-IN_LISTENERS = [*EDITS, DISPOSALS, SETTINGS, GRAPH, TIME + REWINDS]
+IN_LISTENERS = [*EDITS, DISPOSALS, SETTINGS, GRAPH, TIME + REWINDS + SAVES + PLAYS]
 IN_LISTENERS += [["fail()"] * 8 + ["pickle.dumps(world) and None", "world.dispose()"]]

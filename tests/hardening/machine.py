@@ -50,6 +50,8 @@ class PhysicsMachine(RuleBasedStateMachine):
         self.author = Author(self.session, extreme, hostile)
         self.seed = seed
         self.furnish(Random(seed))
+        if seed % 2:
+            self.run("world.begin_play()")
 
     add_body = _rule_for(calls.BODIES)
     edit_parts = _rule_for(calls.PARTS)
@@ -69,11 +71,15 @@ class PhysicsMachine(RuleBasedStateMachine):
     pass_time = _rule_for(calls.TIME)
     rewind = _rule_for(calls.REWINDS)
     rewind_to_listener = _rule_for(calls.BODIES, calls.OWED)
+    save = _rule_for(calls.SAVES)
+    play = _rule_for(calls.PLAYS)
     copy = _rule_for(calls.COPIES)
 
     def teardown(self):
         try:
             if not self.failed:
+                for line in "world.save(folder / 'world')", "world.end_play()":
+                    self.run(line)
                 self.checked(check_reruns, self.session)
         finally:
             faulthandler.cancel_dump_traceback_later()

@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
+from hardening.futures import future_of_copy, futures_of_saved
 from hardening.observation import BrokenRuleError, check_allowed, check_same, describe, plain
 from signals import cut_short
 
@@ -56,6 +57,7 @@ class Session:
         self._watch = watch
         self._default_world = self.variables["elsewhere"]
         self._moments = {}  # by snapshot
+        self._first_play = None
         self._calls = self._heard = 0
         helpers = {"listener": self._listener, "fail": _fail, "move_to_copy": self._move_to_copy}
         helpers["interrupted"] = self._interrupted
@@ -127,6 +129,16 @@ class Session:
             # Parenting is not restored, and a new parent's frame rounds a pose differently.
             if then.paths == now.paths and then.checksum != now.checksum:
                 raise BrokenRuleError("restore did not bring back the checksum")
+        elif line.startswith("world.save("):
+            futures = futures_of_saved(self.variables["world"], self._globals["folder"] / "world")
+            check_same(*futures, "a saved world differs from its original")
+            self.tally["loaded"] += 1
+        elif line == "world.begin_play()":
+            self._first_play = future_of_copy(self.variables["world"])
+        elif line == "world.end_play()":
+            again = future_of_copy(self.variables["world"])
+            check_same(self._first_play, again, "a play differs from the first")
+            self.tally["replayed"] += 1
         if line.startswith(("world.step", "world.run_until", "world.res")) and self._calls % 2:
             describe(self.variables)
 
@@ -201,7 +213,9 @@ def _got_under_way(line, error):
     """Whether it may have prepared objects, run steps or used up ids before it raised."""
     if "load_gltf(" in line and isinstance(error, dp.FormatError):
         return True
-    prepares = re.match(r"(\w+ = |interrupted\()?\w+\.(update|step|run_until|snapshot)\b", line)
+    prepares = re.match(
+        r"(\w+ = |interrupted\()?\w+\.(update|step|run_until\w*|snapshot|save)\b", line
+    )
     return bool(prepares) and (
         isinstance(error, TimeoutError) or bool(getattr(error, "node", None))
     )
@@ -220,6 +234,7 @@ def check_reruns(first):
                     rerun.run(line)
                     outcomes = first.outcomes[index], rerun.outcomes[-1]
                     check_same(*(dict(enumerate(x)) for x in outcomes), f"{name} went differently")
+            first.tally.update({key: rerun.tally[key] for key in ("loaded", "replayed")})
             check_same(ending, describe(rerun.variables), f"{name} ended differently")
 
 

@@ -153,3 +153,58 @@ def test_nothing_heavy_is_imported_until_the_fixture_is_used(run_tests):
         """
     )
     result.assert_outcomes(passed=2)
+
+
+def test_failure_is_reported_with_the_world(run_tests):
+    result = run_tests(
+        """
+        from drawcall_physics import *
+
+        def slab(name, size, **options):
+            return RigidBody(name=name, **options).add(BoxCollider(size))
+
+        def test_door_opens(physics_world):
+            door = slab("door", (1, 2, 0.05), mass=10, position=(0.5, 1, 0))
+            hinge = RevoluteJoint(None, door, name="hinge", position=(0, 1, 0), limits=(0, 2))
+            hinge.set_drive(JointDrive(50, 20).set_target(1.5))
+            slab("wardrobe", (1, 2, 1), type="static", position=(1, 1, -0.8))
+            slab("ball\\x1b[2J", (1, 1, 1), position=(9, 0, 0))
+            Trigger(name="mat").add(BoxCollider())
+            physics_world.run_until(lambda: hinge.get_state().position > 1, timeout=2)
+
+        def test_crowd(physics_world):
+            for x in range(1000):
+                slab("", (1, 1, 1), type="static", position=(2 * x, 0, 0))
+            RigidBody(name="unfinished").apply_impulse((1, 0, 0))
+            physics_world.step()
+
+        def test_disposed(physics_world):
+            physics_world.dispose()
+            assert False
+
+        def test_passes(physics_world):
+            pass
+
+        def test_without_a_world():
+            assert False
+        """
+    )
+    result.assert_outcomes(passed=1, failed=4)
+    result.stdout.fnmatch_lines(
+        [
+            "*Physics world*",
+            "time 2 s, after 120 steps",
+            "bodies:",
+            r"  ball\x1b?2J: dynamic; at (9, -19.*, 0), unturned; 19.6 m/s*; touches nothing",
+            "  door: dynamic*turned 0.2* rad about (0, 1, 0)*touches wardrobe",
+            "  wardrobe: static; at (1, 1, -0.8)*touches door",
+            "joints:",
+            "  hinge: joins the world and door; position 0.2*limits (0, 2); driven to*",
+            "  mat: holds door, wardrobe",
+            "*Physics world*",
+            "  unfinished: cannot be read (*no mass*",
+            "  and 976 more",
+            "The world is disposed.",
+        ]
+    )
+    assert result.stdout.str().count("Physics world") == 3

@@ -242,6 +242,7 @@ def write(folder):
     with setup_world(**OPTIONS) as world:
         play(world, scene := build())
         (folder / "everything.snapshot").write_bytes(world.snapshot())
+        world.save(folder / "everything.world")
         reads = {"world": describe_world(world), "snapshot": describe(scene)}
         with warnings.catch_warnings(action="ignore", category=dp.PhysicsWarning):
             dp.save_gltf(scene, folder / "everything.glb")

@@ -8,6 +8,7 @@ from releases.everything import OPTIONS, build, describe, describe_world
 from support import DATA, linear, near, run
 
 from drawcall_physics import PhysicsWarning, load_gltf
+from drawcall_rapier import load_world
 
 releases = pytest.mark.parametrize(
     "folder", sorted((DATA / "released").iterdir()), ids=lambda folder: folder.name
@@ -75,6 +76,19 @@ def test_snapshot_brings_back_what_no_read_shows(restored):
     world.reset()
     assert find("tensor").position == near((0, 50, 10))
     assert linear(find("tensor")) == near((1, 2, 3))
+
+
+@pytest.mark.parametrize("path", sorted(DATA.rglob("*.world")), ids=lambda path: path.name)
+def test_saved_world_brings_back_every_read_and_runs(path):
+    stored = json.loads(path.with_suffix(".json").read_text())
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*another build", PhysicsWarning)
+        world = load_world(path)
+    with world:
+        assert_holds(describe_world(world), stored["world"])
+        assert_holds(describe(world.find("everything")), stored["snapshot"])
+        world.step()
+        assert linear(world.find("damped")).z == near(6e4 / 1000 / 120, 0.01)  # the pending force
 
 
 @releases

@@ -68,12 +68,6 @@ def test_shared_geometry_is_scaled_for_each_user(space):
 
 
 RESCALES = {
-    "ancestor": lambda root, body, part: setattr(root, "scale", 2),
-    "body": lambda root, body, part: setattr(body, "scale", 2),
-    "component": lambda root, body, part: setattr(body.scale, "y", 2),
-    "mirror": lambda root, body, part: setattr(body, "scale", (-1, 1, 1)),
-    "group inside": lambda root, body, part: setattr(part.parent, "scale", 2),
-    "part": lambda root, body, part: setattr(part, "scale", 2),
     "parent of body": lambda root, body, part: Group(scale=2).add(body),
     "parent of ancestor": lambda root, body, part: Group(scale=2).add(root),
     "parent of part": lambda root, body, part: body.find("doubled").add(part),
@@ -83,7 +77,9 @@ RESCALES = {
 @pytest.mark.parametrize("type", BODY_TYPES)
 @pytest.mark.parametrize("automatic", [False, True], ids=["collider", "mesh"])
 @pytest.mark.parametrize("rescale", RESCALES.values(), ids=RESCALES)
-def test_edit_that_would_rescale_a_prepared_body_raises_at_once(space, type, automatic, rescale):
+def test_change_of_parent_that_would_rescale_a_prepared_body_raises_at_once(
+    space, type, automatic, rescale
+):
     part = Mesh(BoxGeometry()) if automatic else BoxCollider()
     body = RigidBody(type=type).add(Group().add(part), Group(name="doubled", scale=2))
     root = Group().add(body)

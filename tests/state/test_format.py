@@ -24,7 +24,7 @@ from drawcall_physics import (
 from drawcall_physics.bodies.settings import BodySettings
 from drawcall_physics.characters.member import CharacterControls
 from drawcall_physics.joints.drive import DriveSettings
-from drawcall_physics.joints.member import JointSettings
+from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.shapes.colliders import ColliderSettings
 from drawcall_physics.triggers.trigger import TriggerSettings
 from drawcall_physics.vehicles.member import VehicleControls
@@ -188,6 +188,9 @@ def test_stored_names_and_defaults_never_change():
             "start_distance": None,
             "automatic": False,
             "gearing": None,
+            "signs": ((1, 1, 1), (1, 1, 1)),
+            "mirrored": False,
+            "offsets": None,
         },
         DriveSettings: {
             "stiffness": 0,

@@ -4,7 +4,7 @@ import gc
 import weakref
 
 import pytest
-from support import ZERO, X, box, crossings, cube_mesh, near, zone
+from support import ZERO, X, box, crossings, cube_mesh, zone
 
 from drawcall_physics import (
     BoxCollider,
@@ -14,7 +14,6 @@ from drawcall_physics import (
     HeightFieldCollider,
     Mesh,
     MeshCollider,
-    PhysicsError,
     PhysicsMaterial,
     StateError,
     Trigger,
@@ -88,13 +87,16 @@ def test_what_a_region_cannot_hold_stops_time_until_it_is_removed(space, maybe_p
     assert trigger.overlaps(body)
 
 
-def test_scale_is_fixed_once_it_is_prepared(space):
-    trigger = zone()
-    trigger.scale = 2
-    space.update(0)
-    with pytest.raises(PhysicsError, match="scale"):
-        trigger.scale = 3
-    assert trigger.scale == near((2, 2, 2))
+def test_scale_changes_its_reach(space, maybe_prepare):
+    trigger, inner, outer = zone(), box(), box(position=(3, 0, 0))
+    log = crossings(trigger)
+    maybe_prepare()
+    space.step()
+    trigger.scale = 3
+    space.step()
+    trigger.scale = 1
+    space.step()
+    assert log == [("enter", inner), ("enter", outer), ("exit", outer)]
 
 
 @pytest.mark.parametrize(

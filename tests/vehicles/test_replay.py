@@ -88,7 +88,7 @@ def test_another_build_takes_up_the_run(gravity, car):
 )
 def test_a_snapshot_of_another_car_is_refused(make_world, options):
     world = make_world()
-    Vehicle()
+    Vehicle(name="taxi")
     saved, world = world.snapshot(), make_world()
     Vehicle(name="taxi", **options)
     world.step()

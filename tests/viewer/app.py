@@ -47,6 +47,7 @@ def report():
         "time": world.time,
         "clock": perf_counter(),
         "joints": len(world.joints),
+        "selected": viewer.selected and viewer.selected.type,
         "paused": viewer.paused,
         "held": viewer.is_key_down("w"),
         "down": [key for key in WATCHED if viewer.is_key_down(key)],

@@ -13,8 +13,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from editor import CAMERA
 from PIL import Image, ImageGrab
 from support import near
+
+from drawcall_physics import Matrix44, Vector3
+from drawcall_rapier import load_world
 
 pytestmark = pytest.mark.slow
 
@@ -322,3 +326,77 @@ def test_a_key_that_was_let_go_in_another_window_is_heard_again(window, start):
     window.xdotool("keyup", "a", "windowfocus", "--sync", window.id, "key", "a")
 
     assert window.state().heard == ["a", "a"]
+
+
+def is_highlighted(picture):
+    red, green, blue = np.moveaxis(picture, 2, 0)
+    return (np.minimum(green, blue) > red + 60) & (abs(green - blue) < 45)
+
+
+def test_click_selects_and_a_drag_does_not(window):
+    plain = window.picture()
+    for place, selected in ((0, 0), "dynamic"), ((-3, 0), "static"), ((0, 3), None):
+        window.point(*place)
+        window.xdotool("click", 1)
+        state = window.state()
+        assert (state.selected, state.joints, state.cube) == (selected, 0, near([0, 0, 0]))
+        if selected:
+            column = round(WIDTH / 2 + place[0] * FOCAL_LENGTH / 10)
+            window.wait_for(
+                lambda column=column: is_highlighted(window.picture())[HEIGHT // 2, column]
+            )
+            card = np.s_[-60:-20, -40:-20]
+            assert window.picture()[card].mean() < plain[card].mean() - 30
+    window.wait_for(lambda: not is_highlighted(window.picture())[HEIGHT // 2].any())
+    window.drag((0, 0), (1, 0))
+    assert window.state().selected is None
+
+
+def test_editor_is_worked_with_keys_and_mouse(start, tmp_path):
+    def saved():
+        """The room as S writes it."""
+        (path := tmp_path / "room.world").unlink(missing_ok=True)
+        window.press("s")
+        window.wait_for(path.exists)
+        with load_world(path) as world:
+            return [(piece.name, tuple(piece.position)) for piece in world.find("room").children]
+
+    def click(point):
+        x, y, z = Matrix44.look_at(CAMERA["eye"], CAMERA["target"], (0, 1, 0)) * Vector3(point)
+        column, row = round(640 - 2 * FOCAL_LENGTH * x / z), round(360 + 2 * FOCAL_LENGTH * y / z)
+        window.xdotool("mousemove", "--window", window.id, column, row, "click", 1)
+
+    def view():
+        return np.asarray(ImageGrab.grab((200, 100, 1000, 560), xdisplay=window.display), int)
+
+    window = start(EXAMPLES / "editor.py", "editor")
+    first = saved()
+    click((0, 0.84, -0.57))  # the chair's back
+    window.press("Right", "Right", "d", "Down")
+    moved = [("chair", near((0.5, 0, -0.4))), *first[3:], ("chair", near((1.02, 0, -0.15)))]
+    assert saved() == [*first[:2], *moved]
+    click(table_top := (0.4, 0.75, 0.6))
+    window.press("Delete")
+    assert saved() == [first[0], *moved]
+    window.press("z")
+    assert saved() == [*first[:2], *moved]
+
+    saved()  # by the time that this is answered, the last edit has been drawn
+    still = view()
+    window.press("space")
+    window.wait_for(lambda: (abs(view() - still) > 60).mean() > 0.01)
+    window.press("space")
+    window.wait_for(lambda: (abs(view() - still) > 60).mean() < 0.0005)
+
+    window.press("z", "z", "z", "z")
+    assert saved() == first
+    click(table_top)
+    window.press("Delete", "o")
+    search = "search", "--onlyvisible", "--name", "^editor$"
+    window.wait_for(lambda: window.xdotool(*search, check=False).strip() != window.id)
+    window = Window(window.process, window.display, "editor")
+    click(table_top)
+    window.press("Left")
+    assert saved() == [first[0], ("table", near((-0.25, 0, 0.4))), *first[2:]]
+    window.press("Escape")
+    assert window.ending() == (0, "")

@@ -44,6 +44,7 @@ def stage():
     s.mesh = Mesh(BoxGeometry())
     s.plain = RigidBody(position=(9, 0.5, 0)).add(s.mesh)
     s.hero, s.car = Character(position=(-3, 0, 0)), Vehicle(position=(-9, 0, 0))
+    s.shelf = Group(enabled=False)
     s.scene.add(s.crate.add(s.zone), s.lift)
     s.world.step(2)
     s.saved = s.world.snapshot()
@@ -84,6 +85,16 @@ CALLS = {
     "crouch": lambda s: s.hero.set_height(1),
     "throttle": lambda s: s.car.set_input(throttle=1),
     "disable a trigger": lambda s: s.zone.set_enabled(False),
+    "disable a group": lambda s: s.scene.set_enabled(False),
+    "disable a carrier": lambda s: s.crate.set_enabled(False),
+    "add to what is off": lambda s: s.shelf.add(s.hinge),
+    "insert": lambda s: s.scene.add(s.plain, index=0),
+    "dispose a group": lambda s: s.scene.dispose(),
+    "scale": lambda s: setattr(s.door, "scale", 2),
+    "pose a joint": lambda s: s.hinge.set_state(position=1, velocity=2),
+    "look": lambda s: s.door.look_at((0, 9, 0)),
+    "begin_play": lambda s: s.world.begin_play(),
+    "meshes": lambda s: s.world.raycast((9, 9, 0), (0, -1, 0), against="meshes"),
 }
 
 

@@ -41,7 +41,7 @@ class JointBuilder:
             )
         description = entry.follow("joint", document.table("extensions", PHYSICS, "physicsJoints"))
         signs0, signs1 = scene.signs(source), scene.signs(partner)
-        constraints = read_constraints(document, description, mirrors.is_left_handed(signs0))
+        constraints = read_constraints(document, description, tf.is_left_handed(signs0))
         terms = len(description.items("limits")) + len(description.items("drives"))
         document.reserve(_JOINT_BYTES * len(constraints) + _TERM_BYTES * terms, entry.place)
         if is_collapsed(source) or is_collapsed(partner):
@@ -61,6 +61,7 @@ class JointBuilder:
                 frame1=_frame(body1, partner.world[0], turn1),
                 collide_connected=entry.flag("enableCollision"),
             )
+            joint._drawcall.take_frames_as_rigid()
             scene.created.append((joint, source.entry))
             attach_drives(joint, constraint)
             built.joints.append(joint)

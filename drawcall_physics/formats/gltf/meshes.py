@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.formats.gltf import mirrors
 from drawcall_physics.formats.gltf.accessors import identity, read_indices, read_vectors
 from drawcall_physics.formats.gltf.document import COMPRESSIONS, Document, compressed
 from drawcall_physics.formats.gltf.entries import Entry
@@ -91,7 +90,7 @@ class Meshes:
         start = face = 0
         for (geometry, *_), transform in parts:
             axes, rows = tf.linear_part(transform).T, slice(start, start + len(geometry.vertices))
-            sign = -1 if mirrors.is_left_handed(transform[2]) and all(transform[2]) else 1
+            sign = -1 if tf.is_left_handed(transform[2]) and all(transform[2]) else 1
             vertices[rows] = geometry.vertices @ axes + transform[0]
             indices[face : face + len(geometry.indices)] = geometry.indices[:, ::sign] + start
             start, face = rows.stop, face + len(geometry.indices)

@@ -1,4 +1,4 @@
-"""A glTF node's axes include the signs of its scale. Those of our bodies and joints do not.
+"""A glTF node's axes include the signs of its scale. Those of the engine's frames do not.
 
 Each function takes a value from either set of axes to the other. None applies a scale's sizes.
 """
@@ -10,23 +10,13 @@ from drawcall_physics.math.transform import Quat, Vec
 _MIRRORS = ((-1.0, 1.0, 1.0), (1.0, -1.0, 1.0), (1.0, 1.0, -1.0), (-1.0, -1.0, -1.0))
 
 
-def is_left_handed(scale: Vec) -> bool:
-    return sum(size < 0 for size in scale) % 2 == 1
-
-
 def vector(value: Vec, scale: Vec) -> Vec:
-    x, y, z = (-part if size < 0 else part for part, size in zip(value, scale, strict=True))
-    return x, y, z
+    return tf.times(value, tf.signs(scale))
 
 
 def spin(value: Vec, scale: Vec) -> Vec:
     """An angular velocity. In a mirror, a wheel still rolls the way that it travels."""
-    x, y, z = vector(value, scale)
-    return (-x, -y, -z) if is_left_handed(scale) else (x, y, z)
-
-
-def rotation(value: Quat, scale: Vec) -> Quat:
-    return *spin(value[:3], scale), value[3]
+    return tf.mirrored((*value, 0.0), scale)[:3]
 
 
 def joint_axes(turn0: Quat, scale0: Vec, turn1: Quat, scale1: Vec) -> tuple[Quat, Quat]:
@@ -35,14 +25,8 @@ def joint_axes(turn0: Quat, scale0: Vec, turn1: Quat, scale1: Vec) -> tuple[Quat
     A left-handed frame 0 has all three axes reversed. That keeps its angles, and negates offsets.
     No rotation joins frames of unlike hands, so then frame 1 takes the mirror that best aligns it.
     """
-    first = _right_handed(turn0, scale0)
-    if is_left_handed(scale0) == is_left_handed(scale1):
-        return first, _right_handed(turn1, scale1)
-    options = (_right_handed(turn1, vector(scale1, mirror)) for mirror in _MIRRORS)
+    first = tf.multiply(turn0, tf.turn_of(scale0))
+    if tf.is_left_handed(scale0) == tf.is_left_handed(scale1):
+        return first, tf.multiply(turn1, tf.turn_of(scale1))
+    options = (tf.multiply(turn1, tf.turn_of(vector(scale1, mirror))) for mirror in _MIRRORS)
     return first, max(options, key=lambda turn: abs(tf.multiply(tf.conjugate(first), turn)[3]))
-
-
-def _right_handed(turn: Quat, scale: Vec) -> Quat:
-    kept = [sign > 0 for sign in spin((1.0, 1.0, 1.0), scale)]
-    x, y, z = map(float, kept)
-    return turn if all(kept) else tf.multiply(turn, (x, y, z, 0.0))  # half a turn about that axis

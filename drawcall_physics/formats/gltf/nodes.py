@@ -150,12 +150,13 @@ class SceneBuilder:
             options["mass"] = _inert(motion.number("mass"))
         if "centerOfMass" in motion:
             center = motion.numbers("centerOfMass", ZERO)
-            options["center_of_mass"] = tf.apply((ZERO, UNTURNED, scale, shear), center)
+            center = tf.apply((ZERO, UNTURNED, scale, shear), center)
+            options["center_of_mass"] = mirrors.vector(center, scale)
         if "inertiaDiagonal" in motion:
             options["inertia"] = [_inert(m) for m in motion.numbers("inertiaDiagonal", ZERO)]
             if "inertiaOrientation" in motion:
                 axes = motion.numbers("inertiaOrientation", UNTURNED)
-                options["principal_axes"] = mirrors.rotation(axes, signs)
+                options["principal_axes"] = tf.mirrored(tf.mirrored(axes, signs), scale)
         body = self.new_body(
             source.entry,
             name=name,

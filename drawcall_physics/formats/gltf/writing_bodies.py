@@ -66,7 +66,7 @@ def _mass(facts: BodyFacts) -> Json:
     if all(moments):
         fields["inertiaDiagonal"] = _finite(moments)
         if axes != UNTURNED:
-            fields["inertiaOrientation"] = unit_range(mirrors.rotation(axes, facts.world_scale[2]))
+            fields["inertiaOrientation"] = unit_range(tf.mirrored(axes, facts.world_scale[2]))
     return fields
 
 

@@ -7,7 +7,7 @@ from drawcall_physics.joints.backend import LimitRecord
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.kinds import DistanceJoint, RevoluteJoint
-from drawcall_physics.joints.limits import ROTATIONS
+from drawcall_physics.joints.limits import ROTATIONS, sense
 from drawcall_physics.joints.member import JointFacts
 
 
@@ -22,7 +22,7 @@ def write_joint(draft: Draft, joint: Joint, facts: JointFacts, first: int, secon
         if drive.target is None:
             draft.lose("a drive with no target is left out", joint)
         elif not isinstance(joint, DistanceJoint):
-            drives.append(_drive(draft, joint, axes, drive))
+            drives.append(_drive(draft, joint, axes, drive, facts.is_mirrored))
         elif _is_plain_spring(drive) and limits == [(axes, 0, math.inf, None)]:
             draft.lose("a spring on a distance becomes a soft limit, which is less exact", joint)
             length = drive.target.position
@@ -59,9 +59,9 @@ def _is_plain_spring(drive: JointDrive) -> bool:
     return uncapped and acts and length >= 0 and not velocity and not effort
 
 
-def _drive(draft: Draft, joint: Joint, bits: int, drive: JointDrive) -> Json:
+def _drive(draft: Draft, joint: Joint, bits: int, drive: JointDrive, is_mirrored: bool) -> Json:
     assert drive.target is not None
-    position, velocity, effort = drive.target
+    position, velocity, effort = (sense(bits, is_mirrored) * part for part in drive.target)
     if isinstance(joint, RevoluteJoint) and joint.limits is None:
         # Poses hold no whole turns, so those made so far come off the target.
         position -= math.tau * round(joint.get_state().position / math.tau)

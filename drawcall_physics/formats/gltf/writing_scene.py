@@ -56,7 +56,7 @@ class SceneWriter:
                 self.draft.lose("a collider with no body or trigger above it is left out", node)
             elif isinstance(facts, OwnerFacts) and facts.parts is not None:
                 self._parts[node] = facts.parts
-            elif isinstance(facts, OwnerFacts) or (isinstance(node, Collider) and not node.enabled):
+            elif isinstance(facts, OwnerFacts) or not node.enabled:
                 self.draft.lose(_SWITCHED_OFF, node)
 
     def _write_node(self, node: Node) -> None:
@@ -148,7 +148,7 @@ class SceneWriter:
                     self.draft.lose("a joint that was not added below the root is left out", joint)
         for joint in joints:
             bodies = [body for body in (joint.body0, joint.body1) if body is not None]
-            if joint.broken or not joint.enabled or not all(b.enabled for b in bodies):
+            if joint.broken or not all(one._drawcall.acts() for one in (joint, *bodies)):
                 self.draft.lose(_SWITCHED_OFF, joint)
             elif isinstance(joint, PulleyJoint):
                 self.draft.lose("glTF has no pulleys, so one is left out", joint)

@@ -3,6 +3,7 @@
 //! The engine works these out in f32, with tolerances that grow with the shapes: beside a wide
 //! floor it errs by centimetres.
 
+pub mod clearance;
 pub mod convex;
 mod depth;
 pub mod hull;

@@ -269,6 +269,13 @@ impl Joints {
         }
     }
 
+    /// Has a hinge count the whole turns that bring it nearest to `angle`.
+    pub fn set_turns(&mut self, core: &Core, id: Id, angle: f64) {
+        self.joint_mut(id).angle = angle;
+        self.count_turns(core, &[id], 0.0);
+        self.edited.insert(id);
+    }
+
     /// The state of a prepared joint's frames, as reads see the bodies.
     pub fn shown_frames(&self, core: &Core, id: Id) -> (&Spec, Frames) {
         let spec = &self.all[&id].spec;

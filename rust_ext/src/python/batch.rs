@@ -4,7 +4,10 @@
 
 use std::ops::Range;
 
-use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2, PyReadwriteArray3};
+use numpy::{
+    PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadonlyArray3, PyReadwriteArray2,
+    PyReadwriteArray3,
+};
 use pyo3::prelude::*;
 use rapier3d::glamx::{DVec3, Mat4};
 use rapier3d::prelude::*;
@@ -61,6 +64,27 @@ impl Selection {
             }
         }
         left
+    }
+
+    /// Visits each row with the place of its body or wheel, if it has one.
+    pub fn carriers(
+        &mut self,
+        world: &mut World,
+        alpha: Option<f32>,
+        mut visit: impl FnMut(&World, usize, Option<Place>),
+    ) {
+        let loose = self.each(world, |world, row, slot| {
+            let pose = match alpha {
+                Some(alpha) => world.core.tracks.interpolated(slot, alpha),
+                None => world.core.tracks.shown(slot),
+            };
+            visit(world, row, Some(world.core.origin.place_of(slot, &pose)));
+            true
+        });
+        for row in loose {
+            let wheel = world.vehicles.wheel_pose(&world.core, self.ids[row], alpha);
+            visit(world, row, wheel);
+        }
     }
 
     /// As `read`, for values that lie ready by slot.
@@ -129,6 +153,22 @@ impl Engine {
         })
     }
 
+    fn awake_poses<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let mut numbers = Vec::new();
+        self.with_world(|World { core, .. }| {
+            for (slot, body) in core.bodies.iter() {
+                if body.settings.enabled && body.is_dynamic() && !core.rb(slot).is_sleeping() {
+                    let Place { position, rotation } = core.shown(slot);
+                    numbers.push(body.id as f64);
+                    numbers.extend(position.to_array());
+                    numbers.extend(rotation.as_dquat().to_array());
+                }
+            }
+        })?;
+        let rows = numbers.len() / 8;
+        PyArray1::from_vec(py, numbers).reshape([rows, 8])
+    }
+
     fn read_many(
         &self,
         selection: &mut Selection,
@@ -161,19 +201,9 @@ impl Engine {
         let (offsets, _) = offsets.as_slice()?.as_chunks::<16>();
         let (out, _) = out.as_slice_mut()?.as_chunks_mut::<16>();
         self.with_world(|world| {
-            let loose = selection.each(world, |world, row, slot| {
-                let pose = match alpha {
-                    Some(alpha) => world.core.tracks.interpolated(slot, alpha),
-                    None => world.core.tracks.shown(slot),
-                };
-                out[row] = carried(world.core.origin.place_of(slot, &pose), &offsets[row]);
-                true
-            });
-            for row in loose {
-                let id = selection.ids[row];
-                let wheel = world.vehicles.wheel_pose(&world.core, id, alpha);
-                out[row] = wheel.map_or(offsets[row], |pose| carried(pose, &offsets[row]));
-            }
+            selection.carriers(world, alpha, |_, row, carrier| {
+                out[row] = carrier.map_or(offsets[row], |place| carried(place, &offsets[row]));
+            })
         })
     }
 

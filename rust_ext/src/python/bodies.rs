@@ -179,6 +179,11 @@ impl Engine {
         self.with_body(id, |world, slot| convert::twist(&world.core.velocity(slot)))
     }
 
+    fn load(&self, id: Id) -> PyResult<Option<(Triple, Triple)>> {
+        let load = self.with_body(id, |world, slot| world.core.bodies[slot].load)?;
+        Ok(load.map(|load| (load.force.into(), load.torque.into())))
+    }
+
     fn is_sleeping(&self, id: Id) -> PyResult<bool> {
         self.with_body(id, |world, slot| world.core.rb(slot).is_sleeping())
     }

@@ -112,6 +112,10 @@ impl Engine {
         self.with_world(|world| world.joints.set_broken(&mut world.core, id, broken))
     }
 
+    fn set_turns(&self, id: Id, angle: f64) -> PyResult<()> {
+        self.with_world(|world| world.joints.set_turns(&world.core, id, angle))
+    }
+
     fn is_broken(&self, id: Id) -> PyResult<bool> {
         self.with_world(|world| world.joints.all[&id].broken)
     }

@@ -7,6 +7,7 @@ mod convert;
 mod engine;
 mod events;
 mod joints;
+mod meshes;
 mod queries;
 mod saving;
 mod shapes;
@@ -24,6 +25,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("ENGINE_VERSION", rapier3d::VERSION)?;
     module.add_class::<engine::Engine>()?;
     module.add_class::<batch::Selection>()?;
+    module.add_class::<meshes::PlacedMeshes>()?;
     module.add_class::<shapes::Shapes>()?;
     module.add_class::<shapes::PyShape>()?;
     module.add_class::<shapes::PyDecomposition>()?;

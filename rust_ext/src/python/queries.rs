@@ -1,5 +1,7 @@
 //! The engine's queries.
 
+use std::collections::BTreeSet;
+
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -10,14 +12,17 @@ use rayon::prelude::*;
 
 use super::convert::{self, LARGEST, MAX_COORDINATE, Point, Rigid, Triple, packed, plain_vector};
 use super::engine::{Engine, State};
+use super::meshes::PlacedMeshes;
 use super::shapes::{PyAssembly, PyShape};
 use crate::Id;
+use crate::core::assembly::Part;
 use crate::core::origin::Origin;
 use crate::core::queries::scene::{Filter, Scene};
 use crate::core::queries::sweep::SweepProbe;
 use crate::core::queries::{Hit, NearestProbe, Probe, RayProbe};
 
-type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool)>;
+type Meshes = Option<Py<PlacedMeshes>>;
+type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool, Meshes)>;
 type HitRecord = (Id, [u8; 56]);
 type Flat<'py> = Bound<'py, PyArray1<f32>>;
 type Floats<'py> = Bound<'py, PyArray2<f32>>;
@@ -32,12 +37,13 @@ type RayArrays<'py> = (
 const RAYS_PER_BODY: usize = 4;
 
 fn filter(record: FilterRecord) -> Filter {
-    let (groups, mut excluded, triggers) = record.unwrap_or_default();
+    let (groups, mut excluded, triggers, meshes) = record.unwrap_or_default();
     excluded.sort_unstable();
     Filter {
         groups: groups.map(convert::groups),
         excluded,
         triggers,
+        meshes: meshes.map(|meshes| meshes.get().0.clone()),
     }
 }
 
@@ -244,6 +250,21 @@ impl Engine {
     ) -> PyResult<Vec<(Id, u32)>> {
         self.query(filter, |scene, origin| {
             scene.overlapping(&*shape.0.shared, &origin.local_pose(&convert::place(pose)))
+        })
+    }
+
+    fn overlap_parts(
+        &self,
+        assembly: &PyAssembly,
+        pose: Rigid,
+        filter: FilterRecord,
+    ) -> PyResult<Vec<(Id, u32)>> {
+        self.query(filter, |scene, origin| {
+            let (pose, parts) = (origin.local_pose(&convert::place(pose)), &assembly.0.parts);
+            let overlaps =
+                |part: &Part| scene.overlapping(&*part.shape.shared, &(pose * part.pose));
+            let found: BTreeSet<_> = parts.iter().flat_map(overlaps).collect();
+            found.into_iter().collect()
         })
     }
 

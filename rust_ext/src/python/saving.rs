@@ -78,6 +78,10 @@ impl Engine {
         })
     }
 
+    fn forget_listeners(&self) -> PyResult<()> {
+        self.with_world(World::forget_listeners)
+    }
+
     fn take_in(&self, portable: &[u8]) -> PyResult<()> {
         self.with_world(|world| world.read_portable(portable))?
             .ok_or_else(unreadable)
@@ -126,6 +130,6 @@ impl Engine {
 
     fn __setstate__(&self, py: Python<'_>, data: &[u8]) -> PyResult<()> {
         self.install(&mut self.decode(py, data, 0, data.len())?)?;
-        self.with_world(World::forget_listeners)
+        self.forget_listeners()
     }
 }

@@ -11,6 +11,7 @@ use super::engine::detached;
 use super::saving::unreadable;
 use crate::core::assembly::{Assembly, Part};
 use crate::decompose::{Decomposition, decompose};
+use crate::geometry::clearance::clearance;
 use crate::mass::{Authored, Inertia};
 use crate::shape::Shape;
 
@@ -86,6 +87,21 @@ impl PyAssembly {
             bincode::serialize(&bare).map_err(|_| unreadable())?,
             &self.1,
         ))
+    }
+
+    fn volume(&self) -> f64 {
+        (self.0.parts.iter()).fold(0.0, |sum, part| sum + part.shape.solid.mass)
+    }
+
+    fn clearance(&self, py: Python<'_>, other: &Self, pose: Rigid) -> PyResult<f64> {
+        let pose = convert::pose(pose);
+        let pairs = (self.0.parts.iter()).flat_map(|a| other.0.parts.iter().map(move |b| (a, b)));
+        detached(py, || {
+            pairs.fold(f64::INFINITY, |most, (a, b)| {
+                let at_b = pose * b.pose;
+                clearance(&*a.shape.shared, &a.pose, &*b.shape.shared, &at_b, most)
+            })
+        })
     }
 
     fn mass_properties(&self) -> (f64, Wide, Wide, WideQuaternion) {

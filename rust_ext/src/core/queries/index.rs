@@ -38,6 +38,8 @@ pub struct Index {
     /// Shapes that belong to no body. Their owner builds it anew when it is `None`.
     #[serde(skip)]
     pub triggers: Option<Tree>,
+    #[serde(skip)]
+    nothing: Bvh,
 }
 
 impl Index {
@@ -122,10 +124,15 @@ impl Core {
     }
 
     pub fn scene<'a>(&'a self, filter: &'a Filter) -> Scene<'a> {
+        let overlay = &self.index.overlay.as_ref().expect("a refreshed index").0;
+        let (live, overlay) = match &filter.meshes {
+            Some(meshes) => (&self.index.nothing, &**meshes),
+            None => (self.broad_phase_tree(), overlay),
+        };
         Scene {
-            live: self.broad_phase_tree(),
+            live,
             colliders: &self.engine.colliders,
-            overlay: &self.index.overlay.as_ref().expect("a refreshed index").0,
+            overlay,
             triggers: self.index.triggers.as_ref().filter(|_| filter.triggers),
             filter,
         }

@@ -73,7 +73,12 @@ impl Probe for RayProbe {
     }
 
     fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
-        let (distance, point, normal) = ray::cast(piece.shape, piece.pose, &self.ray, reach)?;
+        let (distance, point, normal) = match piece.stretch {
+            None => ray::cast(piece.shape, piece.pose, &self.ray, reach),
+            Some(stretch) => {
+                ray::cast_stretched(piece.shape, piece.pose, stretch, &self.ray, reach)
+            }
+        }?;
         Some(piece.hit(distance, point, normal))
     }
 }

@@ -51,6 +51,27 @@ pub fn cast(
     (!distance.is_nan()).then_some((distance as f32, point, normal))
 }
 
+/// The same for a triangle mesh that is scaled and sheared before it takes its pose.
+#[inline(never)]
+pub fn cast_stretched(
+    shape: &dyn Shape,
+    pose: &Pose,
+    stretch: &DMat3,
+    ray: &Ray,
+    reach: f32,
+) -> Option<(f32, Vector, Vector)> {
+    let inward = (matrix(pose.rotation) * *stretch).inverse();
+    let (origin, direction) = (ray.origin.as_dvec3(), ray.dir.as_dvec3());
+    let line = Line {
+        origin: inward * (origin - pose.translation.as_dvec3()),
+        direction: inward * direction,
+    };
+    let (distance, normal) = line.first_triangle(shape.as_trimesh()?, reach)?;
+    let point = (origin + direction * distance).as_vec3();
+    let normal = (inward.transpose() * normal).normalize_or(-direction);
+    (distance as f32 <= reach).then_some((distance as f32, point, normal.as_vec3()))
+}
+
 /// The rotation, whose length is 1 only to f32's precision.
 fn matrix(rotation: Rotation) -> DMat3 {
     let turn = rotation.as_dquat();

@@ -1,7 +1,9 @@
 //! One view over the engine's broad phase, our overlay and the triggers.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
+use rapier3d::glamx::DMat3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhNode};
 use rapier3d::prelude::*;
@@ -18,6 +20,7 @@ pub struct Piece<'a> {
     pub shape: &'a dyn Shape,
     pub pose: &'a Pose,
     pub groups: InteractionGroups,
+    pub stretch: Option<&'a DMat3>,
 }
 
 #[derive(Default)]
@@ -26,6 +29,8 @@ pub struct Filter {
     /// Sorted.
     pub excluded: Vec<Id>,
     pub triggers: bool,
+    /// What to search in place of the bodies' colliders.
+    pub meshes: Option<Arc<Tree>>,
 }
 
 pub struct Scene<'a> {
@@ -114,6 +119,7 @@ impl<'a> Scene<'a> {
                     shape,
                     pose,
                     groups: collider.collision_groups(),
+                    stretch: None,
                 }
             }
         };

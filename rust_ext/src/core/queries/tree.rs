@@ -1,5 +1,6 @@
 //! A bounding-volume tree of shapes in which one owner's entries can be replaced cheaply.
 
+use rapier3d::glamx::DMat3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::Bvh;
 use rapier3d::prelude::*;
@@ -15,6 +16,8 @@ pub struct Entry {
     pub shape: SharedShape,
     pub pose: Pose,
     pub groups: InteractionGroups,
+    /// From the shape's own axes to those of the pose. Only rays heed it.
+    pub stretch: Option<Box<DMat3>>,
 }
 
 #[derive(Default)]
@@ -46,6 +49,7 @@ impl Tree {
             shape: &*entry.shape,
             pose: &entry.pose,
             groups,
+            stretch: entry.stretch.as_deref(),
         })
     }
 
@@ -110,7 +114,12 @@ impl Tree {
             self.endless.push(leaf as u32);
             return None;
         }
-        Some(entry.shape.compute_aabb(&entry.pose).loosened(0.01))
+        let Some(stretch) = &entry.stretch else {
+            return Some(entry.shape.compute_aabb(&entry.pose).loosened(0.01));
+        };
+        let corners = entry.shape.compute_local_aabb().vertices();
+        let corners = corners.map(|corner| entry.pose * (**stretch * corner.as_dvec3()).as_vec3());
+        Some(Aabb::from_points(corners).loosened(0.01))
     }
 }
 
@@ -126,5 +135,6 @@ pub fn entries(
         shape: region.shape,
         pose: at * region.pose,
         groups: region.groups,
+        stretch: None,
     })
 }

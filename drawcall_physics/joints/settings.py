@@ -1,0 +1,31 @@
+"""A joint's changeable settings, in one immutable record."""
+
+from typing import Annotated, Any, NamedTuple
+
+from drawcall_physics.math.transform import ONE, Rigid, Vec
+from drawcall_physics.runtime.settings import Flag, number
+from drawcall_physics.state.codec import stored_as
+
+UNMIRRORED = ONE, ONE
+
+
+@stored_as("joint settings")
+class JointSettings(NamedTuple):
+    """The names and defaults are part of the formats of snapshots and saved worlds."""
+
+    frames: tuple[Rigid | None, Rigid | None]  # as given; both are set once it is prepared
+    enabled: Flag
+    collide_connected: Flag
+    break_force: Annotated[float | None, number(0, infinite=True)]
+    break_torque: Annotated[float | None, number(0, infinite=True)]
+    measure: Flag
+    limits: Any = None  # each kind has its own
+    start_distance: float | None = None  # between the anchors, when the frames were captured
+    automatic: bool = False  # whether the frames came from the node
+    gearing: tuple[float, float] | None = None  # the multiplier and the offset to its leader
+    signs: tuple[Vec, Vec] = UNMIRRORED  # of the bodies' scales, as the frames' turns allow for
+    mirrored: bool = False  # whether the frames stand for left-handed ones
+    offsets: tuple[Rigid, Rigid] | None = None  # from the node, of frames that come from it
+
+
+DEFAULTS = JointSettings((None, None), True, False, None, None, False)

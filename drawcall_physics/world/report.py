@@ -1,0 +1,113 @@
+"""A world in words, for a failed test and for the viewer."""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.errors import PhysicsError, printable
+from drawcall_physics.joints.kinds import GenericJoint
+from drawcall_physics.math.quaternion import Quaternion
+from drawcall_physics.world.waiting import is_moving, motion_text, speeds
+from drawcall_physics.world.world import PhysicsWorld
+
+_MOST_BODIES, _MOST_OTHERS, _MOST_TOUCHED = 25, 15, 6
+
+
+def report(world: PhysicsWorld) -> str:
+    """The time, the bodies with the moving ones first, the joints and the triggers."""
+    if world.disposed:
+        return "The world is disposed."
+    bodies = heapq.nsmallest(_MOST_BODIES, world.bodies, key=_interest)
+    lines = [f"time {world.time:g} s, after {world.step_count:,} steps"]
+    lines += _listed("bodies", bodies, len(world.bodies), _body)
+    lines += _listed("joints", world.joints[:_MOST_OTHERS], len(world.joints), _joint)
+    lines += _listed("triggers", world.triggers[:_MOST_OTHERS], len(world.triggers), _trigger)
+    return "\n".join(map(printable, lines))
+
+
+def _state_of(body: RigidBody) -> str:
+    """Its type, and whatever keeps it out of the simulation."""
+    if not body._drawcall.acts():
+        return f"{body.type}, disabled"
+    return f"{body.type}, asleep" if body.type != "static" and body.is_sleeping else body.type
+
+
+def touched_by(body: RigidBody) -> str:
+    return _paths([contact.other_body for contact in body.get_contacts()])
+
+
+def numbers(values: Iterable[float], decimals: int = 4) -> str:
+    return f"({', '.join(f'{round(value, decimals) + 0.0:.10g}' for value in values)})"
+
+
+def _listed(title: str, nodes: Sequence[Any], count: int, text: Callable[[Any], str]) -> list[str]:
+    lines = [f"{title}:"] if count else []
+    for node in nodes:
+        try:
+            lines.append(f"  {node.path}: {text(node)}")
+        except PhysicsError as error:
+            lines.append(f"  {node.path}: cannot be read ({error})")
+    return lines + ([f"  and {count - len(nodes):,} more"] if count > len(nodes) else [])
+
+
+def _interest(body: RigidBody) -> tuple[Any, ...]:
+    try:
+        linear, angular = speeds(body)
+    except PhysicsError:
+        return (-1,)
+    if body._drawcall.acts() and is_moving(body):
+        return 0, -linear, -angular
+    return 1, not (body._drawcall.joints or body.name), body.type == "static"
+
+
+def _body(body: RigidBody) -> str:
+    pose = body.world_pose
+    place = f"at {numbers(pose.position)}, {_turn(pose.quaternion)}"
+    return f"{_state_of(body)}; {place}; {motion_text(body)}; touches {touched_by(body)}"
+
+
+def _joint(joint: Any) -> str:
+    first = "the world" if joint.body0 is None else joint.body0.path
+    parts = [f"joins {first} and {joint.body1.path}"]
+    parts += ["broken"] * joint.broken + ["disabled"] * (not joint._drawcall.acts())
+    if isinstance(joint, GenericJoint):
+        free = (dof for dof, freedom in joint.dofs.items() if freedom != "locked")
+        parts += [f"{dof} {_fields(joint.get_state(dof))}" for dof in free if isinstance(dof, str)]
+    else:
+        parts.append(_fields(joint.get_state()))
+    if isinstance(limits := getattr(joint, "limits", None), tuple):
+        parts.append(f"limits {numbers(limits)}")
+    if (drive := getattr(joint, "drive", None)) and drive.target:
+        parts.append(f"driven to {_fields(drive.target)}")
+    return "; ".join(parts)
+
+
+def _trigger(trigger: Any) -> str:
+    return (
+        f"holds {_paths(trigger.get_overlapping_bodies())}"
+        if trigger._drawcall.acts()
+        else "disabled"
+    )
+
+
+def _fields(state: Any) -> str:
+    return ", ".join(f"{name} {_value(value)}" for name, value in state._asdict().items())
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Quaternion):
+        return _turn(value)
+    return numbers(value) if hasattr(value, "__len__") else numbers([value])[1:-1]
+
+
+def _turn(rotation: Quaternion) -> str:
+    shortest = -rotation if rotation.w < 0 else rotation
+    if shortest.angle < 5e-4:
+        return "unturned"
+    return f"turned {shortest.angle:.3f} rad about {numbers(shortest.axis)}"
+
+
+def _paths(bodies: Sequence[RigidBody]) -> str:
+    more = [f"{len(bodies) - _MOST_TOUCHED:,} more"] if len(bodies) > _MOST_TOUCHED else []
+    return ", ".join([body.path for body in bodies[:_MOST_TOUCHED]] + more) or "nothing"

@@ -1,0 +1,90 @@
+"""Stepping until something holds, or until all is still."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from drawcall_physics.errors import printable
+from drawcall_physics.interruptions import CTRL_C, HeldSignals, calls_out
+from drawcall_physics.math import checks
+
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
+
+_NEAR, _NEAR_ANGLE = 0.001, 0.01  # m and rad
+_LONG = 0.5  # s, which outlasts the top of any swing or throw
+_MOST_NAMED = 10
+
+
+@calls_out
+def step_until(
+    world: PhysicsWorld, condition: Callable[[], object], timeout: float
+) -> float | None:
+    """The simulated seconds until the condition holds, or None if that takes over `timeout`."""
+    allowed = checks.number(timeout, "timeout", None, 0) / world.fixed_delta
+    world.step(0)
+    steps = 0
+    with HeldSignals(CTRL_C) as signals:
+        while not condition():
+            if steps >= allowed - 1e-6:
+                return None
+            signals.release()
+            world.step()
+            steps += 1
+    return steps * world.fixed_delta
+
+
+class _Vigil:
+    """Tells rest by how far bodies get. Their speeds would not do: a jointed heap trembles."""
+
+    def __init__(self, world: PhysicsWorld) -> None:
+        self._world = world
+        self._marks = np.empty((0, 8))
+        self._since = world.step_count
+
+    def is_at_rest(self) -> bool:
+        world, marks = self._world, self._marks
+        poses = world._drawcall.engine.awake_poses()
+        if np.array_equal(poses[:, 0], marks[:, 0]):
+            ways = np.linalg.norm(poses[:, 1:4] - marks[:, 1:4], axis=1)
+            turns = 2 * np.linalg.norm(poses[:, 4:] - marks[:, 4:], axis=1)
+            if len(poses) and ways.max() <= _NEAR and turns.max() <= _NEAR_ANGLE:
+                return (world.step_count - self._since) * world.fixed_delta >= _LONG
+        self._marks, self._since = poses, world.step_count
+        return not len(poses)
+
+
+def step_until_rest(world: PhysicsWorld, timeout: float) -> float:
+    seconds = step_until(world, _Vigil(world).is_at_rest, timeout)
+    if seconds is not None:
+        return seconds
+    awake = (world.get(int(id)) for id in world._drawcall.engine.awake_poses()[:, 0])
+    bodies: list[Any] = sorted(awake, key=speeds, reverse=True)
+    if not (moving := list(filter(is_moving, bodies))):
+        raise TimeoutError(
+            f"after {timeout:g} simulated s the bodies have not yet been still for {_LONG:g} s. "
+            f"The fastest is {printable(bodies[0].path)} at {motion_text(bodies[0])}."
+        )
+    named = [f"{body.path} at {motion_text(body)}" for body in moving[:_MOST_NAMED]]
+    more = [f"{len(moving) - _MOST_NAMED:,} more"] if len(moving) > _MOST_NAMED else []
+    raise TimeoutError(
+        printable(f"after {timeout:g} simulated s these still move: {'; '.join(named + more)}.")
+    )
+
+
+def is_moving(body: Any) -> bool:
+    linear, angular = speeds(body)
+    return linear * _LONG > _NEAR or angular * _LONG > _NEAR_ANGLE
+
+
+def speeds(body: Any) -> tuple[float, float]:
+    linear, angular = body._drawcall.velocity()
+    return math.hypot(*linear), math.hypot(*angular)
+
+
+def motion_text(body: Any) -> str:
+    return "{:.3g} m/s, {:.3g} rad/s".format(*speeds(body))

@@ -1,0 +1,152 @@
+"""set_state, against forward kinematics that is worked out here."""
+
+import math
+
+import numpy as np
+import pytest
+from gauntlet.things import direction
+from joints.rigs import gap, hinge_and_slider
+from state.rigs import observe
+from support import X, Y, angular, box, linear, near, point_mass, run
+from sweeps import sweep
+
+from drawcall_physics import (
+    DistanceJoint,
+    FixedJoint,
+    Group,
+    Pose,
+    PrismaticJoint,
+    Quaternion,
+    RevoluteJoint,
+    StateError,
+    ValidationError,
+)
+
+
+def motion(Kind, pivot, axis, amount):
+    if Kind is PrismaticJoint:
+        return Pose(axis * amount)
+    return Pose(pivot, Quaternion.from_axis_rotation(axis, amount)) * Pose(-pivot)
+
+
+@sweep(8)
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize("layout", ["flat", "nested"])
+def test_arm_takes_any_pose_and_holds_it(void, maybe_prepare, draw, mirror, layout):
+    rng, links, joints, screws = draw.rng, [], [], []
+    arm = Group(scale=(mirror, 1, 1))
+    for index in range(4):
+        Kind = (RevoluteJoint, PrismaticJoint)[rng.integers(2)]
+        pivot, axis, rest = direction(rng), direction(rng), Pose(direction(rng), draw.turn())
+        link = point_mass(position=rest.position, quaternion=rest.quaternion)
+        joint = Kind(links[-1] if links else None, link, position=pivot, axis=axis)
+        arm.add(link, joint)
+        if layout == "nested" and index:
+            links[-1].attach(link)
+        links.append(link), joints.append(joint), screws.append((Kind, pivot, axis, rest))
+    maybe_prepare()
+    amounts = rng.uniform(-8, 8, 4)
+
+    for index in rng.permutation(4):
+        joints[index].set_state(position=amounts[index])
+
+    for _ in range(2):
+        assert [joint.get_state().position for joint in joints] == near(amounts, 1e-3)
+        carried = Pose()
+        for link, (Kind, pivot, axis, rest), amount in zip(links, screws, amounts, strict=True):
+            carried *= motion(Kind, pivot, axis, amount)
+            assert link.local_to_world(X) == near((carried * rest).apply(X) * (mirror, 1, 1), 1e-3)
+        run(void, 0.2)
+
+
+@hinge_and_slider
+def test_velocity_reaches_what_hangs_from_it_and_outlasts_a_new_position(void, maybe_prepare, Kind):
+    base = point_mass(velocity=(0, 0, 1), spin=(0.5, 0, 0))
+    arm, hand = (
+        point_mass(position=(x, 0, 0), velocity=(0, 0, 1), spin=(0.5, 0, 0)) for x in (1, 2)
+    )
+    joint, wrist = Kind(base, arm, position=(0, 0, 0)), RevoluteJoint(arm, hand, axis="x")
+    maybe_prepare()
+    wrist.set_state(velocity=-1)
+    joint.set_state(velocity=3)
+    assert linear(hand) == near((0, 0, -5) if Kind is RevoluteJoint else (0, 3, 1))
+
+    joint.set_state(position=1)
+    assert (joint.get_state(), wrist.get_state()) == (near((1, 3)), near((0, -1)))
+    assert (linear(base), angular(base)) == ((0, 0, 1), (0.5, 0, 0))
+
+
+def test_posed_door_keeps_its_angle_and_limits_through_moves_and_plays(void):
+    case, door = box(type="static"), box(position=(2, 0, 0))
+    hinge = RevoluteJoint(case, door, position=(1, 0, 0), limits=(0, 1.5))
+    cabinet = Group().add(case, door, hinge)
+    hinge.set_state(position=1)
+    for turn in 0.3, 2:
+        cabinet.position, cabinet.quaternion = (turn, 0, 5), Quaternion.from_y_rotation(turn)
+        void.update(0)
+        void.begin_play()
+        assert (hinge.get_state().position, gap(hinge)) == near((1, 0), 1e-5)
+        hinge.set_state(velocity=2)
+        run(void, 1)
+        assert hinge.get_state().position == near(1.5, 0.02)
+        void.end_play()
+
+
+def test_gears_follow_from_either_end(void, maybe_prepare):
+    pinion, wheel = (RevoluteJoint(None, point_mass(position=(x, 0, 0))) for x in (0, 1))
+    rack = PrismaticJoint(None, point_mass(), limits=(-1, 1))
+    wheel.set_mimic(pinion, -0.25)
+    rack.set_mimic(wheel, 0.1)
+    maybe_prepare()
+    wheel.set_state(position=5, velocity=1)
+    run(void, 1)
+    states = np.array([joint.get_state() for joint in (pinion, wheel, rack)])
+    assert states == near(np.outer((-4, 1, 0.1), (6, 1)), 0.02)
+    with pytest.raises(ValidationError, match="limits") as refusal:
+        pinion.set_state(position=50)
+    assert refusal.value.node is rack
+
+
+def test_spring_closes_no_loop_and_its_load_comes_along(void, maybe_prepare):
+    door, charm = box(position=X), box(position=(1, -2, 0))
+    hinge = RevoluteJoint(None, door, position=(0, 0, 0))
+    DistanceJoint(None, door, position=(0, 3, 0), limits=(0, math.inf))
+    DistanceJoint(door, charm, limits=(0, 2))
+    maybe_prepare()
+    hinge.set_state(position=math.pi / 2)
+    assert charm.position == near((0, -2, -1))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "state", "error", "words"),
+    [
+        (lambda hinge: None, {"position": 1.01}, ValidationError, "outside its limits"),
+        (lambda hinge: None, {"velocity": math.nan}, ValidationError, "velocity"),
+        (
+            lambda hinge: FixedJoint(hinge.body0, hinge.body1),
+            {"position": 1},
+            ValidationError,
+            "loop",
+        ),
+        (
+            lambda hinge: DistanceJoint(None, hinge.body1, position=Y),
+            {"velocity": 1},
+            ValidationError,
+            "loop",
+        ),
+        (
+            lambda hinge: hinge.body1.set_type("kinematic"),
+            {"position": 1, "velocity": 1},
+            StateError,
+            "velocity",
+        ),
+    ],
+)
+def test_state_that_cannot_be_is_refused_whole(void, maybe_prepare, spoil, state, error, words):
+    hinge = RevoluteJoint(box(), box(position=(2, 0, 0)), position=X, limits=(0, 1))
+    spoil(hinge)
+    maybe_prepare()
+    before = observe(void)
+    with pytest.raises(error, match=words):
+        hinge.set_state(**state)
+    assert observe(void) == before
