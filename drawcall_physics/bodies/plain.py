@@ -30,7 +30,10 @@ def describe_plain(body: Any, world_scale: Transform) -> Description | None:
         form, pose = child.form, placed[:2]
         nodes.append(child.node)
         parts.append(tuple.__new__(Part, (placed, form, pose, material, groups)))
-        records.append((form, pose, material._record, groups))
+        record = material._record
+        if placed is not IDENTITY or record[-1]:
+            record = material._record_at(placed)
+        records.append((form, pose, record, groups))
     if not parts:
         return None
     assembly = body.registry.shapes.assemble(

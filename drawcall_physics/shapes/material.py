@@ -5,7 +5,10 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias, get_args
 
 from drawcall_physics.math import checks
-from drawcall_physics.math.limits import LARGEST, MAX_COEFFICIENT
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.checks import VectorLike
+from drawcall_physics.math.limits import LARGEST, MAX_COEFFICIENT, MAX_SPEED
+from drawcall_physics.math.transform import ZERO, Transform
 from drawcall_physics.runtime.settings import REFITS, instance
 from drawcall_physics.state.codec import stored_as
 
@@ -39,6 +42,10 @@ class PhysicsMaterial:
         Frictions average and restitution takes the maximum, unless a side names a rule; then the
         first of "average", "min", "max" and "multiply" that either side names wins.
     surface: a name for the ground, such as "gravel", which tyres and your own code can read.
+    surface_velocity: how fast the surface runs, as a belt's does (m/s), in its collider's axes.
+        Friction, characters and tyres feel it, less its part along the normal.
+    one_way: the direction that the solid side faces, in its collider's axes. What meets it from
+        another side passes until the two have parted. Queries hit every side.
     """
 
     friction: float = 0.5
@@ -50,6 +57,8 @@ class PhysicsMaterial:
     friction_combine: CombineRule | None = None
     restitution_combine: CombineRule | None = None
     surface: str | None = None
+    surface_velocity: VectorLike = ZERO
+    one_way: VectorLike | None = None
 
     def __post_init__(self) -> None:
         for name, limit in _UPPER_LIMITS.items():
@@ -60,6 +69,13 @@ class PhysicsMaterial:
             checks.choice(getattr(self, name), name, (*get_args(CombineRule), None))
         if self.surface is not None:
             checks.instance(self.surface, "surface", str)
+        running = checks.vector(self.surface_velocity, "surface_velocity", None, MAX_SPEED)
+        object.__setattr__(self, "surface_velocity", running)
+        if self.one_way is not None:
+            checks.direction(self.one_way, "one_way")
+            object.__setattr__(
+                self, "one_way", checks.vector(self.one_way, "one_way", None, LARGEST)
+            )
 
     def __hash__(self) -> int:
         return hash(self._record)
@@ -67,7 +83,16 @@ class PhysicsMaterial:
     @cached_property
     def _record(self) -> tuple[Any, ...]:
         """The fields in order, which is how the engine reads them."""
-        return tuple(getattr(self, name) for name in self.__match_args__)
+        return tuple(getattr(self, name) for name in PhysicsMaterial.__match_args__)
+
+    def _record_at(self, placed: Transform) -> tuple[Any, ...]:
+        """The same for a collider that is placed so in its body, with vectors in body axes."""
+        *others, running, one_way = record = self._record
+        if running == ZERO and one_way is None:
+            return record
+        turn, signs = placed[1], tf.signs(placed[2])
+        one_way = one_way and tf.rotate(turn, tf.times(checks.direction(one_way, "one_way"), signs))
+        return *others, tf.rotate(turn, tf.times(running, signs)), one_way
 
 
 @stored_as("groups")

@@ -178,10 +178,10 @@ class ColliderOwner(Member):
             (
                 form if form[0] in PRIMITIVES else shapes.get(form, node, registry),
                 pose,
-                material._record,
+                material._record_at(placed),
                 groups,
             )
-            for node, (_, form, pose, material, groups) in made
+            for node, (placed, form, pose, material, groups) in made
         ]
         nodes, parts = zip(*made, strict=True) if made else ((), ())
         return Description(nodes, world_scale, parts, shapes.assemble(records, *mass))

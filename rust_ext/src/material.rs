@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rapier3d::prelude::{Rotation, Vector};
 use serde::{Deserialize, Serialize};
 
 /// In order of precedence: where both sides name a rule, the lesser wins.
@@ -24,6 +25,15 @@ pub struct Material {
     pub restitution_rule: Option<Rule>,
     /// The name by which tyres look it up.
     pub surface: Option<Arc<str>>,
+    pub directions: Option<Box<Directions>>,
+}
+
+/// What belts and one-way surfaces have besides, in their body's axes.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Directions {
+    pub surface_velocity: Vector,
+    /// The unit vector that the solid side faces.
+    pub one_way: Option<Vector>,
 }
 
 impl Material {
@@ -31,8 +41,22 @@ impl Material {
     pub fn needs_hook(&self) -> bool {
         self.static_friction != self.friction
             || self.restitution > 0.0
+            || self.directions.is_some()
             || self.friction_rule.is_some()
             || self.restitution_rule.is_some()
+    }
+
+    /// How fast the surface runs where it has this normal, on a body that is turned so.
+    pub fn surface_velocity(&self, turn: &Rotation, normal: Vector) -> Vector {
+        let own = self.directions.as_ref().map(|own| own.surface_velocity);
+        own.map_or(Vector::ZERO, |own| {
+            (*turn * own).reject_from_normalized(normal)
+        })
+    }
+
+    /// Which way the solid side of a one-way surface faces, on a body that is turned so.
+    pub fn solid_side(&self, turn: &Rotation) -> Option<Vector> {
+        Some(*turn * self.directions.as_ref()?.one_way?)
     }
 
     pub fn resists_turning(&self) -> bool {

@@ -59,7 +59,7 @@ pub struct Settings {
 }
 
 /// A force through the centre of mass, and a torque about it.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Wrench {
     pub force: Vector,
     pub torque: Vector,
@@ -93,6 +93,15 @@ pub struct SelfMoved {
     pub ground: Option<Id>,
 }
 
+/// What fields and water do to a body, as of the start of the step.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ambient {
+    /// What the fields add to the world's gravity, before the body's own scale.
+    pub gravity: Vector,
+    /// Buoyancy and drag.
+    pub wrench: Wrench,
+}
+
 /// A part as it stands in the engine.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Fitted {
@@ -118,6 +127,7 @@ pub struct Body {
     pub carrier: Option<Id>,
     /// What pushes it during the coming step only.
     pub load: Option<Wrench>,
+    pub ambient: Option<Box<Ambient>>,
     /// What gears and ropes push it with.
     pub(super) tension: Option<Box<Wrench>>,
     /// The inverse moments and the axes that the engine has in place of its own.

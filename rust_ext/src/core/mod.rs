@@ -166,6 +166,17 @@ impl Core {
         &self.engine.bodies[self.bodies[slot].handle]
     }
 
+    /// The world's gravity and that of the fields, at the body's place.
+    pub fn field_at(&self, slot: Slot) -> Vector {
+        let ambient = self.bodies[slot].ambient.as_ref();
+        ambient.map_or(self.engine.gravity, |own| self.engine.gravity + own.gravity)
+    }
+
+    /// What the body feels of that.
+    pub fn gravity_of(&self, slot: Slot) -> Vector {
+        self.field_at(slot) * self.bodies[slot].settings.gravity_scale
+    }
+
     /// The pose that reads show.
     pub fn shown(&self, slot: Slot) -> origin::Place {
         self.origin.place_of(slot, &self.tracks.shown(slot))

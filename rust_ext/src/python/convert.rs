@@ -9,7 +9,7 @@ use rapier3d::prelude::*;
 
 use crate::core::body::{Ccd, Kind, Settings, Velocity};
 use crate::core::origin::Place;
-use crate::material::{Material, Rule};
+use crate::material::{Directions, Material, Rule};
 
 // As in drawcall_physics/math/limits.py.
 pub const LARGEST: f64 = 1e15;
@@ -174,7 +174,17 @@ pub fn material(record: &Bound<'_, PyTuple>) -> PyResult<(Material, f64)> {
         Some(other) => Err(unknown(other)),
     };
     let friction = field(record, 0)?;
+    let (running, one_way) = (
+        field::<Triple>(record, 9)?,
+        field::<Option<Triple>>(record, 10)?,
+    );
+    let directions = Directions {
+        surface_velocity: running.into(),
+        one_way: one_way.map(Vector::from),
+    };
+    let is_directed = directions.surface_velocity != Vector::ZERO || one_way.is_some();
     let material = Material {
+        directions: is_directed.then(|| directions.into()),
         friction,
         static_friction: field::<Option<f32>>(record, 1)?.unwrap_or(friction),
         restitution: field(record, 2)?,
