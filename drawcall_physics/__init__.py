@@ -74,6 +74,7 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.member import BreakEvent
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
+    from drawcall_physics.vehicles.axle import Axle
     from drawcall_physics.vehicles.definition import VehicleDefinition
     from drawcall_physics.vehicles.surfaces import Surface
     from drawcall_physics.vehicles.vehicle import Vehicle
@@ -94,6 +95,7 @@ else:
         "joints.member": "BreakEvent",
         "joints.pulley": "PulleyJoint PulleyState",
         "triggers.trigger": "Trigger TriggerEvent",
+        "vehicles.axle": "Axle",
         "vehicles.definition": "VehicleDefinition",
         "vehicles.surfaces": "Surface",
         "vehicles.vehicle": "Vehicle",
@@ -119,6 +121,7 @@ else:
 __all__ = [
     "ALL",
     "AxisState",
+    "Axle",
     "Backend",
     "BodyBatch",
     "Bounds",

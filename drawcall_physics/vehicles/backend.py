@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeAlias
 
-from drawcall_physics.math.transform import Quat, Rigid
+from drawcall_physics.math.transform import Quat, Rigid, Vec
 from drawcall_physics.runtime.backend import capability
 
 SurfaceRecord: TypeAlias = tuple[str, float, float, float]
 """A name, and its grip, rolling resistance and ploughing."""
-WheelRecord: TypeAlias = tuple[bool, float, float, float, float, str | None]
-"""Contact, load, slip ratio, slip angle, spin and surface."""
+WheelRecord: TypeAlias = tuple[bool, float, float, float, float, str | None, float]
+"""Contact, load, slip ratio, slip angle, spin, surface and steering angle."""
 
 DEFAULT_SURFACES: tuple[SurfaceRecord, ...] = (
     ("asphalt", 1, 1, 0),
@@ -21,7 +21,7 @@ DEFAULT_SURFACES: tuple[SurfaceRecord, ...] = (
     ("snow", 0.3, 1.5, 0.04),
     ("ice", 0.12, 0.8, 0),
 )
-WHEEL_BIT = 60
+WHEEL_BIT = 58
 """A car's id with a wheel's number, from 1, at this bit is that wheel's, also in a Selection."""
 
 
@@ -38,6 +38,7 @@ class VehicleBackend(Protocol):
         """The engine's rpm, and the gear."""
 
     def wheel(self, id: int, index: int) -> WheelRecord: ...
+    def wheel_contact(self, id: int, index: int) -> Vec | None: ...
     def wheel_pose(self, id: int, alpha: float | None) -> Rigid | None: ...
     def vehicle_state(self, id: int) -> bytes: ...
     def resume_vehicle(self, id: int, state: bytes) -> None: ...

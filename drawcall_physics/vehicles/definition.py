@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
@@ -11,6 +12,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.state.codec import stored_as
+from drawcall_physics.vehicles.axle import Axle, checked_axles, end_of, wheel_loads, wheel_sides
 
 Preset: TypeAlias = Literal["hatchback", "sports", "pickup"]
 Differential: TypeAlias = Literal["open", "limited_slip", "locked"]
@@ -60,9 +62,10 @@ _TRIPLES = {"inertia": (1e-9, 1e12), "chassis_size": _LENGTH}
 @stored_as("vehicle definition")
 @dataclass(frozen=True, kw_only=True)
 class VehicleDefinition:
-    """A four-wheeled car. The defaults are the "hatchback"; vary one with dataclasses.replace.
+    """A car. The defaults are the "hatchback"; vary one with dataclasses.replace.
 
     A field that is per axle takes (front, rear) or one number for both, and reads as a pair.
+    Its front value goes to each axle that is ahead of the centre of mass.
 
     mass: kg.
     inertia: for roll, pitch and yaw, about the centre of mass (kg·m²).
@@ -79,8 +82,8 @@ class VehicleDefinition:
     bump_damping, rebound_damping: N·s/m at each wheel, as it rises and as it drops; per axle.
     suspension_travel: from ride height to the bump stop, and to full droop (m).
     brake_torque: N·m at each wheel; per axle.
-    handbrake_torque: N·m at each rear wheel.
-    max_steering_angle: of a wheel in the middle of the front axle (rad).
+    handbrake_torque: N·m at each wheel that is not ahead of the centre of mass.
+    max_steering_angle: of a wheel in the middle of an axle that steers fully (rad).
     drag_area: the drag coefficient times the frontal area (m²).
     downforce_area: the same for downforce (m²); per axle. Below zero it lifts.
     peak_torque: the engine's, from 60% to 80% of the redline (N·m).
@@ -91,7 +94,9 @@ class VehicleDefinition:
     front_torque_share: 1 drives the front wheels, 0 the rear ones, and between them all four.
     differential: of each driven axle: "open", "limited_slip" or "locked".
     bias_ratio: the most that a limited-slip differential gives one wheel, over the other's torque.
-    center_differential: between the axles: "open" or "locked".
+    center_differential: between the driven axles: "open" or "locked".
+    axles: 2 to 8 Axles, front to rear. They take the place of wheelbase, track,
+        front_axle_distance and front_torque_share, which then have no effect.
     """
 
     mass: float = 1220
@@ -128,6 +133,7 @@ class VehicleDefinition:
     differential: Differential = "open"
     bias_ratio: float = 1.6
     center_differential: Literal["open", "locked"] = "open"
+    axles: Sequence[Axle] | None = None
 
     @staticmethod
     def preset(name: Preset) -> VehicleDefinition:
@@ -146,6 +152,8 @@ class VehicleDefinition:
         self._set_gears(self.gear_ratios)
         checks.choice(self.differential, "differential", get_args(Differential))
         checks.choice(self.center_differential, "center_differential", ("open", "locked"))
+        if self.axles is not None:
+            object.__setattr__(self, "axles", checked_axles(self.axles))
         self._check_fit()
 
     def _set_numbers(self, name: str, given: Any, count: int, limits: tuple[float, float]) -> None:
@@ -163,7 +171,7 @@ class VehicleDefinition:
             )
 
     def _check_fit(self) -> None:
-        if self.front_axle_distance >= self.wheelbase:
+        if self.axles is None and self.front_axle_distance >= self.wheelbase:
             raise ValidationError(
                 f"front_axle_distance ({self.front_axle_distance:g}) must be less than wheelbase "
                 f"({self.wheelbase:g}), so that the centre of mass lies between the axles."
@@ -173,17 +181,53 @@ class VehicleDefinition:
                 f"redline_rpm ({self.redline_rpm:g}) must be at least 3 times idle_rpm "
                 f"({self.idle_rpm:g}), to leave the clutch room to close."
             )
-        if self.center_differential == "locked" and self.front_torque_share in (0, 1):
+        driven = sum(axle.torque_share > 0 for axle in self._axles)
+        if self.center_differential == "locked" and driven < 2:
             raise ValidationError(
-                "a locked center_differential drives both axles, but front_torque_share is "
+                f"a locked center_differential joins driven axles, but axles has {driven}. Give "
+                "at least two a torque_share."
+                if self.axles
+                else "a locked center_differential drives both axles, but front_torque_share is "
                 f"{self.front_torque_share:g}. Give a share between 0 and 1, such as 0.5."
             )
+        self._corners  # noqa: B018  (it refuses a car that cannot stand level)
+
+    @property
+    def _axles(self) -> Sequence[Axle]:
+        """Those given, or the two that the other fields describe."""
+        ahead, share = self.front_axle_distance, self.front_torque_share
+        return self.axles or (
+            Axle(ahead, self.track, steering=1, torque_share=share),
+            Axle(ahead - self.wheelbase, self.track, torque_share=1 - share),
+        )
+
+    @cached_property
+    def _corners(self) -> list[dict[str, Any]]:
+        """Each wheel as the engine reads it: front to rear, left before right."""
+        axles, corners = self._axles, list[dict[str, Any]]()
+        pairs = {name: getattr(self, name) for name in _PER_AXLE}
+        loads = wheel_loads(axles, pairs["spring_rate"], self.mass)
+        drive = sum(axle.torque_share for axle in axles) or 1
+        for axle, load in zip(axles, loads, strict=True):
+            sides, end, first = wheel_sides(axle), end_of(axle), len(corners)
+            shared = {name: pair[end] for name, pair in pairs.items()} | {
+                "ahead": axle.offset,
+                "load": load,
+                "steering_angle": axle.steering * self.max_steering_angle,
+                "torque_share": axle.torque_share / drive / len(sides),
+                "handbrake_torque": end * self.handbrake_torque,
+                "downforce_area": pairs["downforce_area"][end] / len(sides),
+            }
+            for index, left in enumerate(sides):
+                corners.append(shared | {"left": left, "opposite": first + len(sides) - 1 - index})
+        return corners
 
     @cached_property
     def _record(self) -> dict[str, Any]:
         """The fields as the engine reads them."""
         bias = {"open": None, "limited_slip": self.bias_ratio, "locked": math.inf}
         return {field.name: getattr(self, field.name) for field in fields(VehicleDefinition)} | {
+            "corners": self._corners,
             "bias_ratio": bias[self.differential],
             "locked_center": self.center_differential == "locked",
         }
@@ -191,8 +235,15 @@ class VehicleDefinition:
     @cached_property
     def _departures(self) -> tuple[tuple[str, Any], ...]:
         """The fields that are not at their defaults."""
-        values = ((field, getattr(self, field.name)) for field in fields(VehicleDefinition))
-        return tuple((field.name, value) for field, value in values if value != field.default)
+        axles = self.axles and tuple(
+            (a.offset, a.track, a.steering, a.torque_share) for a in self.axles
+        )
+        values = {field: getattr(self, field.name) for field in fields(VehicleDefinition)}
+        return tuple(
+            (field.name, axles if field.name == "axles" else value)
+            for field, value in values.items()
+            if value != field.default
+        )
 
 
 _PRESETS = {

@@ -14,9 +14,10 @@ from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.shapes.colliders import BoxCollider
 from drawcall_physics.shapes.owner import Description
 from drawcall_physics.state.codec import alike, stored_as
+from drawcall_physics.vehicles.axle import wheel_sides
 from drawcall_physics.vehicles.backend import VehicleBackend
 from drawcall_physics.vehicles.definition import VehicleDefinition
-from drawcall_physics.vehicles.wheel import Wheel, WheelPlace
+from drawcall_physics.vehicles.wheel import Wheel, WheelPlace, wheel_name
 
 # For each up axis, the rotation from (forward, left, up) to the node's axes.
 AXES = {"y": (-0.5, -0.5, -0.5, 0.5), "z": UNTURNED}
@@ -80,15 +81,20 @@ class VehicleMember(BodyMember):
         return (left, up, forward) if self.up == "y" else (forward, left, up)
 
     def build(self, definition: VehicleDefinition) -> None:
-        front, side = definition.front_axle_distance, definition.track / 2
-        rear = front - definition.wheelbase
+        axles = definition._axles
+        front, rear = axles[0].offset, axles[-1].offset
         middle = definition.ground_clearance + definition.chassis_size[2] / 2
         size = self.oriented(*definition.chassis_size)
         position = self.oriented((front + rear) / 2, 0, middle)
         self.node.add(BoxCollider(size, name="chassis", position=position))
-        hubs = [(x, y, definition.wheel_radius) for x in (front, rear) for y in (side, -side)]
+        hubs = [
+            (wheel_name(number, len(axles), left), (axle.offset, left, definition.wheel_radius))
+            for number, axle in enumerate(axles, 1)
+            for left in wheel_sides(axle)
+        ]
         self.wheels = tuple(
-            Wheel(index, self.oriented(*hub))._drawcall for index, hub in enumerate(hubs)
+            Wheel(index, name, self.oriented(*hub))._drawcall
+            for index, (name, hub) in enumerate(hubs)
         )
         for wheel in self.wheels:
             wheel.relink(self)

@@ -1,4 +1,4 @@
-"""Vehicle: a body with four ray wheels, an engine and a driver's controls."""
+"""Vehicle: a body with wheels, an engine and a driver's controls."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _SET_INPUT = "Call set_input(...)."
 
 
 class Vehicle(RigidBody, inner=VehicleMember):
-    """A car: a dynamic body with a box for a chassis, on four wheels that are rays.
+    """A car: a dynamic body with a box for a chassis, on 3 to 16 sprung wheels.
 
     Its origin is on the ground under the centre of mass, at ride height.
 
@@ -122,8 +122,28 @@ class Vehicle(RigidBody, inner=VehicleMember):
 
     @property
     def wheels(self) -> tuple[Wheel, ...]:
-        """Front left, front right, rear left and rear right."""
+        """From front to rear, left before right."""
         return tuple(wheel.node for wheel in self._drawcall.wheels)
+
+    @property
+    def throttle(self) -> float:
+        """As last given to `set_input`: 0 to 1."""
+        return float(self._drawcall.controls.throttle)
+
+    @property
+    def brake(self) -> float:
+        """As last given to `set_input`: 0 to 1."""
+        return float(self._drawcall.controls.brake)
+
+    @property
+    def steering(self) -> float:
+        """As last given to `set_input`: -1 (right) to 1 (left)."""
+        return float(self._drawcall.controls.steering)
+
+    @property
+    def handbrake(self) -> float:
+        """As last given to `set_input`: 0 to 1."""
+        return float(self._drawcall.controls.handbrake)
 
     @property
     def speed(self) -> float:

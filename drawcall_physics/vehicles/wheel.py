@@ -5,13 +5,18 @@ from typing import Any, NoReturn
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.transform import ONE, Rigid, Transform, Vec
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.place import Place
 from drawcall_physics.shapes.colliders import ColliderPlace
 from drawcall_physics.vehicles.backend import WHEEL_BIT, WheelRecord
 
-_NAMES = "front_left", "front_right", "rear_left", "rear_right"
+
+def wheel_name(axle: int, axles: int, left: float) -> str:
+    """For a wheel that is so far to the left on that axle, which counts from 1."""
+    row = {1: "front", axles: "rear"}.get(axle, f"axle{axle}")
+    return row if left == 0 else f"{row}_left" if left > 0 else f"{row}_right"
 
 
 class WheelPlace(Place):
@@ -67,7 +72,7 @@ class WheelPlace(Place):
         for place in top.traverse():
             if place.IS_OWNER or isinstance(place, ColliderPlace):
                 raise ValidationError(
-                    f"the wheel {self.node.path} is a ray, and carries only what is drawn. "
+                    f"the wheel {self.node.path} is no body, and carries only what is drawn. "
                     "Add colliders, triggers and bodies to the car itself.",
                     place.node,
                 )
@@ -88,8 +93,8 @@ class Wheel(Node, inner=WheelPlace):
 
     _drawcall: WheelPlace
 
-    def __init__(self, index: int, hub: Vec) -> None:
-        super().__init__(name=_NAMES[index], position=hub)
+    def __init__(self, index: int, name: str, hub: Vec) -> None:
+        super().__init__(name=name, position=hub)
         self._drawcall.index = index
 
     @property
@@ -121,6 +126,18 @@ class Wheel(Node, inner=WheelPlace):
     def surface(self) -> str | None:
         """The `surface` of the material that it touches; None if that has none, or in the air."""
         return self._drawcall.read()[5]
+
+    @property
+    def steering_angle(self) -> float:
+        """How far it is turned to the left of the car's heading (rad)."""
+        return self._drawcall.read()[6]
+
+    @property
+    def contact_point(self) -> Vector3 | None:
+        """Where it touches the ground, in world space (m); None in the air."""
+        car = self._drawcall.parent
+        point = car.reader().wheel_contact(car.id, self._drawcall.index)
+        return None if point is None else frozen_vector3(tuple(point))
 
     def clone(self, *, world: object = None, enabled: bool | None = None) -> NoReturn:
         """A wheel exists only on its car, so clone that, or the wheel's children."""

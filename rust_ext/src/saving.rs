@@ -146,7 +146,7 @@ impl World {
             (rows::JOINT, 2) => self.joints.all.contains_key(id),
             (rows::OVERLAP, _) => self.triggers.all.contains_key(id),
             (rows::TOUCH, 4) => is_body(*id) && is_body(numbers[0] as Id),
-            (rows::VEHICLE, 58) => self.vehicles.all.contains_key(id),
+            (rows::VEHICLE, length) => self.vehicles.takes_row(*id, length),
             _ => false,
         }
     }

@@ -9,7 +9,7 @@ use super::saving::unreadable;
 use crate::Id;
 use crate::vehicles::model::{Controls, Definition, Surface};
 
-type WheelRecord = (bool, f64, f64, f64, f64, Option<String>);
+type WheelRecord = (bool, f64, f64, f64, f64, Option<String>, f64);
 
 #[pymethods]
 impl Engine {
@@ -60,7 +60,15 @@ impl Engine {
                 angle,
                 wheel.spin,
                 surface,
+                wheel.stance.steering,
             )
+        })
+    }
+
+    fn wheel_contact(&self, id: Id, index: usize) -> PyResult<Option<[f64; 3]>> {
+        self.with_world(|world| {
+            let point = world.vehicles.contact_point(&world.core, id, index);
+            point.map(|point| point.to_array())
         })
     }
 

@@ -1,13 +1,15 @@
 //! The cars' part of a step: their forces before the engine runs, and what they learn after it.
 
+use std::collections::BTreeMap;
 use std::mem::take;
 
 use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use super::footing::{Footing, find_footings, ground_proxy, is_unsteady, least_mass, motion};
-use super::model::{Car, Motion, Plane, Proxy};
+use super::footing::{Footing, is_unsteady, least_mass, motion};
+use super::model::{Car, Motion, Proxy};
+use super::survey::Survey;
 use super::{Vehicle, Vehicles, chassis_of};
 use crate::Id;
 use crate::core::Core;
@@ -61,7 +63,10 @@ impl Vehicles {
 
     /// Each ground, and the car that stands on it.
     pub fn grounds(&self) -> impl Iterator<Item = (Id, Id)> {
-        (self.all.iter()).flat_map(|(id, car)| car.touched().map(|(one, _)| (one.ground, *id)))
+        self.all.iter().flat_map(|(id, car)| {
+            let touched = car.touched().map(|(one, _)| one.ground);
+            (touched.chain(car.brushed.iter().copied())).map(|ground| (ground, *id))
+        })
     }
 
     pub fn ask_for_ballast(&self, core: &Core, ballast: &mut Ballast) {
@@ -94,37 +99,32 @@ impl Vehicles {
     fn drive(&self, core: &Core, slot: Slot, vehicle: &mut Vehicle) -> Trip {
         let mut chassis = chassis_of(core, slot, vehicle);
         chassis.body.acceleration = known_acceleration(core, slot, &chassis.body);
-        vehicle.footings = find_footings(core, slot, vehicle, &chassis);
-        let (mut slots, mut grounds) = (Vec::new(), Vec::new());
-        let planes = vehicle.footings.each_ref().map(|footing| {
-            let footing = footing.as_ref()?;
-            let slot = core.bodies.slot(footing.ground);
-            let ground = slots.iter().position(|s| *s == slot).unwrap_or_else(|| {
-                slots.push(slot);
-                grounds.push(ground_proxy(core, slot, vehicle.definition.mass));
-                slots.len() - 1
-            });
-            let surface = (footing.surface.as_deref()).and_then(|n| self.surfaces.get(n));
-            Some(Plane {
-                point: footing.point.as_dvec3(),
-                normal: footing.normal.as_dvec3().normalize(),
-                surface: surface.copied().unwrap_or_else(|| footing.plain_surface()),
-                ground,
-                rise: None,
-            })
-        });
-        let (definition, controls, dt) = (&vehicle.definition, &vehicle.controls, core.dt().into());
-        (vehicle.car).step(definition, controls, &mut chassis, planes, &mut grounds, dt);
+        let dt = core.dt().into();
+        let mut survey = Survey::new(core, slot, vehicle, &chassis, &self.surfaces, dt);
+        let (definition, controls) = (&vehicle.definition, &vehicle.controls);
+        let (sites, grounds) = (&mut survey.sites, &mut survey.grounds);
+        (vehicle.car).step(definition, controls, &mut chassis, sites, grounds, dt);
+        vehicle.footings = survey.footings();
+        vehicle.passing = take(&mut survey.passing);
+        let pushed = survey.slots.iter().zip(&survey.grounds);
+        let mut grounds: Vec<_> = (pushed.map(|(slot, ground)| (*slot, ground.impulse)))
+            .filter(|(slot, push)| core.bodies[*slot].is_free() && push.linear != DVec3::ZERO)
+            .collect();
         let impulse = chassis.body.impulse;
         if !(impulse.linear + impulse.angular).is_finite() {
             // The body is about to be disabled as a runaway.
             vehicle.car = Car::new(definition, controls);
+            vehicle.footings.fill(None);
             grounds.clear();
         }
+        let pushed = grounds.iter().map(|(slot, _)| core.bodies[*slot].id);
+        vehicle.brushed = pushed
+            .filter(|id| vehicle.touched().all(|(one, _)| one.ground != *id))
+            .collect();
         Trip {
             slot,
             chassis: chassis.body,
-            grounds: (slots.into_iter().zip(grounds.iter().map(|g| g.impulse))).collect(),
+            grounds,
         }
     }
 
@@ -140,20 +140,23 @@ impl Vehicles {
     }
 }
 
-/// From gravity and the user's forces, which the engine applies to the real body itself.
+/// From gravity, water, wind and the user's forces, which the real body gets without us.
 fn known_acceleration(core: &Core, slot: Slot, proxy: &Proxy) -> Motion {
-    let (settings, load) = (&core.bodies[slot].settings, core.bodies[slot].load);
-    let load = load.unwrap_or_default();
+    let body = &core.bodies[slot];
+    let (settings, load) = (&body.settings, body.load.unwrap_or_default());
+    let torque = body.ambient.as_ref().map(|own| own.wrench.torque);
     proxy.response(Motion {
         linear: (settings.constant_force + load.force).as_dvec3() + weight(core, slot),
-        angular: (settings.constant_torque + load.torque).as_dvec3(),
+        angular: (settings.constant_torque + load.torque + torque.unwrap_or_default()).as_dvec3(),
     })
 }
 
+/// With what water and wind add to it.
 fn weight(core: &Core, slot: Slot) -> DVec3 {
     let body = &core.bodies[slot];
-    let gravity = core.engine.gravity * body.settings.gravity_scale;
-    gravity.as_dvec3() * f64::from(body.mass.mass())
+    let ambient = body.ambient.as_ref().map(|own| own.wrench.force);
+    core.gravity_of(slot).as_dvec3() * f64::from(body.mass.mass())
+        + ambient.unwrap_or_default().as_dvec3()
 }
 
 /// As forces: a kick would run ahead of gravity in the engine's substeps, and lift the car.
@@ -165,11 +168,9 @@ fn deliver(core: &mut Core, trip: &Trip, vehicle: &Vehicle) {
     };
     core.add_load(trip.slot, wrench(&trip.chassis.impulse));
     for (ground, impulse) in &trip.grounds {
-        if core.bodies[*ground].is_free() && impulse.linear != DVec3::ZERO {
-            // Rays join no islands, so the ground has to be kept awake with the car.
-            core.wake(*ground);
-            core.add_load(*ground, wrench(impulse));
-        }
+        // Wheels join no islands, so the ground has to be kept awake with the car.
+        core.wake(*ground);
+        core.add_load(*ground, wrench(impulse));
     }
     if (vehicle.car).is_restless(&vehicle.definition, &vehicle.controls)
         || vehicle
@@ -186,27 +187,29 @@ fn sleeps_on(core: &mut Core, slot: Slot, vehicle: &mut Vehicle) -> bool {
         return false;
     }
     let edited = core.tracks.changed(slot);
-    let may_differ = |footing: &Footing| {
-        core.bodies.find(footing.ground).is_none_or(|ground| {
+    let is_astir = |id: Id| {
+        core.bodies.find(id).is_none_or(|ground| {
             let rb = core.rb(ground);
             core.tracks.changed(ground) || !rb.is_fixed() && !rb.is_sleeping()
         })
     };
+    let may_differ = |one: &Footing| is_astir(one.ground) || one.partner.is_some_and(is_astir);
     if vehicle.dozing && !edited && !vehicle.footings.iter().flatten().any(may_differ) {
         return true;
     }
     core.refresh_index();
-    let found = find_footings(core, slot, vehicle, &chassis_of(core, slot, vehicle));
+    let chassis = chassis_of(core, slot, vehicle);
+    let found = Survey::new(core, slot, vehicle, &chassis, &BTreeMap::new(), 0.0).footings();
     let holds = |(old, new): (&Option<Footing>, &Option<Footing>)| match (old, new) {
         (Some(old), Some(new)) => {
-            (old.ground, &old.surface) == (new.ground, &new.surface)
-                && (old.distance - new.distance).abs() < SUBSIDENCE
+            (old.ground, old.partner, &old.surface) == (new.ground, new.partner, &new.surface)
+                && (old.compression - new.compression).abs() < SUBSIDENCE
         }
         _ => old.is_none(),
     };
     let fresh = edited || !vehicle.dozing;
     let steady = !found.iter().flatten().any(|new| is_unsteady(core, new));
-    // A car that fell asleep by itself has its last rays to tell whether the ground just went.
+    // A car that fell asleep by itself has its last footings to tell whether the ground just went.
     let kept = vehicle.footings.iter().zip(&found).all(|pair| {
         edited || holds(pair) || !vehicle.dozing && is_untouched(core, pair.0.as_ref())
     });
@@ -223,13 +226,14 @@ fn sleeps_on(core: &mut Core, slot: Slot, vehicle: &mut Vehicle) -> bool {
 }
 
 fn is_untouched(core: &Core, footing: Option<&Footing>) -> bool {
-    let ground = footing.and_then(|footing| core.bodies.find(footing.ground));
-    ground.is_some_and(|ground| !core.tracks.changed(ground))
+    let is_as_it_was = |id: Id| (core.bodies.find(id)).is_some_and(|at| !core.tracks.changed(at));
+    footing.is_some_and(|one| is_as_it_was(one.ground) && one.partner.is_none_or(is_as_it_was))
 }
 
 fn doze_off(core: &mut Core, slot: Slot, vehicle: &mut Vehicle) {
     vehicle.dozing = true;
-    (vehicle.car).roll_at(&vehicle.definition, &vehicle.controls, [0.0; 4]);
+    (vehicle.car).roll_at(&vehicle.definition, &vehicle.controls, |_, _| 0.0);
+    vehicle.brushed.clear();
     // A blow wakes the body in mid-step, when it is too late to ask the springs. This force
     // stands in for them, until the next load replaces it.
     core.write_forces(slot);

@@ -1,8 +1,10 @@
-//! Cars on ray wheels. `model` is the arithmetic; the rest ties it to the world's bodies.
+//! Cars. `model` is the arithmetic; the rest ties it to the world's bodies.
 
 mod drive;
 mod footing;
 pub mod model;
+mod one_way;
+mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,11 +20,11 @@ use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::outline::Lines;
 use crate::rows::{self, Row};
-use footing::{Footing, body_proxy};
+use footing::{Footing, PartId, body_proxy};
 use model::{Car, Chassis, Controls, Definition, Surface};
 
 /// An id with a wheel's number, from 1, at this bit names that wheel of a car.
-const WHEEL_BIT: u32 = 60;
+const WHEEL_BIT: u32 = 58;
 /// A car costs about as much to step as this many bodies.
 const BODIES_PER_CAR: usize = 5;
 
@@ -33,8 +35,12 @@ pub struct Vehicle {
     axes: DQuat,
     pub controls: Controls,
     pub car: Car,
-    /// What each wheel's ray last found.
-    footings: [Option<Footing>; 4],
+    /// What each wheel last stood on.
+    footings: Vec<Option<Footing>>,
+    /// The free bodies that the last step's wheels pushed, and have left.
+    brushed: Vec<Id>,
+    /// Each wheel that is on its way through a one-way collider, and that collider.
+    passing: Vec<(usize, PartId)>,
     /// Whether it sleeps, and `footings` are what it sleeps on.
     dozing: bool,
 }
@@ -65,11 +71,12 @@ impl Vehicle {
 
     /// The running state, for `resume` on a car of the same definition.
     pub fn running_state(&self) -> Vec<u8> {
-        bincode::serialize(&(&self.car, &self.footings)).expect("a car can be serialized")
+        bincode::serialize(&(&self.car, &self.footings, &self.passing))
+            .expect("a car can be serialized")
     }
 
     pub fn resume(&mut self, state: &[u8]) -> Option<()> {
-        (self.car, self.footings) = bincode::deserialize(state).ok()?;
+        (self.car, self.footings, self.passing) = bincode::deserialize(state).ok()?;
         Some(())
     }
 }
@@ -79,10 +86,12 @@ impl Vehicles {
     pub fn add_vehicle(&mut self, id: Id, definition: Definition, axes: DQuat, controls: Controls) {
         let vehicle = Vehicle {
             car: Car::new(&definition, &controls),
+            footings: vec![None; definition.corners.len()],
+            brushed: Vec::new(),
+            passing: Vec::new(),
             definition,
             axes,
             controls,
-            footings: Default::default(),
             dozing: false,
         };
         self.all.insert(id, vehicle);
@@ -120,6 +129,21 @@ impl Vehicles {
         }
     }
 
+    /// Where the wheel touches the ground, in world space.
+    pub fn contact_point(&self, core: &Core, id: Id, index: usize) -> Option<DVec3> {
+        let vehicle = &self.all[&id];
+        let wheel = Some(&vehicle.car.wheels[index]).filter(|wheel| wheel.touching)?;
+        let below = || (vehicle.definition.hub(index)).with_z(wheel.stance.compression);
+        let foot = vehicle.axes * wheel.foot.unwrap_or_else(below);
+        let body = core.shown(core.bodies.slot(id));
+        Some(body.position + body.rotation.as_dquat().normalize() * foot)
+    }
+
+    /// Whether a portable row of this length is one of that car's.
+    pub fn takes_row(&self, id: Id, length: usize) -> bool {
+        (self.all.get(&id)).is_some_and(|vehicle| vehicle.car.number_count() == length)
+    }
+
     /// The pose of the wheel that `id` names, if it names one: now, or `alpha` through the last step.
     pub fn wheel_pose(&self, core: &Core, id: Id, alpha: Option<f32>) -> Option<Place> {
         let wheel = ((id >> WHEEL_BIT) as usize).checked_sub(1)?;
@@ -130,7 +154,7 @@ impl Vehicles {
         });
         let moved = core.tracks.moved(slot) && core.bodies[slot].is_free();
         let alpha = alpha.filter(|_| moved).unwrap_or(1.0);
-        let stance = vehicle.car.stance(wheel, alpha.into());
+        let stance = vehicle.car.wheels.get(wheel)?.stance_at(alpha.into());
         let hub = vehicle.definition.hub(wheel) + DVec3::Z * stance.compression;
         let turn = DQuat::from_rotation_z(stance.steering) * DQuat::from_rotation_y(stance.roll);
         let turn = vehicle.axes * turn * vehicle.axes.conjugate();

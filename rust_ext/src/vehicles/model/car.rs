@@ -1,17 +1,18 @@
 //! The whole car's running state, and one step of it.
 
-use std::array::from_fn;
 use std::f64::consts::TAU;
 
 use rapier3d::glamx::{DMat3, DQuat, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::definition::{Controls, Definition, G};
-use super::drivetrain::{self, Shafts};
+use super::drivetrain::{self, Clutch, Shaft};
 use super::gearbox::Gearbox;
+use super::patch::Patch;
 use super::proxy::{Motion, Proxy};
+use super::site::{Site, Strut};
 use super::tyre::allowance;
-use super::wheel::{Limits, Patch, Plane, Stance, Strut, Wheel};
+use super::wheel::{Limits, Wheel};
 
 const SUBSTEPS_PER_SECOND: f64 = 1000.0;
 /// Half the density of air, in kg/m³.
@@ -34,37 +35,60 @@ impl Chassis {
     pub fn place(&self, point: DVec3) -> DVec3 {
         self.body.center + self.rotation * (point - self.center_of_mass)
     }
+
+    /// The other way.
+    fn unplace(&self, point: DVec3) -> DVec3 {
+        self.rotation.conjugate() * (point - self.body.center) + self.center_of_mass
+    }
+
+    /// `axes` is `rotation` as a matrix, and the rest are the wheel's mount and its steering
+    /// angle's sine and cosine.
+    #[inline]
+    pub fn strut(&self, axes: &DMat3, mount: DVec3, (sine, cosine): (f64, f64)) -> Strut {
+        Strut {
+            mount: self.body.center + *axes * (mount - self.center_of_mass),
+            up: axes.z_axis,
+            heading: axes.x_axis * cosine + axes.y_axis * sine,
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Car {
-    pub wheels: [Wheel; 4],
-    /// How the wheels stood when the last step began.
-    previous: [Stance; 4],
-    gearbox: Gearbox,
+    pub wheels: Vec<Wheel>,
+    pub(super) gearbox: Gearbox,
     /// In rad/s.
-    engine: f64,
+    pub(super) engine: f64,
     /// The acceleration from what pushes the real body but not the proxy: cargo, trailers, walls.
-    unseen: Motion,
+    pub(super) unseen: Motion,
     /// Whether the wheels have yet to match a new velocity to their ground's.
-    launched: bool,
+    pub(super) launched: bool,
 }
 
-/// What stays the same through the substeps of one step.
+/// What the substeps of one step share.
 struct Outing<'a> {
     definition: &'a Definition,
     controls: &'a Controls,
-    /// The sine and cosine of each wheel's steering angle.
-    headings: [(f64, f64); 4],
-    limits: [Limits; 4],
     h: f64,
+    /// For each wheel.
+    stations: Vec<Station>,
+    shafts: Vec<Shaft>,
+    /// The substep's forces on the chassis, and on each ground.
+    total: Motion,
+    reactions: Vec<Motion>,
+}
+
+struct Station {
+    /// The sine and cosine of the steering angle.
+    heading: (f64, f64),
+    limits: Limits,
+    patch: Option<Patch>,
 }
 
 impl Car {
     pub fn new(definition: &Definition, controls: &Controls) -> Self {
         Self {
-            wheels: Default::default(),
-            previous: Default::default(),
+            wheels: vec![Wheel::default(); definition.corners.len()],
             gearbox: Gearbox::new(definition, controls, 0.0),
             engine: definition.idle(),
             unseen: Motion::default(),
@@ -78,17 +102,6 @@ impl Car {
 
     pub fn gear(&self, controls: &Controls) -> i32 {
         controls.gear.unwrap_or(self.gearbox.gear.max(1))
-    }
-
-    /// How the wheel stood `alpha` of the way through the last step.
-    pub fn stance(&self, wheel: usize, alpha: f64) -> Stance {
-        let (from, to) = (self.previous[wheel], self.wheels[wheel].stance);
-        let between = |from: f64, to: f64| to - (to - from) * (1.0 - alpha);
-        Stance {
-            compression: between(from.compression, to.compression),
-            steering: between(from.steering, to.steering),
-            roll: between(from.roll, to.roll),
-        }
     }
 
     /// Whether something is under way that sleep would cut short, however slow the chassis is.
@@ -109,7 +122,7 @@ impl Car {
     ) {
         let forward = chassis.rotation * DVec3::X;
         let velocity = |i| chassis.body.velocity_at(chassis.place(definition.hub(i)));
-        self.roll_at(definition, controls, from_fn(|i| velocity(i).dot(forward)));
+        self.roll_at(definition, controls, |i, _| velocity(i).dot(forward));
         self.launched = true;
         // Code that trims the speed in every step must not cost the tyres their hold.
         if change > 0.5 {
@@ -118,12 +131,18 @@ impl Car {
         }
     }
 
-    /// Spins the wheels to these speeds, in m/s, with the gear and the engine to match.
-    pub fn roll_at(&mut self, definition: &Definition, controls: &Controls, speeds: [f64; 4]) {
-        let mut mean = 0.0;
+    /// Spins the wheels, with the gear and the engine to match. `speed` gives each one's new
+    /// speed from its index and its old one, in m/s.
+    pub fn roll_at(
+        &mut self,
+        definition: &Definition,
+        controls: &Controls,
+        speed: impl Fn(usize, f64) -> f64,
+    ) {
+        let (radius, mut mean) = (definition.wheel_radius, 0.0);
         for (i, wheel) in self.wheels.iter_mut().enumerate() {
-            wheel.spin = speeds[i] / definition.wheel_radius;
-            mean += wheel.spin * definition.torque_share(i);
+            wheel.spin = speed(i, wheel.spin * radius) / radius;
+            mean += wheel.spin * definition.corners[i].torque_share;
         }
         self.gearbox = Gearbox::new(definition, controls, mean);
         let geared = mean * definition.ratio(self.gearbox.gear);
@@ -146,205 +165,166 @@ impl Car {
         definition: &Definition,
         controls: &Controls,
         chassis: &mut Chassis,
-        mut planes: [Option<Plane>; 4],
+        sites: &mut [Site],
         grounds: &mut [Proxy],
         dt: f64,
     ) {
         let count = (SUBSTEPS_PER_SECOND * dt - 1e-3).ceil().max(1.0);
         let h = dt / count;
-        let under = planes.map(|plane| plane.map(|plane| plane.ground));
-        let mut limits = [Limits::default(); 4];
-        for (i, wheel) in self.wheels.iter_mut().enumerate() {
-            if let Some(plane) = &mut planes[i] {
-                let ground = &mut grounds[plane.ground];
-                let sharing = under.iter().filter(|other| **other == under[i]).count() as f64;
-                let damping = definition.bump_damping[i / 2].max(definition.rebound_damping[i / 2]);
-                wheel.meet(plane, ground, sharing, damping, dt);
-                let mobility = 4.0 * chassis.body.mobility(plane.point);
-                limits[i] = Limits {
-                    suspension: 1.0 / (h * mobility),
-                    tyre: 1.0 / (h * (mobility + sharing * ground.mobility(plane.point))),
-                };
-            }
+        let stands_on = |site: &&Site, ground| site.planes.iter().any(|one| one.ground == ground);
+        let sharing: Vec<f64> = (0..grounds.len())
+            .map(|ground| sites.iter().filter(|site| stands_on(site, ground)).count() as f64)
+            .collect();
+        let angles = definition.steering_angles(controls.steering);
+        let mut stations = Vec::with_capacity(sites.len());
+        let wheel_count = sites.len() as f64;
+        for (i, (wheel, site)) in self.wheels.iter_mut().zip(sites.iter_mut()).enumerate() {
+            let corner = &definition.corners[i];
+            let damping = corner.bump_damping.max(corner.rebound_damping);
+            wheel.meet(site, grounds, &sharing, damping, dt);
+            let limits = site.planes.first().map_or(Limits::default(), |first| {
+                let own = wheel_count * chassis.body.mobility(first.point);
+                let theirs = (site.planes.iter())
+                    .map(|one| sharing[one.ground] * grounds[one.ground].mobility(one.point));
+                Limits {
+                    suspension: 1.0 / (h * own),
+                    tyre: 1.0 / (h * (own + theirs.fold(0.0, f64::max))),
+                }
+            });
             wheel.stance.roll = libm::remainder(wheel.stance.roll, TAU);
-            self.previous[i] = wheel.stance;
-            wheel.stance.steering = definition.steering_angle(i, controls.steering);
+            wheel.previous = wheel.stance;
+            wheel.stance.steering = angles[i];
             (wheel.load, wheel.force) = (0.0, DVec3::ZERO);
+            stations.push(Station {
+                heading: libm::sincos(angles[i]),
+                limits,
+                patch: None,
+            });
         }
-        let outing = Outing {
+        let mut outing = Outing {
             definition,
             controls,
-            headings: self.wheels.map(|wheel| libm::sincos(wheel.stance.steering)),
-            limits,
             h,
+            stations,
+            shafts: vec![Shaft::default(); sites.len()],
+            total: Motion::default(),
+            reactions: vec![Motion::default(); grounds.len()],
         };
         chassis.body.acceleration.add(self.unseen, 1.0);
-        for _ in 0..count as u64 {
-            self.substep(&outing, chassis, &mut planes, grounds);
-        }
-        for wheel in &mut self.wheels {
-            wheel.load /= count;
-            wheel.force /= count;
+        for left in (0..count as u64).rev() {
+            self.substep(&mut outing, chassis, sites, grounds);
+            if left == 0 {
+                for (wheel, station) in self.wheels.iter_mut().zip(&outing.stations) {
+                    wheel.foot = station.patch.map(|patch| chassis.unplace(patch.point));
+                    wheel.load /= count;
+                    wheel.force /= count;
+                }
+            }
+            advance(&mut outing, chassis, sites, grounds);
         }
     }
 
+    /// Finds the forces, and advances the wheels and the engine.
     fn substep(
         &mut self,
-        outing: &Outing,
-        chassis: &mut Chassis,
-        planes: &mut [Option<Plane>; 4],
+        outing: &mut Outing,
+        chassis: &Chassis,
+        sites: &mut [Site],
         grounds: &mut [Proxy],
     ) {
         let (definition, h) = (outing.definition, outing.h);
         let axes = DMat3::from_quat(chassis.rotation);
-        let patches: [Option<Patch>; 4] = from_fn(|i| {
-            let (plane, (sine, cosine)) = (planes[i].as_ref()?, outing.headings[i]);
-            let strut = Strut {
-                mount: chassis.body.center + axes * (definition.mount(i) - chassis.center_of_mass),
-                up: axes.z_axis,
-                heading: axes.x_axis * cosine + axes.y_axis * sine,
-            };
-            plane.patch(definition, &strut, &chassis.body, &grounds[plane.ground])
-        });
-        if std::mem::take(&mut self.launched) {
-            let free = |i: usize| self.wheels[i].spin * definition.wheel_radius;
-            let speeds = from_fn(|i| patches[i].map_or(free(i), |patch| patch.velocity.x));
-            self.roll_at(definition, outing.controls, speeds);
+        for (i, (station, site)) in outing.stations.iter_mut().zip(&mut *sites).enumerate() {
+            let strut = chassis.strut(&axes, definition.mount(i), station.heading);
+            site.lower(definition, &strut);
+            station.patch = Patch::of(site, &strut, &chassis.body, grounds);
+            let (wheel, droop) = (&mut self.wheels[i], -definition.suspension_travel);
+            wheel.stance.compression = station.patch.as_ref().map_or(droop, |p| p.compression);
+            wheel.touching = station.patch.is_some();
         }
-        let mut shafts = self.obey(outing, &patches);
+        if std::mem::take(&mut self.launched) {
+            let speed = |i: usize, free| outing.stations[i].patch.map_or(free, |p| p.velocity.x);
+            self.roll_at(definition, outing.controls, speed);
+        }
+        let mut clutch = self.obey(outing);
 
-        let droop = -definition.suspension_travel;
-        let compressions: [f64; 4] = from_fn(|i| patches[i].map_or(droop, |p| p.compression));
-        let mut total = air(definition, chassis, &axes, h);
-        let mut reactions = [Motion::default(); 4];
-        for (i, wheel) in self.wheels.iter_mut().enumerate() {
-            (wheel.stance.compression, wheel.touching) = (compressions[i], patches[i].is_some());
-            let borne = patches[i].as_ref().and_then(|patch| {
-                let (opposite, limit) = (compressions[i ^ 1], outing.limits[i]);
-                Some((patch, wheel.bear(definition, i, patch, opposite, limit, h)?))
-            });
-            if let (Some((patch, bearing)), Some(plane)) = (borne, &planes[i]) {
-                total.add(chassis.body.wrench(bearing.force, patch.point), 1.0);
-                let (ground, felt) = (&mut grounds[plane.ground], plane.felt(bearing.force));
-                reactions[plane.ground].add(ground.wrench(felt, patch.point), -1.0);
-                ground
-                    .impulse
-                    .add(ground.wrench(bearing.force - felt, patch.point), -h);
+        outing.total = air(definition, chassis, &axes, h);
+        for (i, (station, shaft)) in outing.stations.iter().zip(&mut outing.shafts).enumerate() {
+            let opposite = self.wheels[definition.corners[i].opposite]
+                .stance
+                .compression;
+            let (wheel, mut inertia) = (&mut self.wheels[i], definition.wheel_inertia);
+            if let (Some(patch), Some(touch)) = (&station.patch, &sites[i].touch)
+                && let Some(bearing) = wheel.bear(definition, i, patch, opposite, station.limits, h)
+            {
+                let (plane, force) = (&sites[i].planes[touch.plane], bearing.force);
+                let (ground, felt) = (&mut grounds[plane.ground], plane.felt(force));
+                (outing.total).add(chassis.body.wrench(force, patch.point), 1.0);
+                outing.reactions[plane.ground].add(ground.wrench(felt, patch.point), -1.0);
+                (ground.impulse).add(ground.wrench(force - felt, patch.point), -h);
                 wheel.load += bearing.load;
-                wheel.force += bearing.force;
+                wheel.force += force;
                 let rolling = definition.rolling_resistance * patch.surface.rolling_resistance;
-                shafts.brakes[i] += rolling * bearing.load * definition.wheel_radius;
-                shafts.inertias[i] = bearing.inertia;
+                shaft.brake += rolling * bearing.load * definition.wheel_radius;
+                inertia = bearing.inertia;
             } else {
                 wheel.slip = DVec2::ZERO;
             }
-            shafts.spins[i] = wheel.spin;
+            (shaft.spin, shaft.mobility) = (wheel.spin, inertia.recip());
         }
-        shafts.couple(definition, h);
-        self.engine = shafts.engine;
-        for (wheel, spin) in self.wheels.iter_mut().zip(shafts.spins) {
-            wheel.spin = spin;
-            wheel.stance.roll += spin * h;
-        }
-
-        chassis.body.advance(total, h);
-        let turn = DQuat::from_vec4((chassis.body.velocity.angular * (h / 2.0)).extend(1.0));
-        chassis.rotation = (turn * chassis.rotation).normalize();
-        for (ground, reaction) in grounds.iter_mut().zip(reactions) {
-            ground.advance(reaction, h);
-        }
-        for plane in planes.iter_mut().flatten() {
-            plane.follow(&grounds[plane.ground], h);
+        clutch.couple(definition, &mut outing.shafts, h);
+        self.engine = clutch.engine;
+        for (wheel, shaft) in self.wheels.iter_mut().zip(&outing.shafts) {
+            wheel.spin = shaft.spin;
+            wheel.stance.roll += shaft.spin * h;
         }
     }
 
     /// Runs the gearbox and the engine, and passes the pedals through the driving aids.
-    fn obey(&mut self, outing: &Outing, patches: &[Option<Patch>; 4]) -> Shafts {
+    fn obey(&mut self, outing: &mut Outing) -> Clutch {
         let (definition, controls, h) = (outing.definition, outing.controls, outing.h);
         let radius = definition.wheel_radius;
-        let touching = patches.iter().flatten();
+        let touching = outing.stations.iter().filter_map(|one| one.patch.as_ref());
         let (count, sum) = touching.fold((0.0, 0.0), |(n, sum), p| (n + 1.0, sum + p.velocity.x));
         let road = (count > 0.0).then(|| sum / (count * radius));
         self.gearbox.advance(definition, controls, road, h);
         let ratio = definition.ratio(self.gearbox.gear);
 
         let mut share = f64::from(!self.gearbox.is_shifting());
-        let brakes = from_fn(|i| {
-            let mut pedal = controls.brake * definition.brake_torque[i / 2];
-            if let Some(patch) = &patches[i] {
+        for (i, corner) in definition.corners.iter().enumerate() {
+            let mut pedal = controls.brake * corner.brake_torque;
+            if let Some(patch) = &outing.stations[i].patch {
                 let (speed, grip) = (patch.velocity.x, patch.surface.grip);
                 let sliding = self.wheels[i].spin * radius - speed;
                 if definition.anti_lock_brakes && pedal > 0.0 && speed.abs() > ANTI_LOCK_SPEED {
                     pedal *= allowance(-sliding / speed, grip);
                 }
-                if definition.traction_control && ratio * definition.torque_share(i) != 0.0 {
+                if definition.traction_control && ratio * corner.torque_share != 0.0 {
                     let slip = sliding * ratio.signum() / speed.abs().max(TRACTION_SPEED);
                     share = share.min(allowance(slip, grip));
                 }
             }
-            pedal + controls.handbrake * [0.0, definition.handbrake_torque][i / 2]
-        });
-        Shafts {
+            outing.shafts[i].brake = pedal + controls.handbrake * corner.handbrake_torque;
+        }
+        Clutch {
             engine: drivetrain::rev(definition, self.engine, controls.throttle * share, h),
-            spins: [0.0; 4],
-            inertias: [definition.wheel_inertia; 4],
-            brakes,
             ratio,
             engagement: self.gearbox.engagement(),
         }
     }
+}
 
-    /// The state as numbers, in the order that docs/snapshot-format.md gives.
-    pub fn numbers(&self) -> Vec<f64> {
-        let (gear, launched) = (self.gearbox.gear.into(), self.launched.into());
-        let mut numbers = vec![gear, self.gearbox.age, self.engine, launched];
-        numbers.extend(self.unseen.linear.to_array());
-        numbers.extend(self.unseen.angular.to_array());
-        for wheel in &self.wheels {
-            let (stance, slip) = (wheel.stance, wheel.slip);
-            numbers.extend([stance.compression, stance.steering, stance.roll]);
-            numbers.extend([
-                wheel.spin,
-                slip.x,
-                slip.y,
-                wheel.touching.into(),
-                wheel.load,
-            ]);
-            numbers.extend(wheel.force.extend(wheel.rise).to_array());
-        }
-        numbers
+/// Moves the chassis and the grounds under a substep's forces.
+fn advance(outing: &mut Outing, chassis: &mut Chassis, sites: &mut [Site], grounds: &mut [Proxy]) {
+    let h = outing.h;
+    chassis.body.advance(outing.total, h);
+    let turn = DQuat::from_vec4((chassis.body.velocity.angular * (h / 2.0)).extend(1.0));
+    chassis.rotation = (turn * chassis.rotation).normalize();
+    for (ground, reaction) in grounds.iter_mut().zip(&mut outing.reactions) {
+        ground.advance(std::mem::take(reaction), h);
     }
-
-    pub fn from_numbers(numbers: &[f64]) -> Option<Self> {
-        let (head, rest) = numbers.split_first_chunk::<10>()?;
-        let rows: [[f64; 12]; 4] = rest.as_chunks().0.try_into().ok()?;
-        let wheels = rows.map(|row| Wheel {
-            stance: Stance {
-                compression: row[0],
-                steering: row[1],
-                roll: row[2],
-            },
-            spin: row[3],
-            slip: DVec2::from_slice(&row[4..]),
-            touching: row[6] != 0.0,
-            load: row[7],
-            force: DVec3::from_slice(&row[8..]),
-            rise: row[11],
-        });
-        Some(Self {
-            wheels,
-            previous: wheels.map(|wheel| wheel.stance),
-            gearbox: Gearbox {
-                gear: head[0] as i32,
-                age: head[1],
-            },
-            engine: head[2],
-            launched: head[3] != 0.0,
-            unseen: Motion {
-                linear: DVec3::from_slice(&head[4..]),
-                angular: DVec3::from_slice(&head[7..]),
-            },
-        })
+    for plane in sites.iter_mut().flat_map(|site| &mut site.planes) {
+        plane.follow(&grounds[plane.ground], h);
     }
 }
 
@@ -356,12 +336,14 @@ fn air(definition: &Definition, chassis: &Chassis, axes: &DMat3, h: f64) -> Moti
     // However fast the car is, drag must not turn it round.
     let rate = rate.min(1.0 / (h * body.inverse_mass.max_element()));
     let mut total = body.wrench(velocity * -rate, body.center);
-    for (axle, area) in definition.downforce_area.into_iter().enumerate() {
-        if area != 0.0 {
+    for (wheel, corner) in definition.corners.iter().enumerate() {
+        if corner.downforce_area != 0.0 {
             let speed = velocity.dot(axes.x_axis);
-            let force = axes.z_axis * (-HALF_AIR * area * speed * speed);
-            let point = chassis.place(definition.hub(2 * axle).with_y(0.0));
-            total.add(body.wrench(force, point), 1.0);
+            let force = axes.z_axis * (-HALF_AIR * corner.downforce_area * speed * speed);
+            total.add(
+                body.wrench(force, chassis.place(definition.hub(wheel))),
+                1.0,
+            );
         }
     }
     total

@@ -6,31 +6,47 @@ use serde::{Deserialize, Serialize};
 /// The gravity for which springs and tyres are rated, in m/s².
 pub const G: f64 = 9.81;
 
-/// Front, then rear.
-type Axles = [f64; 2];
+/// Eight axles of two.
+pub const MOST_WHEELS: usize = 16;
+
+/// One wheel's share of the definition.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[cfg_attr(feature = "python", derive(pyo3::FromPyObject), pyo3(from_item_all))]
+pub struct Corner {
+    /// From the centre of mass.
+    pub ahead: f64,
+    pub left: f64,
+    /// The wheel across the axle, or else this one.
+    pub opposite: usize,
+    /// At ride height.
+    pub load: f64,
+    /// Of a wheel in the middle of its axle, at full lock.
+    pub steering_angle: f64,
+    /// Those of all wheels sum to 1, or to 0.
+    pub torque_share: f64,
+    pub tyre_friction: f64,
+    pub spring_rate: f64,
+    pub anti_roll_rate: f64,
+    pub bump_damping: f64,
+    pub rebound_damping: f64,
+    pub brake_torque: f64,
+    pub handbrake_torque: f64,
+    pub downforce_area: f64,
+}
 
 /// drawcall_physics/vehicles/definition.py has the meanings and units, and has checked the values.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "python", derive(pyo3::FromPyObject), pyo3(from_item_all))]
 pub struct Definition {
     pub mass: f64,
-    pub wheelbase: f64,
-    pub track: f64,
-    pub front_axle_distance: f64,
+    /// Front to rear, left before right.
+    pub corners: Vec<Corner>,
+    pub ground_clearance: f64,
     pub wheel_radius: f64,
     pub wheel_inertia: f64,
-    pub tyre_friction: Axles,
     pub rolling_resistance: f64,
-    pub spring_rate: Axles,
-    pub anti_roll_rate: Axles,
-    pub bump_damping: Axles,
-    pub rebound_damping: Axles,
     pub suspension_travel: f64,
-    pub brake_torque: Axles,
-    pub handbrake_torque: f64,
-    pub max_steering_angle: f64,
     pub drag_area: f64,
-    pub downforce_area: Axles,
     pub peak_torque: f64,
     pub idle_rpm: f64,
     pub redline_rpm: f64,
@@ -39,7 +55,6 @@ pub struct Definition {
     pub reverse_ratio: f64,
     pub final_drive: f64,
     pub shift_time: f64,
-    pub front_torque_share: f64,
     /// Of each driven axle's differential: `None` is open, and infinity is locked.
     pub bias_ratio: Option<f64>,
     pub locked_center: bool,
@@ -47,38 +62,46 @@ pub struct Definition {
     pub traction_control: bool,
 }
 
-/// Wheels are numbered front left, front right, rear left, rear right.
 impl Definition {
     /// The wheel's centre at ride height.
     pub fn hub(&self, wheel: usize) -> DVec3 {
-        let x = self.front_axle_distance - [0.0, self.wheelbase][wheel / 2];
-        let y = self.track * [0.5, -0.5][wheel % 2];
-        DVec3::new(x, y, self.wheel_radius)
+        let corner = &self.corners[wheel];
+        DVec3::new(corner.ahead, corner.left, self.wheel_radius)
     }
 
-    /// The wheel's centre at the top of its travel, where its ray starts.
+    /// The wheel's centre at the top of its travel.
     pub fn mount(&self, wheel: usize) -> DVec3 {
         self.hub(wheel) + DVec3::Z * self.suspension_travel
     }
 
-    /// By the lever rule.
-    pub fn static_load(&self, wheel: usize) -> f64 {
-        let rear = self.front_axle_distance / self.wheelbase;
-        self.mass * G * [1.0 - rear, rear][wheel / 2] / 2.0
+    /// The first and the last wheel of each axle.
+    pub fn axles(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        let pairs = self.corners.iter().map(|one| one.opposite).enumerate();
+        pairs.filter(|(wheel, opposite)| wheel <= opposite)
     }
 
-    pub fn torque_share(&self, wheel: usize) -> f64 {
-        [self.front_torque_share, 1.0 - self.front_torque_share][wheel / 2] / 2.0
-    }
-
-    /// Ackermann steering: both front wheels turn about one point on the rear axle's line.
-    pub fn steering_angle(&self, wheel: usize, steering: f64) -> f64 {
-        if wheel >= 2 || steering == 0.0 {
-            return 0.0;
+    /// Ackermann steering: the wheels of an axle turn about one point, as far to the side as the
+    /// centre of the turn that suits all axles best.
+    pub fn steering_angles(&self, steering: f64) -> [f64; MOST_WHEELS] {
+        let mut angles = [0.0; MOST_WHEELS];
+        if steering == 0.0 {
+            return angles;
         }
-        let tangent = libm::tan(steering * self.max_steering_angle);
-        let run = self.wheelbase - self.hub(wheel).y * tangent;
-        libm::atan2(self.wheelbase * tangent, run)
+        let ahead = self.axles().map(|(wheel, _)| self.corners[wheel].ahead);
+        let middle = ahead.clone().sum::<f64>() / ahead.clone().count() as f64;
+        let spread: f64 = ahead.map(|x| (x - middle) * (x - middle)).sum();
+        let (mut tangents, mut curvature) = ([0.0; MOST_WHEELS], 0.0);
+        for (left, right) in self.axles() {
+            let tangent = libm::tan(steering * self.corners[left].steering_angle);
+            (tangents[left], tangents[right]) = (tangent, tangent);
+            curvature += tangent * (self.corners[left].ahead - middle) / spread;
+        }
+        for (i, corner) in self.corners.iter().enumerate() {
+            if tangents[i] != 0.0 {
+                angles[i] = libm::atan2(tangents[i], 1.0 - corner.left * curvature);
+            }
+        }
+        angles
     }
 
     /// Turns of the engine for one of the wheels. Gear 0 is neutral, and -1 is reverse.

@@ -3,9 +3,7 @@
 //! Each coupling is a constraint on speeds whose impulse is bounded. A torque by the sign of a
 //! speed would chatter.
 
-use std::array::from_fn;
-
-use super::definition::Definition;
+use super::definition::{Definition, MOST_WHEELS};
 
 const SWEEPS: usize = 8;
 /// The share of the clutch's torque that reaches the wheels.
@@ -42,16 +40,30 @@ pub fn rev(definition: &Definition, speed: f64, throttle: f64, h: f64) -> f64 {
         .max(governed)
 }
 
-/// The speeds that the couplings act on, and what they may do in one substep.
-pub struct Shafts {
-    pub engine: f64,
-    pub spins: [f64; 4],
-    pub inertias: [f64; 4],
+/// One wheel, as the couplings see it.
+#[derive(Clone, Copy, Default)]
+pub struct Shaft {
+    pub spin: f64,
+    /// The inverse of its inertia.
+    pub mobility: f64,
     /// In N·m.
-    pub brakes: [f64; 4],
+    pub brake: f64,
+}
+
+/// The engine's side of the couplings, and what it may do in one substep.
+pub struct Clutch {
+    pub engine: f64,
     pub ratio: f64,
     /// How far the gearbox lets the clutch close.
     pub engagement: f64,
+}
+
+/// What has been added up at a wheel. An axle's entries are at its first wheel.
+#[derive(Clone, Copy, Default)]
+struct Impulses {
+    center: f64,
+    across: f64,
+    brake: f64,
 }
 
 /// Adds to an impulse as far as `limit` allows, and returns what was added.
@@ -61,64 +73,103 @@ fn accumulate(total: &mut f64, wanted: f64, limit: f64) -> f64 {
     *total - before
 }
 
-impl Shafts {
-    pub fn couple(&mut self, definition: &Definition, h: f64) {
-        let (engine, spins) = (&mut self.engine, &mut self.spins);
-        let mobility = self.inertias.map(f64::recip);
+impl Clutch {
+    pub fn couple(&mut self, definition: &Definition, shafts: &mut [Shaft], h: f64) {
+        // The compiler unrolls the sweeps for the usual car.
+        match <&mut [Shaft; 4]>::try_from(&mut *shafts) {
+            Ok(four) => self.sweep::<4>(definition, four, h),
+            Err(_) => self.sweep::<MOST_WHEELS>(definition, shafts, h),
+        }
+    }
+
+    #[inline(always)]
+    fn sweep<const ROOM: usize>(&mut self, definition: &Definition, shafts: &mut [Shaft], h: f64) {
+        let (engine, corners) = (&mut self.engine, &definition.corners[..shafts.len()]);
         let engine_mobility = definition.engine_inertia.recip();
         // With nothing else, these shares make open differentials.
-        let gearing: [f64; 4] = from_fn(|i| self.ratio * definition.torque_share(i));
-        let geared = |values: &[f64; 4]| (0..4).map(|i| gearing[i] * values[i]).sum::<f64>();
-        let drive: [f64; 4] = from_fn(|i| EFFICIENCY * gearing[i] * mobility[i]);
-        let clutch_inertia = (geared(&drive) + engine_mobility).recip();
-        let bite = (engine.max(geared(spins)) / definition.idle() - 1.0) / (BITE - 1.0);
+        let gearing = |i: usize| self.ratio * corners[i].torque_share;
+        let geared = |shafts: &[Shaft]| -> f64 {
+            (0..shafts.len()).map(|i| gearing(i) * shafts[i].spin).sum()
+        };
+        let driven: f64 = (0..shafts.len())
+            .map(|i| EFFICIENCY * gearing(i) * gearing(i) * shafts[i].mobility)
+            .sum();
+        let clutch_inertia = (driven + engine_mobility).recip();
+        let bite = (engine.max(geared(shafts)) / definition.idle() - 1.0) / (BITE - 1.0);
+        let engagement = if driven > 0.0 { self.engagement } else { 0.0 };
         let clutch_limit =
-            CLUTCH_MARGIN * definition.peak_torque * self.engagement * bite.clamp(0.0, 1.0) * h;
+            CLUTCH_MARGIN * definition.peak_torque * engagement * bite.clamp(0.0, 1.0) * h;
 
-        let (mut clutch, mut center, mut axles, mut brakes) = (0.0, 0.0, [0.0; 2], [0.0; 4]);
+        let (mut clutch, mut totals) = (0.0, [Impulses::default(); ROOM]);
         for _ in 0..SWEEPS {
-            let before = *spins;
-            let wanted = (*engine - geared(spins)) * clutch_inertia;
+            let mut before = [0.0; ROOM];
+            let wanted = (*engine - geared(shafts)) * clutch_inertia;
             let impulse = accumulate(&mut clutch, wanted, clutch_limit);
             *engine -= impulse * engine_mobility;
-            *spins = from_fn(|i| spins[i] + impulse * drive[i]);
-
-            if definition.locked_center {
-                let lead = spins[0] + spins[1] - spins[2] - spins[3];
-                let impulse = lead / mobility.iter().sum::<f64>();
-                center += impulse;
-                *spins = from_fn(|i| spins[i] + [-impulse, impulse][i / 2] * mobility[i]);
+            for (i, shaft) in shafts.iter_mut().enumerate() {
+                before[i] = shaft.spin;
+                shaft.spin += impulse * EFFICIENCY * gearing(i) * shaft.mobility;
             }
-            for (axle, (left, right)) in [(0, 1), (2, 3)].into_iter().enumerate() {
-                let driven = definition.torque_share(left) > 0.0;
-                let Some(bias) = definition.bias_ratio.filter(|_| driven) else {
-                    continue;
-                };
-                let through = 2.0 * (EFFICIENCY * gearing[left] * clutch + [-center, center][axle]);
-                let limit = if bias.is_finite() {
-                    PRELOAD * h + through.abs() * (bias - 1.0) / (2.0 * (bias + 1.0))
-                } else {
-                    bias
-                };
-                let wanted = (spins[left] - spins[right]) / (mobility[left] + mobility[right]);
-                let impulse = accumulate(&mut axles[axle], wanted, limit);
-                spins[left] -= impulse * mobility[left];
-                spins[right] += impulse * mobility[right];
+            if definition.locked_center {
+                lock_center(definition, shafts, &mut totals);
+            }
+            if let Some(bias) = definition.bias_ratio {
+                for (left, right) in driven_axles(definition).filter(|(a, b)| a != b) {
+                    let through = 2.0 * EFFICIENCY * gearing(left) * clutch + totals[left].center;
+                    let limit = if bias.is_finite() {
+                        PRELOAD * h + through.abs() * (bias - 1.0) / (2.0 * (bias + 1.0))
+                    } else {
+                        bias
+                    };
+                    let (a, b) = (shafts[left], shafts[right]);
+                    let wanted = (a.spin - b.spin) / (a.mobility + b.mobility);
+                    let impulse = accumulate(&mut totals[left].across, wanted, limit);
+                    shafts[left].spin -= impulse * a.mobility;
+                    shafts[right].spin += impulse * b.mobility;
+                }
             }
             // Brakes come last, so that a wheel that they hold stands exactly still.
-            for i in 0..4 {
-                let (wanted, limit) = (spins[i] * self.inertias[i], self.brakes[i] * h);
-                let impulse = accumulate(&mut brakes[i], wanted, limit);
-                let held = brakes[i].abs() < limit;
-                spins[i] = if held {
-                    0.0
-                } else {
-                    spins[i] - impulse * mobility[i]
+            let mut is_settled = impulse.abs() < 1e-9;
+            for (i, shaft) in shafts.iter_mut().enumerate() {
+                let (wanted, limit) = (shaft.spin / shaft.mobility, shaft.brake * h);
+                let impulse = accumulate(&mut totals[i].brake, wanted, limit);
+                shaft.spin = match totals[i].brake.abs() < limit {
+                    true => 0.0,
+                    false => shaft.spin - impulse * shaft.mobility,
                 };
+                is_settled &= (shaft.spin - before[i]).abs() < 1e-9;
             }
-            if (0..4).all(|i| (spins[i] - before[i]).abs() < 1e-9) && impulse.abs() < 1e-9 {
+            if is_settled {
                 break;
             }
+        }
+    }
+}
+
+fn driven_axles(definition: &Definition) -> impl Iterator<Item = (usize, usize)> + Clone {
+    (definition.axles()).filter(|(wheel, _)| definition.corners[*wheel].torque_share > 0.0)
+}
+
+/// Gives all driven axles one mean spin, and keeps their momentum.
+fn lock_center(definition: &Definition, shafts: &mut [Shaft], totals: &mut [Impulses]) {
+    let spin_and_inertia = |shafts: &[Shaft], left: usize, right: usize| {
+        let (a, b) = (shafts[left], shafts[right]);
+        let wheels = if left == right { 1.0 } else { 2.0 };
+        let inertia = 2.0 * wheels / (a.mobility + b.mobility);
+        ((a.spin + b.spin) / 2.0, inertia)
+    };
+    let (mut momentum, mut whole) = (0.0, 0.0);
+    for (left, right) in driven_axles(definition) {
+        let (spin, inertia) = spin_and_inertia(shafts, left, right);
+        (momentum, whole) = (momentum + spin * inertia, whole + inertia);
+    }
+    for (left, right) in driven_axles(definition) {
+        let (spin, inertia) = spin_and_inertia(shafts, left, right);
+        let impulse = (momentum / whole - spin) * inertia;
+        totals[left].center += impulse;
+        // Half to each wheel, which is both halves to a single one.
+        for wheel in [left, right] {
+            shafts[wheel].spin += impulse / 2.0 * shafts[wheel].mobility;
         }
     }
 }

@@ -7,13 +7,18 @@ mod car;
 mod definition;
 mod drivetrain;
 mod gearbox;
+mod numbers;
+mod patch;
 mod proxy;
+mod site;
 #[cfg(test)]
 mod tests;
+mod tread;
 mod tyre;
 mod wheel;
 
 pub use car::{Car, Chassis};
 pub use definition::{Controls, Definition, Surface};
 pub use proxy::{Motion, Proxy};
-pub use wheel::{LEAST_UPRIGHTNESS, Plane};
+pub use site::{LEAST_UPRIGHTNESS, Plane, Site, Strut};
+pub use tread::{HALF_WIDTH, Nearest};

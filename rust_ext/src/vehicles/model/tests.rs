@@ -2,8 +2,8 @@
 
 use rapier3d::glamx::{DMat3, DQuat, DVec2, DVec3};
 
-use super::definition::{G, Surface};
-use super::drivetrain::{Shafts, rev};
+use super::definition::{Corner, G};
+use super::drivetrain::{Clutch, Shaft, rev};
 use super::gearbox::Gearbox;
 use super::tyre::{Tyre, curve};
 use super::*;
@@ -11,25 +11,31 @@ use super::*;
 const DT: f64 = 1.0 / 60.0;
 
 fn hatchback() -> Definition {
+    let corner = |wheel: usize| Corner {
+        ahead: [1.02, -1.53][wheel / 2],
+        left: [0.75, -0.75][wheel % 2],
+        opposite: wheel ^ 1,
+        load: 1220.0 * G * [0.3, 0.2][wheel / 2],
+        steering_angle: [0.6, 0.0][wheel / 2],
+        torque_share: [0.5, 0.0][wheel / 2],
+        tyre_friction: 0.95,
+        spring_rate: [24e3, 20e3][wheel / 2],
+        anti_roll_rate: [16e3, 6e3][wheel / 2],
+        bump_damping: 2000.0,
+        rebound_damping: 2900.0,
+        brake_torque: [1700.0, 700.0][wheel / 2],
+        handbrake_torque: [0.0, 1000.0][wheel / 2],
+        downforce_area: 0.0,
+    };
     Definition {
         mass: 1220.0,
-        wheelbase: 2.55,
-        track: 1.5,
-        front_axle_distance: 1.02,
+        corners: (0..4).map(corner).collect(),
+        ground_clearance: 0.22,
         wheel_radius: 0.3,
         wheel_inertia: 1.4,
-        tyre_friction: [0.95; 2],
         rolling_resistance: 0.012,
-        spring_rate: [24e3, 20e3],
-        anti_roll_rate: [16e3, 6e3],
-        bump_damping: [2000.0; 2],
-        rebound_damping: [2900.0; 2],
         suspension_travel: 0.1,
-        brake_torque: [1700.0, 700.0],
-        handbrake_torque: 1000.0,
-        max_steering_angle: 0.6,
         drag_area: 0.0,
-        downforce_area: [0.0; 2],
         peak_torque: 172.0,
         idle_rpm: 800.0,
         redline_rpm: 6500.0,
@@ -38,7 +44,6 @@ fn hatchback() -> Definition {
         reverse_ratio: 3.2,
         final_drive: 4.1,
         shift_time: 0.3,
-        front_torque_share: 1.0,
         bias_ratio: None,
         locked_center: false,
         anti_lock_brakes: false,
@@ -89,17 +94,15 @@ impl Rig {
         let definition = hatchback();
         for _ in 0..(seconds / DT).round() as usize {
             self.chassis.body.acceleration.linear = gravity;
-            let planes = std::array::from_fn(|wheel| {
-                Some(Plane {
-                    point: self.chassis.place(definition.hub(wheel)).with_z(0.0),
-                    normal: DVec3::Z,
-                    surface: Surface::REFERENCE,
-                    ground: 0,
-                    rise: None,
-                })
+            let mut sites = [0, 1, 2, 3].map(|wheel| {
+                let point = self.chassis.place(definition.hub(wheel)).with_z(0.0);
+                Site {
+                    planes: [Plane::new(point, DVec3::Z, 0)].into(),
+                    ..Site::default()
+                }
             });
             let (chassis, ground) = (&mut self.chassis, std::slice::from_mut(&mut self.ground));
-            (self.car).step(&definition, &controls, chassis, planes, ground, DT);
+            (self.car).step(&definition, &controls, chassis, &mut sites, ground, DT);
         }
     }
 }
@@ -146,7 +149,7 @@ fn slip_builds_up_over_its_relaxation_length() {
 fn both_front_wheels_turn_about_one_point() {
     let definition = hatchback();
     for wheel in 0..2 {
-        let reach = 2.55 / definition.steering_angle(wheel, 0.5).tan();
+        let reach = 2.55 / definition.steering_angles(0.5)[wheel].tan();
         assert_near(reach + definition.hub(wheel).y, 2.55 / 0.3_f64.tan(), 1e-9);
     }
 }
@@ -165,16 +168,18 @@ fn a_limited_slip_differential_holds_its_bias_ratio() {
         bias_ratio: Some(3.0),
         ..hatchback()
     };
-    let mut shafts = Shafts {
+    let mut shafts = [30.0, 10.0, 0.0, 0.0].map(|spin| Shaft {
+        spin,
+        mobility: 1.0,
+        brake: 0.0,
+    });
+    let mut clutch = Clutch {
         engine: 600.0,
-        spins: [30.0, 10.0, 0.0, 0.0],
-        inertias: [1.0; 4],
-        brakes: [0.0; 4],
         ratio: 10.0,
         engagement: 1.0,
     };
-    shafts.couple(&definition, 1e-3);
-    let (fast, slow) = (shafts.spins[0] - 30.0, shafts.spins[1] - 10.0);
+    clutch.couple(&definition, &mut shafts, 1e-3);
+    let (fast, slow) = (shafts[0].spin - 30.0, shafts[1].spin - 10.0);
     let preload = 20.0 * 1e-3;
     assert_near(fast + slow, 0.9 * 10.0 * 1.7 * 172.0 * 1e-3, 1e-9);
     assert_near((slow - preload) / (fast + preload), 3.0, 1e-9);

@@ -1,28 +1,18 @@
-//! One corner of the car: where it meets the ground, its suspension, and its tyre's force.
+//! One corner of the car: its suspension, and its tyre's force.
 
 use rapier3d::glamx::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::definition::{Definition, G, Surface};
+use super::definition::{Definition, G};
+use super::patch::Patch;
 use super::proxy::Proxy;
+use super::site::Site;
 use super::tyre::Tyre;
 
-/// Ground whose normal has less than this along the car's up axis bears no wheel.
-pub const LEAST_UPRIGHTNESS: f64 = 0.2;
 /// In N/m.
 const BUMP_STOP_RATE: f64 = 3e5;
-
-/// The ground that a wheel's ray found.
-#[derive(Clone, Copy)]
-pub struct Plane {
-    pub point: DVec3,
-    pub normal: DVec3,
-    pub surface: Surface,
-    /// Which of the step's ground proxies it moves with.
-    pub ground: usize,
-    /// On light ground, the speed along the normal, which then does not come from the proxy.
-    pub rise: Option<f64>,
-}
+/// In m/s. A bump stop springs back no faster, so it cannot launch a car that is placed too low.
+const BUMP_STOP_RETURN: f64 = 1.0;
 
 /// The stiffest dampers that a substep can bear, in N·s/m. Beyond them it would overshoot.
 #[derive(Clone, Copy, Default)]
@@ -31,93 +21,17 @@ pub struct Limits {
     pub tyre: f64,
 }
 
-/// Where a wheel touches its plane.
-#[derive(Clone, Copy)]
-pub struct Patch {
-    pub point: DVec3,
-    pub normal: DVec3,
-    pub forward: DVec3,
-    pub left: DVec3,
-    /// The chassis's, relative to the ground, along `forward` and `left`.
-    pub velocity: DVec2,
-    pub uprightness: f64,
-    pub compression: f64,
-    pub compression_rate: f64,
-    pub surface: Surface,
-}
-
-/// Where a wheel is on the chassis, in world space.
-pub struct Strut {
-    pub mount: DVec3,
-    pub up: DVec3,
-    pub heading: DVec3,
-}
-
-impl Plane {
-    pub fn follow(&mut self, ground: &Proxy, h: f64) {
-        self.point += self.velocity_at(ground, self.point) * h;
-        if self.rise.is_none() && ground.velocity.angular != DVec3::ZERO {
-            let turned = self.normal + ground.velocity.angular.cross(self.normal) * h;
-            self.normal = turned.normalize();
-        }
-    }
-
-    /// The part of a wheel's force to which the ground's proxy yields.
-    pub fn felt(&self, force: DVec3) -> DVec3 {
-        match self.rise {
-            Some(_) => force.reject_from_normalized(self.normal),
-            None => force,
-        }
-    }
-
-    fn velocity_at(&self, ground: &Proxy, point: DVec3) -> DVec3 {
-        self.felt(ground.velocity_at(point)) + self.normal * self.rise.unwrap_or(0.0)
-    }
-
-    /// `None` if the wheel does not reach the plane.
-    pub fn patch(
-        &self,
-        definition: &Definition,
-        strut: &Strut,
-        chassis: &Proxy,
-        ground: &Proxy,
-    ) -> Option<Patch> {
-        let (normal, travel) = (self.normal, definition.suspension_travel);
-        let uprightness = normal.dot(strut.up);
-        if uprightness < LEAST_UPRIGHTNESS {
-            return None;
-        }
-        let distance = ((strut.mount - self.point).dot(normal) / uprightness).max(0.0);
-        let compression = definition.wheel_radius + travel - distance;
-        if compression < -travel {
-            return None;
-        }
-        let point = strut.mount - strut.up * distance;
-        let velocity = chassis.velocity_at(point) - self.velocity_at(ground, point);
-        let forward = strut.heading.reject_from_normalized(normal).normalize();
-        let left = normal.cross(forward);
-        Some(Patch {
-            point,
-            normal,
-            forward,
-            left,
-            velocity: DVec2::new(velocity.dot(forward), velocity.dot(left)),
-            uprightness,
-            compression,
-            // The difference of two ray lengths would spike at a kerb.
-            compression_rate: -velocity.dot(normal) / uprightness,
-            surface: self.surface,
-        })
-    }
-}
-
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Wheel {
     /// In rad/s, positive when rolling forwards.
     pub spin: f64,
     pub slip: DVec2,
     pub stance: Stance,
+    /// How it stood when the last step began.
+    pub previous: Stance,
     pub touching: bool,
+    /// Where it touches, in the car's axes and from its origin, if that is known.
+    pub foot: Option<DVec3>,
     /// Means over the last step: the force along the ground's normal, and all of it.
     pub load: f64,
     pub force: DVec3,
@@ -143,30 +57,47 @@ pub struct Bearing {
 }
 
 impl Wheel {
-    /// Readies a ground that `sharing` wheels stand on for a step of `dt`.
+    /// How it stood `alpha` of the way through the last step.
+    pub fn stance_at(&self, alpha: f64) -> Stance {
+        let (from, to) = (self.previous, self.stance);
+        let between = |from: f64, to: f64| to - (to - from) * (1.0 - alpha);
+        Stance {
+            compression: between(from.compression, to.compression),
+            steering: between(from.steering, to.steering),
+            roll: between(from.roll, to.roll),
+        }
+    }
+
+    /// Readies its grounds for a step of `dt`. `sharing` counts the wheels on each.
     pub fn meet(
         &mut self,
-        plane: &mut Plane,
-        ground: &mut Proxy,
-        sharing: f64,
+        site: &mut Site,
+        grounds: &mut [Proxy],
+        sharing: &[f64],
         damping: f64,
         dt: f64,
     ) {
-        // Light ground bears a car only because something holds it up. A proxy that gave way
-        // would delay the springs until the car bounced, and a damper that answered all of the
-        // ground's speed would kick it to and fro. So it answers a share, and the rest slowly.
-        let kick = damping * dt * sharing * ground.mobility_along(plane.point, plane.normal);
-        let rise = ground.velocity_at(plane.point).dot(plane.normal);
-        if kick > 1.0 {
-            let change = (rise - self.rise) / kick;
-            plane.rise = Some(self.rise + change);
-            self.rise += change / 2.0;
-        } else {
-            self.rise = rise;
+        let (main, smoothed) = (site.touch.map_or(0, |touch| touch.plane), self.rise);
+        for (index, plane) in site.planes.iter_mut().enumerate() {
+            let ground = &mut grounds[plane.ground];
+            // Light ground bears a car only because something holds it up. A proxy that gave way
+            // would delay the springs until the car bounced, and a damper that answered all of the
+            // ground's speed would kick it to and fro. So it answers a share, and the rest slowly.
+            let mobility = ground.mobility_along(plane.point, plane.normal);
+            let kick = damping * dt * sharing[plane.ground] * mobility;
+            let mut rise = ground.velocity_at(plane.point).dot(plane.normal);
+            if kick > 1.0 {
+                let change = (rise - smoothed) / kick;
+                plane.rise = Some(smoothed + change);
+                rise = smoothed + change / 2.0;
+            }
+            if index == main {
+                self.rise = rise;
+                // The ground's acceleration includes its answer to the wheel's last force.
+                let answer = ground.response(ground.wrench(plane.felt(self.force), plane.point));
+                ground.acceleration.add(answer, 1.0);
+            }
         }
-        // The ground's acceleration includes its answer to the wheel's last force.
-        let answer = ground.response(ground.wrench(plane.felt(self.force), plane.point));
-        ground.acceleration.add(answer, 1.0);
     }
 
     /// Advances the slip, and the spin as far as the ground turns it.
@@ -181,26 +112,31 @@ impl Wheel {
         limits: Limits,
         h: f64,
     ) -> Option<Bearing> {
-        let (axle, radius) = (index / 2, definition.wheel_radius);
+        let (corner, radius) = (&definition.corners[index], definition.wheel_radius);
         let (x, rate) = (patch.compression, patch.compression_rate);
-        let spring = |rate: f64| rate.min(limits.suspension / (3.0 * h));
+        // Against a steep edge, the same spring is stiffer.
+        let most = limits.suspension / (1.0 + patch.spared.length_squared());
+        let spring = |rate: f64| rate.min(most / (3.0 * h));
         let damping = if rate > 0.0 {
-            definition.bump_damping[axle]
+            corner.bump_damping
         } else {
-            definition.rebound_damping[axle]
+            corner.rebound_damping
         };
-        let push = definition.static_load(index)
-            + spring(definition.spring_rate[axle]) * x
-            + damping.min(limits.suspension) * rate
-            + spring(definition.anti_roll_rate[axle]) * (x - opposite)
-            + spring(BUMP_STOP_RATE) * (x - definition.suspension_travel).max(0.0);
-        let load = push * patch.uprightness;
+        let mut push = corner.load
+            + spring(corner.spring_rate) * x
+            + damping.min(most) * rate
+            + spring(corner.anti_roll_rate) * (x - opposite);
+        if x > definition.suspension_travel {
+            let stop = spring(BUMP_STOP_RATE) * (x - definition.suspension_travel);
+            push += (stop + (stop / BUMP_STOP_RETURN).min(most) * rate.min(0.0)).max(0.0);
+        }
+        let load = push * patch.leverage;
         if load < 1e-9 {
             return None;
         }
 
-        let (friction, grip) = (definition.tyre_friction[axle], patch.surface.grip);
-        let tyre = Tyre::new(friction, grip, load, definition.mass * G / 4.0);
+        let rated_load = definition.mass * G / definition.corners.len() as f64;
+        let tyre = Tyre::new(corner.tyre_friction, patch.surface.grip, load, rated_load);
         let sliding = DVec2::new(self.spin * radius, 0.0) - patch.velocity;
         let speed = patch.velocity.x.abs();
         self.slip = tyre.relax(self.slip, sliding, speed, h);
@@ -213,8 +149,10 @@ impl Wheel {
             let faded = patch.velocity / patch.velocity.length().max(0.5);
             along -= faded * (patch.surface.ploughing * load);
         }
+        // The tyre folds under its usual load. What a blow adds must be paid for in speed.
+        let blow = patch.spared * (push - corner.load).max(0.0);
         Some(Bearing {
-            force: patch.forward * along.x + patch.left * along.y + patch.normal * load,
+            force: patch.forward * along.x + patch.left * along.y + patch.normal * load + blow,
             load,
             inertia,
         })
