@@ -76,7 +76,9 @@ USUAL = {
     "definition": """'hatchback' | 'sports' | 'pickup' | VehicleDefinition.preset('sports')
         VehicleDefinition(<tuning>) | VehicleDefinition(**dict(dict(<tuning>), <tuning>))""",
     "tuning": """mass=<900..3000> | tyre_friction=<0.3..2> | gear_ratios=(3, 1)
-        differential='locked' | front_torque_share=0.5, center_differential='locked'""",
+        differential='locked' | front_torque_share=0.5, center_differential='locked'
+        axles=(Axle(1.5, 0, 1), Axle(-1, torque_share=1))
+        axles=(Axle(2, 2, 1, 1), Axle(<-0.5..0.5>), Axle(-2, 2, -1, 1))""",
     "surface": "Surface() | Surface(<0.1..2>, <coefficient>, <share>)",
     "fixed_delta": "1 / 60 | 1 / 60 | 1 / 30 | 0.01",
     "iterations": "None | 1 | 8",
@@ -141,7 +143,9 @@ EXTREME = {
         anti_roll_rate=1e9 | brake_torque=1e9 | brake_torque=0 | peak_torque=1e9 | peak_torque=0
         engine_inertia=1e-9 | engine_inertia=1e9 | idle_rpm=1, redline_rpm=3 | redline_rpm=1e6
         gear_ratios=(1e3, 0.01) | final_drive=1e3 | shift_time=0 | max_steering_angle=1.5
-        drag_area=1e3 | downforce_area=(1e3, -1e3) | tyre_friction=10 | rolling_resistance=1""",
+        drag_area=1e3 | downforce_area=(1e3, -1e3) | tyre_friction=10 | rolling_resistance=1
+        axles=(Axle(1e-9, 0, 1, 1e9), Axle(-1e-9, 100, -1)) | axles=(Axle(100), Axle(-100, 1e-3))
+        axles=(Axle(1, 0, 1, 1), Axle(0, 0), Axle(-1, 0))""",
     "surface": "Surface(0.001, 0, 0) | Surface(10, 100, 1)",
     "fixed_delta": "1e-6 | 1 | 0.25",
     "iterations": "40",

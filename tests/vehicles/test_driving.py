@@ -110,7 +110,8 @@ def test_anti_roll_bars_stiffen_roll(make_world):
         return 2 * car.quaternion[2]
 
     def expected(bars):
-        return 1000 / ((30_000 + 2 * bars) * 1.5**2 - 1220 * G * 0.52)
+        # Tyres roll over their crowns, so the weight leans out from the height of the hubs.
+        return 1000 / ((30_000 + 2 * bars) * 1.5**2 - 1220 * G * (0.52 - 0.3))
 
     assert [roll(0), roll(20_000)] == pytest.approx([expected(0), expected(20_000)], rel=0.03)
 

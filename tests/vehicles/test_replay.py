@@ -20,6 +20,7 @@ from drawcall_physics import (
 def readings(car):
     wheels = [
         (w.in_contact, w.load, w.slip_ratio, w.slip_angle, w.angular_velocity, w.surface)
+        + (w.steering_angle, w.in_contact and tuple(w.contact_point))
         for w in car.wheels
     ]
     return state([car]), car.rpm, car.gear, wheels

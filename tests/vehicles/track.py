@@ -25,6 +25,11 @@ SLOPE = math.atan(0.3)
 HALF_AIR = 0.6125
 
 
+def world_for(make_world, draw, **options):
+    """At 60 steps a second for the sample, and else at any usual rate."""
+    return make_world(fixed_delta=1 / round(draw(60, 30, 240)), **options)
+
+
 def road(surface=None, **options):
     """Endless static ground."""
     material = PhysicsMaterial(surface=surface)

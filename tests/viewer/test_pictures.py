@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from gauntlet.cars import lorry, scaled
 from PIL import Image
 from support import X, Z, box, floor, near, settle, turn, zone
 
@@ -224,8 +225,9 @@ def test_bare_character_is_a_capsule_on_its_feet(draw, space):
     assert extent(drawn) == spans(-0.4, 0, 0.4, 2, pixels=1.2)
 
 
-def test_bare_vehicle_has_wheels(draw, gravity):
-    car = Vehicle("hatchback")
+@pytest.mark.parametrize("definition", ["hatchback", scaled(lorry(8), 0.5)], ids=["4", "16"])
+def test_bare_vehicle_has_wheels(draw, gravity, definition):
+    car = Vehicle(definition)
     radius = car.definition.wheel_radius
 
     picture = draw(car, eye=(-10, 0, 0))  # from here, +Z is to the right
