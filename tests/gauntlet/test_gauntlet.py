@@ -10,7 +10,7 @@ from samples import outside, outside_file
 
 pytestmark = pytest.mark.slow
 
-SCENES = dict.fromkeys(FAMILIES, 40) | {"pour": 4}
+SCENES = dict.fromkeys(FAMILIES, 40) | {"pour": 4, "drive": 20, "ferry": 20}
 REAL_PARTS = {"models/featuretype.STL": 5 * 0.0254, "more/models/idler_riser.STL": 2.953 * 0.0254}
 
 
@@ -56,6 +56,21 @@ def test_the_laws_of_every_scene_can_be_broken(gravity, law, meddle):
     gravity.on_after_step(lambda delta: meddle(body))
     with pytest.raises(Broken, match=law):
         list(trial.run(1))
+
+
+@pytest.mark.parametrize(
+    ("law", "meddle"),
+    [
+        ("gains", lambda car: car.apply_impulse(car.forward * car.mass * 0.2)),
+        ("enters", lambda car: car.teleport(position=car.position - (0, 0.3, 0))),
+        ("creeps", lambda car: car.brake and car.teleport(position=car.position + (0.001, 0, 0))),
+        ("sticks", lambda car: car.throttle and car.set_input(brake=1)),
+    ],
+)
+def test_the_laws_of_cars_can_be_broken(gravity, law, meddle):
+    gravity.on_after_step(lambda delta: meddle(gravity.bodies[-1]))
+    with pytest.raises(Broken, match=law):
+        FAMILIES["drive"](Trial(gravity, default_rng(0), []))
 
 
 def test_a_failure_is_one_line_that_replays_it(monkeypatch):

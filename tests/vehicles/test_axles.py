@@ -64,7 +64,7 @@ def test_the_contact_point_is_on_the_ground_under_the_hub(make_world, draw, up):
     assert [wheel.contact_point for wheel in car.wheels] == [None] * 4
     car.set_velocity(linear=car.forward * draw(10, 1, 30))
     run(world, 1)
-    down = tilt.matrix33[1] * -car.definition.wheel_radius
+    down = tilt * (0, -car.definition.wheel_radius, 0)
     for wheel in car.wheels:
         assert wheel.contact_point == near(np.add(wheel.world_position, down), 0.002 * size)
     car.teleport(position=car.position + (0, 50, 0))

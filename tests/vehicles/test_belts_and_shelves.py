@@ -67,9 +67,10 @@ def test_a_belt_spins_free_wheels_and_leaves_the_car_nearly_in_place(gravity):
     car = Vehicle(VehicleDefinition(rolling_resistance=0))
     car.set_gear("neutral")
     run(gravity, 3)
-    # The impulse that spins the wheels up is all that the chassis gets.
+    # The chassis gets only the impulse that spins the wheels up. Their spin is integrated
+    # implicitly, which makes them 2% heavier in a jerk.
     wheels = 4 * 1.4 / 0.3**2
-    assert car.speed == pytest.approx(3 * wheels / (1220 + wheels), rel=0.01)
+    assert car.speed == pytest.approx(3 * wheels / (1220 + wheels), rel=0.03)
     assert car.wheels[0].angular_velocity * 0.3 == near(car.speed - 3, 0.01)
 
 

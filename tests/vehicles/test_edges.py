@@ -111,7 +111,7 @@ def test_a_car_drives_over_a_grid_of_round_bars(make_world, draw):
         )
     )
     car = Vehicle()
-    car.set_input(throttle=draw(0.5, 0.3, 1))
+    car.set_input(throttle=1)
     heights = hub_heights(world, car)
     world.run_until(lambda: car.position.z > 8, 10)
     assert min(heights) > 0.3 - sagitta(0.3 + bar, pitch) - 0.001

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import G, X, Y, angular, box, grid_mesh, linear, near, run, settle, turn, zone
 from sweeps import sweep
-from vehicles.track import deck, loads, road, rolling
+from vehicles.track import deck, loads, road, rolling, world_for
 
 from drawcall_physics import (
     BoxCollider,
@@ -20,6 +20,7 @@ from drawcall_physics import (
     RigidBody,
     Surface,
     Vehicle,
+    VehicleDefinition,
 )
 
 
@@ -133,6 +134,19 @@ def test_a_car_tips_a_seesaw_and_rolls_off(gravity, mass):
     run(gravity, 3)
     assert car.position.z > 9
     assert (car.position.x, car.position.y) == near((0, -0.3), 0.05)
+
+
+@sweep(6)
+def test_a_car_and_its_free_platform_can_be_launched_together(make_world, draw):
+    world = world_for(make_world, draw)
+    platform, car = deck(mass=1e9, gravity_scale=0), Vehicle(VehicleDefinition(drag_area=0))
+    world.step(draw.count(0, 0, 5))
+    velocity = draw(0, -40, 40), draw(-40, -40, 40), draw(0, -40, 40)
+    for body in platform, car:
+        body.set_velocity(linear=velocity)
+    for _ in range(10):
+        world.step()
+        assert linear(car) == near(velocity, 0.01)
 
 
 def test_a_turntable_turns_a_braked_car(gravity):

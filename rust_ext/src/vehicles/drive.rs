@@ -7,7 +7,7 @@ use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use super::footing::{Footing, is_unsteady, least_mass, motion};
+use super::footing::{Footing, is_unsteady, last_acceleration, least_mass, motion};
 use super::model::{Car, Motion, Proxy};
 use super::survey::Survey;
 use super::{Vehicle, Vehicles, chassis_of};
@@ -58,6 +58,7 @@ impl Vehicles {
             self.note_unknown_surfaces(vehicle, unknown);
         }
         self.all = all;
+        self.launched.clear();
         trips
     }
 
@@ -101,6 +102,11 @@ impl Vehicles {
         chassis.body.acceleration = known_acceleration(core, slot, &chassis.body);
         let dt = core.dt().into();
         let mut survey = Survey::new(core, slot, vehicle, &chassis, &self.surfaces, dt);
+        for (slot, ground) in survey.slots.iter().zip(&mut survey.grounds) {
+            if !self.launched.contains(&core.bodies[*slot].id) {
+                ground.acceleration = last_acceleration(core, *slot);
+            }
+        }
         let (definition, controls) = (&vehicle.definition, &vehicle.controls);
         let (sites, grounds) = (&mut survey.sites, &mut survey.grounds);
         (vehicle.car).step(definition, controls, &mut chassis, sites, grounds, dt);

@@ -64,22 +64,27 @@ pub(super) fn least_mass(core: &Core, ground: Slot, car_mass: f64) -> f32 {
     car_mass as f32 * if lies { PADDED } else { DEBRIS }
 }
 
-/// We cannot see what holds a dynamic ground up, so we expect it to go on as it did in the
-/// last step, and to yield to changes in the wheels' forces only.
+/// The body with the ballast that it is about to get, if it is light.
 pub(super) fn ground_proxy(core: &Core, slot: Slot, car_mass: f64) -> Proxy {
     let mut proxy = body_proxy(core, slot);
-    // A light one is about to get its ballast.
     let heft =
         f64::from(least_mass(core, slot, car_mass) * core.bodies[slot].mass.inv_mass).max(1.0);
     proxy.inverse_mass /= heft;
     proxy.inverse_inertia /= heft;
-    if core.bodies[slot].is_dynamic() && core.tracks.moved_before(slot) {
-        let rate = 1.0 / f64::from(core.dt());
-        let before = motion(&core.tracks[slot].previous_velocity);
-        proxy.acceleration.add(proxy.velocity, rate);
-        proxy.acceleration.add(before, -rate);
-    }
     proxy
+}
+
+/// We cannot see what holds a dynamic ground up, so we expect it to go on as it did in the
+/// last step, and to yield to changes in the wheels' forces only.
+pub(super) fn last_acceleration(core: &Core, slot: Slot) -> Motion {
+    let mut gain = Motion::default();
+    let has_moved = core.tracks.step() > 1 && core.tracks.moved_before(slot);
+    if has_moved && core.bodies[slot].is_dynamic() {
+        let rate = 1.0 / f64::from(core.dt());
+        gain.add(motion(core.rb(slot).vels()), rate);
+        gain.add(motion(&core.tracks[slot].previous_velocity), -rate);
+    }
+    gain
 }
 
 /// Whether the ground moves too much for a car to sleep on it.

@@ -51,6 +51,8 @@ pub struct Vehicles {
     surfaces: BTreeMap<String, Surface>,
     /// The names missing from `surfaces` that Python has been told of.
     unknown: BTreeSet<Arc<str>>,
+    /// The bodies that were given a velocity since the last step.
+    launched: BTreeSet<Id>,
     /// How many cars the last step drove.
     driven: usize,
 }
@@ -121,6 +123,9 @@ impl Vehicles {
     pub fn launch(&mut self, core: &mut Core, slot: Slot, velocity: Velocity, wake: bool) {
         let (id, old) = (core.bodies[slot].id, core.rb(slot).linvel());
         core.set_velocity(slot, velocity, wake);
+        if !self.all.is_empty() {
+            self.launched.insert(id);
+        }
         if let Some(vehicle) = self.all.get(&id) {
             let chassis = chassis_of(core, slot, vehicle);
             let change = core.rb(slot).linvel().distance(old).into();

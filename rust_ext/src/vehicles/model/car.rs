@@ -233,11 +233,11 @@ impl Car {
         grounds: &mut [Proxy],
     ) {
         let (definition, h) = (outing.definition, outing.h);
-        let axes = DMat3::from_quat(chassis.rotation);
+        let (axes, radius) = (DMat3::from_quat(chassis.rotation), definition.wheel_radius);
         for (i, (station, site)) in outing.stations.iter_mut().zip(&mut *sites).enumerate() {
             let strut = chassis.strut(&axes, definition.mount(i), station.heading);
             site.lower(definition, &strut);
-            station.patch = Patch::of(site, &strut, &chassis.body, grounds);
+            station.patch = Patch::of(site, &strut, radius, &chassis.body, grounds);
             let (wheel, droop) = (&mut self.wheels[i], -definition.suspension_travel);
             wheel.stance.compression = station.patch.as_ref().map_or(droop, |p| p.compression);
             wheel.touching = station.patch.is_some();
@@ -265,7 +265,7 @@ impl Car {
                 wheel.load += bearing.load;
                 wheel.force += force;
                 let rolling = definition.rolling_resistance * patch.surface.rolling_resistance;
-                shaft.brake += rolling * bearing.load * definition.wheel_radius;
+                shaft.brake += rolling * bearing.load * radius;
                 inertia = bearing.inertia;
             } else {
                 wheel.slip = DVec2::ZERO;

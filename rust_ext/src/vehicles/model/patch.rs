@@ -9,6 +9,8 @@ use super::site::{Site, Strut};
 /// A tyre folds round an edge, which then holds it back no more than a slope of 30°. This is the
 /// cosine. A rigid wheel could not climb a kerb from rest.
 const FOLD: f64 = 0.866_025_403_784_438_6;
+/// In radii: how far a tyre that meets an edge head-on reaches over it.
+const WRAP: f64 = 0.25;
 /// In m/s. The tyre takes up a bump's sudden rise, and passes no more than this to the damper.
 const JOLT: f64 = 0.3;
 
@@ -33,11 +35,17 @@ pub struct Patch {
 impl Patch {
     /// `None` if the wheel does not reach the ground.
     #[inline]
-    pub fn of(site: &Site, strut: &Strut, chassis: &Proxy, grounds: &[Proxy]) -> Option<Self> {
+    pub fn of(site: &Site, strut: &Strut, radius: f64, chassis: &Proxy, grounds: &[Proxy]) -> Option<Self> {
         let touch = site.touch.as_ref()?;
-        let (plane, point, up) = (&site.planes[touch.plane], touch.point, strut.up);
-        let velocity =
-            chassis.velocity_at(point) - plane.velocity_at(&grounds[plane.ground], point);
+        let (plane, mut point, up) = (&site.planes[touch.plane], touch.point, strut.up);
+        let ground = &grounds[plane.ground];
+        if plane.is_loose {
+            // A load on its very edge would flip it up.
+            let inwards = -touch.normal.reject_from_normalized(plane.normal);
+            let room = (ground.center - point).dot(inwards).max(0.0);
+            point += inwards * (WRAP * radius).min(room);
+        }
+        let velocity = chassis.velocity_at(point) - plane.velocity_at(ground, point);
         let (mut normal, mut spared) = (touch.normal, DVec3::ZERO);
         let mut uprightness = normal.dot(up);
         let mut rate = -velocity.dot(normal) / uprightness;
