@@ -10,6 +10,7 @@ from benchmarks import (
     crowds,
     drawing,
     effort,
+    features,
     lifecycle,
     measurements,
     parts,
@@ -144,6 +145,23 @@ SUITE = {
             ("chain_in_crowd", "the chain among 1,500 boxes", effort.crowded(effort.heavy_chain)),
         )
     },
+    "water1k": Benchmark(
+        "1,000 crates float, lie on a floor, or touch nothing",
+        scenes.empty,
+        features.compared(
+            step_ms=features.afloat, aground_ms=features.aground, adrift_ms=features.adrift
+        ),
+    ),
+    "wind1k": Benchmark(
+        "1,000 crates lie in a field of pull and wind, or in none",
+        scenes.empty,
+        features.compared(step_ms=features.in_a_field, plain_ms=features.aground),
+    ),
+    "breakable": Benchmark(
+        "500 crates are stacked beside a breakable joint that swings, or alone",
+        scenes.empty,
+        features.compared(step_ms=features.beside_a_breakable_joint, plain_ms=features.stacked),
+    ),
     "soak": Benchmark(
         "bodies come and go for a simulated hour", scenes.empty, lifecycle.soak, timed=False
     ),

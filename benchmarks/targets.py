@@ -65,6 +65,9 @@ TARGETS = (
     Target("snapshot", "restore_ms", "rapier3d", "restore_ms", limit=1.3),
     Target("worlds", "two_threads_ms", OURS, "one_thread_ms", limit=1 / 1.6),
     Target("drawing", "prepare_ms", OURS, "step_ms", limit=0.1),
+    Target("water1k", "step_ms", OURS, "aground_ms", limit=1.3),
+    Target("wind1k", "step_ms", OURS, "plain_ms", limit=1.3),
+    Target("breakable", "step_ms", OURS, "plain_ms", limit=1.2),
     # Ten times the objects outgrow the processor's caches; a quadratic cost would give 10.
     *(
         Target("handling10k", figure, OURS, figure, limit=1.5, peer_benchmark="handling1k")

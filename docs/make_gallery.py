@@ -18,6 +18,8 @@ MOMENTS = {  # simulated seconds
     "jointed_car": 3,
     "door": 3.9,
     "machine": 1.3,
+    "river": 5,
+    "factory": 15.25,
     "pyglet_app": 0.75,
     "editor": 4,
 }

@@ -73,6 +73,7 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.limits import SoftLimits
     from drawcall_physics.joints.member import BreakEvent
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
+    from drawcall_physics.triggers.fields import ForceField, Water
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
     from drawcall_physics.vehicles.definition import VehicleDefinition
     from drawcall_physics.vehicles.surfaces import Surface
@@ -93,6 +94,7 @@ else:
         "joints.limits": "SoftLimits",
         "joints.member": "BreakEvent",
         "joints.pulley": "PulleyJoint PulleyState",
+        "triggers.fields": "ForceField Water",
         "triggers.trigger": "Trigger TriggerEvent",
         "vehicles.definition": "VehicleDefinition",
         "vehicles.surfaces": "Surface",
@@ -142,6 +144,7 @@ __all__ = [
     "DriveTarget",
     "Energy",
     "FixedJoint",
+    "ForceField",
     "FormatError",
     "GenericJoint",
     "Geometry",
@@ -192,6 +195,7 @@ __all__ = [
     "Vehicle",
     "VehicleDefinition",
     "Velocity",
+    "Water",
     "Wheel",
     "WorldStats",
     "get_default_world",

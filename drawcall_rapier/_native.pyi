@@ -32,6 +32,7 @@ ENGINE_VERSION: str
 @final
 class Engine(
     backend.Engine,
+    backend.FieldBackend,
     backend.QueryBackend,
     backend.SnapshotBackend,
     backend.TotalsBackend,

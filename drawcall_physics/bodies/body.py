@@ -35,6 +35,7 @@ from drawcall_physics.runtime.backend import (
     STAY,
     TORQUE,
     WAKE,
+    FieldBackend,
 )
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.member import WorldObject
@@ -479,6 +480,14 @@ class RigidBody(WorldObject, inner=BodyMember):
         """The sum of its enabled, solid colliders' volumes, at their scale (m³)."""
         self._drawcall.check_usable()
         return self._drawcall.description().assembly.volume()
+
+    def get_gravity(self) -> Vector3:
+        """The world's gravity and the fields' at its place now, times `gravity_scale` (m/s²)."""
+        body = self._drawcall
+        body.check_usable()
+        body.registry.show_to_queries()
+        gravity = body.registry.engine_as(FieldBackend).gravity_on(*body.as_probe())
+        return vector3(gravity) * body.settings.gravity_scale
 
     def distance_to(self, other: RigidBody) -> float:
         """The clearance between the two bodies' colliders (m), whether or not they can collide.

@@ -302,6 +302,10 @@ class BodyMember(ColliderOwner):
 
     # Preparation
 
+    def as_probe(self) -> tuple[int, Assembly, Rigid]:
+        """Its id, parts and pose as they are now, prepared or not."""
+        return self.id, self.description().assembly, self.world_transform()[:2]
+
     def show_to_queries(self) -> None:
         pose, assembly = None, self.description().assembly
         if not self.prepared:

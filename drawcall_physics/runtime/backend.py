@@ -278,6 +278,9 @@ class QueryBackend(Protocol):
     ) -> PlacedMeshes:
         """Triangle meshes, each with its body and groups, where `place_many` would put them."""
 
+    def surrounding(self, point: Vec, reach: float, filter: Filter) -> list[HitRecord]:
+        """The nearest place of each body within reach, by id. From inside, that is the point."""
+
     def overlap_point(self, point: Vec, filter: Filter) -> list[tuple[int, int]]: ...
 
 
@@ -289,6 +292,24 @@ class TotalsBackend(Protocol):
         self, about: Vec, edited: list[tuple[int, Assembly, float, Rigid, Twist]]
     ) -> tuple[float, float, Vec, Vec]:
         """Kinetic and potential energy, and momentum. `edited` bodies count as they are given."""
+
+
+@capability("triggers")
+class FieldBackend(Protocol):
+    """Triggers that act on bodies. A body that is asked about counts as it is given."""
+
+    def set_field(
+        self,
+        id: int,
+        effect: tuple[Any, ...] | None,
+        everywhere: tuple[int, int] | None,
+        owner: int | None,
+    ) -> None:
+        """Have a trigger act on what is in it, or `everywhere` on these groups, but its owner."""
+
+    def gravity_on(self, id: int, assembly: Assembly, pose: Rigid) -> Vec: ...
+
+    def submerged_volume(self, water: int, id: int, assembly: Assembly, pose: Rigid) -> float: ...
 
 
 @capability("snapshots")

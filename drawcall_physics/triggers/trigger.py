@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Unpack
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
@@ -42,20 +42,24 @@ class TriggerSettings(NamedTuple):
     enabled: Flag = True
 
 
-_DEFAULTS = TriggerSettings()
-
-
 class TriggerMember(ColliderOwner):
     __slots__ = ()
 
     kind = "trigger"
     ENDS_WITH_OWNER = True
 
-    settings: TriggerSettings
+    DEFAULTS: ClassVar[Any] = TriggerSettings()
 
     def __init__(self, node: Any) -> None:
         ColliderOwner.__init__(self, node)
-        self.settings = _DEFAULTS
+        self.settings = self.DEFAULTS
+
+    def begin(self, world: PhysicsWorld | None, **settings: Any) -> None:
+        """The last step of its node's constructor."""
+        self.settings = amended(self.DEFAULTS, self.node, **settings)
+        registry = registry_for(world, self.node)
+        registry.require("triggers", self.node)
+        self.join(registry)
 
     @property
     def engine(self) -> TriggerBackend:
@@ -159,7 +163,7 @@ class TriggerMember(ColliderOwner):
         super().release()
 
     def restore(self, record: Record) -> None:
-        if self.settings != (settings := TriggerSettings(**record["settings"])):
+        if self.settings != (settings := type(self.DEFAULTS)(**record["settings"])):
             self.settings, self.described = settings, None
             self.pass_switch_on()
         super().restore(record)
@@ -186,17 +190,13 @@ class Trigger(WorldObject, inner=TriggerMember):
         **node: Unpack[Placement],
     ) -> None:
         super().__init__(**node)
-        self._drawcall.settings = amended(
-            _DEFAULTS, self, collision_groups=collision_groups, enabled=enabled
-        )
-        registry = registry_for(world, self)
-        registry.require("triggers", self)
-        self._drawcall.join(registry)
+        self._drawcall.begin(world, collision_groups=collision_groups, enabled=enabled)
 
     @property
     def collision_groups(self) -> CollisionGroups | None:
         """The groups of its colliders that have none, or None for all groups."""
-        return self._drawcall.settings.collision_groups
+        groups: CollisionGroups | None = self._drawcall.settings.collision_groups
+        return groups
 
     def set_enabled(self, enabled: bool) -> None:
         """A disabled trigger sends exits with the next step, and then sees nothing."""

@@ -49,9 +49,11 @@ from drawcall_physics.world.waiting import step_until, step_until_rest
 # Methods import these where they need them, so that other programs start sooner.
 if TYPE_CHECKING:
     from drawcall_physics.joints.joint import Joint
+    from drawcall_physics.shapes.material import CollisionGroups
     from drawcall_physics.triggers.trigger import Trigger
     from drawcall_physics.vehicles.surfaces import Surface
     from drawcall_physics.world.debug import DebugLines
+    from drawcall_physics.world.hits import Hit
     from drawcall_physics.world.stats import WorldStats
     from drawcall_physics.world.totals import Energy, Momentum
 
@@ -223,8 +225,11 @@ class PhysicsWorld(Queries):
 
     @property
     def triggers(self) -> tuple[Trigger, ...]:
-        """The live triggers, in creation order."""
-        return tuple(m.node for m in self._drawcall.members.values() if m.kind == "trigger")
+        """The live triggers, force fields and waters, in creation order."""
+        from drawcall_physics.triggers.trigger import Trigger
+
+        members = self._drawcall.members.values()
+        return tuple(m.node for m in members if isinstance(m.node, Trigger))
 
     def get(self, id: int) -> WorldObject | None:
         """The live body, joint or trigger with this id, or None."""
@@ -252,8 +257,42 @@ class PhysicsWorld(Queries):
         self._drawcall.check_usable()
         return plan_for(self._drawcall, tuple(nodes)).matrices(self.alpha, out)
 
+    def explode(
+        self,
+        center: VectorLike,
+        radius: float,
+        impulse: float,
+        *,
+        line_of_sight: bool = False,
+        collision_groups: CollisionGroups | None = None,
+        exclude_bodies: Iterable[RigidBody] = (),
+    ) -> list[Hit]:
+        """Push each dynamic body and character within `radius` (m) of a world point, once.
+
+        It gets impulse·(1 − d/radius) (N·s) at its nearest point, which is d away, in the direction
+        from `center` to its centre of mass. Returns a hit for each body that was pushed, by id.
+
+        line_of_sight: whether a static or kinematic body before that point shields it.
+        collision_groups: only colliders that a collider of these groups would meet are pushed.
+        exclude_bodies: bodies that are not pushed, and shield nothing.
+        """
+        from drawcall_physics.world.explosions import explode
+
+        blast = (
+            checks.vector(center, "center"),
+            checks.length(radius, "radius"),
+            checks.number(impulse, "impulse", None, -LARGEST, LARGEST),
+            checks.flag(line_of_sight, "line_of_sight"),
+            self._filter({"collision_groups": collision_groups, "exclude_bodies": exclude_bodies}),
+        )
+        self._current()
+        return explode(self._drawcall, *blast)
+
     def get_energy(self) -> Energy:
-        """That of the enabled dynamic bodies, each with its `gravity_scale`. Springs add none."""
+        """That of the enabled dynamic bodies, each with its `gravity_scale`. Springs add none.
+
+        The potential energy is that of the world's gravity alone, whatever fields there are.
+        """
         from drawcall_physics.world.totals import Energy, totals
 
         return Energy(*totals(self._drawcall, ZERO)[:2])

@@ -9,6 +9,7 @@ pub mod core;
 mod decompose;
 pub mod events;
 pub mod feature;
+pub mod fields;
 pub mod geometry;
 pub mod joints;
 pub mod kinematic;

@@ -129,7 +129,6 @@ impl Loading<'_> {
     /// The leaders, and what rests on one, hangs on it or is pushed by it, directly or not.
     fn gather(&self, ahead: &[(Slot, Slot)], blocked: &FxHashSet<Slot>) -> Jumps {
         let (core, mut jumps) = (self.core, self.leaders.clone());
-        let up = -core.engine.gravity.normalize_or_zero();
         let mut open: Vec<_> = self.leaders.keys().map(|slot| (*slot, *slot)).collect();
         open.extend(ahead);
         let mut next = 0;
@@ -154,6 +153,7 @@ impl Loading<'_> {
                     let rb = core.rb(other.slot);
                     let velocity = core.rb(leader).velocity_at_point(rb.center_of_mass());
                     let goes_along = rb.linvel().distance(velocity) < IN_STEP * velocity.length();
+                    let up = -core.field_at(other.slot).normalize_or_zero();
                     (outward.dot(up) > BEARING || goes_along).then_some(rb)
                 });
             let dynamic = touched

@@ -56,10 +56,12 @@ impl World {
         if !self.vehicles.all.is_empty() {
             kinematic::hide_goals(core, &steered);
         }
+        self.fields.act(core, &self.triggers);
         let trips = (self.vehicles).drive_vehicles(core, &mut report.unknown_surfaces);
         self.rolling.hold_grips(core);
         let mut ballast = self.characters.press(core);
         self.vehicles.ask_for_ballast(core, &mut ballast);
+        self.fields.ask_for_ballast(&mut ballast);
         core.set_ballast(&ballast);
         let loaded = core.apply_loads();
         self.hand_out_changes();
@@ -115,6 +117,8 @@ impl World {
         let mut linkages = self
             .joints
             .plan_linkages(core, &movers, &joints, &mut demand);
+        let radius = |slot: Slot| self.contacts[slot].radius;
+        demand.every_substep = self.joints.must_read_substeps(core, &movers, radius);
         if core.set_pace(demand) {
             contacts::install(&mut core.engine, core.pace.substeps);
         }
@@ -145,6 +149,7 @@ impl World {
             self.contacts.scout(core, &fast);
             self.joints.tend_rails(core);
             self.run_engine();
+            self.joints.gauge_meter(&self.core, &mut meter);
             self.break_joints(&mut meter, &mut linkages, &fast, pieces - piece);
             let edited = self.core.index.catch_up();
             self.record_motion();
@@ -235,6 +240,7 @@ impl World {
                 .engine
                 .integration_parameters
                 .warmstart_coefficient = warm_start;
+            self.joints.gauge_meter(&self.core, meter);
             if !has_broken {
                 return;
             }
@@ -264,6 +270,7 @@ impl World {
         let moved = core.record_motion(|slot, rb, from| contacts.may_have_breached(slot, rb, from));
         spin::turn_freely(core, &self.joints.links, &moved.spinners);
         contacts.stop_at_walls(core, &self.joints.links, &moved.paths);
+        contacts.note_passages(core);
         core.settle_motion(moved);
     }
 

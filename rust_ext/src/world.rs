@@ -11,6 +11,7 @@ use crate::core::{Core, Options};
 use crate::events::Events;
 use crate::events::triggers::Triggers;
 use crate::feature::Feature;
+use crate::fields::Fields;
 use crate::joints::Joints;
 use crate::kinematic::Kinematics;
 use crate::outline::Lines;
@@ -25,6 +26,7 @@ pub struct World {
     pub kinematics: Kinematics,
     pub joints: Joints,
     pub triggers: Triggers,
+    pub fields: Fields,
     pub events: Events,
     pub vehicles: Vehicles,
     pub characters: Characters,
@@ -42,7 +44,7 @@ pub struct World {
 macro_rules! each_feature {
     ($world:ident, |$feature:ident| $work:expr) => {
         each_feature!($world, $feature, $work;
-            kinematics joints triggers events vehicles characters rolling spin contacts)
+            kinematics joints triggers fields events vehicles characters rolling spin contacts)
     };
     ($world:ident, $feature:ident, $work:expr; $($field:ident)*) => {{
         $({

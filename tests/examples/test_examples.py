@@ -22,6 +22,8 @@ EXAMPLES = [
     "bin",
     "door",
     "machine",
+    "river",
+    "factory",
     "ragdoll",
     "bridge",
     "jointed_car",
@@ -73,6 +75,22 @@ def test_drop_brings_every_body_to_rest_in_the_bowl(models, names):
     assert tuple(heights) == names
     # Models start at 18 m or more. The bowl's bottom is at 0 and its corners are at 6 m.
     assert all(0 < float(height) < 6 for height in heights.values())
+
+
+def test_the_boats_drift_with_the_river_and_displace_their_weight():
+    text = outcome("river.py")
+
+    speed, displaced = numbers("drifts at # m/s, and displaces # kg", text)
+    assert (speed, displaced) == pytest.approx((1.2, 700 + 60), rel=0.02)
+    assert "3 crates are aboard, and 3 stones lie on the bed" in text
+
+
+def test_the_fan_sorts_the_parcels_and_the_blast_throws_them():
+    text = outcome("factory.py")
+
+    full, empty = numbers("holds # full parcels and # empty", text)
+    assert (full >= 8, empty) == (True, 0)
+    assert numbers("threw # parcels", text)[0] >= full
 
 
 @pytest.mark.parametrize("source", ["built in", "own file", pytest.param("CAD", marks=outside)])

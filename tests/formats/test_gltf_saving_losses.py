@@ -23,6 +23,7 @@ from drawcall_physics import (
     SphereCollider,
     Trigger,
     Vehicle,
+    Water,
     save_gltf,
 )
 
@@ -82,6 +83,9 @@ LOSSES = {
     "ignored pairs": ignoring,
     "rolling": made_of(rolling_friction=0.1),
     "surface": made_of(surface="gravel"),
+    "running": made_of(surface_velocity=(1, 0, 0)),
+    "one-way": made_of(one_way=(0, 1, 0)),
+    "plain trigger": lambda name: Water(name=name).add(BoxCollider()),
     "vehicle": lambda name: Vehicle(name=name),
     "character": lambda name: Character(name=name),
     "does not ride": lambda name: box().add(box(name=name, type="kinematic")),

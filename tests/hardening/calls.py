@@ -18,6 +18,11 @@ _JOINT = (
     "enabled=<flag>?, break_force=<strength>?, break_torque=<strength>?, measure=<flag>?"
 )
 _FILTER = "collision_groups=<groups>?, exclude_bodies=<bodies>?, include_triggers=<flag>?"
+_FIELD = (
+    "gravity=<gravity>?, pull=<speed>, pull_radius=<length>?, replace_gravity=<flag>?, "
+    "wind=<velocity>?"
+)
+_FLUID = "density=<density>, drag=<coefficient>?, flow=<velocity>?"
 _DRIVE = (
     "$drive = JointDrive(<gain>, <gain>, max_force=<gain>?, model=<model>?); "
     "$drive.set_target(position=<target>?, velocity=<speed>?, effort=<push>?)"
@@ -97,6 +102,14 @@ TRIGGERS = [
     "<Trigger>.set_enabled(<flag>)",
     "<Trigger>.set_collision_groups(<groups>)",
     "<Trigger>.overlaps(<RigidBody>)",
+    *(
+        f"$trigger = {kind}, {_BODY}, collision_groups=<groups>?){more}"
+        for kind in (f"ForceField({_FIELD}", f"Water({_FLUID}")
+        for more in ("", "; $part = BoxCollider((<2..9>, <2..9>, <2..9>)); $trigger.add($part)")
+    ),
+    f"<ForceField>.set_field({_FIELD})",
+    f"<Water>.set_fluid({_FLUID})",
+    "<Water>.get_submerged_volume(<RigidBody>), <RigidBody>.get_gravity()",
 ]
 
 JOINTS = [
@@ -198,6 +211,7 @@ COMMANDS = [
     "<RigidBody>.apply_impulse(<force>, point=<position>?, wake=<flag>?)",
     "<RigidBody>.apply_torque(<force>, wake=<flag>?)",
     "<RigidBody>.apply_angular_impulse(<force>, wake=<flag>?)",
+    "world.explode(<position>, <1..9>, <push>, line_of_sight=<flag>?, exclude_bodies=<bodies>?)",
     "<RigidBody>.clear_forces()",
     "<RigidBody>.sleep()",
     "<RigidBody>.wake()",

@@ -45,7 +45,8 @@ USUAL = {
     "material": """None | PhysicsMaterial(restitution=<share>, surface=<ground>?)
         PhysicsMaterial(<coefficient>, static_friction=<coefficient>?, density=<density>?)
         PhysicsMaterial(rolling_friction=<coefficient>, spinning_friction=<coefficient>?)
-        PhysicsMaterial(friction_combine=<combine>, restitution_combine=<combine>)""",
+        PhysicsMaterial(friction_combine=<combine>, restitution_combine=<combine>)
+        PhysicsMaterial(surface_velocity=<velocity>?, one_way=<direction>?)""",
     "mask": "ALL | ALL | 1 | 2 | 3",
     "groups": "None | CollisionGroups(<mask>, <mask>)",
     "color": "None | '#ff8800' | (<share>, <share>, <share>)",

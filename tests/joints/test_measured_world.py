@@ -1,4 +1,4 @@
-"""A measured joint makes the world solve in finer pieces. The other rules must not notice."""
+"""A measured loop of joints makes the world solve in finer pieces. The other rules must not notice."""
 
 import pytest
 from joints.rigs import hang
@@ -23,12 +23,14 @@ from support import (
     zone,
 )
 
-from drawcall_physics import PhysicsMaterial
+from drawcall_physics import FixedJoint, PhysicsMaterial
 
 
 @pytest.fixture
 def measured(gravity):
-    hang(x=200, measure=True).body1.apply_impulse(X)
+    load = box(position=(200, 0, 0), can_sleep=False)
+    FixedJoint(None, load, measure=True)
+    FixedJoint(None, load)
     return gravity
 
 

@@ -10,6 +10,7 @@ from drawcall_physics import (
     PhysicsWorld,
     UnsupportedError,
     Vehicle,
+    Water,
 )
 from drawcall_physics.runtime.registry import Provider
 from drawcall_rapier import RapierWorld
@@ -64,6 +65,7 @@ def test_body_is_prepared_commanded_stepped_and_disposed():
     [
         ("joints", lambda world: FixedJoint(None, box(world=world))),
         ("triggers", lambda world: zone(world=world)),
+        ("triggers", lambda world: Water(world=world)),
         ("characters", lambda world: Character(world=world)),
         ("vehicles", lambda world: Vehicle(world=world)),
         ("ccd", lambda world: box(world=world, ccd=True)),

@@ -106,6 +106,7 @@ def settings(node):
         prediction_distance linear_damping angular_damping gravity_scale lock_rotation
         lock_translation constant_force constant_torque collide_connected break_force
         break_torque limits swing_limit twist_limits dofs frame0 frame1 mimic pulley0 pulley1 ratio
+        gravity pull pull_radius replace_gravity wind density drag flow
     """
     if isinstance(node, GenericJoint):
         drives = [node.get_drive(f"{kind}_{axis}") for kind in ("trans", "rot") for axis in "xyz"]

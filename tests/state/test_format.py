@@ -26,6 +26,7 @@ from drawcall_physics.characters.member import CharacterControls
 from drawcall_physics.joints.drive import DriveSettings
 from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.shapes.colliders import ColliderSettings
+from drawcall_physics.triggers.fields import ForceFieldSettings, WaterSettings
 from drawcall_physics.triggers.trigger import TriggerSettings
 from drawcall_physics.vehicles.member import VehicleControls
 
@@ -177,6 +178,22 @@ def test_stored_names_and_defaults_never_change():
         },
         ColliderSettings: {"material": None, "collision_groups": None, "enabled": True},
         TriggerSettings: {"collision_groups": None, "enabled": True},
+        ForceFieldSettings: {
+            "collision_groups": None,
+            "enabled": True,
+            "gravity": ZERO,
+            "pull": 0,
+            "pull_radius": None,
+            "replace_gravity": False,
+            "wind": None,
+        },
+        WaterSettings: {
+            "collision_groups": None,
+            "enabled": True,
+            "density": 1000,
+            "drag": 1,
+            "flow": ZERO,
+        },
         JointSettings: {
             "frames": ...,
             "enabled": ...,

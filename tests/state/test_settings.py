@@ -11,6 +11,7 @@ from drawcall_physics import (
     BoxCollider,
     CollisionGroups,
     DistanceJoint,
+    ForceField,
     GenericJoint,
     JointDrive,
     PhysicsMaterial,
@@ -25,6 +26,7 @@ from drawcall_physics import (
     SphericalJoint,
     Surface,
     Vehicle,
+    Water,
 )
 
 ICE = PhysicsMaterial(friction=0.01, static_friction=0.02, density=300, surface="ice")
@@ -61,6 +63,12 @@ EDITS = [
     ("knob.set_enabled", {"enabled": False}),
     ("region.set_enabled", {"enabled": False}),
     ("region.set_collision_groups", {"collision_groups": GHOST}),
+    ("breeze.set_field", {"pull": 3, "pull_radius": 2, "wind": (9, 0, 0), "gravity": X}),
+    ("breeze.set_field", {"replace_gravity": True, "wind": None}),
+    ("breeze.set_enabled", {"enabled": False}),
+    ("pond.set_fluid", {"density": 3000, "drag": 90, "flow": X}),
+    ("floor.set_material", {"material": PhysicsMaterial(surface_velocity=X)}),
+    ("floor.set_material", {"material": PhysicsMaterial(one_way=(0, -1, 0))}),
     ("bulge.set_enabled", {"enabled": False}),
     ("bulge.set_collision_groups", {"collision_groups": GHOST}),
     ("hinge.set_enabled", {"enabled": False}),
@@ -101,6 +109,8 @@ def workshop(make_world):
         box(name="lift", type="kinematic", position=(0, 1, 9)),
         box(name="spare", enabled=False, position=(0, 3, -9)),
         zone(name="region", position=Y).add(SphereCollider(1, name="bulge", position=X)),
+        ForceField(name="breeze", wind=(0, 0, 1)),
+        Water(name="pond", density=5, position=(0, 0.3, 0)).add(BoxCollider((9, 1, 9))),
     )
     kinds = {
         "hinge": (RevoluteJoint, {"axis": "z"}),

@@ -35,6 +35,8 @@ class MaterialWriter:
             entry["restitutionCombine"] = _RULES[rule]
         if material.rolling_friction or material.spinning_friction:
             self._draft.lose("glTF has no rolling or spinning friction", node)
+        if any(material.surface_velocity) or material.one_way is not None:
+            self._draft.lose("glTF has no running or one-way surfaces", node)
         if material.surface is not None:
             self._draft.lose("glTF has no surface names", node)
         return {"physicsMaterial": self._draft.share("physicsMaterials", entry, BODIES)}

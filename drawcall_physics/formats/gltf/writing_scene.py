@@ -17,6 +17,7 @@ from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene, survey
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.owner import OwnerFacts, Part, PartFacts
+from drawcall_physics.triggers.fields import ForceField, Water
 
 _SWITCHED_OFF = "what is disabled or broken is saved without its physics"
 
@@ -135,6 +136,8 @@ class SceneWriter:
             self._scenery[body] = holders
 
     def _write_trigger(self, trigger: Node) -> None:
+        if isinstance(trigger, ForceField | Water):
+            self.draft.lose("a force field or water is saved as a plain trigger", trigger)
         if nodes := [index for index, _ in self._write_shapes(trigger, "trigger")]:
             self.draft.node(self._indices[trigger], BODIES)["trigger"] = {"nodes": nodes}
         else:

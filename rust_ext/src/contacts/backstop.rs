@@ -116,6 +116,9 @@ impl Lookout {
                         slot: other,
                         part: wall.part,
                     };
+                    if self.pass_each_other(core, [wall, Tag::of(collider)], normal) {
+                        return;
+                    }
                     let breach = Breach {
                         share,
                         depth,

@@ -75,13 +75,26 @@ impl PhysicsHooks for Forecast<'_> {
         let tags = colliders.map(Tag::of);
         let [one, two] = tags.map(|tag| &lookout[tag.slot]);
         if one.has_odd_material || two.has_odd_material {
-            let [rb1, rb2] = parents(set, colliders);
-            let slips = patch.solver_contacts.iter().any(|contact| {
-                let point = contact.anchor1;
-                let relative = rb2.velocity_at_point(point) - rb1.velocity_at_point(point);
-                relative.reject_from_normalized(*patch.normal).length() > SLIP_SPEED
-            });
+            let (rbs @ [rb1, rb2], normal) = (parents(set, colliders), *patch.normal);
+            let is_held = patch.manifold.points.iter().any(|p| p.data.impulse > 0.0);
+            let lets_pass = |(side, outward): (usize, Vector)| {
+                let (wall, guest) = ((tags[side], rbs[side].rotation()), tags[1 - side].id);
+                (lookout.one_way).lets_pass(bodies, wall, guest, outward, is_held)
+            };
+            if [(0, normal), (1, -normal)].into_iter().any(lets_pass) {
+                return patch.solver_contacts.clear();
+            }
             let [a, b] = tags.map(|tag| &bodies[tag.slot].parts[tag.part as usize].material);
+            let running = a.surface_velocity(rb1.rotation(), normal)
+                - b.surface_velocity(rb2.rotation(), normal);
+            let mut slips = false;
+            for contact in patch.solver_contacts.iter_mut() {
+                let point = contact.anchor1;
+                let relative =
+                    rb2.velocity_at_point(point) - rb1.velocity_at_point(point) - running;
+                slips |= relative.reject_from_normalized(normal).length() > SLIP_SPEED;
+                contact.tangent_velocity += running;
+            }
             *patch.friction =
                 a.friction_with(b, |m| if slips { m.friction } else { m.static_friction });
             *patch.restitution = a.restitution_with(b);

@@ -261,7 +261,7 @@ impl Lookout {
     }
 
     fn burden_of(&self, core: &Core, slot: Slot) -> Burden {
-        let (rb, down) = (core.rb(slot), core.engine.gravity.normalize_or_zero());
+        let (rb, down) = (core.rb(slot), core.field_at(slot).normalize_or_zero());
         let (mut pressing, mut borne, mut patches) = (0.0_f32, 0.0_f32, 0);
         let (mut neighbours, mut pushing) = (Few::new(), Few::new());
         for (pair, _, other, is_first) in core.pairs_of(slot) {

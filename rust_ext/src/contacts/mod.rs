@@ -15,6 +15,7 @@ mod load;
 mod locks;
 mod meeting;
 mod mover;
+mod one_way;
 mod pair;
 mod patch;
 mod response;

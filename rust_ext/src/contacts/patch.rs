@@ -8,6 +8,10 @@ use crate::geometry::separation::Separation;
 
 /// The cosine of the angle, a quarter of a degree, within which two directions are one.
 pub const ALIGNED: f64 = 0.99999;
+/// A round host is a dome to a guest that is this many times smaller.
+const DOME: f64 = 2.0;
+/// In m.
+const SAGITTA: f64 = 0.0005;
 
 #[derive(Clone, Copy)]
 pub struct Point {
@@ -41,7 +45,45 @@ impl Patch {
         if let Some(on_host) = apart.point.filter(|_| missed && apart.gap <= reach) {
             patch.add(on_host, apart.gap);
         }
+        if host.outer > DOME * guest.outer && !matches!(guest.form, Form::Point) {
+            patch.flatten_dome(host, guest);
+        }
         patch
+    }
+
+    /// A face on a much larger ball or drum would rock on its one point or line, ever harder. So
+    /// the host counts as flat for as far around as it is within `SAGITTA` of that.
+    fn flatten_dome(&mut self, host: &Convex, guest: &Convex) {
+        let is_side = host.frame.unturn(self.normal).y.abs() < 0.005;
+        let radius = match host.form {
+            Form::Point | Form::Segment(_) => host.skin,
+            Form::Cylinder { radius, .. } if is_side => radius,
+            _ => return,
+        };
+        let (Some(&first), Some(&last)) = (self.points.first(), self.points.last()) else {
+            return;
+        };
+        let slack = SAGITTA.min(0.005 * guest.inner);
+        if radius <= DOME * guest.outer || (first.gap - last.gap).abs() > slack {
+            return;
+        }
+        let (mut corners, along) = (Corners::new(), last.on_guest - first.on_guest);
+        guest.facet(-self.normal, &mut corners);
+        let before = self.points.len();
+        for &corner in &corners {
+            let corner = corner - self.normal * guest.skin;
+            let share = (corner - first.on_guest).dot(along) / along.length_squared().max(1e-30);
+            let start = first.towards(&last, share.clamp(0.0, 1.0));
+            let way = (corner - start.on_guest).clamp_length_max((2.0 * radius * slack).sqrt());
+            let rise = way.dot(self.normal);
+            if rise.abs() <= slack {
+                self.add(start.on_host + way - self.normal * rise, start.gap + rise);
+                self.is_outline = false;
+            }
+        }
+        if self.points.len() == before + corners.len() {
+            self.points.drain(..before);
+        }
     }
 
     /// The nearest point alone, whether or not it is over the host.

@@ -164,7 +164,7 @@ impl Response<'_> {
         let slope = courses[first].error_slope(substep);
         // A wheel falls with the load that it bore, but a blow is no load.
         let mut substeps = self.substeps;
-        if load < 10.0 * self.forecast.gravity.length() {
+        if load < 10.0 * self.gravity().length() {
             substeps.gain = substeps
                 .gain
                 .max(load * substeps.duration * substeps.duration);
@@ -190,13 +190,20 @@ impl Response<'_> {
         let impact = ((stride + lag) * (stride + lag) + 2.0 * gain * course.gaps[0])
             .max(0.0)
             .sqrt();
-        let lowest = 3.0 * self.forecast.gravity.dot(self.normal).abs() * self.forecast.dt;
+        let lowest = 3.0 * self.gravity().dot(self.normal).abs() * self.forecast.dt;
         let bounces = wanted > 0.0 && stride > 0.0 && impact >= lowest * duration;
         if bounces {
             ((wanted * impact + lag) / stride).max(0.0)
         } else {
             0.0
         }
+    }
+
+    /// The world's, or what the fields make of it for a side that is in some.
+    fn gravity(&self) -> Vector {
+        let (bodies, world) = (self.forecast.bodies, self.forecast.gravity);
+        let ambient = |collider: &&Collider| bodies[Tag::of(collider).slot].ambient.as_ref();
+        (self.colliders.iter().find_map(ambient)).map_or(world, |own| own.with(world))
     }
 
     fn fixed_side(&self) -> Option<usize> {
@@ -255,16 +262,22 @@ impl Response<'_> {
             .scenery
             .near(bodies, &region, self.colliders[1 - fixed], |piece| {
                 let frame = Frame::of(piece.pose);
+                // Beside a speck, rounding may leave no distance at all.
                 let is_near = |&(point, gap): &(Vector, f32)| {
-                    pieces::reaches(
-                        piece.shape,
-                        &Convex::point(frame.unplace(point.as_dvec3())),
-                        gap.into(),
-                    )
+                    gap >= 0.0
+                        && pieces::reaches(
+                            piece.shape,
+                            &Convex::point(frame.unplace(point.as_dvec3())),
+                            gap.into(),
+                        )
                 };
                 let is_other = (piece.id, piece.part) != (own.id, own.part)
                     || piece.shape.as_compound().is_some();
-                found = found || is_other && points.iter().all(is_near);
+                let slot = bodies.slot(piece.id);
+                let material = &bodies[slot].parts[piece.part as usize].material;
+                // A one-way surface covers nothing from another side.
+                let is_solid = material.solid_side(&Rotation::IDENTITY).is_none();
+                found = found || is_other && is_solid && points.iter().all(is_near);
             });
         found
     }

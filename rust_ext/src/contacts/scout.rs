@@ -167,7 +167,8 @@ impl Lookout {
                     && !other.shape.is_convex();
                 let strike = (may_get_past && !is_jumble).then(|| own.strike(other, depth))??;
                 let order = (strike.share, other.tag.id, other.tag.part);
-                Some((order, self.stop(core, &own, other, strike, depth)))
+                (!self.pass_each_other(core, [other.tag, own.tag], strike.normal))
+                    .then(|| (order, self.stop(core, &own, other, strike, depth)))
             });
             let rank = |(order, stop): &(_, Stop)| (stop.barrier.is_none(), *order);
             let Some((_, stop)) = blows.reduce(|a, b| if rank(&b) < rank(&a) { b } else { a })

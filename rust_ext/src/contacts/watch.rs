@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::load::Loads;
 use super::mover::{Mover, acceleration};
+use super::one_way::OneWay;
 use super::scenery::Scenery;
 use super::scout::Detours;
 use crate::Id;
@@ -170,6 +171,7 @@ pub struct Lookout {
     #[serde(skip)]
     pub detours: Detours,
     pub loads: Loads,
+    pub one_way: OneWay,
     /// The speed of the fastest blow that this step passes down a row of bouncy bodies, in m/s.
     pub row_speed: f32,
     /// The light bodies under a heavy blow, and the last step of each blow.
@@ -414,6 +416,7 @@ impl Feature for Lookout {
                     .intersects(LockedAxes::TRANSLATION_LOCKED);
                 let is_movable = body.settings.enabled && body.settings.kind != Kind::Static;
                 self.count(slot, is_movable);
+                self.one_way.note_materials(core, slot);
             }
             Change::Refitted(slot, assembly, old) => {
                 self[slot].measure(assembly);
@@ -436,6 +439,7 @@ impl Feature for Lookout {
     fn forget(&mut self, core: &mut Core, slot: Slot) {
         self.scenery.outdate(core.bodies[slot].id, false);
         self.count(slot, false);
+        self.one_way.forget(core.bodies[slot].id);
         self[slot] = Watch::default();
         self.loads.are_extremes_stale = true;
     }

@@ -1,6 +1,6 @@
-//! Makes a light body sluggish while a character or a wheel stands on it.
+//! Makes a light body sluggish while a character or a wheel stands on it, or a fluid grips it.
 //!
-//! Those press on their ground with a force, and have no inertia in the engine. Alone, a board
+//! Those press on it with a force, and have no inertia in the engine. Alone, a board
 //! would be flung by that force or squeezed through the floor. The ballast has no weight.
 
 use std::collections::BTreeMap;
@@ -45,7 +45,7 @@ impl Core {
                 self.set_mass(slot, mass);
                 self.ballasted.insert(id, (extra, own));
             }
-            let force = -self.engine.gravity * self.bodies[slot].settings.gravity_scale * extra;
+            let force = -self.engine.gravity * self.rb(slot).gravity_scale() * extra;
             let torque = Vector::ZERO;
             self.add_load(slot, Wrench { force, torque });
         }

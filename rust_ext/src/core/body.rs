@@ -96,10 +96,19 @@ pub struct SelfMoved {
 /// What fields and water do to a body, as of the start of the step.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ambient {
-    /// What the fields add to the world's gravity, before the body's own scale.
+    /// That of the fields, before the body's own scale, and whether it replaces the world's.
     pub gravity: Vector,
+    pub replaces: bool,
     /// Buoyancy and drag.
     pub wrench: Wrench,
+    pub is_wet: bool,
+}
+
+impl Ambient {
+    /// The whole gravity, in a world that has this one.
+    pub fn with(&self, world: Vector) -> Vector {
+        self.gravity + if self.replaces { Vector::ZERO } else { world }
+    }
 }
 
 /// A part as it stands in the engine.
@@ -107,6 +116,8 @@ pub struct Ambient {
 pub struct Fitted {
     pub handle: ColliderHandle,
     pub material: Material,
+    /// In m³.
+    pub volume: f32,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -160,11 +171,25 @@ impl Body {
     }
 
     /// Its constant force and its load.
-    pub fn applied(&self) -> Wrench {
+    pub fn given(&self) -> Wrench {
         let load = self.load.unwrap_or_default();
         Wrench {
             force: self.settings.constant_force + load.force,
             torque: self.settings.constant_torque + load.torque,
+        }
+    }
+
+    /// What wind and water do to it.
+    pub fn fluid(&self) -> Wrench {
+        (self.ambient.as_ref()).map_or_else(Wrench::default, |own| own.wrench)
+    }
+
+    /// Both together.
+    pub fn applied(&self) -> Wrench {
+        let (given, fluid) = (self.given(), self.fluid());
+        Wrench {
+            force: given.force + fluid.force,
+            torque: given.torque + fluid.torque,
         }
     }
 

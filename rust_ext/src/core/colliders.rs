@@ -31,8 +31,11 @@ impl Core {
                 }
                 None => self.attach(slot, collider_for(part, tag)),
             };
-            let material = part.material.clone();
-            parts.push(Fitted { handle, material });
+            parts.push(Fitted {
+                handle,
+                material: part.material.clone(),
+                volume: part.shape.solid.mass as f32,
+            });
         }
         let successions = (!old.is_empty()).then_some(successions);
         for fitted in old.into_iter().flatten() {
@@ -69,6 +72,9 @@ impl Core {
         let was_partly_locked = self.bodies[slot].is_partly_locked();
         let changed = std::mem::replace(&mut self.bodies[slot].mass, mass) != mass;
         self.write_mass(slot, changed);
+        if self.bodies[slot].ambient.is_some() {
+            self.write_forces(slot);
+        }
         let relocked = self.bodies[slot].is_partly_locked() != was_partly_locked;
         if changed {
             self.changes.push_back(Change::Reweighed { slot, relocked });

@@ -156,7 +156,6 @@ impl Core {
         let damping = |wanted| if body.is_dynamic() { wanted } else { 0.0 };
         rb.set_linear_damping(damping(settings.linear_damping));
         rb.set_angular_damping(damping(settings.angular_damping));
-        rb.set_gravity_scale(settings.gravity_scale, false);
         rb.set_locked_axes(LockedAxes::from_bits_truncate(settings.locks), false);
         self.write_thresholds(slot, true);
         self.write_forces(slot);

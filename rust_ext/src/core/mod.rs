@@ -169,7 +169,7 @@ impl Core {
     /// The world's gravity and that of the fields, at the body's place.
     pub fn field_at(&self, slot: Slot) -> Vector {
         let ambient = self.bodies[slot].ambient.as_ref();
-        ambient.map_or(self.engine.gravity, |own| self.engine.gravity + own.gravity)
+        ambient.map_or(self.engine.gravity, |own| own.with(self.engine.gravity))
     }
 
     /// What the body feels of that.

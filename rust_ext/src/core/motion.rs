@@ -3,7 +3,7 @@
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 
-use super::body::{Slot, Velocity, Wrench};
+use super::body::{Ambient, Slot, Velocity, Wrench};
 use super::pairs::PARTING_GAP;
 use super::queries::scene::{Filter, Piece};
 use super::{Change, Core};
@@ -71,22 +71,38 @@ impl Core {
         }
     }
 
+    pub fn set_ambient(&mut self, slot: Slot, ambient: Option<Ambient>) {
+        match (&mut self.bodies[slot].ambient, ambient) {
+            (old, new) if old.as_deref() == new.as_ref() => return,
+            (Some(old), Some(new)) => **old = new,
+            (old, new) => *old = new.map(Box::new),
+        }
+        self.write_forces(slot);
+    }
+
     /// Tells the engine the sum of the body's forces.
     pub fn write_forces(&mut self, slot: Slot) {
         let body = &self.bodies[slot];
         let Wrench {
             mut force,
             mut torque,
-        } = body.applied();
+        } = body.given();
         if let Some(tension) = &body.tension {
             (force, torque) = (force + tension.force, torque + tension.torque);
         }
+        let (mut scale, fluid) = (body.settings.gravity_scale, body.fluid());
+        if let Some(ambient) = &body.ambient {
+            force += ambient.gravity * (scale * self.own_mass(slot).mass());
+            scale *= f32::from(!ambient.replaces);
+        }
         let rb = self.rb_mut(slot);
+        rb.set_gravity_scale(scale, false);
         rb.reset_forces(false);
         rb.reset_torques(false);
-        rb.add_force(force, false);
-        rb.add_torque(torque, false);
+        rb.add_force(force + fluid.force, false);
+        rb.add_torque(torque + fluid.torque, false);
         self.stirred.add(slot);
+        // A fluid's push is not judged: the ballast that bears it may be yet to come.
         let dt = self.dt();
         let (force, torque) = (force * dt, torque * dt);
         self.check_speed(slot, self.kicked(slot, Wrench { force, torque }));
@@ -109,6 +125,11 @@ impl Core {
         if !self.keep_asleep.is_empty() {
             self.keep_asleep.remove(&self.bodies[slot].id);
         }
+    }
+
+    /// Whether it was put to sleep since the last step.
+    pub fn is_kept_asleep(&self, slot: Slot) -> bool {
+        self.keep_asleep.contains(&self.bodies[slot].id)
     }
 
     /// Those that were put to sleep against this body do not sleep through its change.

@@ -166,7 +166,11 @@ impl Core {
 
         let fall =
             velocity.dot(self.engine.gravity.normalize_or_zero()) * body.settings.gravity_scale;
-        (fall < 10.0).then_some(if self.is_jointed(slot) { NEAR } else { reach })
+        (fall < 10.0 || body.ambient.is_some()).then_some(if self.is_jointed(slot) {
+            NEAR
+        } else {
+            reach
+        })
     }
 
     fn move_origin(&mut self, to: DVec3) {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Core;
 use super::assembly::Tag;
-use super::body::{Body, Slot};
+use super::body::{Body, Slot, Wrench};
+use super::pace::ORDINARY;
 use crate::Id;
 
 /// Bodies that have touched count as touching until they are this far apart, in m.
@@ -74,6 +75,11 @@ impl Core {
 
     /// The bodies that the engine solves together with this one, or `most` of them.
     pub fn island(&self, seed: Slot, most: usize) -> Vec<Slot> {
+        self.reached(seed, most, |rb| !rb.is_sleeping())
+    }
+
+    /// The dynamic bodies that contacts and joints lead to, through those that it `passes`.
+    pub fn reached(&self, seed: Slot, most: usize, passes: fn(&RigidBody) -> bool) -> Vec<Slot> {
         let (mut found, mut seen) = (vec![seed], FxHashSet::from_iter([seed]));
         let mut next = 0;
         while let Some(&slot) = found.get(next).filter(|_| found.len() < most) {
@@ -83,12 +89,11 @@ impl Core {
                 .impulse_joints
                 .attached_joints(self.bodies[slot].handle);
             let joined = joints.flat_map(|(a, b, ..)| [a, b].map(|end| &self.engine.bodies[end]));
-            let awake = touched
+            let near = touched
                 .chain(joined)
-                .filter(|rb| rb.is_dynamic() && !rb.is_sleeping());
+                .filter(|rb| rb.is_dynamic() && passes(rb));
             found.extend(
-                awake
-                    .map(|rb| rb.user_data as Slot)
+                near.map(|rb| rb.user_data as Slot)
                     .filter(|slot| seen.insert(*slot)),
             );
             next += 1;
@@ -157,6 +162,45 @@ pub fn friction_of(manifold: &ContactManifold) -> Vector {
     } else {
         Vector::ZERO
     }
+}
+
+/// All that a patch of contact did in the engine's last step.
+#[derive(Clone, Copy)]
+pub struct Grip {
+    pub normal: Vector,
+    /// From each side's centre of mass to where friction acts.
+    pub arms: [Vector; 2],
+    /// On each side, about its centre of mass.
+    pub impulses: [Wrench; 2],
+    /// About how far its friction may be off, in N·s.
+    pub doubt: f32,
+    /// Whether it has several points, and so resists a twist.
+    pub is_wide: bool,
+}
+
+/// Nothing if it did not push.
+pub fn grip_of(manifold: &ContactManifold) -> Option<Grip> {
+    let (data, friction) = (&manifold.data, friction_of(manifold));
+    let (mut whole, mut last) = (0.0, 0.0);
+    let (mut arms, mut moments) = ([Vector::ZERO; 2], [Vector::ZERO; 2]);
+    for point in (data.solver_contacts.iter()).map(|contact| point_of(manifold, contact)) {
+        (whole, last) = (whole + point.impulse, last + point.warmstart_impulse);
+        for (side, arm) in [point.solver_dp1, point.solver_dp2].into_iter().enumerate() {
+            arms[side] += arm / data.solver_contacts.len() as f32;
+            moments[side] += arm * point.impulse;
+        }
+    }
+    let on = |(side, sign): (usize, f32)| Wrench {
+        force: (friction - data.normal * whole) * sign,
+        torque: (arms[side].cross(friction) - moments[side].cross(data.normal)) * sign,
+    };
+    (whole > 0.0).then(|| Grip {
+        normal: data.normal,
+        arms,
+        impulses: [(0, 1.0), (1, -1.0)].map(on),
+        doubt: data.friction * (whole - ORDINARY as f32 * last).abs().max(0.1 * whole),
+        is_wide: data.solver_contacts.len() > 1,
+    })
 }
 
 fn point_of<'a>(manifold: &'a ContactManifold, contact: &SolverContact) -> &'a ContactData {

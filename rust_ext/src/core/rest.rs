@@ -84,7 +84,8 @@ impl Core {
             thresholds[kind] <= DEFAULTS[kind] && way > FORFEIT * thresholds[kind]
         };
         let is_jointed = self.is_jointed(slot);
-        if !is_jointed && body.load.is_none() && !self.is_pushed(slot) {
+        let is_wet = body.ambient.as_ref().is_some_and(|own| own.is_wet);
+        if !is_jointed && !is_wet && body.load.is_none() && !self.is_pushed(slot) {
             let coasts =
                 |speed: Vector, damping: f32| speed.length() * UNTOUCHED.min(1.0 / damping);
             return is_far(0, coasts(rb.linvel(), body.settings.linear_damping))
@@ -104,7 +105,7 @@ impl Core {
             is_far(kind, now.length() * periods.min(longest / period))
         };
         // What rests on the ground trembles up and down, which can hide a gain along it.
-        let down = self.engine.gravity.normalize_or_zero();
+        let down = self.field_at(slot).normalize_or_zero();
         let level = ways[0].map(|way| way.reject_from_normalized(down));
         if gathers(0, ways[0]) || gathers(0, level) || gathers(1, ways[1]) || outlasts(0, SPRAWLED)
         {

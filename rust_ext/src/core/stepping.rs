@@ -35,6 +35,13 @@ impl Core {
         movers
     }
 
+    /// The same, and leaves them to be taken.
+    pub fn peek_movers(&mut self) -> Vec<Slot> {
+        self.awake.iter().for_each(|slot| self.stirred.add(*slot));
+        let is_live = |slot: &Slot| self.bodies[*slot].id != 0;
+        (self.stirred.slots().iter().copied().filter(is_live)).collect()
+    }
+
     pub fn apply_loads(&mut self) -> Vec<Slot> {
         let mut loaded = take(&mut self.loaded);
         loaded.retain(|slot| self.bodies[*slot].load.is_some());

@@ -82,7 +82,7 @@ impl Contact {
                 let (track, settings) = (&core.tracks[slot], &body.settings);
                 let gain = track.velocity.linvel * (1.0 + dt * settings.linear_damping)
                     - track.previous_velocity.linvel
-                    - core.engine.gravity * (settings.gravity_scale * dt);
+                    - core.gravity_of(slot) * dt;
                 let whole = (gain * body.mass.mass() - body.applied().force * dt) * sign;
                 self.friction = (whole - self.impulse).reject_from_normalized(self.normal);
                 return;

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +13,11 @@ use crate::Id;
 use crate::core::assembly::Region;
 use crate::core::body::Slot;
 use crate::core::origin::Place;
-use crate::core::queries::scene::Filter;
+use crate::core::queries::scene::{Filter, Piece};
 use crate::core::queries::tree::{Tree, entries};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
+use crate::geometry::hull::Hull;
 use crate::geometry::pieces::within;
 use crate::outline::{Lines, OCCUPIED, TRIGGER};
 use crate::rows::{self, Row};
@@ -25,13 +27,13 @@ pub struct Trigger {
     /// Empty while it is disabled.
     pub regions: Vec<Region>,
     /// The body that it rides on and ignores.
-    carrier: Option<Id>,
+    pub carrier: Option<Id>,
     /// In the carrier's frame, or else the world's.
-    place: Place,
+    pub place: Place,
     pub interest: Interest,
     /// The bodies in it, sorted.
     pub inside: Vec<Id>,
-    edited: bool,
+    pub edited: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -95,7 +97,7 @@ impl Triggers {
         let crossed = self.find_crossings(core, &crossings::striding(core, thickness));
         let (mut inside, mut crossed) = (Vec::new(), crossed.into_iter().peekable());
         for (&id, trigger) in &mut self.all {
-            find_inside(core, trigger, &mut inside);
+            trigger.find_inside(core, trigger.edited, &mut inside);
             trigger.edited = false;
             while let Some((_, body)) = crossed.next_if(|pair| pair.0 == id) {
                 let is_new = Some(body) != trigger.carrier && !self.visits.contains(&(body, id));
@@ -130,7 +132,7 @@ impl Triggers {
             if carrier.is_none() && striding.is_empty() {
                 continue;
             }
-            let Some(pose) = trigger_pose(core, trigger) else {
+            let Some(pose) = trigger.pose(core) else {
                 continue;
             };
             for region in trigger
@@ -161,7 +163,7 @@ impl Triggers {
         if core.index.triggers.is_none() {
             let mut tree = Tree::default();
             for (&id, trigger) in &self.all {
-                if let Some(pose) = trigger_pose(core, trigger) {
+                if let Some(pose) = trigger.pose(core) {
                     tree.set(id, entries(id, pose, trigger.regions.iter().cloned()));
                 }
             }
@@ -171,45 +173,101 @@ impl Triggers {
     }
 }
 
-fn without(ids: &[Id], sorted: &[Id]) -> impl Iterator<Item = Id> {
+pub fn without(ids: &[Id], sorted: &[Id]) -> impl Iterator<Item = Id> {
     (ids.iter().copied()).filter(|id| sorted.binary_search(id).is_err())
 }
 
-/// Where the trigger is in the world, or `None` while its carrier is disabled.
-fn trigger_pose(core: &Core, trigger: &Trigger) -> Option<Pose> {
-    let Some(carrier) = trigger.carrier else {
-        return Some(core.origin.local_pose(&trigger.place));
-    };
-    let slot = core.bodies.find(carrier)?;
-    let pose = Pose::from_parts(trigger.place.position.as_vec3(), trigger.place.rotation);
-    (core.bodies[slot].settings.enabled).then(|| core.tracks.shown(slot) * pose)
+impl Trigger {
+    /// Where it is in the world, or `None` while its carrier is disabled.
+    pub fn pose(&self, core: &Core) -> Option<Pose> {
+        let Some(carrier) = self.carrier else {
+            return Some(core.origin.local_pose(&self.place));
+        };
+        let slot = core.bodies.find(carrier)?;
+        let pose = Pose::from_parts(self.place.position.as_vec3(), self.place.rotation);
+        (core.bodies[slot].settings.enabled).then(|| core.tracks.shown(slot) * pose)
+    }
+
+    /// The bodies that are in it now, sorted.
+    pub fn look_anew(&self, core: &mut Core) -> Vec<Id> {
+        let mut inside = Vec::new();
+        core.refresh_index();
+        self.find_inside(core, true, &mut inside);
+        inside
+    }
+
+    /// Whether a body with these parts would be in it at that pose.
+    pub fn meets(&self, core: &Core, parts: &[Region], at: &Pose) -> bool {
+        let meets = |pose: Pose, own: &Region, part: &Region| {
+            let (ours, theirs) = (pose * own.pose, at * part.pose);
+            own.groups.test(part.groups)
+                && (own.shape.compute_aabb(&ours)).intersects(&part.shape.compute_aabb(&theirs))
+                && within(&*own.shape, &ours, &*part.shape, &theirs, 0.0)
+        };
+        self.pose(core).is_some_and(|pose| {
+            (self.regions.iter()).any(|own| parts.iter().any(|part| meets(pose, own, part)))
+        })
+    }
+
+    /// Unless it `has_moved`, a body that has not changed in the last step is where it was.
+    fn find_inside(&self, core: &Core, has_moved: bool, inside: &mut Vec<Id>) {
+        inside.clear();
+        let Some(pose) = self.pose(core) else {
+            return;
+        };
+        let changed = |id: Id| core.tracks.changed(core.bodies.slot(id));
+        let has_moved = has_moved || self.carrier.is_some_and(changed);
+        let everything = Filter::default();
+        let scene = core.scene(&everything);
+        for region in &self.regions {
+            let (shape, at) = (&*region.shape, pose * region.pose);
+            let quick = Quick::of(shape, &at);
+            scene.near(&shape.compute_aabb(&at), |piece| {
+                if Some(piece.id) == self.carrier || !region.groups.test(piece.groups) {
+                    return;
+                }
+                let overlaps = quick.holds(piece)
+                    || match has_moved || changed(piece.id) {
+                        true => within(shape, &at, piece.shape, piece.pose, 0.0),
+                        false => self.inside.binary_search(&piece.id).is_ok(),
+                    };
+                inside.extend(overlaps.then_some(piece.id));
+            });
+        }
+        inside.sort_unstable();
+        inside.dedup();
+    }
 }
 
-fn find_inside(core: &Core, trigger: &Trigger, inside: &mut Vec<Id>) {
-    inside.clear();
-    let Some(pose) = trigger_pose(core, trigger) else {
-        return;
-    };
-    let changed = |id: Id| core.tracks.changed(core.bodies.slot(id));
-    let moved = trigger.edited || trigger.carrier.is_some_and(changed);
-    let everything = Filter::default();
-    let scene = core.scene(&everything);
-    for region in &trigger.regions {
-        let (shape, at) = (&*region.shape, pose * region.pose);
-        scene.near(&shape.compute_aabb(&at), |piece| {
-            if Some(piece.id) == trigger.carrier || !region.groups.test(piece.groups) {
-                return;
-            }
-            let overlaps = if moved || changed(piece.id) {
-                within(shape, &at, piece.shape, piece.pose, 0.0)
-            } else {
-                trigger.inside.binary_search(&piece.id).is_ok()
-            };
-            inside.extend(overlaps.then_some(piece.id));
-        });
+/// Most of what is in a large region has its middle there, which is quick to tell.
+struct Quick<'a> {
+    shape: &'a dyn Shape,
+    inverse: Pose,
+}
+
+impl<'a> Quick<'a> {
+    fn of(shape: &'a dyn Shape, pose: &Pose) -> Self {
+        let inverse = pose.inverse();
+        Self { shape, inverse }
     }
-    inside.sort_unstable();
-    inside.dedup();
+
+    fn holds(&self, piece: &Piece) -> bool {
+        let point = match piece.shape.as_typed_shape() {
+            TypedShape::Ball(_)
+            | TypedShape::Cuboid(_)
+            | TypedShape::Capsule(_)
+            | TypedShape::Cylinder(_)
+            | TypedShape::Cone(_) => piece.pose.translation,
+            TypedShape::ConvexPolyhedron(hull) => piece.pose * Hull(hull).center().as_vec3(),
+            _ => return false,
+        };
+        let local = self.inverse * point;
+        match self.shape.as_typed_shape() {
+            TypedShape::Cuboid(cuboid) => local.abs().cmplt(cuboid.half_extents).all(),
+            TypedShape::Ball(ball) => local.length_squared() < ball.radius * ball.radius,
+            _ => false,
+        }
+    }
 }
 
 impl Feature for Triggers {
@@ -236,7 +294,7 @@ impl Feature for Triggers {
 
     fn outline(&self, core: &Core, lines: &mut Lines) {
         for trigger in self.all.values() {
-            if let Some(pose) = trigger_pose(core, trigger) {
+            if let Some(pose) = trigger.pose(core) {
                 let is_empty = trigger.inside.is_empty();
                 let color = if is_empty { TRIGGER } else { OCCUPIED };
                 for region in &trigger.regions {

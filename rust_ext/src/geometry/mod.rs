@@ -8,6 +8,7 @@ pub mod convex;
 mod depth;
 pub mod hull;
 pub mod pieces;
+pub mod section;
 pub mod separation;
 mod simplex;
 pub mod sweep;

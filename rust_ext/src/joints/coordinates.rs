@@ -4,7 +4,7 @@ use rapier3d::prelude::*;
 
 use super::equations::Row;
 use super::frames::{Axes, Frames};
-use super::{Joint, frames_of};
+use super::{Joint, frames_at};
 use crate::core::Core;
 use crate::core::body::Slot;
 
@@ -20,10 +20,14 @@ pub struct Coordinates<'a> {
 
 impl<'a> Coordinates<'a> {
     pub fn of(core: &Core, joint: &'a Joint) -> Self {
+        Self::at(core, joint, |slot| *core.rb(slot).position())
+    }
+
+    pub fn at(core: &Core, joint: &'a Joint, pose_of: impl Fn(Slot) -> Pose) -> Self {
         let (first, second) = joint.spec.bodies;
         Self {
             joint,
-            frames: frames_of(core, &joint.spec),
+            frames: frames_at(core, &joint.spec, pose_of),
             slots: [first, Some(second)].map(|id| Some(core.bodies.slot(id?))),
         }
     }
@@ -89,7 +93,7 @@ impl<'a> Coordinates<'a> {
             .collect())
     }
 
-    fn direction(&self, axes: Axes) -> Vector {
+    pub fn direction(&self, axes: Axes) -> Vector {
         self.frames.world[0].rotation * self.frames.way(axes)
     }
 

@@ -41,6 +41,16 @@ impl Row {
         self.0.iter().map(term).sum()
     }
 
+    /// The rate that a unit impulse along it gives its bodies, if they are loose.
+    pub fn mobility(&self, core: &Core) -> f64 {
+        let term = |(slot, way): &(Slot, Six)| {
+            let (mass, [push, turn]) = (core.rb(*slot).mass_properties(), way.map(|v| v.as_vec3()));
+            push.dot(mass.effective_inv_mass * push)
+                + turn.dot(mass.effective_world_inv_inertia * turn)
+        };
+        self.0.iter().map(term).sum::<f32>().into()
+    }
+
     pub fn plus(mut self, other: &Self, factor: f64) -> Self {
         let scaled = |(slot, way): &(Slot, Six)| (*slot, way.map(|part| part * factor));
         self.0.extend(other.0.iter().map(scaled));

@@ -295,9 +295,9 @@ impl Joints {
             match limit.spring {
                 None => {
                     data.set_limits(axis, [lower, upper]);
-                    if limit.axes.is_angular() && limit.axes.count() == 2 {
-                        // A rigid cone lets go whenever rounding puts it inside, which would make
-                        // a measured reaction flicker. A little give keeps it engaged.
+                    if limit.axes.count() > 1 && !limit.is_fixed() {
+                        // A rigid cone or strut lets go whenever rounding puts it inside, and so
+                        // trembles. A little give keeps it engaged.
                         data.softness = SpringCoefficients::new(firm, 1.0);
                     }
                 }

@@ -49,6 +49,8 @@ const DRAG: f32 = 0.005;
 const MECHANISM: (usize, usize) = (9, 32);
 /// With more joints than this the engine's own damping outweighs any gain, unless some are rods.
 const AUDITED: usize = 8;
+/// A tree with more forks than this would be slow to solve exactly.
+const FORKS: usize = 24;
 /// Welds that close a loop tremble without these rounds, or as many times the substeps.
 const LOOP_ROUNDS: usize = 8;
 
@@ -67,6 +69,10 @@ pub struct Linkage {
     is_audited: bool,
     pub is_coupled: bool,
     is_measured: bool,
+    /// Whether its reactions follow from its bodies' motion, and are quick to find.
+    pub is_tree: bool,
+    /// While it is measured and asleep: round all that sleeps with it, from its first body.
+    pub bed: Option<Aabb>,
     has_hinge: bool,
     has_welded_loop: bool,
     /// Whether it is limp and closes a loop, as a bridge or a net does.
@@ -217,6 +223,7 @@ impl Joints {
             || bodies
                 .iter()
                 .any(|slot| core.bodies[*slot].is_partly_locked());
+        let forks = |slot: &Slot| self.links[*slot].len().saturating_sub(2);
         Linkage {
             gauges: all().filter_map(gauge).collect(),
             freedoms,
@@ -226,6 +233,7 @@ impl Joints {
             is_audited: joints.len() <= AUDITED || all().any(|joint| joint.spec.is_rod()),
             is_coupled: couplings > 0,
             is_measured: all().any(|joint| joint.spec.strength.is_some()),
+            is_tree: !is_doubtful && bodies.iter().map(forks).sum::<usize>() <= FORKS,
             has_hinge: all().any(|joint| joint.hinge.is_some()),
             has_welded_loop,
             is_doubtful,
@@ -287,7 +295,7 @@ impl Joints {
             if linkage.is_coupled && is_small {
                 demand.pieces = demand.pieces.max(ORDINARY).max(linkage.substeps.min(16));
             }
-            if linkage.is_measured {
+            if linkage.is_measured && !linkage.is_tree {
                 let pieces = linkage.substeps.min(affordable(16 * movers.len()));
                 demand.pieces = demand.pieces.max(pieces);
             }
@@ -304,7 +312,6 @@ impl Joints {
             }
             moving.push((id, keeps_books.then(|| self.balance(core, linkage, false))));
         }
-        demand.every_substep |= !self.measured.is_empty();
         moving
     }
 

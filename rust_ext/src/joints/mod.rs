@@ -6,6 +6,7 @@ mod coupling;
 mod drive;
 mod equations;
 pub mod frames;
+mod inference;
 mod layout;
 mod linkage;
 mod rails;

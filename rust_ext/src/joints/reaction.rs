@@ -2,8 +2,12 @@
 //!
 //! The engine's stored impulses are not a vector in any frame. They multiply constraint rows that
 //! it has made orthogonal, so we build the same rows, in the same order. It keeps only the last
-//! substep's, which is why a world with measured joints is stepped one substep at a time.
+//! substep's. For a tree of joints we infer the whole from the bodies' motion. While any other
+//! measured linkage may move, the world is stepped one substep at a time.
 
+use std::collections::BTreeMap;
+
+use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 use rapier3d::utils::RotationOps;
 
@@ -11,7 +15,8 @@ use super::frames::{Axes, Frames, Side};
 use super::{Joints, slots_of};
 use crate::Id;
 use crate::core::Core;
-use crate::core::body::Wrench;
+use crate::core::body::{Slot, Wrench};
+use crate::core::pairs::NEAR;
 
 /// A constraint's direction: the push, and the turn of each body about its centre of mass.
 #[derive(Clone, Copy)]
@@ -231,6 +236,8 @@ impl Reading {
 pub struct ReactionMeter {
     pub(super) readings: Vec<Reading>,
     rows: Vec<Vec<Rows>>,
+    /// The impulses of the last piece, where it had several substeps.
+    inferred: BTreeMap<Id, Wrench>,
     pub(super) can_break: bool,
     /// Whether it reads pieces that will be undone, in which no coupling is solved.
     is_trial: bool,
@@ -239,6 +246,49 @@ pub struct ReactionMeter {
 }
 
 impl Joints {
+    /// Whether the coming step may move a measured linkage whose reactions cannot be inferred.
+    pub fn must_read_substeps(
+        &mut self,
+        core: &Core,
+        movers: &[Slot],
+        radius: impl Fn(Slot) -> f32,
+    ) -> bool {
+        let slots = (self.measured.iter()).flat_map(|id| slots_of(core, &self.all[id].spec));
+        let mut keys: Vec<Id> = slots.map(|slot| self.linkages.of(slot)).collect();
+        keys.retain(|key| *key != 0 && !self.linkages.all[key].is_tree);
+        keys.sort_unstable();
+        keys.dedup();
+        let path = |slot: &Slot| {
+            let rb = core.rb(*slot);
+            let load = rb.user_force() * rb.mass_properties().effective_inv_mass;
+            let speed = rb.linvel().length() + (load + core.engine.gravity).length() * core.dt();
+            let reach = radius(*slot).min(f32::MAX) + 2.0 * speed * core.dt() + NEAR;
+            Aabb::from_half_extents(rb.center_of_mass(), Vector::splat(reach))
+        };
+        let paths: Vec<Aabb> = (movers.iter().filter(|_| !keys.is_empty()).map(path)).collect();
+        let mut may_move = false;
+        for key in keys {
+            let linkage = self.linkages.all.get_mut(&key).expect("a known linkage");
+            let first = core.rb(linkage.bodies[0]);
+            let is_astir = |slot: Slot| core.rb(slot).is_moving() || core.tracks.changed(slot);
+            let mut ends =
+                (linkage.joints.iter()).flat_map(|id| slots_of(core, &self.all[id].spec));
+            if !first.is_sleeping() || ends.any(is_astir) {
+                (linkage.bed, may_move) = (None, true);
+                continue;
+            }
+            let bed = linkage.bed.get_or_insert_with(|| {
+                let sleepers = core.reached(linkage.bodies[0], usize::MAX, RigidBody::is_sleeping);
+                let all = sleepers.iter().map(path).reduce(|a, b| a.merged(&b));
+                all.expect("its first body")
+                    .translated(-first.translation())
+            });
+            let bed = bed.translated(first.translation());
+            may_move = may_move || paths.iter().any(|path| path.intersects(&bed));
+        }
+        may_move
+    }
+
     pub fn start_meter(&self) -> ReactionMeter {
         let reading = |&id| Reading {
             id,
@@ -261,16 +311,38 @@ impl Joints {
                 .collect()
         };
         meter.rows = meter.readings.iter().map(rows).collect();
+        meter.inferred.clear();
+    }
+
+    /// Right after the engine has solved a piece that began where the bodies' tracks have them.
+    pub fn gauge_meter(&self, core: &Core, meter: &mut ReactionMeter) {
+        for reading in &meter.readings {
+            let mut slots = slots_of(core, &self.all[&reading.id].spec);
+            let Some(slot) = slots.find(|slot| self.linkages.of(*slot) != 0) else {
+                continue;
+            };
+            let key = self.linkages.of(slot);
+            if self.linkages.all[&key].is_tree
+                && !core.rb(slot).is_sleeping()
+                && core.substep_of(slot) < 0.75 * core.piece_dt()
+                && self.all[&reading.id].main.is_some()
+                && !meter.inferred.contains_key(&reading.id)
+            {
+                self.infer_impulses(core, key, &mut meter.inferred);
+            }
+        }
     }
 
     pub fn read_meter(&self, core: &Core, meter: &mut ReactionMeter) {
-        self.add_impulses(core, &mut meter.readings, &meter.rows, meter.is_trial);
+        let mut readings = std::mem::take(&mut meter.readings);
+        self.add_impulses(core, &mut readings, meter, meter.is_trial);
+        meter.readings = readings;
     }
 
     /// What `read_meter` would make of it.
     pub(super) fn preview_meter(&self, core: &Core, meter: &ReactionMeter) -> ReactionMeter {
         let mut readings = meter.readings.clone();
-        self.add_impulses(core, &mut readings, &meter.rows, true);
+        self.add_impulses(core, &mut readings, meter, true);
         ReactionMeter {
             readings,
             is_trial: true,
@@ -282,7 +354,7 @@ impl Joints {
         &self,
         core: &Core,
         readings: &mut [Reading],
-        rows: &[Vec<Rows>],
+        meter: &ReactionMeter,
         is_trial: bool,
     ) {
         let finer = if readings.is_empty() {
@@ -290,14 +362,19 @@ impl Joints {
         } else {
             core.finer_bodies()
         };
-        for (reading, rows) in readings.iter_mut().zip(rows) {
+        for (reading, rows) in readings.iter_mut().zip(&meter.rows) {
             let solved = |slot| core.bodies[slot].is_dynamic() && !core.rb(slot).is_sleeping();
             if slots_of(core, &self.all[&reading.id].spec).any(solved) {
                 reading.pieces += 1;
+                if let Some(whole) = meter.inferred.get(&reading.id) {
+                    reading.sum.force += whole.force;
+                    reading.sum.torque += whole.torque;
+                    continue;
+                }
                 // Where the piece has more substeps than one, the last stands for all.
                 let more =
                     slots_of(core, &self.all[&reading.id].spec).find_map(|slot| finer.get(&slot));
-                let substeps = 1.0 + more.map_or(0.0, |more| *more as f32);
+                let substeps = (core.pace.substeps / core.pace.pieces + more.unwrap_or(&0)) as f32;
                 let anchor = rows.first().map(|main| main.frames.world[1].translation);
                 let own = rows.iter().map(|one| {
                     (

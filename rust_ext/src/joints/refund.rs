@@ -256,6 +256,6 @@ fn momentum(core: &Core, slot: Slot, velocity: &Six) -> Six {
 /// Gravity, and the forces that the body was given.
 pub fn applied(core: &Core, slot: Slot) -> Six {
     let (body, wrench) = (&core.bodies[slot], core.bodies[slot].applied());
-    let weight = core.engine.gravity * (body.settings.gravity_scale * body.mass.mass());
+    let weight = core.gravity_of(slot) * body.mass.mass();
     [(weight + wrench.force).as_dvec3(), wrench.torque.as_dvec3()]
 }

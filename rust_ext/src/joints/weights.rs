@@ -32,7 +32,8 @@ impl Weights {
     pub fn of(joints: &Joints, core: &Core, bodies: &[Slot]) -> Self {
         let mut tree = hung(joints, core, bodies);
         // Without gravity, other forces do the same.
-        let gravity = core.engine.gravity.length().max(9.81);
+        let strengths = bodies.iter().map(|slot| core.field_at(*slot).length());
+        let gravity = strengths.fold(9.81, f32::max);
         let (mut stretch, mut bend, mut lengths) = (0.0_f32, 0.0_f32, FxHashMap::default());
         while let Some(branch) = tree.pop() {
             let mass = &core.bodies[branch.slot].mass;

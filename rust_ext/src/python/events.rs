@@ -84,7 +84,10 @@ impl Engine {
     }
 
     fn remove_trigger(&self, id: Id) -> PyResult<()> {
-        self.tidy(|world| world.triggers.remove_trigger(&mut world.core, id))
+        self.tidy(|world| {
+            world.fields.set_field(id, None);
+            world.triggers.remove_trigger(&mut world.core, id)
+        })
     }
 
     fn is_in_trigger(&self, id: Id, body: Id) -> PyResult<bool> {

@@ -6,6 +6,7 @@ mod characters;
 mod convert;
 mod engine;
 mod events;
+mod fields;
 mod joints;
 mod meshes;
 mod queries;

@@ -242,6 +242,18 @@ impl Engine {
         )
     }
 
+    fn surrounding(
+        &self,
+        point: Point,
+        reach: f32,
+        filter: FilterRecord,
+    ) -> PyResult<Vec<HitRecord>> {
+        self.query(filter, |scene, origin| {
+            let hits = scene.surrounding(origin.local(point.into()), reach);
+            hits.into_iter().map(|hit| record(hit, origin)).collect()
+        })
+    }
+
     fn overlap(
         &self,
         shape: &PyShape,

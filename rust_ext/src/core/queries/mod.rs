@@ -126,7 +126,32 @@ impl Probe for NearestProbe {
     }
 }
 
+/// The same, but a solid that contains the point is hit there.
+struct SolidProbe(NearestProbe);
+
+impl Probe for SolidProbe {
+    fn bound(&self, bounds: &Aabb, reach: f32) -> f32 {
+        self.0.bound(bounds, reach)
+    }
+
+    fn test(&self, piece: &Piece, reach: f32) -> Option<Hit> {
+        if !pieces::contains(piece.shape, piece.pose, self.0.0) {
+            return self.0.test(piece, reach);
+        }
+        let way_out = self.0.test(piece, f32::MAX);
+        Some(piece.hit(0.0, self.0.0, way_out.map_or(Vector::Y, |hit| hit.normal)))
+    }
+}
+
 impl Scene<'_> {
+    /// The place nearest to `point` of each body within `reach`, by id.
+    pub fn surrounding(&self, point: Vector, reach: f32) -> Vec<Hit> {
+        let mut hits = self.all(&SolidProbe(NearestProbe(point)), reach);
+        hits.sort_by_key(|hit| hit.id);
+        hits.dedup_by_key(|hit| hit.id);
+        hits
+    }
+
     /// Each piece that `shape` overlaps, by id.
     pub fn overlapping(&self, shape: &dyn Shape, pose: &Pose) -> Vec<(Id, u32)> {
         self.pieces_where(&shape.compute_aabb(pose), |piece| {

@@ -1,0 +1,71 @@
+"""What water, a field and a breakable joint add to a step of bodies that stay awake."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from benchmarks import apps
+from benchmarks.measurements import Figures, Trial
+
+Rig = Callable[[Any], None]
+
+_ROUNDS, _STEPS = 12, 10
+
+
+def afloat(physics: Any) -> None:
+    _crates(physics, 1000, layers=1, position=(0, 5, 0))
+    physics.Water(position=(0, 5.5, 0)).add(physics.BoxCollider((200, 4, 200)))
+
+
+def aground(physics: Any) -> None:
+    _crates(physics, 1000, layers=1)
+
+
+def adrift(physics: Any) -> None:
+    """The cheapest step that bodies can have: they touch nothing."""
+    _crates(physics, 1000, layers=1, position=(0, 5, 0), gravity_scale=0)
+
+
+def in_a_field(physics: Any) -> None:
+    aground(physics)
+    physics.ForceField(pull=1, wind=(3, 0, 0)).add(physics.BoxCollider((200, 20, 200)))
+
+
+def stacked(physics: Any) -> None:
+    _crates(physics, 500, layers=5)
+
+
+def beside_a_breakable_joint(physics: Any) -> None:
+    stacked(physics)
+    bob = physics.RigidBody(mass=1, position=(-20, 5, 0)).add(physics.BoxCollider())
+    physics.SphericalJoint(None, bob, position=(-22, 5, 0), break_force=1000)
+
+
+def compared(**rigs: Rig) -> Callable[[Trial], Figures]:
+    """Each rig's best step, with the worlds taking turns."""
+
+    def measure(trial: Trial) -> Figures:
+        physics, _ = apps.start(trial)
+        from drawcall_rapier import setup_world
+
+        worlds, figures = {}, dict.fromkeys(rigs, float("inf"))
+        for name, rig in rigs.items():
+            worlds[name] = setup_world(sleep=False, threads=trial.threads)
+            apps.floor(physics)
+            rig(physics)
+            worlds[name].step(30)
+        for name, world in [*worlds.items()] * _ROUNDS:
+            began = perf_counter()
+            world.step(_STEPS)
+            figures[name] = min(figures[name], (perf_counter() - began) * 1e3 / _STEPS)
+        return figures
+
+    return measure
+
+
+def _crates(physics: Any, count: int, layers: int, position=(0, 0, 0), **options: Any) -> None:
+    for index in range(count):
+        column, layer = divmod(index, layers)
+        place = physics.Vector3((2 * (column % 32), 0.25 + layer / 2, 2 * (column // 32)))
+        crate = physics.RigidBody(mass=400, position=place + position, **options)
+        crate.add(physics.BoxCollider((1, 0.5, 1)))
