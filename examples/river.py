@@ -1,4 +1,4 @@
-"""Boats drift down a river with their cargo, while stones sink. The arrow keys drive the red one."""
+"""Boats drift down a river with their cargo, while stones sink. Arrow keys drive the red one."""
 
 import math
 
@@ -81,7 +81,7 @@ def outcome() -> str:
     aboard = sum(box.position.y > 0.3 for box in cargo)
     sunk = sum(stone.position.y < -1.5 for stone in stones)
     return (
-        f"the red boat drifts at {boats[0].velocity.x:.2f} m/s, and displaces {displaced:.0f} kg\n"
+        f"the red boat drifts at {boats[0].get_velocity().linear.x:.2f} m/s, and displaces {displaced:.0f} kg\n"
         f"{aboard} crates are aboard, and {sunk} stones lie on the bed"
     )
 

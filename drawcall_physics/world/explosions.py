@@ -1,9 +1,11 @@
 """An explosion: one impulse for each body that it reaches."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
+from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime.backend import HIT_HEAD, IMPULSE, Doubles, Filter, QueryBackend
@@ -19,7 +21,8 @@ _LIFT = 0.01
 def explode(
     registry: Registry, center: Vec, radius: float, impulse: float, sight: bool, filter: Filter
 ) -> list[Hit]:
-    engine, members = registry.engine_as(QueryBackend), registry.members
+    engine = registry.engine_as(QueryBackend)
+    members = cast("dict[int, BodyMember]", registry.members)
     records = [
         record
         for record in engine.surrounding(center, radius, filter)

@@ -1,4 +1,4 @@
-"""A measured loop of joints makes the world solve in finer pieces. The other rules must not notice."""
+"""A measured loop makes the world solve in finer pieces. The other rules must not notice."""
 
 import pytest
 from joints.rigs import hang

@@ -35,7 +35,7 @@ class MaterialWriter:
             entry["restitutionCombine"] = _RULES[rule]
         if material.rolling_friction or material.spinning_friction:
             self._draft.lose("glTF has no rolling or spinning friction", node)
-        if any(material.surface_velocity) or material.one_way is not None:
+        if material.surface_velocity != (0, 0, 0) or material.one_way is not None:
             self._draft.lose("glTF has no running or one-way surfaces", node)
         if material.surface is not None:
             self._draft.lose("glTF has no surface names", node)
