@@ -73,6 +73,7 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.limits import SoftLimits
     from drawcall_physics.joints.member import BreakEvent
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
+    from drawcall_physics.triggers.fields import ForceField, Water
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
     from drawcall_physics.vehicles.axle import Axle
     from drawcall_physics.vehicles.definition import VehicleDefinition
@@ -94,6 +95,7 @@ else:
         "joints.limits": "SoftLimits",
         "joints.member": "BreakEvent",
         "joints.pulley": "PulleyJoint PulleyState",
+        "triggers.fields": "ForceField Water",
         "triggers.trigger": "Trigger TriggerEvent",
         "vehicles.axle": "Axle",
         "vehicles.definition": "VehicleDefinition",
@@ -145,6 +147,7 @@ __all__ = [
     "DriveTarget",
     "Energy",
     "FixedJoint",
+    "ForceField",
     "FormatError",
     "GenericJoint",
     "Geometry",
@@ -195,6 +198,7 @@ __all__ = [
     "Vehicle",
     "VehicleDefinition",
     "Velocity",
+    "Water",
     "Wheel",
     "WorldStats",
     "get_default_world",
