@@ -102,6 +102,17 @@ pub struct Ambient {
     /// Buoyancy and drag.
     pub wrench: Wrench,
     pub is_wet: bool,
+    pub air: Air,
+}
+
+/// For a car, which has a drag of its own.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Air {
+    /// How many winds it is in, and the sum of their velocities.
+    pub winds: u32,
+    pub velocity: Vector,
+    /// Their part of the wrench.
+    pub push: Vector,
 }
 
 impl Ambient {

@@ -107,6 +107,9 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
             } => {
                 let grip = AIR * bulk.sail * (wind - own).length();
                 ambient.wrench.force += (wind - own) * grip;
+                ambient.air.winds += 1;
+                ambient.air.velocity += wind + field.velocity_at(center);
+                ambient.air.push += (wind - own) * grip;
                 need += 2.0 * grip * dt * mass.inv_mass;
             }
             Effect::Water {

@@ -148,21 +148,15 @@ impl Vehicles {
 
 /// From gravity, water, wind and the user's forces, which the real body gets without us.
 fn known_acceleration(core: &Core, slot: Slot, proxy: &Proxy) -> Motion {
-    let body = &core.bodies[slot];
-    let (settings, load) = (&body.settings, body.load.unwrap_or_default());
-    let torque = body.ambient.as_ref().map(|own| own.wrench.torque);
+    let Wrench { force, torque } = core.bodies[slot].applied();
     proxy.response(Motion {
-        linear: (settings.constant_force + load.force).as_dvec3() + weight(core, slot),
-        angular: (settings.constant_torque + load.torque + torque.unwrap_or_default()).as_dvec3(),
+        linear: force.as_dvec3() + weight(core, slot),
+        angular: torque.as_dvec3(),
     })
 }
 
-/// With what water and wind add to it.
 fn weight(core: &Core, slot: Slot) -> DVec3 {
-    let body = &core.bodies[slot];
-    let ambient = body.ambient.as_ref().map(|own| own.wrench.force);
-    core.gravity_of(slot).as_dvec3() * f64::from(body.mass.mass())
-        + ambient.unwrap_or_default().as_dvec3()
+    core.gravity_of(slot).as_dvec3() * f64::from(core.own_mass(slot).mass())
 }
 
 /// As forces: a kick would run ahead of gravity in the engine's substeps, and lift the car.
@@ -244,7 +238,7 @@ fn doze_off(core: &mut Core, slot: Slot, vehicle: &mut Vehicle) {
     // stands in for them, until the next load replaces it.
     core.write_forces(slot);
     if vehicle.touched().next().is_some() {
-        let support = -weight(core, slot).as_vec3();
+        let support = -weight(core, slot).as_vec3() - core.bodies[slot].fluid().force;
         core.rb_mut(slot).add_force(support, false);
     }
 }

@@ -21,7 +21,7 @@ use crate::feature::Feature;
 use crate::outline::Lines;
 use crate::rows::{self, Row};
 use footing::{Footing, PartId, body_proxy};
-use model::{Car, Chassis, Controls, Definition, Surface};
+use model::{Car, Chassis, Controls, Definition, Surface, Wind};
 
 /// An id with a wheel's number, from 1, at this bit names that wheel of a car.
 const WHEEL_BIT: u32 = 58;
@@ -169,7 +169,12 @@ impl Vehicles {
 }
 
 fn chassis_of(core: &Core, slot: Slot, vehicle: &Vehicle) -> Chassis {
+    let air = core.bodies[slot].ambient.as_ref().map(|own| own.air);
     Chassis {
+        wind: air.filter(|air| air.winds > 0).map(|air| Wind {
+            velocity: air.velocity.as_dvec3() / f64::from(air.winds),
+            push: air.push.as_dvec3(),
+        }),
         body: body_proxy(core, slot),
         rotation: core.rb(slot).rotation().as_dquat().normalize() * vehicle.axes,
         center_of_mass: vehicle.axes.conjugate() * core.bodies[slot].mass.local_com.as_dvec3(),

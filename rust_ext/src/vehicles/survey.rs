@@ -15,7 +15,7 @@ use super::model::{Chassis, HALF_WIDTH, LEAST_UPRIGHTNESS, Nearest, Plane, Proxy
 use super::model::{Site, Strut, Surface};
 use super::one_way::{Meeting, Past};
 use crate::core::Core;
-use crate::core::body::Slot;
+use crate::core::body::{Slot, Velocity};
 use crate::core::pairs::PARTING_GAP;
 use crate::core::queries::ray;
 use crate::core::queries::scene::Filter;
@@ -334,15 +334,29 @@ impl Candidate<'_> {
 
 /// In the order of their ids, whatever shape the index has.
 fn candidates<'a>(core: &'a Core, car: Slot, approaches: &[Approach]) -> Vec<Candidate<'a>> {
-    let mut bounds = Aabb::new_invalid();
-    for approach in approaches {
-        bounds.merge(&approach.region(approach.way(core, None), &Frame::IDENTITY));
-        let footing = approach.vehicle.footings[approach.wheel].as_ref();
-        let ground = footing.and_then(|footing| core.bodies.find(footing.ground));
-        if ground.is_some_and(|ground| !core.rb(ground).is_fixed()) {
-            bounds.merge(&approach.region(approach.way(core, ground), &Frame::IDENTITY));
-        }
+    let bounds_over = |ground: Option<Slot>| {
+        let regions = approaches.iter().map(|one| one.region(one.way(core, ground), &Frame::IDENTITY));
+        regions.fold(Aabb::new_invalid(), |all, one| all.merged(&one))
+    };
+    let near = bounds_over(None);
+    let found = candidates_in(core, car, approaches, &near);
+    // Over a ground that moves, the wheels go another way than through the world.
+    let mut movers: Vec<_> = found.iter().map(|candidate| candidate.slot).collect();
+    movers.dedup();
+    movers.retain(|slot| *core.rb(*slot).vels() != Velocity::zero());
+    let wider = (movers.into_iter()).fold(near, |all, slot| all.merged(&bounds_over(Some(slot))));
+    match wider == near {
+        true => found,
+        false => candidates_in(core, car, approaches, &wider),
     }
+}
+
+fn candidates_in<'a>(
+    core: &'a Core,
+    car: Slot,
+    approaches: &[Approach],
+    bounds: &Aabb,
+) -> Vec<Candidate<'a>> {
     let (first, own) = (&approaches[0], core.bodies[car].parts.first());
     let filter = Filter {
         groups: own.map(|part| core.collider(part).collision_groups()),
@@ -353,7 +367,7 @@ fn candidates<'a>(core: &'a Core, car: Slot, approaches: &[Approach]) -> Vec<Can
         first.strut.up,
     );
     let mut found = Vec::new();
-    core.scene(&filter).near(&bounds, |piece| {
+    core.scene(&filter).near(bounds, |piece| {
         let Some(slot) = core.bodies.find(piece.id).filter(|slot| *slot != car) else {
             return;
         };

@@ -28,6 +28,14 @@ pub struct Chassis {
     pub rotation: DQuat,
     /// In the car's axes, from its origin.
     pub center_of_mass: DVec3,
+    pub wind: Option<Wind>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Wind {
+    pub velocity: DVec3,
+    /// The force that it gives the chassis as it would any body.
+    pub push: DVec3,
 }
 
 impl Chassis {
@@ -211,16 +219,23 @@ impl Car {
             reactions: vec![Motion::default(); grounds.len()],
         };
         chassis.body.acceleration.add(self.unseen, 1.0);
-        for left in (0..count as u64).rev() {
+        for _ in 0..count as u64 {
             self.substep(&mut outing, chassis, sites, grounds);
-            if left == 0 {
-                for (wheel, station) in self.wheels.iter_mut().zip(&outing.stations) {
-                    wheel.foot = station.patch.map(|patch| chassis.unplace(patch.point));
-                    wheel.load /= count;
-                    wheel.force /= count;
-                }
-            }
             advance(&mut outing, chassis, sites, grounds);
+        }
+        let axes = DMat3::from_quat(chassis.rotation);
+        for (i, (wheel, site)) in self.wheels.iter_mut().zip(sites).enumerate() {
+            wheel.load /= count;
+            wheel.force /= count;
+            // The chassis has moved on since the last forces, which shows on a small, fast wheel.
+            let strut = chassis.strut(&axes, definition.mount(i), outing.stations[i].heading);
+            let borne = site.touch;
+            site.lower(definition, &strut);
+            let shown = std::mem::replace(&mut site.touch, borne).or(borne);
+            wheel.foot = shown.map(|touch| chassis.unplace(touch.point));
+            if let Some(touch) = shown {
+                wheel.stance.compression = touch.compression;
+            }
         }
     }
 
@@ -331,11 +346,16 @@ fn advance(outing: &mut Outing, chassis: &mut Chassis, sites: &mut [Site], groun
 /// Drag at the centre of mass, and downforce at each axle.
 fn air(definition: &Definition, chassis: &Chassis, axes: &DMat3, h: f64) -> Motion {
     let body = &chassis.body;
-    let velocity = body.velocity.linear;
+    let velocity = body.velocity.linear - chassis.wind.map_or(DVec3::ZERO, |wind| wind.velocity);
     let rate = HALF_AIR * definition.drag_area * velocity.length();
     // However fast the car is, drag must not turn it round.
     let rate = rate.min(1.0 / (h * body.inverse_mass.max_element()));
-    let mut total = body.wrench(velocity * -rate, body.center);
+    let mut drag = velocity * -rate;
+    if let Some(wind) = chassis.wind {
+        // Along its heading the car's own drag takes the place of the wind's push.
+        drag = (drag - wind.push).project_onto_normalized(axes.x_axis);
+    }
+    let mut total = body.wrench(drag, body.center);
     for (wheel, corner) in definition.corners.iter().enumerate() {
         if corner.downforce_area != 0.0 {
             let speed = velocity.dot(axes.x_axis);

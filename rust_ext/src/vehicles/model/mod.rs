@@ -17,7 +17,7 @@ mod tread;
 mod tyre;
 mod wheel;
 
-pub use car::{Car, Chassis};
+pub use car::{Car, Chassis, Wind};
 pub use definition::{Controls, Definition, Surface};
 pub use proxy::{Motion, Proxy};
 pub use site::{LEAST_UPRIGHTNESS, Plane, Site, Strut};

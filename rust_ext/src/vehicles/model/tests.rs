@@ -78,6 +78,7 @@ impl Rig {
             },
             rotation: DQuat::IDENTITY,
             center_of_mass: center,
+            wind: None,
         };
         chassis.body.velocity.linear.x = speed;
         let mut car = Car::new(&definition, &Controls::default());
