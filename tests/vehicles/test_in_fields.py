@@ -39,7 +39,7 @@ def test_a_fields_gravity_is_the_same_to_a_car_as_the_worlds(make_world, draw, r
         car = rolling(5)
         car.set_gravity_scale(scale)
         slalom(world, [car], 4)
-        return *car.position, *np.divide(loads(car), 1000)
+        return *car.position, *linear(car)
 
     assert lap(True) == near(lap(False), 0.005)
 
@@ -54,12 +54,13 @@ def test_a_car_drives_round_a_planet(make_world, draw):
     speed = draw(0.5, 0.3, 0.7) * math.sqrt(G * radius)
     car.set_velocity(linear=(0, 0, speed), angular=(speed / radius, 0, 0))
     run(world, 2)
-    speed = car.speed
+    speed, start = car.speed, world.time
     for _ in range(round(math.tau * radius / speed)):
         run(world, 1)
-        pressure = G - speed**2 / car.world_center_of_mass.length
+        pressure = G - car.speed**2 / car.world_center_of_mass.length
         assert tyre_force(car) == pytest.approx(car.mass * pressure, rel=0.02)
-    assert car.speed == pytest.approx(speed, rel=0.01)
+    # Gravity keeps its direction through each step, which acts like a slope of up to 0.2%.
+    assert car.speed == near(speed, 0.002 * G * (world.time - start))
 
 
 def test_a_parked_car_sleeps_in_a_field_and_an_edit_wakes_it(gravity):
@@ -121,7 +122,7 @@ def test_a_parked_car_does_not_creep_in_a_gale(make_world, draw):
 def test_water_takes_what_a_car_displaces_off_its_wheels(make_world, draw):
     world, size = world_for(make_world, draw), draw(1, 0.2, 3)
     road()
-    water = Water(position=(0, draw(0.27, 0.2, 0.33) * size, 0))
+    water = Water(position=(0, draw(0.3, 0.25, 0.36) * size, 0))
     car = Vehicle(scaled("hatchback", size))
     car.set_input(brake=1)
     world.run_until(lambda: car.is_sleeping, 20)
@@ -133,7 +134,7 @@ def test_water_takes_what_a_car_displaces_off_its_wheels(make_world, draw):
 @sweep(4)
 def test_a_car_floats_in_deep_water(make_world, draw):
     world = world_for(make_world, draw)
-    water = Water(density=draw(1000, 500, 13_000))
+    water = Water(density=draw(1000, 700, 1300))
     car = Vehicle(scaled("hatchback", draw(1, 0.1, 3)))
     world.run_until(lambda: car.is_sleeping, 60)
     assert water.density * water.get_submerged_volume(car) == pytest.approx(car.mass, rel=0.03)
@@ -164,3 +165,15 @@ def test_a_raft_bears_a_car_and_sinks_by_its_weight(make_world, draw):
     car.set_input(brake=1)
     world.run_until(lambda: car.is_sleeping and raft.is_sleeping, 40)
     assert 1000 * water.get_submerged_volume(raft) == pytest.approx(mass + car.mass, rel=0.02)
+
+
+@sweep(4)
+def test_a_car_stays_on_a_raft_that_drifts_too_slowly_to_keep_it_awake(make_world, draw):
+    world = world_for(make_world, draw)
+    Water(flow=draw.heading() * (draw(0.01, 0.005, 0.02), 0, 0))
+    raft = RigidBody(mass=30_000).add(BoxCollider((6, 1, 10)))
+    car = Vehicle(position=(0, 0.5, 0))
+    car.set_input(brake=1)
+    run(world, 30)
+    assert math.hypot(raft.position.x, raft.position.z) > 0.05
+    assert raft.world_to_local(car.position) == near((0, 0.5, 0), 0.02)

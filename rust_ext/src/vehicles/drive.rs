@@ -16,7 +16,7 @@ use crate::core::Core;
 use crate::core::ballast::Ballast;
 use crate::core::body::{Slot, Wrench};
 
-/// A sleeping car wakes when its ground has risen or sunk by this much, in m.
+/// A sleeping car wakes when its ground has risen, sunk or slid by this much, in m.
 const SUBSIDENCE: f32 = 1e-3;
 
 /// A car's step, as its proxies took it.
@@ -204,6 +204,7 @@ fn sleeps_on(core: &mut Core, slot: Slot, vehicle: &mut Vehicle) -> bool {
         (Some(old), Some(new)) => {
             (old.ground, old.partner, &old.surface) == (new.ground, new.partner, &new.surface)
                 && (old.compression - new.compression).abs() < SUBSIDENCE
+                && (!vehicle.dozing || old.spot.distance(new.spot) < SUBSIDENCE)
         }
         _ => old.is_none(),
     };

@@ -27,6 +27,8 @@ pub struct Footing {
     pub partner: Option<Id>,
     pub compression: f32,
     pub point: Vector,
+    /// The same, in the collider's frame.
+    pub spot: Vector,
     pub surface: Option<Arc<str>>,
     pub is_on_belt: bool,
 }

@@ -8,8 +8,8 @@ use crate::geometry::convex::Convex;
 /// A tyre is on the solid side if its hub is this many radii above the nearest point: it then
 /// meets an edge within 45° of that side.
 const LEAST_HEIGHT: f64 = std::f64::consts::FRAC_1_SQRT_2;
-/// A chassis lies on a surface if it is within this many radii of it, and slower than this in m/s.
-const LYING: (f64, f64) = (0.05, 0.05);
+/// In radii. A tyre that is no deeper than this has come through, as at the top of a ramp.
+const CLEAR: f64 = 0.1;
 
 /// What a wheel had to do with the collider in the last step.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,8 +25,7 @@ pub struct Meeting<'a> {
     pub compression: f64,
     /// The way that the solid side faces.
     pub side: DVec3,
-    /// The wheel's, relative to the collider.
-    pub velocity: DVec3,
+    pub bears_chassis: bool,
     pub past: Past,
 }
 
@@ -41,17 +40,11 @@ impl Meeting<'_> {
         let overlaps = |piece: &Convex| {
             let depth = |at: Nearest| (at.point - hub - tread.foot(at.normal)).dot(at.normal);
             Nearest::to(hub, piece).gap <= 0.0
-                || (tread.facing(hub, piece, 0.0)).is_some_and(|at| depth(at) > 0.0)
+                || (tread.facing(hub, piece, 0.0)).is_some_and(|at| depth(at) > CLEAR * radius)
         };
         if self.past == Past::Passing && pieces.iter().any(overlaps) {
             // Else a car whose chassis has come through would lie there with its wheels hanging.
-            let belly =
-                radius + self.definition.suspension_travel - self.definition.ground_clearance;
-            let is_still = self.velocity.dot(self.side).abs() < LYING.1;
-            let mount = self.strut.mount;
-            pieces.retain(|piece| {
-                is_still && (height(mount, piece) - belly).abs() < LYING.0 * radius
-            });
+            pieces.retain(|piece| self.bears_chassis && height(self.strut.mount, piece) > 0.0);
         } else {
             let is_above = |piece: &Convex| height(hub, piece) > LEAST_HEIGHT * radius;
             let stays = |piece: &Convex| self.past == Past::Stood && height(hub, piece) > 0.0;

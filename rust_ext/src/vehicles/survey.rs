@@ -55,6 +55,7 @@ struct Sighting {
 
 pub struct Survey<'a> {
     core: &'a Core,
+    car: Slot,
     candidates: Vec<Candidate<'a>>,
     /// One for each wheel.
     pub sites: Vec<Site<'a>>,
@@ -106,6 +107,7 @@ impl<'a> Survey<'a> {
         let approaches: Vec<_> = approaches.collect();
         let mut survey = Self {
             core,
+            car: slot,
             candidates: candidates(core, slot, &approaches),
             sites: Vec::with_capacity(approaches.len()),
             sources: Vec::with_capacity(approaches.len()),
@@ -128,7 +130,7 @@ impl<'a> Survey<'a> {
         let footings = self.sites.iter().map(|site| {
             let own = sources.split_off(..site.planes.len())?;
             let touch = site.touch?;
-            let Candidate { id, material, .. } = self.candidates[own[touch.plane]];
+            let Candidate { id, material, frame, .. } = self.candidates[own[touch.plane]];
             let partner = touch.partner.map(|plane| self.candidates[own[plane]].id.0);
             let belt = site.planes[touch.plane].belt;
             Some(Footing {
@@ -137,6 +139,7 @@ impl<'a> Survey<'a> {
                 partner,
                 compression: touch.compression as f32,
                 point: touch.point.as_vec3(),
+                spot: frame.unplace(touch.point).as_vec3(),
                 surface: material.surface.clone(),
                 is_on_belt: belt.reject_from_normalized(touch.normal).length()
                     > 1e-5 * belt.length(),
@@ -217,7 +220,9 @@ impl<'a> Survey<'a> {
             strut: &approach.strut,
             compression: vehicle.car.wheels[wheel].stance.compression,
             side: side.as_dvec3(),
-            velocity: approach.velocity_over(self.core, Some(candidate.slot)),
+            bears_chassis: self.core.pairs_of(self.car).any(|(pair, _, other, _)| {
+                (other.id, other.part) == candidate.id && pair.total_impulse_magnitude() > 0.0
+            }),
             past: match vehicle.footings[wheel].as_ref().is_some_and(stood) {
                 true => Past::Stood,
                 false if vehicle.passing.contains(&(wheel, candidate.id)) => Past::Passing,
@@ -283,16 +288,12 @@ impl<'a> Survey<'a> {
 }
 
 impl Approach<'_> {
-    fn velocity_over(&self, core: &Core, ground: Option<Slot>) -> DVec3 {
-        let point = self.strut.mount.as_vec3();
-        let theirs = ground.map(|slot| core.rb(slot).velocity_at_point(point));
-        self.velocity - theirs.unwrap_or_default().as_dvec3()
-    }
-
     /// How far the step takes the wheel, as that ground or else the world sees it.
     fn way(&self, core: &Core, ground: Option<Slot>) -> DVec3 {
         let longest = LONGEST_WAY * self.vehicle.definition.wheel_radius;
-        (self.velocity_over(core, ground) * self.dt).clamp_length_max(longest)
+        let theirs = ground.map(|slot| core.rb(slot).velocity_at_point(self.strut.mount.as_vec3()));
+        let velocity = self.velocity - theirs.unwrap_or_default().as_dvec3();
+        (velocity * self.dt).clamp_length_max(longest)
     }
 
     /// From the mount to the lowest ground that matters.
