@@ -443,9 +443,15 @@ class BodyMember(ColliderOwner):
         world = tf.compose(self.above(), (ZERO, local, *self.local[2:]))
         return self.teleport((self.driven_world()[0], world[1]), True)
 
-    def take_scale(self, scale: Transform) -> None:
-        super().take_scale(scale)
-        self.reset_pose = (*self.reset_pose[:2], *scale[2:])
+    def home(self) -> Transform | None:
+        return self.reset_pose if self.prepared else None
+
+    def take_scale(self, scale: Transform, home: Transform | None) -> None:
+        super().take_scale(scale, home)
+        self.reset_pose = (*(home or self.reset_pose)[:2], *scale[2:])
+
+    def dependents(self) -> Iterable[Any]:
+        return self.joints or ()
 
     def after_rescale(self) -> None:
         for joint in self.joints or ():
@@ -666,6 +672,9 @@ class BodyMember(ColliderOwner):
 
     def take_up(self) -> None:
         ColliderOwner.take_up(self)
+        for id in self.ignored or ():
+            if not isinstance(self.registry.members.get(id), BodyMember):
+                raise ValueError(f"a body ignores {id!r}, which is no body")
         self.push, self.is_anchor = self.registry.push, True
         self.solver_led = self.settings.type in SOLVER_LED
 

@@ -20,6 +20,7 @@ from drawcall_physics.math.transform import (
     Transform,
     Vec,
 )
+from drawcall_physics.scene.place import Place
 
 if TYPE_CHECKING:
     from drawcall_physics.joints.member import JointMember
@@ -54,8 +55,10 @@ def captured(joint: JointMember, settings: JointSettings) -> JointSettings:
     anchors = [tf.apply(world, frame[0]) for world, frame in zip(worlds, frames, strict=True)]
     for anchor in anchors:
         checks.vector(anchor, "each anchor, in world space,", joint.node, MAX_COORDINATE)
-    distance = joint.span(anchors, settings)
-    settings = settings._replace(frames=frames, start_distance=distance, automatic=automatic)
+    distance = max(0.0, joint.span(anchors, settings) + settings.slack)
+    settings = settings._replace(
+        frames=frames, start_distance=distance, automatic=automatic, slack=0.0
+    )
     return reflected(joint, settings, signs(joint))
 
 
@@ -113,9 +116,9 @@ def signs(joint: JointMember) -> tuple[Vec, Vec]:
     return _signs_of(joint.body0), _signs_of(joint.body1)
 
 
-def placing(joint: JointMember) -> Transform:
-    """Its node's world transform, as one that can be undone."""
-    position, quaternion, scale, _ = joint.world_transform()
+def placing(place: Place) -> Transform:
+    """Its world transform, as one that can be undone."""
+    position, quaternion, scale, _ = place.world_transform()
     is_usable = all(1e-15 <= abs(factor) <= 1e15 for factor in scale)
     return position, quaternion, scale if is_usable else ONE, None
 

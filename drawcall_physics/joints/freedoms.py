@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.backend import LimitRecord
+from drawcall_physics.joints.frames import ORIGIN, frame_of
 from drawcall_physics.joints.limits import AXES, ROTATIONS, TRANSLATIONS, locks, record, sense
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.joints.settings import JointSettings
-from drawcall_physics.math.transform import Rigid
+from drawcall_physics.math.transform import Rigid, apply
 
 SLIDE, TURN, SWING = AXES["trans_x"], AXES["rot_x"], AXES["rot_y"] | AXES["rot_z"]
 
@@ -42,13 +43,6 @@ class RevoluteMember(OneCoordinateMember):
     COUNTS_TURNS = True
 
 
-class PrismaticMember(OneCoordinateMember):
-    __slots__ = ()
-
-    kind = "prismatic joint"
-    axes = SLIDE
-
-
 class SphericalMember(JointMember):
     __slots__ = ()
 
@@ -67,6 +61,14 @@ class OriginAnchoredMember(JointMember):
     def automatic_anchors(self, place: Rigid) -> tuple[Rigid, Rigid]:
         first = place if self.body0 is None else self.body0.world_transform()[:2]
         return first, self.body1.world_transform()[:2]
+
+    def loosened(self, settings: JointSettings, rounding: float) -> JointSettings:
+        """A rope or a rod keeps its length, though its ends may be nearer or farther now."""
+        pairs = zip(self.sides(), settings.frames, strict=True)
+        anchors = [apply(frame_of(body), (frame or ORIGIN)[0]) for body, frame in pairs]
+        slack = (settings.start_distance or 0.0) - self.span(anchors, settings)
+        loose = super().loosened(settings, rounding)
+        return loose._replace(slack=slack) if abs(slack) > rounding else loose
 
 
 class DistanceMember(OneCoordinateMember, OriginAnchoredMember):

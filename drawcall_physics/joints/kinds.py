@@ -18,7 +18,6 @@ from drawcall_physics.joints.freedoms import (
     FixedMember,
     GenericMember,
     OneCoordinateMember,
-    PrismaticMember,
     RevoluteMember,
     SphericalMember,
     dof_names,
@@ -35,6 +34,7 @@ from drawcall_physics.joints.limits import (
     checked_limits,
 )
 from drawcall_physics.joints.posing import pose
+from drawcall_physics.joints.slider import PrismaticMember
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike

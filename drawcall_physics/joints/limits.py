@@ -65,6 +65,12 @@ def checked_limits(value: Any, axes: int, name: str, node: object) -> Limits | N
     return limits
 
 
+def ends(limits: Limits | None) -> tuple[float, float]:
+    if isinstance(limits, SoftLimits):
+        return limits.lower, limits.upper
+    return limits or (-math.inf, math.inf)
+
+
 def record(axes: int, limits: Limits) -> LimitRecord:
     if isinstance(limits, SoftLimits):
         return axes, limits.lower, limits.upper, (limits.stiffness, limits.damping)

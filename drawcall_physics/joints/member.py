@@ -24,7 +24,7 @@ from drawcall_physics.joints.backend import (
 )
 from drawcall_physics.joints.drive import DriveSettings, DriveTarget, JointDrive
 from drawcall_physics.joints.frames import ORIGIN, frame_of
-from drawcall_physics.joints.limits import mirrored, sense
+from drawcall_physics.joints.limits import ends, mirrored, sense
 from drawcall_physics.joints.settings import DEFAULTS, JointSettings
 from drawcall_physics.joints.tethers import check_untethered
 from drawcall_physics.math import checks
@@ -123,7 +123,7 @@ class JointMember(Member):
         return None
 
     def carried(self, settings: JointSettings, move: Callable[[Rigid], Rigid]) -> JointSettings:
-        """A clone's settings, with what is fixed in the world moved as the clone was."""
+        """A clone's settings, with its anchor in the world moved as the clone was."""
         first, second = settings.frames
         is_carried = self.body0 is None and settings.automatic
         return settings._replace(frames=(move(first), second)) if first and is_carried else settings
@@ -265,8 +265,8 @@ class JointMember(Member):
         """Take on settings whose frames or length are to be found anew."""
         cloned_at, self.cloned_at = self.cloned_at, None
         try:
-            settings = settings._replace(start_distance=None)
-            self.configure(self.captured(settings) if self.prepared else settings)
+            settings = settings._replace(start_distance=None, slack=0.0)
+            self.configure(self.captured(settings) if self.prepared else self.footed(settings))
         except ValidationError:
             self.cloned_at = cloned_at
             raise
@@ -280,8 +280,8 @@ class JointMember(Member):
             settings, sides = self.captured(settings), (_side(self.body0), _side(self.body1))
             state = engine.preview_joint_state(self.id, self.engine_record(settings), sides)
         coordinates, (offset, turn), (linear, angular) = state
-        if not self.prepared and (angle := self.turns()) is not None:
-            coordinates[3] += math.tau * round((angle - coordinates[3]) / math.tau)
+        if not self.prepared and self.start_angle is not None:
+            coordinates[3] = self.wound(coordinates[3])
         if not settings.mirrored:
             return state
         coordinates[:3], offset, linear = (
@@ -289,9 +289,21 @@ class JointMember(Member):
         )
         return coordinates, (offset, turn), (linear, angular)
 
-    def turns(self) -> float | None:
-        """The angle that a hinge starts from, where its pose does not tell that."""
-        return self.start_angle if self.settings.limits is None else None
+    def wound(self, angle: float) -> float:
+        """A hinge's angle with the whole turns of `start_angle`, if its limits allow for those."""
+        wound = angle + math.tau * round(((self.start_angle or 0) - angle) / math.tau)
+        return wound if self.allows(wound) else angle
+
+    def allows(self, angle: float) -> bool:
+        lower, upper = ends(self.settings.limits)
+        return lower - _OVERSHOOT <= angle <= upper + _OVERSHOOT
+
+    def if_unclear(self, angle: float | None) -> float | None:
+        """A hinge's angle, if its pose could stand for another, as near π or at a limit."""
+        if angle is None or abs(angle) > 3:
+            return angle
+        has_twin = self.allows(angle - math.tau) or self.allows(angle + math.tau)
+        return angle if has_twin and self.settings.limits is not None else None
 
     # Internals
 
@@ -319,6 +331,25 @@ class JointMember(Member):
 
     def captured(self, settings: JointSettings) -> JointSettings:
         return frames.captured(self, settings)
+
+    def loosened(self, settings: JointSettings, rounding: float) -> JointSettings:
+        return self.footed(frames.loosened(self, settings, rounding))
+
+    def footed(self, settings: JointSettings) -> JointSettings:
+        """Settings that hold for the scene as it is now, fit to follow its edits until prepared."""
+        return settings
+
+    def before_attach(self) -> None:
+        """It or one of its bodies is about to get other ancestors, and stay where it is."""
+
+    def after_attach(self) -> None:
+        pass
+
+    def posed_travel(self) -> float | None:
+        """A position (m) for `restore_travel`, which a change of scale must leave as it is."""
+
+    def handles(self) -> tuple[object, ...]:
+        return self.node, *self.drives.values()
 
     def take_frames_as_rigid(self) -> None:
         """The frames that it was given allow for its bodies' mirrors already."""
@@ -447,8 +478,8 @@ class JointMember(Member):
     def rebuild(self) -> None:
         self.engine.set_joint(self.id, self.engine_record(self.settings))
         self.prepared = True
-        if (angle := self.turns()) is not None:
-            self.engine.set_turns(self.id, angle)
+        if self.start_angle is not None:
+            self.engine.set_turns(self.id, self.wound(self.engine.joint_state(self.id)[0][3]))
         if self.starts_broken:
             self.engine.set_broken(self.id, True)
         if self.drives:
@@ -464,16 +495,18 @@ class JointMember(Member):
             if angle is not None:
                 self.engine.set_turns(self.id, angle)
             return
-        self.start_angle = _if_wound(angle or 0)
+        self.start_angle = self.if_unclear(angle)
         if self.cloned_at is not None:
             self.settings, self.cloned_at = settings, frames.placing(self)
         elif self.settings.start_distance is None and settings.automatic:
-            self.settings = frames.loosened(self, settings, 0)
+            self.settings = self.loosened(settings, 0)
 
     def loosen(self) -> None:
         if self.settings.start_distance is not None:
-            settings = frames.loosened(self, self.captured(self.settings), _ENGINE_ROUNDING)
+            settings = self.loosened(self.captured(self.settings), ENGINE_ROUNDING)
             self.settings, self.cloned_at = settings, None
+        elif self.settings.footing is None:
+            self.settings = self.footed(self.settings)
 
     def start_over(self) -> None:
         self.hold_drives({})
@@ -482,8 +515,8 @@ class JointMember(Member):
     def portrait(self) -> Portrait:
         portrait = super().portrait()
         if self.prepared:
-            angle = self.engine.joint_state(self.id)[0][3] if self.COUNTS_TURNS else 0
-            portrait["start_angle"] = _if_wound(angle)
+            angle = self.engine.joint_state(self.id)[0][3] if self.COUNTS_TURNS else None
+            portrait["start_angle"] = self.if_unclear(angle)
             portrait["starts_broken"] = self.is_broken()
         return portrait
 
@@ -528,6 +561,8 @@ class JointMember(Member):
     def record(self, state: Record) -> Record:
         drives = [(axes, serial, given(settings)) for axes, serial, settings in state["drives"]]
         record = {"settings": state["settings"], "joins": self.joins(), "drives": drives}
+        if state["start_angle"] is not None:
+            record["start_angle"] = state["start_angle"]
         return record | {key: value for key, value in state.items() if value and key not in record}
 
     def joins(self) -> tuple[Any, ...]:
@@ -560,14 +595,11 @@ class JointMember(Member):
         super().release()
 
 
-_ENGINE_ROUNDING = 2e-5  # m or rad; frames are captured from poses that the engine has rounded
+ENGINE_ROUNDING = 2e-5  # m or rad; frames are captured from poses that the engine has rounded
+_OVERSHOOT = 0.1  # rad that a hinge may be pressed past a limit
 _DRIVES_REMEMBERED = 16
 _NO_DRIVES: Mapping[int, JointDrive] = {}
 _SETTINGS = "enabled", "collide_connected", "break_force", "break_torque", "measure"
-
-
-def _if_wound(angle: float) -> float | None:
-    return angle if abs(angle) > 3 else None  # near π, rounding could change the sign
 
 
 def _side(body: BodyMember | None) -> SideRecord:

@@ -11,6 +11,7 @@ from drawcall_physics.bodies.settings import SOLVER_LED
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.joints.freedoms import TURN, OneCoordinateMember
+from drawcall_physics.joints.limits import ends
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.math import checks, turns
 from drawcall_physics.math import transform as tf
@@ -64,8 +65,7 @@ def _checked(joint: JointMember, goal: _Goal) -> list[BodyMember]:
     """The bodies that move, if the joint can take this state."""
     if goal.position is not None:
         checks.number(goal.position, "position", joint.node, -MAX_COORDINATE, MAX_COORDINATE)
-        limits = joint.settings.limits or (-math.inf, math.inf)
-        lower, upper = limits if isinstance(limits, tuple) else (limits.lower, limits.upper)
+        lower, upper = ends(joint.settings.limits)
         if not lower - _PAST_LIMIT <= goal.position <= upper + _PAST_LIMIT:
             raise ValidationError(
                 f"the position {goal.position:g} is outside its limits, ({lower:g}, {upper:g}). "
@@ -170,6 +170,9 @@ def _move(joint: JointMember, goal: _Goal, bodies: list[BodyMember]) -> None:
         body.commands.set_velocity(body.id, *twist, True)
     for one, held in settings.items():
         one.reseat(held, angles.get(one))
+    if way and not is_hinge:
+        joint.settings = joint.settings._replace(posed=True)
+        joint.body1.watch()
 
 
 def _turned(turn: Quat, vector: Doubles) -> Doubles:

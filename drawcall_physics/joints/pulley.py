@@ -1,7 +1,7 @@
 """A rope over two pulleys."""
 
 import math
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from drawcall_physics.attributes import KEEP, Keep
@@ -10,11 +10,12 @@ from drawcall_physics.joints.backend import LimitRecord, PulleyRecord
 from drawcall_physics.joints.frames import placing
 from drawcall_physics.joints.freedoms import OriginAnchoredMember
 from drawcall_physics.joints.joint import Joint, JointOptions
+from drawcall_physics.joints.member import ENGINE_ROUNDING
 from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_COEFFICIENT
-from drawcall_physics.math.transform import UNTURNED, Rigid, Vec, relative
+from drawcall_physics.math.transform import IDENTITY, Transform, Vec, apply, unapply
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.scene.place import Place, Portrait
 
@@ -45,22 +46,56 @@ class PulleyMember(OriginAnchoredMember):
         first, second, ratio = settings.limits
         return math.dist(anchors[0], first) + float(ratio) * math.dist(anchors[1], second)
 
-    def carried(self, settings: JointSettings, move: Callable[[Rigid], Rigid]) -> JointSettings:
+    def assembly(self) -> Transform:
+        """That of the nearest node with both ends in it. Unprepared pulleys follow this."""
+        first = self.body0 or self
+        above = set(first.lineage())
+        shared = next((place for place in self.body1.lineage() if place in above), None)
+        if shared is self.body1 and first is self:  # a weight does not carry what it hangs from
+            shared = self.body1.parent
+        return IDENTITY if shared is None else placing(shared)
+
+    def footed(self, settings: JointSettings) -> JointSettings:
+        # A weight that the solver leads stays behind when its assembly moves.
+        is_held = self.prepared or any(body.solver_led for body in self.bodies())
+        return settings._replace(footing=None if is_held else self.assembly())
+
+    def placed(self, settings: JointSettings) -> JointSettings:
+        """With its pulleys where they are now."""
+        if (old := settings.footing) is None:
+            return settings
         *points, ratio = settings.limits
-        limits = (*(move((point, UNTURNED))[0] for point in points), ratio)
-        return super().carried(settings, move)._replace(limits=limits)
+        if (new := self.assembly()) != old:
+            points = [apply(new, unapply(old, point)) for point in points]
+        return settings._replace(limits=(*points, ratio), footing=None)
+
+    def placed_settings(self) -> JointSettings:
+        return self.placed(self.settings)
+
+    def captured(self, settings: JointSettings) -> JointSettings:
+        return super().captured(self.placed(settings))
+
+    def dependents(self) -> Iterable[Any]:
+        return (self,)
+
+    def before_attach(self) -> None:
+        self.settings = self.placed_settings()
+
+    def after_attach(self) -> None:
+        self.settings = self.footed(self.settings)
 
     def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
-        portrait = super().portrait_for_copy(copied, world)
-        return portrait | {"settings": self.captured(self.settings), "cloned_at": placing(self)}
+        portrait, settings = super().portrait_for_copy(copied, world), self.placed_settings()
+        if settings.start_distance is not None:
+            settings = self.loosened(self.captured(settings), ENGINE_ROUNDING)
+        return portrait | {"settings": settings, "cloned_at": None}
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
-        root = next(iter(twins.values()))
-        if self.parent is None and self is not root:  # so that its pulleys move with the copy
-            self.local = relative(next(iter(twins)).invertible_world(), original.world_transform())
-            self.relink(root)
-            self.forget_world()
         super().finish_clone(original, twins)
+        if all(body in twins for body in original.bodies()):
+            self.settings = self.settings._replace(footing=original.assembly())
+        else:
+            self.settings = self.footed(self.settings)
 
     def checked(self, pulley0: Any, pulley1: Any, ratio: Any) -> tuple[Vec, Vec, float]:
         return (
@@ -77,7 +112,8 @@ class PulleyJoint(Joint, inner=PulleyMember):
     frames, the anchors are the bodies' origins. Its bodies collide, unless `collide_connected` is
     False.
 
-    pulley0, pulley1: fixed points in world space (m).
+    pulley0, pulley1: fixed points in world space (m). Until it is prepared, they move along with
+        a node that holds both bodies.
     ratio: how many strands hold body1, as in a block and tackle.
     Joint explains the other arguments.
     """
@@ -99,8 +135,10 @@ class PulleyJoint(Joint, inner=PulleyMember):
         **options: Unpack[JointOptions],
     ) -> None:
         self._drawcall.configure_new(body0, body1, {"collide_connected": True, **options})
-        self._drawcall.set_limits(self._drawcall.checked(pulley0, pulley1, ratio))
-        self._drawcall.enter()
+        member = self._drawcall
+        member.set_limits(member.checked(pulley0, pulley1, ratio))
+        member.settings = member.footed(member.settings)
+        member.enter()
 
     @property
     def pulley0(self) -> Vector3:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, NamedTuple
 
-from drawcall_physics.math.transform import ONE, Rigid, Vec
+from drawcall_physics.math.transform import ONE, Rigid, Transform, Vec
 from drawcall_physics.runtime.settings import Flag, number
 from drawcall_physics.state.codec import stored_as
 
@@ -26,6 +26,9 @@ class JointSettings(NamedTuple):
     signs: tuple[Vec, Vec] = UNMIRRORED  # of the bodies' scales, as the frames' turns allow for
     mirrored: bool = False  # whether the frames stand for left-handed ones
     offsets: tuple[Rigid, Rigid] | None = None  # from the node, of frames that come from it
+    posed: bool = False  # whether set_state() has put a slider where it is
+    slack: float = 0.0  # what `start_distance` will have beyond the span, once that is measured
+    footing: Transform | None = None  # where its assembly was, if its pulleys still follow that
 
 
 DEFAULTS = JointSettings((None, None), True, False, None, None, False)

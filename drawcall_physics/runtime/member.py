@@ -27,7 +27,7 @@ class Member(Place):
     kind: ClassVar[str]  # its name in snapshots
     ENDS_WITH_OWNER: ClassVar[bool] = False
     UNPICKLED: ClassVar[tuple[str, ...]] = (*Place.UNPICKLED, "audience", "saved")
-    PROGRESS: ClassVar[tuple[str, ...]] = "id", "first_name"
+    PROGRESS: ClassVar[tuple[str, ...]] = *Place.PROGRESS, "id", "first_name"
     LASTING: ClassVar[tuple[str, ...]] = *Place.LASTING, "id", "registry", "audience"
 
     registry: Registry
@@ -70,6 +70,13 @@ class Member(Place):
         """It has been loaded, with all other nodes. Be prepared, as the saved engine has it."""
         self.prepared = True
 
+    def arrive(self) -> None:
+        """It is about to be prepared for the first time."""
+        if self.suspended or self.removal:
+            *_, root = self.lineage()
+            root.bake_removal()
+        self.settle()
+
     def prepare(self) -> None:
         """Bring the engine up to date with this member, or raise and change nothing."""
         raise NotImplementedError
@@ -98,7 +105,7 @@ class Member(Place):
     def release(self) -> None:
         """Leave the world for good."""
         super().release()
-        self.saved = self.registry.meshes = None
+        self.saved = self.registry.meshes = self.registry.root_names = None
         self.registry.disposed_names.append((self.id, label(self)))
         del self.registry.members[self.id]
         self.registry.dequeue(self)

@@ -90,6 +90,7 @@ class Registry:
         self.events = Dispatcher(self)
         self.drawn: Any = None  # what render_matrices has found out
         self.meshes: Any = None  # what rays against meshes have
+        self.root_names: Any = None  # what paths have
         self.postponed: deque[Callable[[], None]] = deque()  # disposals that came in mid-call
         self.has_new_joints = True  # since the tethered were last checked
         self.rewinds = 0  # how often the ids have been turned back
@@ -220,10 +221,13 @@ class Registry:
                 place = place.parent
         return cast("list[Place]", roots)
 
-    def check_own(self, places: Iterable[Any], call: str) -> None:
-        """Raise if one of these is a live member of another world."""
+    def is_foreign(self, place: Any) -> bool:
+        """Whether it is a live member of another world."""
+        return bool(place.creation_order()) and place.registry is not self and not place.disposed
+
+    def check_own(self, places: Iterable[Place], call: str) -> None:
         for place in places:
-            if place.creation_order() and place.registry is not self and not place.disposed:
+            if self.is_foreign(place):
                 raise StateError(
                     f"it belongs to another world, so {call}() cannot record the tree that it is "
                     "in. Give each world trees of its own.",
@@ -256,6 +260,7 @@ class Registry:
                         member = stale[id]
                         if not member.prepared:
                             member.first_name = member.name
+                            member.arrive()
                         member.prepare()
                         del stale[id]
                         self.unqueried.pop(id, None)

@@ -14,6 +14,7 @@ from drawcall_physics.saves.classes import Classes, library_class, subclass_entr
 from drawcall_physics.saves.values import Reader, Writer
 from drawcall_physics.scene.copying import blank, give_attributes
 from drawcall_physics.scene.node import Node
+from drawcall_physics.scene.parentage import Removal
 from drawcall_physics.scene.place import Place
 
 _TRANSFORMS = "local", "reset_pose"  # the traits that differ for most nodes
@@ -24,7 +25,7 @@ class NodeWriter:
     """Writes the trees of a world, and then those that they refer to."""
 
     def __init__(self, registry: Registry, skip: frozenset[str]) -> None:
-        self.values = Writer(registry.world, self._index, skip)
+        self.values = Writer(registry.world, self._index, self._stranger, skip)
         self._registry = registry
         self._indices: dict[Place | None, int] = {None: -1}
         self._unwritten: list[Place] = []
@@ -49,8 +50,31 @@ class NodeWriter:
             (*p, *q, *s, *(shear or _NO_SHEAR)) for p, q, s, shear in self._transforms.values()
         )
         transforms = np.fromiter(chain.from_iterable(numbers), "<f8").reshape(-1, 13)
-        arrays = {"parents": self._numbers(parents), "transforms": values.array(transforms)}
+        arrays: dict[str, Any] = {
+            "parents": self._numbers(parents),
+            "transforms": values.array(transforms),
+        }
+        if removals := self._removals():
+            arrays["removals"] = removals
         return arrays | {"nodes": tables, "values": values.table, "attributes": values.attributes}
+
+    def _removals(self) -> list[Any]:
+        """Those that can be undone in the loaded world, which has the parent too."""
+        rows = self._indices
+        removed = ((row, place.removal) for place, row in rows.items() if place and place.removal)
+        return [
+            (row, rows[parent], removal.above, removal.local, removal.is_baked)
+            for row, removal in removed
+            if (parent := removal.parent()) is not None and parent in rows
+        ]
+
+    def _stranger(self, place: Place) -> Place | None:
+        if self._registry.is_foreign(place):
+            return place
+        if place in self._indices:
+            return None
+        *_, root = place.lineage()
+        return next(filter(self._registry.is_foreign, root.traverse()), None)
 
     def _index(self, place: Place) -> int:
         indices = self._indices
@@ -111,7 +135,7 @@ def read_nodes(
     for table, rows in tables:
         if not issubclass(base := classes.library(table["class"]), Node):
             raise KeyError(table["class"])
-        kind = classes.chosen(base, table.get("subclass"))
+        kind = classes.chosen(base, table)
         for row in rows:
             places[row] = blank(kind)
     values.read_table(stored["values"])
@@ -126,6 +150,8 @@ def read_nodes(
     for place, parent in zip(places, parents.tolist(), strict=True):
         if parent >= 0:
             place.hang(places[parent])
+    for row, parent, *details in stored.get("removals", ()):
+        places[row].removal = Removal(places[parent], *map(values.value, details))
     for holder, attributes in stored["attributes"]:
         give_attributes(values.value(holder), {k: values.value(x) for k, x in attributes.items()})
     return places

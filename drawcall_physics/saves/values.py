@@ -27,17 +27,27 @@ from drawcall_physics.state.codec import CLASSES, NAMES, given
 
 MAX_NESTING = 200  # tuples within tuples
 _PLAIN = frozenset((type(None), bool, float, str))
+_STORABLE = "Store it as numbers, texts, lists, dicts, arrays or nodes"
 _NUMERIC = "biufc"
 _MATH: dict[str, Any] = {"Vector3": Vector3, "Quaternion": Quaternion, "Matrix44": Matrix44}
 _EXACT: dict[str, Any] = {"Decimal": Decimal, "Fraction": Fraction, "complex": complex}
 
 
 class Writer:
-    """`place_index` gives the number of a place in the file. Call `finish` at the end."""
+    """Call `finish` at the end.
+
+    place_index: gives the number of a place in the file.
+    stranger: gives an object of another world that a place would bring along, if there is one.
+    """
 
     def __init__(
-        self, world: object, place_index: Callable[[Place], int], skip: Collection[str]
+        self,
+        world: object,
+        place_index: Callable[[Place], int],
+        stranger: Callable[[Place], Place | None],
+        skip: Collection[str],
     ) -> None:
+        self._stranger = stranger
         self.table: list[dict[str, Any]] = []
         self.attributes: list[tuple[Any, dict[str, Any]]] = []
         self.blocks: list[bytes | memoryview] = []
@@ -120,9 +130,7 @@ class Writer:
         if kind in _PLAIN or (kind is int and value.bit_length() < 64):
             return value
         if isinstance(value, Node):
-            return (
-                None if value._drawcall.disposed else {"node": self._place_index(value._drawcall)}
-            )
+            return None if value._drawcall.disposed else self._node(value._drawcall)
         if value is self._world:
             return {"world": True}
         if kind in (list, dict, tuple, np.ndarray) and id(value) in self._known:
@@ -132,6 +140,12 @@ class Writer:
             self._unfilled.append((entry, value, self._blamed))
             return self._enter(value, entry)
         return self._enter(value, self._attribute_entry(value, depth))
+
+    def _node(self, place: Place) -> dict[str, int]:
+        if (stranger := self._stranger(place)) is not None:
+            what = "an object" if stranger is place else f"in a tree with {stranger.node.path}"
+            self._refuse(f"{place.node.path}, {what} of another world", "Store its name instead")
+        return {"node": self._place_index(place)}
 
     def _attribute_entry(self, value: Any, depth: int) -> dict[str, Any]:
         kind, name = type(value), type(value).__name__
@@ -157,7 +171,7 @@ class Writer:
             f"an array of {value.dtype}" if kind is np.ndarray else f"a value of type {name}"
         )
 
-    def _refuse(self, what: str) -> NoReturn:
+    def _refuse(self, what: str, advice: str = _STORABLE) -> NoReturn:
         holder, name = self._blamed
         node = holder if isinstance(holder, Node) else None
         whose = (
@@ -168,8 +182,8 @@ class Writer:
             else f"a {type(holder).__name__}'s"
         )
         raise ValidationError(
-            f"{whose} attribute {name!r} holds {what}, which cannot be saved. Store it as numbers, "
-            f"texts, lists, dicts, arrays or nodes, or leave it out with skip=[{name!r}].",
+            f"{whose} attribute {name!r} holds {what}, which cannot be saved. {advice}, "
+            f"or leave it out with skip=[{name!r}].",
             node,
         )
 
@@ -268,7 +282,7 @@ class Reader:
         value = base(**fields)
         if fields.get("normals") is not None:  # the constructor has rounded them anew
             vars(value)["_normals"] = fields["normals"]
-        if (kind := self._classes.chosen(base, entry.get("subclass"))) is base:
+        if (kind := self._classes.chosen(base, entry)) is base:
             return value
         other = object.__new__(kind)
         vars(other).update(vars(value))

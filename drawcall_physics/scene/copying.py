@@ -1,11 +1,11 @@
 """Clones, and users' own attributes."""
 
-import copy
 from collections.abc import Mapping
 from types import MemberDescriptorType
 from typing import Any
 
 from drawcall_physics.interruptions import uninterrupted
+from drawcall_physics.scene.belongings import Copier
 from drawcall_physics.scene.place import Place, Portrait
 
 
@@ -16,12 +16,9 @@ def clone(top: Place, world: Any, enabled: bool | None) -> Any:
     for companion in [other for place in twins for other in place.companions(twins)]:
         twins[companion] = twins.get(companion) or blank(type(companion.node))
     portraits = [place.portrait_for_copy(twins, world) for place in twins]
-    nodes = {id(place.node): twin.node for place, twin in twins.items()}
     for (place, twin), portrait in zip(twins.items(), portraits, strict=True):
         assume(twin, portrait | {name: _twin_of(portrait[name], twins) for name in place.LINKS})
-        if len(attributes := attributes_of(place.node)) > 1:
-            del attributes["_drawcall"]
-            give_attributes(twin.node, {k: _copied(x, nodes) for k, x in attributes.items()})
+    _copy_attributes(twins)
     for place, twin in twins.items():
         if place is not top and place.parent in twins:
             twin.relink(twins[place.parent])
@@ -64,5 +61,13 @@ def _twin_of(link: Any, twins: Mapping[Place, Place]) -> Any:
     return tuple(map(twins.get, link, link)) if isinstance(link, tuple) else twins.get(link, link)
 
 
-def _copied(value: Any, nodes: Mapping[int, Any]) -> Any:
-    return copy.copy(value) if type(value) in (dict, list, set) else nodes.get(id(value), value)
+def _copy_attributes(twins: Mapping[Place, Place]) -> None:
+    held = [(twin, attributes_of(place.node)) for place, twin in twins.items()]
+    if not (held := [(twin, attributes) for twin, attributes in held if len(attributes) > 1]):
+        return
+    pairs = (zip(place.handles(), twin.handles(), strict=True) for place, twin in twins.items())
+    copier = Copier({id(old): new for handles in pairs for old, new in handles})
+    for twin, attributes in held:
+        del attributes["_drawcall"]
+        give_attributes(twin.node, {name: copier.copied(x) for name, x in attributes.items()})
+    copier.finish()

@@ -21,7 +21,7 @@ from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3
 from drawcall_physics.scene import copying, disposal, paths
 from drawcall_physics.scene.bounds import Bounds, bounds_below
 from drawcall_physics.scene.place import Facts, Place
-from drawcall_physics.scene.rescaling import rescale
+from drawcall_physics.scene.rescaling import held_travels, is_rescaled, rescale, restore_travels
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -125,6 +125,7 @@ class Node(Guarded):
     def name(self, value: str) -> None:
         if self._drawcall.parent is None and type(value) is str:
             self._drawcall.name = value
+            paths.EDITS[0] += 1
         else:
             paths.rename(self._drawcall, str(checks.instance(value, "name", str)))
 
@@ -182,13 +183,15 @@ class Node(Guarded):
         """The names from the root down, joined by "/". An unnamed node shows its class.
 
         After a sibling of the same name it adds its id, as in "crate#7", or else a count, "leg[1]".
+        So does a root after another of its world. A backslash marks such signs within a name.
         """
         return paths.path_of(self._drawcall)
 
     def add(self, *children: Node, index: int | None = None) -> Self:
         """Make these nodes children of this one, keeping their local transforms. Returns self.
 
-        They go last, or else at `index` among the other children, as in `list.insert`.
+        They go last, or else at `index` among the other children, as in `list.insert`. A node
+        that comes back from remove() gets the local transform that it had here.
         """
         own = self._drawcall
         own.check_usable()
@@ -196,28 +199,31 @@ class Node(Guarded):
             place = child._drawcall if isinstance(child, Node) else _place_of_child(child, self)
             own.check_adoptable(place)
             if place.watched:
-                place.validate(own, place.local)
+                place.validate(own, place.local_for(own) if place.removal else place.local)
         if index is not None:
-            moved = {child._drawcall for child in children}
-            others = len(own.children) - sum(place.parent is own for place in moved)
-            index = checks.integer(index, "index", self, -others, others)
+            index = _checked_index(index, self, children)
         elif len(children) == 1 and place.is_loose():
             place.relink(own)
             return self
         with HeldSignals():
+            travels = held_travels(x._drawcall for x in children if is_rescaled(x._drawcall, own))
             for child in children:
                 place = child._drawcall
                 if place.is_loose():
                     place.relink(own)
                 else:
-                    place.commit(own, place.local_transform())
+                    place.commit(own, place.local_for(own))
+            restore_travels(travels)
             if index is not None:
                 own.reorder([child._drawcall for child in children], index)
         return self
 
     @uninterrupted
-    def attach(self, child: Node) -> Self:
-        """Make the node a child of this one, keeping its world transform. Returns self."""
+    def attach(self, child: Node, *, index: int | None = None) -> Self:
+        """Make the node a child of this one, keeping its world transform. Returns self.
+
+        It goes last, or else at `index`, as for add().
+        """
         own = self._drawcall
         own.check_usable()
         place = _place_of_child(child, self)
@@ -225,7 +231,15 @@ class Node(Guarded):
         local = place.local_under(own.invertible_world(), place.world_transform())
         if place.watched:
             place.validate(own, local)
+        index = None if index is None else _checked_index(index, self, (child,))
+        dependents = place.dependents_below()
+        for other in dependents:
+            other.before_attach()
         place.commit(own, local)
+        for other in dependents:
+            other.after_attach()
+        if index is not None:
+            own.reorder([place], index)
         return self
 
     @uninterrupted
@@ -240,8 +254,8 @@ class Node(Guarded):
                     f"it is not a child of {self.path}. Remove it from its own parent.", child
                 )
             child._drawcall.check_detachable()
-        for child in children:
-            child._drawcall.detach()
+        for place in dict.fromkeys(child._drawcall for child in children):
+            place.remove()
         return self
 
     def traverse(self) -> Iterator[Node]:
@@ -249,19 +263,19 @@ class Node(Guarded):
         return (place.node for place in self._drawcall.traverse())
 
     def find(self, name: str) -> Node | None:
-        """The first node of that name, here or below; else the one with that path; else None.
+        """The node with that path, here or below; else the first of that name; else None.
 
         A path is a node's `path`, or the part of it below this node.
         """
-        place = paths.find(self._drawcall, checks.instance(name, "name", str, self))
+        place = paths.find([self._drawcall], checks.instance(name, "name", str, self))
         return None if place is None else place.node
 
     def clone(self, *, world: PhysicsWorld | None = None, enabled: bool | None = None) -> Self:
         """A parentless copy of this node and all below it.
 
         Settings and current velocities are copied, listeners are not. A joint between two of its
-        bodies is copied wherever it hangs. Your own attributes are copied one level deep, and
-        those that hold a node of the subtree get its copy.
+        bodies is copied wherever it hangs. In your own attributes, containers, vectors and
+        arrays are copied, nodes of the subtree become their copies, and other objects are shared.
 
         world: where the copy's physics goes, if not into the same world.
         enabled: the copy's own switch. One that is off, as on a clipboard, disturbs nothing.
@@ -284,6 +298,7 @@ class Node(Guarded):
         self._drawcall.check_movable()
         _, quaternion, scale, shear = self._drawcall.local_transform()
         self._drawcall.move((checks.vector(value, "position", self), quaternion, scale, shear))
+        self._drawcall.removal = None
         self._drawcall.position_assigned()
 
     @property
@@ -296,6 +311,7 @@ class Node(Guarded):
         self._drawcall.check_movable()
         position, _, scale, shear = self._drawcall.local_transform()
         self._drawcall.move((position, checks.rotation(value, "quaternion", self), scale, shear))
+        self._drawcall.removal = None
 
     @property
     def scale(self) -> Vector3:
@@ -312,6 +328,7 @@ class Node(Guarded):
             rescale(place, local)
         else:
             place.move(local)
+        place.removal = None
 
     @property
     def matrix(self) -> Matrix44:
@@ -394,6 +411,12 @@ def _checked_scale(value: float | VectorLike, node: Node) -> Vec:
         return checks.vector(value, "scale", node, MAX_SCALE)
     factor = checks.number(value, "scale", node, -MAX_SCALE, MAX_SCALE)
     return factor, factor, factor
+
+
+def _checked_index(index: int, parent: Node, children: tuple[Node, ...]) -> int:
+    own, moved = parent._drawcall, {child._drawcall for child in children}
+    others = len(own.children) - sum(place.parent is own for place in moved)
+    return checks.integer(index, "index", parent, -others, others)
 
 
 def _place_of_child(child: Node, parent: Node) -> Place:

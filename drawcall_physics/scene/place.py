@@ -8,6 +8,7 @@ Physics plugs in through a few attributes and hooks:
 - A *driven* node has its pose held by someone else, who is asked on every read.
 - An *anchor* is drawn between its last two poses, and takes the nodes below it along.
 - A *suspended* node is below one that is switched off.
+- A *settled* node has been at or above a prepared object, and numbers its parents from then on.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from __future__ import annotations
 import itertools
 import weakref
 from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from types import MappingProxyType
@@ -34,7 +36,8 @@ from drawcall_physics.math.transform import (
     same_scale,
 )
 from drawcall_physics.math.turns import Y, Z
-from drawcall_physics.scene.paths import Namesakes
+from drawcall_physics.scene.parentage import FormerParents, Removal
+from drawcall_physics.scene.paths import EDITS, Namesakes
 
 _NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
 _Place = TypeVar("_Place", bound="Place")
@@ -86,22 +89,25 @@ class Place:
     """A node's place in the hierarchy, and all else that the library keeps of it."""
 
     __slots__ = (
-        "__weakref__", "cached_world", "children", "disposed", "driven", "edit_logs", "has_nested",
-        "is_anchor", "is_on", "local", "look_logs", "name", "namesakes", "node", "owner", "parent",
-        "pinned", "solver_led", "suspended", "visible", "watched",
+        "__weakref__", "cached_world", "children", "disposed", "driven", "edit_logs",
+        "former_parents", "has_nested", "is_anchor", "is_on", "local", "look_logs", "name",
+        "namesakes", "node", "owner", "parent", "parent_number", "pinned", "removal", "settled",
+        "solver_led", "suspended", "visible", "watched",
     )  # fmt: skip
 
     IS_OWNER: ClassVar[bool] = False
     UNPICKLED: ClassVar[tuple[str, ...]] = (
         *("__weakref__", "parent", "children", "owner", "cached_world", "edit_logs", "look_logs"),
-        "namesakes",
+        *("namesakes", "former_parents"),
     )
     # What a node is: all that clones, plays and saved worlds carry. The values are immutable, and
     # the names are part of the format of saved worlds.
     TRAITS: ClassVar[tuple[str, ...]] = "name", "local", "visible", "is_on", "disposed"
     LINKS: ClassVar[tuple[str, ...]] = ()  # the traits that hold a place, or a tuple of them
-    PROGRESS: ClassVar[tuple[str, ...]] = ()  # what a saved world needs besides, to go on exactly
-    LASTING: ClassVar[tuple[str, ...]] = "edit_logs", "look_logs"  # what the end of a play leaves
+    # What a saved world needs besides, to go on exactly.
+    PROGRESS: ClassVar[tuple[str, ...]] = ("parent_number",)
+    # What the end of a play leaves.
+    LASTING: ClassVar[tuple[str, ...]] = "edit_logs", "look_logs", "settled", "former_parents"
 
     def __init__(self, node: Any) -> None:
         self.node = node
@@ -118,6 +124,10 @@ class Place:
         self.disposed = self.watched = self.driven = self.is_anchor = self.suspended = False
         self.has_nested = False  # whether this owner has ever had another below it
         self.solver_led = False  # whether it stays put when what lies above it moves
+        self.settled = False
+        self.parent_number = 0  # by which a snapshot knows that it hangs where it did
+        self.former_parents: FormerParents | None = None
+        self.removal: Removal | None = None  # from remove(), until it is adopted or placed anew
         self.edit_logs: tuple[weakref.ref[EditLog], ...] = ()
         self.look_logs: tuple[weakref.ref[LookLog], ...] = ()
 
@@ -171,6 +181,13 @@ class Place:
         """Raise if the node's position and rotation cannot be assigned."""
         self.check_usable()
 
+    def home(self) -> Transform | None:
+        """The world transform that reset() gives it, unless it just follows its parent."""
+
+    def dependents(self) -> Iterable[Any]:
+        """The joints that must hear when attach() takes it along, or its world scale changes."""
+        return ()
+
     def position_assigned(self) -> None:
         pass
 
@@ -216,6 +233,7 @@ class Place:
 
     def start_over(self) -> None:
         """Become blank."""
+        EDITS[0] += 1
         kept = [getattr(self, name) for name in self.LASTING]
         type(self).__init__(self, self.node)
         for name, value in zip(self.LASTING, kept, strict=True):
@@ -233,6 +251,10 @@ class Place:
     def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
         """The nodes, anywhere, that must be copied too when it is among these."""
         return ()
+
+    def handles(self) -> tuple[object, ...]:
+        """The objects by which a user holds it. A clone has its own of each."""
+        return (self.node,)
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         """Called on each twin once all are connected, in the originals' creation order."""
@@ -382,11 +404,14 @@ class Place:
                 new.part_changed(self, False)
         elif new is not None:
             new.has_nested = True
+        if self.settled:
+            self.number_parent(parent)
+        EDITS[0] += 1
         if self.parent is not None:
             if self.parent.namesakes is not None:
                 self.parent.namesakes.strike(self)
             del self.parent.children[self]
-        self.parent, self.owner = parent, new
+        self.parent, self.owner, self.removal = parent, new, None
         if parent is not None:
             if parent.children is _NO_CHILDREN:
                 parent.children = {}
@@ -404,6 +429,18 @@ class Place:
             elif new is not None:
                 new.has_nested = True
         return None
+
+    def settle(self) -> None:
+        place: Place | None = self
+        while place is not None and not place.settled:
+            place.settled, place = True, place.parent
+
+    def number_parent(self, parent: Place | None) -> None:
+        """It is about to get this one."""
+        known = self.former_parents = self.former_parents or FormerParents()
+        self.parent_number = known.number(parent, self.parent, self.parent_number)
+        if parent is not None:
+            parent.settle()
 
     def hang(self, parent: Place) -> None:
         """Put a blank place below one that hangs already."""
@@ -503,10 +540,13 @@ class Place:
             yield node
             node = node.parent
 
+    def dependents_below(self) -> dict[Any, None]:
+        return {other: None for place in self.traverse() for other in place.dependents()}
+
     def is_loose(self) -> bool:
         """Whether nothing has taken note of where it is, and it brings no parts but itself."""
         is_noted = self.parent is not None or self.watched or self.cached_world or self.edit_logs
-        return not is_noted and (self.IS_OWNER or not self.children)
+        return not (is_noted or self.removal) and (self.IS_OWNER or not self.children)
 
     def check_adoptable(self, child: Place) -> None:
         child.check_detachable()
@@ -523,8 +563,37 @@ class Place:
 
     def detach(self) -> None:
         if self.parent is not None:
-            stays = self.watched and any(node.is_anchor for node in self.traverse())
-            self.commit(None, self.world_transform() if stays else self.local)
+            self.commit(None, self.world_transform() if self.holds_anchor() else self.local)
+
+    def remove(self) -> None:
+        """Detach it, so that adding it to the same parent again undoes that."""
+        parent, above, local = self.parent, self.above(), self.local_transform()
+        self.detach()
+        if above != IDENTITY and (self.children or self.creation_order()):
+            self.removal = Removal(parent, above, local, self.holds_anchor())
+
+    def holds_anchor(self) -> bool:
+        return self.watched and any(node.is_anchor for node in self.traverse())
+
+    def local_for(self, parent: Place) -> Transform:
+        """The local transform that add() gives it."""
+        local, removal = self.local_transform(), self.removal
+        if removal is None or not removal.is_baked or removal.parent() is not parent:
+            return local
+        is_unmoved = local == compose(removal.above, removal.local)
+        return removal.local if is_unmoved else relative(removal.above, local)
+
+    def bake_removal(self) -> None:
+        """Something in it is about to be prepared. If it was deleted, that happens where it was.
+
+        Or else its poses, scales and joints would be fixed without its parent's transform.
+        """
+        removal = self.removal
+        if removal is None or removal.is_baked or self.is_enabled() or self.holds_anchor():
+            return
+        with suppress(StateError, ValidationError):  # a trigger in it was prepared elsewhere
+            self.move(compose(removal.above, self.local))
+            self.removal = Removal(removal.parent(), removal.above, removal.local, True)
 
     def local_under(self, above: Transform, world: Transform) -> Transform:
         """The local transform that puts this node at `world` below `above`."""

@@ -253,7 +253,8 @@ class ColliderOwner(Member):
             top.local = old
         return scale
 
-    def take_scale(self, scale: Transform) -> None:
+    def take_scale(self, scale: Transform, home: Transform | None) -> None:
+        """`home` is given if the scale moves the place that reset() returns it to."""
         self.outdate()
         self.pinned = scale
         self.forget_world()

@@ -17,9 +17,13 @@ class Play(dict[Any, tuple[Place | None, Portrait]]):
 def record(registry: Registry, settings: dict[str, Any]) -> Play:
     places = [place for root in registry.roots() for place in root.traverse()]
     registry.check_own(places, "begin_play")
-    play = Play((place, (place.parent, place.portrait())) for place in places)
+    play = Play((place, (place.parent, place.portrait() | _parentage(place))) for place in places)
     play.last_id, play.settings = registry.last_id, settings
     return play
+
+
+def _parentage(place: Place) -> Portrait:
+    return {"parent_number": place.parent_number, "removal": place.removal}
 
 
 def put_back(registry: Registry, play: Play) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 from drawcall_physics.errors import SnapshotError
@@ -12,7 +13,7 @@ from drawcall_physics.scene.place import top_down
 from drawcall_physics.state.codec import given
 from drawcall_physics.state.envelope import SNAPSHOT
 from drawcall_physics.state.lines import decode, encode
-from drawcall_physics.state.switches import restore_switches, switched_off
+from drawcall_physics.state.switches import Moves, restore_switches, switched_off
 
 
 def take(registry: Registry, world: Record) -> bytes:
@@ -20,16 +21,19 @@ def take(registry: Registry, world: Record) -> bytes:
     engine = registry.engine_as(SnapshotBackend)
     world = world | {"build": registry.build, "last_id": registry.last_id}
     head = encode(world | {"owed": registry.events.owed()} if registry.events.queue else world)
-    return SNAPSHOT.seal(engine, head, b"\n".join(map(_line_of, registry.members.values())))
+    lines = map(_line_of, registry.members.values(), repeat(Moves()))
+    return SNAPSHOT.seal(engine, head, b"\n".join(lines))
 
 
-def _line_of(member: Member) -> bytes:
+def _line_of(member: Member, moves: Moves) -> bytes:
     """The record of a prepared member. It is encoded anew only when its state has changed."""
     state, saved = member.state(), member.saved
     if member.first_name:
         state["name"] = member.first_name
     if member.suspended:
         state["off"] = switched_off(member)
+    if member.parent_number or moves[member.parent]:
+        state["moves"] = moves.of(member)
     listens = member.audience.kinds() if member.audience else 0
     if saved is None or saved[0] != state or saved[1] != listens:
         record = {"id": member.id, "kind": member.kind}
@@ -83,7 +87,7 @@ class Restoration:
         )
         if stale:
             plain = [member for member in plain if member.id not in stale]
-        ours = list(map(_line_of, plain))
+        ours = list(map(_line_of, plain, repeat(Moves())))
         unmatched: dict[bytes, None] = {}
         differing: list[Any] = []
         if len(plain) < len(members) or b"\n".join(ours) != lines:
@@ -119,12 +123,11 @@ class Restoration:
         """What the member will be after the restore, or None if it will be gone."""
         if member.disposed or member in self._newcomers:
             return None
-        record: Record = self._records.get(member.id) or decode(_line_of(member))
+        record: Record = self._records.get(member.id) or decode(_line_of(member, Moves()))
         return record
 
-    def _stored_off(self, member: Member) -> tuple[int, ...]:
-        is_changed = member.registry is self._registry and member.id in self._records
-        return self._records[member.id].get("off", ()) if is_changed else switched_off(member)
+    def _stored(self, member: Member) -> Record | None:
+        return self._records.get(member.id) if member.registry is self._registry else None
 
     def apply(self) -> None:
         registry = self._registry
@@ -133,6 +136,9 @@ class Restoration:
         suspended = {member for member in registry.members.values() if member.suspended}
         suspended.difference_update(self._changed)
         suspended.update(one for one in self._changed if "off" in self._records[one.id])
+        for member in self._changed:
+            if not member.prepared:
+                member.arrive()
         for member in self._changed:
             member.make_way(self._records[member.id])
         for member in self._changed:
@@ -145,7 +151,7 @@ class Restoration:
         registry.events.clear()
         registry.rewinds += registry.last_id > self.world["last_id"]
         registry.last_id = self.world["last_id"]
-        restore_switches(self._changed, self._stored_off)
+        restore_switches(self._changed, self._stored)
         for member in self._changed:
             member.first_name = _first_name(member)
             member.restore(self._records[member.id])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import takewhile
 
-from drawcall_physics.runtime.member import Member
+from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.scene.place import Place
 
 
@@ -29,24 +29,48 @@ def switches(
     return found
 
 
-def restore_switches(
-    members: Iterable[Member], stored: Callable[[Member], Collection[int]]
-) -> None:
-    """Set those above the members. One stays if a change of parents makes the records disagree."""
-    doubted = {
-        above: None
+class Moves(dict[Place | None, bool]):
+    """Whether a place, or one above it, hangs elsewhere than it first did. It is for one moment."""
+
+    def __missing__(self, place: Place | None) -> bool:
+        unknown = []
+        while place is not None and place not in self:
+            unknown.append(place)
+            place = place.parent
+        has_moved = self.setdefault(place, False)
+        for below in reversed(unknown):
+            has_moved = self[below] = has_moved or below.parent_number != 0
+        return has_moved
+
+    def of(self, place: Place) -> tuple[tuple[int, int], ...]:
+        """The level of each such place from here up, and the number of its parent."""
+        way = enumerate(takewhile(self.__getitem__, place.lineage()))
+        return tuple((level, one.parent_number) for level, one in way if one.parent_number)
+
+
+def restore_switches(members: Iterable[Member], stored: Callable[[Member], Record | None]) -> None:
+    """Set those above the members. `stored` gives None for one that the restore leaves as it is."""
+    wanted = {
+        above: not above.is_on
         for member in members
-        if (off := stored(member)) or member.suspended
-        for level, above in _up(member, None)
-        if above.has_plain_switch() and above.is_on == (level in off)
+        if (record := stored(member)) and ("off" in record or member.suspended)
+        for level, above in _as_recorded(member, record)
+        if above.has_plain_switch() and above.is_on == (level in record.get("off", ()))
     }
-    for place in doubted:
-        below = [(place, 0)]
-        for one, level in below:
-            below += [(child, level + 1) for child in one.children]
-        votes = (level in stored(one) for one, level in below if isinstance(one, Member))
-        if all(is_off == place.is_on for is_off in votes):
-            place.set_enabled(not place.is_on)
+    for place, is_on in wanted.items():
+        # What has come into it since, and took part then, must go on doing so.
+        below = (one for one in place.traverse() if isinstance(one, Member))
+        if is_on or all("off" in (stored(one) or ()) for one in below):
+            place.set_enabled(is_on)
+
+
+def _as_recorded(member: Member, record: Record) -> Iterator[tuple[int, Place]]:
+    """The way up, as far as it has the nodes that it had then."""
+    numbers = dict(record.get("moves", ()))
+    for level, above in _up(member, None):
+        yield level, above
+        if above.parent_number != numbers.get(level, 0):
+            return
 
 
 def _up(place: Place, end: Place | None) -> Iterator[tuple[int, Place]]:

@@ -49,7 +49,7 @@ class DrawList:
         self._stand_ins: dict[RigidBody, list[Node]] = {}
         self._collider_states: dict[Collider, object] = {}
         self._collider_bodies: dict[Collider, RigidBody] = {}
-        self._nodes: tuple[Node, ...] = ()
+        self.nodes: tuple[Node, ...] = ()  # one for each row of the last frame
         self.selected: RigidBody | None = None
         self._frame = Frame((), np.empty(0, INSTANCE), np.empty((0, 4, 4), np.float32))
 
@@ -75,9 +75,9 @@ class DrawList:
             self._apply_edits()
             self._pack()
         if self._world is not None:
-            self._world.render_matrices(self._nodes, out=self._frame.matrices)
-        elif self._nodes:
-            self._frame.matrices[:] = [node.render_matrix for node in self._nodes]
+            self._world.render_matrices(self.nodes, out=self._frame.matrices)
+        elif self.nodes:
+            self._frame.matrices[:] = [node.render_matrix for node in self.nodes]
         return self._frame
 
     def outline(self, top: Node | None = None) -> NDArray[np.float32]:
@@ -94,7 +94,7 @@ class DrawList:
         boxes = boxes @ matrices[:, :3, :3] + matrices[:, None, 3, :3]
         if top is not None:
             below = set(top.traverse())
-            boxes = boxes[[node in below for node in self._nodes]]
+            boxes = boxes[[node in below for node in self.nodes]]
         elif not instances["ground"].all():
             boxes = boxes[instances["ground"] == 0]
         points: NDArray[np.float32] = boxes.reshape(-1, 3)
@@ -171,8 +171,8 @@ class DrawList:
             batches.append(Batch(style, slice(start, start + len(group))))
             start += len(group)
         groups = self._groups.values()
-        if (nodes := tuple(chain.from_iterable(groups))) != self._nodes:
-            self._nodes = nodes
+        if (nodes := tuple(chain.from_iterable(groups))) != self.nodes:
+            self.nodes = nodes
         packed = b"".join(chain.from_iterable(group.values() for group in groups))
         matrices = np.empty((start, 4, 4), np.float32)
         self._frame = Frame(tuple(batches), np.frombuffer(packed, INSTANCE), matrices)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from pyglet.graphics.shader import Shader
 
-from drawcall_physics.errors import UnsupportedError, warn
-from drawcall_physics.images import pixels_of
+from drawcall_physics.errors import UnsupportedError
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import TextureLike
+from drawcall_physics.viewer.textures import read_texture
 from drawcall_physics.viewer.view import SHADOW_SIZE
 
 gl: Any = pyglet.gl  # its annotations ask for ctypes values, where it takes plain numbers
@@ -115,7 +115,7 @@ class Texture:
 
     def __init__(self, source: TextureLike) -> None:
         self._source = source  # an array is known by its identity, so it must stay alive
-        image = _read(source)
+        image = read_texture(source)
         image.thumbnail((_limit(gl.GL_MAX_TEXTURE_SIZE),) * 2)
         self.name, target = create("Textures"), gl.GL_TEXTURE_2D
         gl.glBindTexture(target, self.name)
@@ -130,17 +130,6 @@ class Texture:
 
     def delete(self) -> None:
         delete("Textures", self.name)
-
-
-def _read(source: TextureLike) -> Image.Image:
-    if isinstance(source, np.ndarray):
-        return Image.fromarray(source).convert("RGBA")
-    try:
-        with Image.open(source) as image:
-            return Image.fromarray(pixels_of(image, alpha=True))
-    except Exception as error:  # Pillow's decoders raise many kinds
-        warn(f"the texture {source} cannot be read, so it is left out: {error}")
-        return Image.new("RGBA", (1, 1), "white")
 
 
 class ShadowMaps:

@@ -48,6 +48,11 @@ class View(NamedTuple):
         return float(np.linalg.norm(self.eye - self.target))
 
     @property
+    def near(self) -> float:
+        """How deep in the picture a thing must be to be drawn (m)."""
+        return self.distance / 50
+
+    @property
     def axes(self) -> Array:
         return facing(self.eye - self.target, self.up)
 
@@ -63,7 +68,7 @@ class View(NamedTuple):
     def projection(self) -> Array:
         """From world space to clip space, with no far plane."""
         lens = np.diag((1 / (LENS * self.aspect), 1 / LENS, -1, 0))
-        lens[2, 3], lens[3, 2] = -1, -2 * self.distance / 50
+        lens[2, 3], lens[3, 2] = -1, -2 * self.near
         return _into(self.axes, self.eye) @ lens
 
     def shadow_projections(self) -> list[tuple[Array, float]]:

@@ -15,7 +15,7 @@ from drawcall_physics.viewer import display
 from drawcall_physics.viewer.camera import Camera
 from drawcall_physics.viewer.draw_list import DrawList
 from drawcall_physics.viewer.keys import Binding, Keyboard, checked_key
-from drawcall_physics.viewer.looks import has_mesh
+from drawcall_physics.viewer.picking import pick
 from drawcall_physics.viewer.staging import stage
 from drawcall_physics.viewer.texts import Texts, about
 from drawcall_physics.world.hits import Hit
@@ -131,16 +131,8 @@ class Viewer(Guarded):
         width, height = self._size if self._window is None else self._window.size
         x, y = checks.number(x, "x", None, 0, width), checks.number(y, "y", None, 0, height)
         view = self._camera._view()
-        ray = view.eye, view.ray(2 * (x + 0.5) / width - 1, 1 - 2 * (y + 0.5) / height)
-        # A body with no mesh is drawn as its colliders.
-        bare = [hit for hit in self._world.raycast_all(*ray) if hit.body and not has_mesh(hit.body)]
-        hits = [*self._world.raycast_all(*ray, against="meshes"), *bare]
-        shown = (
-            hit
-            for hit in hits
-            if self._drawn.shows(hit.collider if hit.collider.parent else hit._owner)
-        )
-        return min(shown, key=lambda hit: hit.distance or 0, default=None)
+        ray = view.ray(2 * (x + 0.5) / width - 1, 1 - 2 * (y + 0.5) / height)
+        return pick(self._drawn, self._world, view, ray)
 
     def on_frame(self, callback: Callable[[float], object]) -> Unsubscribe:
         """Call `callback(seconds)` before each update, with the time (s) that it will simulate.

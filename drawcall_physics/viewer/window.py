@@ -131,7 +131,7 @@ class Window:
             hit = self._pick(min(max(x, 0), width - 1), min(max(height - y, 0), height - 1))
             body = None if hit is None else hit.body
             self._click = (x, y), body
-            if hit is not None and body is not None and body.type == "dynamic":
+            if hit is not None and body is not None and body._drawcall.takes_pushes():
                 self._grab = Grab(body, np.array(hit.point))
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,6 +81,30 @@ class Hit:
     def _part(self) -> int:
         record = self._record
         return record if isinstance(record, int) else HIT_HEAD.unpack_from(record)[0]
+
+
+class HitPart(NamedTuple):
+    material: PhysicsMaterial
+
+
+class _Parts(NamedTuple):
+    """All that a Hit reads of a description."""
+
+    nodes: tuple[Collider | Mesh, ...]
+    parts: tuple[HitPart, ...]
+
+
+def hit_on(
+    body: RigidBody,
+    part: Collider | Mesh,
+    material: PhysicsMaterial,
+    distance: float,
+    point: NDArray[Any],
+    normal: NDArray[Any],
+) -> Hit:
+    """One that was found without the engine."""
+    record = HIT_HEAD.pack(0, distance) + np.array((point, normal), float).tobytes()
+    return Hit({0: body._drawcall}, (0, record), _Parts((part,), (HitPart(material),)))
 
 
 _vector = partial(frozen, Vector3, 3, FLOAT64)

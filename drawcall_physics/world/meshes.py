@@ -2,7 +2,7 @@
 
 import weakref
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from drawcall_physics.bodies.member import BodyMember
@@ -13,12 +13,9 @@ from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import Mesh, MeshPlace
 from drawcall_physics.scene.place import LookLog, Place
-from drawcall_physics.shapes.material import DEFAULT_MATERIAL, PhysicsMaterial, masks
+from drawcall_physics.shapes.material import DEFAULT_MATERIAL, masks
+from drawcall_physics.world.hits import HitPart
 from drawcall_physics.world.matrices import MatrixPlan
-
-
-class _Part(NamedTuple):
-    material: PhysicsMaterial
 
 
 class _Alarm(LookLog):
@@ -50,7 +47,7 @@ class DrawnMeshes:
             if is_drawn and place.is_on and is_ours and (shape := _shape(registry, place.geometry)):
                 found.append((place.node, body, shape))
         self.nodes = tuple(mesh for mesh, _, _ in found)
-        self.parts = [_Part(body.settings.material or DEFAULT_MATERIAL) for _, body, _ in found]
+        self.parts = [HitPart(body.settings.material or DEFAULT_MATERIAL) for _, body, _ in found]
         self._records = [
             (shape, body.id, masks(body.settings.collision_groups)) for _, body, shape in found
         ]

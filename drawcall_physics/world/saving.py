@@ -63,7 +63,8 @@ def load(
         sections = SAVED_WORLD.unseal(base()._drawcall.engine_as(SnapshotBackend), data)
         stored = json.loads(data[sections.world])
         own = stored["world"]
-        world: _World = object.__new__(known.chosen(base, own.get("subclass")))
+        known.expect((own, *stored["nodes"], *stored["values"]))
+        world: _World = object.__new__(known.chosen(base, own))
         base.__init__(
             world,
             fixed_delta=own["fixed_delta"],
@@ -90,12 +91,14 @@ def _resume(
 ) -> None:
     for member in members:
         member.registry = registry
+        checks.integer(member.id, "id", None, 1)
     registry.start_over(members)
     registry.last_id = checks.integer(
         own["last_id"], "last_id", None, max(registry.members, default=0)
     )
     for member in registry.members.values():
         member.take_up()
+        member.settle()
     if own["build"] == registry.build:
         engine = registry.engine_as(SnapshotBackend)
         engine.install(engine.decode(data, sections.engine.start, sections.engine.stop))

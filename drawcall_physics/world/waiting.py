@@ -45,23 +45,33 @@ class _Vigil:
         self._world = world
         self._marks = np.empty((0, 8))
         self._since = world.step_count
+        self.steps = -1  # it looks once before the first
+        self.all_sleep = False
 
     def is_at_rest(self) -> bool:
         world, marks = self._world, self._marks
         poses = world._drawcall.engine.awake_poses()
-        if np.array_equal(poses[:, 0], marks[:, 0]):
+        self.steps += 1
+        # A sleeper learns only in the next step that its support has gone.
+        all_slept, self.all_sleep = self.all_sleep, not len(poses)
+        if len(poses) and np.array_equal(poses[:, 0], marks[:, 0]):
             ways = np.linalg.norm(poses[:, 1:4] - marks[:, 1:4], axis=1)
             turns = 2 * np.linalg.norm(poses[:, 4:] - marks[:, 4:], axis=1)
-            if len(poses) and ways.max() <= _NEAR and turns.max() <= _NEAR_ANGLE:
+            if ways.max() <= _NEAR and turns.max() <= _NEAR_ANGLE:
                 return (world.step_count - self._since) * world.fixed_delta >= _LONG
         self._marks, self._since = poses, world.step_count
-        return not len(poses)
+        return all_slept and self.all_sleep
 
 
 def step_until_rest(world: PhysicsWorld, timeout: float) -> float:
-    seconds = step_until(world, _Vigil(world).is_at_rest, timeout)
+    vigil = _Vigil(world)
+    seconds = step_until(world, vigil.is_at_rest, timeout)
     if seconds is not None:
         return seconds
+    if vigil.all_sleep:  # in time, though the step that proves it is not
+        world.step()
+        if vigil.is_at_rest():
+            return vigil.steps * world.fixed_delta
     awake = (world.get(int(id)) for id in world._drawcall.engine.awake_poses()[:, 0])
     bodies: list[Any] = sorted(awake, key=speeds, reverse=True)
     if not (moving := list(filter(is_moving, bodies))):

@@ -32,6 +32,7 @@ from drawcall_physics.runtime.default import keep_default_world
 from drawcall_physics.runtime.listeners import Listeners, Unsubscribe, raise_collected
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import Provider, Registry
+from drawcall_physics.scene import paths
 from drawcall_physics.scene.node import Node
 from drawcall_physics.vehicles.backend import DEFAULT_SURFACES, VehicleBackend
 from drawcall_physics.world.batch import BodyBatch
@@ -232,10 +233,9 @@ class PhysicsWorld(Queries):
         return None if member is None else member.node
 
     def find(self, name: str) -> Node | None:
-        """The first node of that name or path in the trees that hold its objects, or None."""
-        checks.instance(name, "name", str)
-        found = (root.node.find(name) for root in self._drawcall.roots())
-        return next((node for node in found if node is not None), None)
+        """The node with that path, or the first of that name, in its objects' trees; else None."""
+        place = paths.find(self._drawcall.roots(), checks.instance(name, "name", str))
+        return None if place is None else place.node
 
     def batch(self, bodies: Iterable[RigidBody]) -> BodyBatch:
         """Group bodies, to read and command them as arrays."""
@@ -342,8 +342,8 @@ class PhysicsWorld(Queries):
     def run_until_rest(self, timeout: float) -> float:
         """Step until no dynamic body moves, and return the simulated seconds that it took.
 
-        They must sleep, or stay within 1 mm and 0.01 rad for half a second. Raises TimeoutError,
-        with the names and speeds of those that move, if that takes over `timeout` seconds.
+        They must sleep through a step, or stay within 1 mm and 0.01 rad for half a second. Raises
+        TimeoutError, with the names and speeds of those that move, after `timeout` seconds.
         """
         return step_until_rest(self, timeout)
 

@@ -227,6 +227,7 @@ GRAPH = [
     "<Node>.name = <locks>",
     "<RigidBody>.scale = <scale>",
     "<holder>.add(<child>, index=<id>)",
+    "<holder>.attach(<child>, index=<id>)",
     "<child>.look_at(<position>, up=<direction>?)",
     "<Node>.cargo = [<Node>, dict(at=<position>, rows=<heights>), <pose>]",
     "$copy = <holder>.clone(world=elsewhere, enabled=<flag>?)",

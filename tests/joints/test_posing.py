@@ -150,3 +150,75 @@ def test_state_that_cannot_be_is_refused_whole(void, maybe_prepare, spoil, state
     with pytest.raises(error, match=words):
         hinge.set_state(**state)
     assert observe(void) == before
+
+
+@sweep(4)
+@pytest.mark.parametrize("mirror", [1, -1])
+@pytest.mark.parametrize("end", [0, 1])
+@pytest.mark.parametrize(
+    "limits", [(-math.pi, math.pi), (0, math.tau), (-math.tau, 0), (-1, math.tau - 1)]
+)
+def test_hinge_of_a_whole_turn_is_posed_at_either_limit(
+    void, maybe_prepare, draw, mirror, end, limits
+):
+    door = point_mass(position=X)
+    hinge = RevoluteJoint(None, door, position=(0, 0, 0), axis=direction(draw.rng), limits=limits)
+    top = Group(quaternion=draw.turn(), scale=(mirror, 1, 1)).add(door, hinge)
+    maybe_prepare()
+    hinge.set_state(position=limits[end])
+    assert top.clone(enabled=False).children[1].get_state().position == near(limits[end])
+    for act in (lambda: None), void.begin_play, void.step, void.end_play, void.step, void.reset:
+        act()
+        assert hinge.get_state().position == near(limits[end])
+    hinge.set_state(velocity=(1, -1)[end])
+    run(void, 0.5)
+    assert hinge.get_state().position == near(limits[end] + (0.5, -0.5)[end], 0.02)
+
+
+def chest(**frames):
+    case, drawer, knob = box(type="static"), point_mass(), point_mass(position=(0, 0, 0.5))
+    slider = PrismaticJoint(case, drawer, axis="z", limits=(0, 0.5), **frames)
+    return Group().add(case, drawer, knob, slider, FixedJoint(drawer, knob))
+
+
+@sweep(3)
+@pytest.mark.parametrize(
+    "frames", [{}, {"frame0": Pose(), "frame1": Pose()}], ids=["node", "given"]
+)
+@pytest.mark.parametrize("past", ["new", "played", "cloned"])
+@pytest.mark.parametrize("how", ["scale", "mirror", "add"])
+def test_posed_slider_keeps_its_metres_at_any_scale(void, draw, frames, past, how):
+    top, factor = chest(**frames), draw(2, 0.1, 10)
+    if past != "new":
+        void.update(0)
+    top.children[3].set_state(position=0.4)
+    if past == "played":
+        void.begin_play(), void.end_play()
+    if past == "cloned":
+        top = top.clone()
+    top.position, top.quaternion = (20, 0, 0), draw.turn()
+    if how == "add":
+        Group(scale=factor).add(top)
+    else:
+        top.scale = factor, factor, -factor if how == "mirror" else factor
+    _, drawer, knob, slider, _ = top.children
+    for _ in range(2):
+        assert slider.get_state() == near((0.4, 0), 1e-3)
+        assert drawer.position * factor == near((0, 0, 0.4), 1e-3)
+        assert knob.position - drawer.position == near((0, 0, 0.5), 1e-3)
+        run(void, 0.2)
+    slider.set_state(position=0)
+    assert drawer.position == near((0, 0, 0), 1e-3)
+
+
+def test_gap_between_given_frames_scales_with_the_model(void):
+    top = chest(frame0=Pose((0, 0, -30)), frame1=Pose())
+    top.scale = 0.01
+    assert top.children[3].get_state().position == near(0.3)
+
+
+def test_posed_slider_outlasts_a_deletion_from_a_scaled_scene(void):
+    scene = Group(scale=2).add(top := chest())
+    top.children[3].set_state(position=0.4)
+    scene.remove(top).add(top)
+    assert top.children[3].get_state().position == near(0.4)

@@ -165,3 +165,74 @@ def test_bad_values_are_refused_by_name(gravity, name, value):
     with pytest.raises(ValidationError, match=name):
         PulleyJoint(first, second, **{"pulley0": (0, 1, 0), "pulley1": (1, 1, 0), name: value})
     assert (gravity.joints, rope.ratio) == ((rope,), 1)
+
+
+def hoist():
+    return Group().add(*atwood(3, 2))
+
+
+def play(world):
+    world.begin_play()
+    world.step(10)
+    world.end_play()
+
+
+@sweep(3)
+@pytest.mark.parametrize("scale", [1, 2, (-1, 1, 1), (1, 1, -1)])
+@pytest.mark.parametrize(
+    "past", ["new", "played", "cloned", "cloned, played", "stepped, cloned", "late rope"]
+)
+def test_pulleys_follow_their_assembly(gravity, draw, scale, past):
+    first, second, rope = (top := hoist()).children
+    if past in ("stepped, cloned", "late rope"):
+        gravity.update(0)
+    if past == "late rope":
+        rope.dispose()
+        top.add(PulleyJoint(first, second, pulley0=(-1, 20, 0), pulley1=(1, 20, 0)))
+    if "cloned" in past:
+        top = top.clone()
+    if past == "cloned, played":
+        top.position = (0, 0, 9)
+    if "played" in past or past == "late rope":
+        play(gravity)
+    top.position, top.quaternion, top.scale = (draw(10, 10, 99), 0, 0), draw.heading(), scale
+    first, _, rope = top.children
+    start = first.world_position
+    assert rope.pulley0 == near(top.local_to_world((-1, 20, 0)), 1e-4)
+    assert rope.pulley1 == near(top.local_to_world((1, 20, 0)), 1e-4)
+    run(gravity, 1)
+    assert first.world_position - start == near((0, -G / 10, 0), 0.02)
+
+
+@pytest.mark.parametrize("way", [-3, 3])
+def test_rope_of_a_clone_is_taut_where_its_weights_are_put(gravity, maybe_prepare, way):
+    original = hoist()
+    maybe_prepare()
+    first, _, rope = (twin := original.clone()).children
+    twin.position, first.position = (10, 0, 0), (-1, way, 0)
+    assert rope.get_state() == near((20 - way, 20, 0))
+    run(gravity, 1)
+    assert first.position.y == near(way - G / 10, 0.02)
+
+
+def test_attach_leaves_the_pulleys_where_they_are(gravity):
+    parts, shelf = atwood(3, 2), Group(position=(10, 0, 0))
+    for part in parts:
+        shelf.attach(part)
+    assert parts[2].pulley0 == near((-1, 20, 0))
+    shelf.position = (11, 0, 0)
+    assert parts[2].pulley0 == near((0, 20, 0))
+
+
+@pytest.mark.parametrize("then", ["play", "clone"])
+def test_slack_rope_keeps_its_length(gravity, then):
+    first, _, rope = (top := hoist()).children
+    gravity.update(0)
+    first.teleport(position=(-1, 2, 0))
+    if then == "play":
+        play(gravity), play(gravity)
+    else:
+        rope = top.clone().children[2]
+    assert rope.get_state() == near((18, 20, 2))
+    gravity.update(0)
+    assert rope.get_state() == near((18, 20, 2))

@@ -71,3 +71,49 @@ def test_hits_name_the_right_collider_after_a_reordering(space):
     space.step()
     hit = space.raycast((-5, 0, 0), (1, 0, 0))
     assert (hit.collider, hit.distance) == (near_one, near(4.5))
+
+
+@sweep(10)
+def test_world_finds_every_node_by_its_path_whatever_the_names(space, draw):
+    names = [
+        "",
+        "",
+        "x",
+        "x",
+        "x[1]",
+        "x#2",
+        "x/x",
+        "x\\",
+        "x\\/x",
+        "/",
+        "Group",
+        "Group[0]",
+        "RigidBody#1",
+    ]
+    rng, nodes = draw.rng, []
+    for _ in range(30):
+        node = (Group, RigidBody)[rng.integers(2)](name=names[rng.integers(len(names))])
+        if nodes and rng.random() < 0.6:
+            nodes[rng.integers(len(nodes))].add(node)
+        elif isinstance(node, Group):
+            nodes.append(RigidBody())
+            node.add(nodes[-1])
+        nodes.append(node)
+        nodes[rng.integers(len(nodes))].name = names[rng.integers(len(names))]
+        assert [space.find(one.path) for one in nodes] == nodes
+        for root in (one for one in nodes if one.parent is None):
+            assert all(root.find(one.path) is one for one in root.traverse())
+
+
+def test_roots_of_one_name_have_paths_of_their_own(space):
+    crates = [box(name="crate") for _ in range(2)]
+    tables = [Group(name="table").add(box(name="top")) for _ in range(2)]
+    assert [node.path for node in crates + tables] == ["crate", "crate#2", "table", "table[1]"]
+    assert space.find("table[1]/top") is tables[1].children[0]
+
+
+def test_name_that_looks_like_a_path_is_found_by_both():
+    odd, plain = Node(name="x[1]"), [Node(name="x"), Node(name="x")]
+    scene = Scene().add(odd, *plain)
+    assert (odd.path, plain[1].path) == ("Scene/x\\[1]", "Scene/x[1]")
+    assert [scene.find(text) for text in ("x[1]", odd.path, plain[1].path)] == [odd, odd, plain[1]]

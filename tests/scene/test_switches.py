@@ -223,3 +223,27 @@ def test_joint_to_an_outsider_cannot_go_to_another_world(gravity):
             door.add(hinge).clone(world=other)
         assert (refusal.value.node, len(other.bodies)) == (hinge, 1)
         assert case.path in str(refusal.value)
+
+
+@pytest.mark.parametrize("way", ["into the pool", "out of the pool", "deeper"])
+@pytest.mark.parametrize("alone", [True, False])
+def test_restore_leaves_the_switches_of_a_bodys_new_parents(gravity, way, alone):
+    crate, pool, scene = box(), Group(enabled=False), Scene()
+    if not alone:
+        pool.add(box(position=(5, 0, 0))), scene.add(box(position=(9, 0, 0)))
+    (scene if way == "into the pool" else pool).add(crate)
+    saved, tray = gravity.snapshot(), Group()
+    {"into the pool": pool, "out of the pool": scene, "deeper": tray}[way].add(crate)
+    pool.add(tray)
+    gravity.step()
+    gravity.restore(saved)
+    assert (scene.enabled, pool.enabled, tray.enabled) == (True, False, True)
+
+
+def test_restore_switches_a_group_that_a_body_has_come_back_to(gravity):
+    team = Group().add(crate := box())
+    saved = gravity.snapshot()
+    Scene().add(crate)
+    team.add(crate).set_enabled(False)
+    gravity.restore(saved)
+    assert team.enabled

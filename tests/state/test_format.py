@@ -191,6 +191,9 @@ def test_stored_names_and_defaults_never_change():
             "signs": ((1, 1, 1), (1, 1, 1)),
             "mirrored": False,
             "offsets": None,
+            "posed": False,
+            "slack": 0,
+            "footing": None,
         },
         DriveSettings: {
             "stiffness": 0,

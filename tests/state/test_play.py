@@ -16,6 +16,7 @@ from support import G, X, ball, box, crossings, floor, linear, near, run, zone
 from drawcall_physics import (
     BoxCollider,
     BoxGeometry,
+    DistanceJoint,
     Group,
     Mesh,
     Quaternion,
@@ -191,3 +192,16 @@ def test_tree_that_two_worlds_share_is_refused(gravity, tmp_path):
             with pytest.raises(StateError, match="another world") as refusal:
                 call()
             assert (refusal.value.node, gravity.playing) == (stranger, False)
+
+
+@pytest.mark.parametrize("limits", [None, (0, 3)])
+def test_distance_joint_keeps_its_length_though_its_ends_are_nearer(gravity, limits):
+    load = ball(position=(0, -3, 0))
+    DistanceJoint(None, load, position=(0, 0, 0), limits=limits)
+    gravity.update(0)
+    load.teleport(position=(0, -2, 0))
+    for _ in range(2):
+        gravity.begin_play()
+        run(gravity, 2)
+        assert load.position == near((0, -3, 0), 0.01)
+        gravity.end_play()

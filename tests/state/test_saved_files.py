@@ -57,7 +57,7 @@ def assert_refused(path, world, words=""):
 def test_stored_names_never_change(path):
     """docs/saved-world-format.md lists them. A new trait needs a default for older files."""
     traits = {table["class"]: set(table["traits"]) for table in opened(path)[0]["nodes"]}
-    node = {"name", "local", "visible", "is_on", "disposed"}
+    node = {"name", "local", "visible", "is_on", "disposed", "parent_number"}
     owner = node | {"id", "first_name", "settings", "pinned", "driven"}
     body = owner | {"ignored_ids", "reset_pose", "reset_velocity", "mounted"}
     joint = node | {"id", "first_name", "settings", "body0", "body1", "leader", "axis", "alignment"}

@@ -296,3 +296,54 @@ def test_snapshot_tells_crates_that_were_made_in_another_order(make_world):
     with pytest.raises(SnapshotError, match="'red' under its id, not 'blue'"):
         other.restore(saved)
     assert blue.position == near((5, 0, 0))
+
+
+def subclass(name, base, module):
+    return type(name, (base,), {"__module__": module})
+
+
+@pytest.mark.parametrize("base", [Group, RigidBody])
+@pytest.mark.parametrize("as_dict", [False, True])
+def test_subclass_may_be_named_like_a_class_of_the_library(space, reloaded, base, as_dict):
+    Own = subclass("Group", base, "game")
+    options = {"type": "static"} if base is RigidBody else {}
+    Group(name="plain").add(Own(name="own", **options), box())
+    loaded = reloaded(space, classes={"Group": Own} if as_dict else [Own])
+    assert (type(loaded.find("plain")), type(loaded.find("own"))) == (Group, Own)
+    with pytest.raises(FormatError, match=r"classes=\[Group\]"):
+        reloaded(space)
+
+
+def test_two_classes_of_one_name_are_told_apart(space, reloaded):
+    kinds = [subclass("Door", Group, module) for module in ("house", "car")]
+    box().add(*(kind() for kind in kinds))
+    moved = [subclass("Door", Group, module) for module in ("a", "b")]
+    for classes, expected in (
+        (kinds, kinds),
+        (kinds[::-1], kinds),
+        ([kinds[0], moved[1]], [kinds[0], moved[1]]),
+        ({"house.Door": moved[0], "car.Door": moved[1]}, moved),
+    ):
+        doors = reloaded(space, classes=classes).bodies[0].children[1:]
+        assert list(map(type, doors)) == expected
+    for classes in kinds[:1], moved, {"Door": moved[0]}:
+        with pytest.raises(FormatError, match=r"classes=\{'(house|car).Door'"):
+            reloaded(space, classes=classes)
+
+
+@pytest.mark.parametrize("held", ["body", "its collider", "its scene"])
+@pytest.mark.parametrize("on_world", [False, True])
+def test_attribute_with_a_node_of_another_world_is_refused_by_name(
+    make_world, reloaded, held, on_world
+):
+    make_world()
+    scene = Scene().add(ghost := box(name="ghost"))
+    world = make_world()
+    crate = box(name="crate")
+    rival = {"body": ghost, "its collider": ghost.children[0], "its scene": scene}[held]
+    (world if on_world else crate).rivals = [rival]
+    whose = "the world's" if on_world else "crate: its"
+    words = rf"{whose} attribute 'rivals'.*ghost.*another world.*skip=\['rivals'\]"
+    with pytest.raises(ValidationError, match=words):
+        reloaded(world)
+    assert len(reloaded(world, skip=["rivals"]).bodies) == 1

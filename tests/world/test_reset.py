@@ -17,9 +17,11 @@ from support import (
     run,
     settle,
     turn,
+    zone,
 )
+from sweeps import sweep
 
-from drawcall_physics import Group
+from drawcall_physics import Group, Vector3
 
 
 @pytest.mark.parametrize("type", BODY_TYPES)
@@ -128,3 +130,24 @@ def test_reset_wakes_bodies_and_forgets_contacts(earth):
     assert earth.stats.contact_points == 0
     run(earth, 0.5)
     assert linear(body).y == near(-G / 2)
+
+
+@sweep(4)
+@pytest.mark.parametrize("type", ["static", "kinematic"])
+@pytest.mark.parametrize("holder", [Group, lambda **place: box(type="static", **place)])
+def test_reset_keeps_the_layout_of_a_branch_that_was_scaled(space, draw, type, holder):
+    post, sensor = box(type=type, position=(2, 0, 0)), zone(position=(0, 3, 0))
+    lamp = box(type=type, position=(0, 0, 4))
+    top = holder(position=(5, 1, 0), quaternion=draw.turn())
+    top.add(Group(position=Y).add(post.add(lamp)), sensor)
+    space.step()
+    post.position = (7, 0, 0)
+    top.scale = factor = draw(2, 0.2, 5)
+    space.step()
+
+    space.reset()
+
+    assert (post.position, lamp.position) == (near((2, 0, 0), 1e-4), near((0, 0, 4), 1e-4))
+    assert sensor.position == near((0, 3, 0), 1e-4)
+    center = top.position + top.quaternion * Vector3(2, 1, 4) * factor
+    assert lamp in [hit.body for hit in space.overlap_point(center)]

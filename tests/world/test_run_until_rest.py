@@ -4,10 +4,10 @@ import math
 
 import pytest
 from assemblies import Ragdoll
-from support import G, ball, box, floor, linear, near
+from support import G, ball, box, floor, linear, near, settle
 from sweeps import sweep
 
-from drawcall_physics import RevoluteJoint
+from drawcall_physics import FixedJoint, RevoluteJoint, SleepSettings, Vehicle
 
 sleep_or_not = pytest.mark.parametrize("sleep", [True, False])
 
@@ -38,11 +38,11 @@ def test_ragdoll_that_may_not_sleep_comes_to_rest(make_world, draw):
     assert world.batch(world.bodies).get_positions() == near(before)
 
 
-def test_it_takes_no_time_where_no_dynamic_body_is_awake(gravity):
+def test_it_takes_one_step_where_no_dynamic_body_is_awake(gravity):
     box().sleep()
     box(type="kinematic_velocity", position=(5, 0, 0), velocity=(1, 0, 0))
     box(position=(9, 0, 0), enabled=False)
-    assert gravity.run_until_rest(0) == 0
+    assert gravity.run_until_rest(0) == gravity.time == gravity.fixed_delta
 
 
 @sleep_or_not
@@ -65,3 +65,37 @@ def test_timeout_in_a_crowd_is_cut_short(gravity):
         ball(position=(2 * index, 0, 0))
     with pytest.raises(TimeoutError, match="490 more"):
         gravity.run_until_rest(0.1)
+
+
+LOSSES = {
+    "disposed": lambda shelf: shelf.dispose(),
+    "disabled": lambda shelf: shelf.set_enabled(False),
+    "moved": lambda shelf: shelf.teleport(position=(500, 3, 0)),
+    "emptied": lambda shelf: shelf.children[0].dispose(),
+    "shrunk": lambda shelf: setattr(shelf, "scale", 0.01),
+}
+
+
+@pytest.mark.parametrize("lose", LOSSES.values(), ids=LOSSES)
+@pytest.mark.parametrize("make", [box, Vehicle])
+@pytest.mark.parametrize("when", ["between calls", "as it falls asleep"])
+def test_sleeper_whose_support_has_gone_falls_first(make_world, lose, make, when):
+    world = make_world(sleep=SleepSettings(time=0.1))
+    floor()
+    shelf, body = floor(position=(0, 3, 0)), make(position=(9, 3.6, 0))
+    if when == "between calls":
+        settle(world, body)
+        assert (body.is_sleeping, body.position.y > 2.9) == (True, True)
+        lose(shelf)
+    else:
+        stop = body.on_sleep(lambda event: (stop(), lose(shelf)))
+    world.run_until_rest(20)
+    assert body.position.y < 1
+
+
+def test_sleeper_whose_joint_has_gone_is_named_in_the_timeout(gravity):
+    weld = FixedJoint(None, box(name="lamp"))
+    settle(gravity, weld.body1)
+    weld.dispose()
+    with pytest.raises(TimeoutError, match="lamp"):
+        gravity.run_until_rest(0)

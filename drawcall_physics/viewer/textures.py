@@ -1,0 +1,28 @@
+"""Reading a mesh's texture."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from drawcall_physics.errors import warn
+from drawcall_physics.images import pixels_of
+from drawcall_physics.scene.mesh import TextureLike
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
+
+def read_texture(source: TextureLike) -> Picture:
+    """As RGBA. One that cannot be read is white, with a warning."""
+    from PIL import Image
+
+    if isinstance(source, np.ndarray):
+        return Image.fromarray(source).convert("RGBA")
+    try:
+        with Image.open(source) as image:
+            return Image.fromarray(pixels_of(image, alpha=True))
+    except Exception as error:  # Pillow's decoders raise many kinds
+        warn(f"the texture {source} cannot be read, so it is left out: {error}")
+        return Image.new("RGBA", (1, 1), "white")
