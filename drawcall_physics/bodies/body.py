@@ -483,7 +483,7 @@ class RigidBody(WorldObject, inner=BodyMember):
     def distance_to(self, other: RigidBody) -> float:
         """The clearance between the two bodies' colliders (m), whether or not they can collide.
 
-        Below 0 it is the depth of the two convex pieces that overlap most.
+        Below 0 it is the depth of the two convex pieces, or faces, that overlap most.
         """
         own, theirs = self._drawcall, checks.instance(other, "other", RigidBody, self)._drawcall
         own.check_usable()

@@ -4,13 +4,13 @@ use rapier3d::glamx::DVec3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 
-use super::convex::{Convex, Frame};
+use super::convex::{Convex, Form, Frame};
 use super::{pieces, separation};
 
 type Bounded<'a> = (Aabb, Convex<'a>);
 
 /// The gap between two shapes, or `most` if it is wider. Below 0 it is the depth of the two pieces
-/// that overlap most.
+/// that overlap most, where the triangles of one face count as one.
 pub fn clearance(a: &dyn Shape, at_a: &Pose, b: &dyn Shape, at_b: &Pose, most: f64) -> f64 {
     let frame = Frame::of(at_a).relative(&Frame::of(at_b));
     if a.as_halfspace().is_some() && b.as_halfspace().is_some() {
@@ -32,6 +32,13 @@ pub fn clearance(a: &dyn Shape, at_a: &Pose, b: &dyn Shape, at_b: &Pose, most: f
         let mut ones = gather(a, Frame::IDENTITY, &b_in_a.loosened(reach as f32));
         let mut twos = gather(b, frame, &a_in_b.loosened(reach as f32));
         let gap = least(&mut ones, &mut twos, most.min(reach));
+        if gap < 0.0 {
+            let sides = [(&ones, &twos), (&twos, &ones)];
+            let depths = sides.into_iter().flat_map(|(solids, surface)| {
+                (solids.iter()).filter_map(move |solid| depth_in_surface(solid, surface))
+            });
+            return depths.fold(gap, |gap, depth| gap.min(-depth));
+        }
         if gap < reach {
             return gap;
         }
@@ -74,6 +81,54 @@ fn least<'a>(ones: &mut [Bounded<'a>], twos: &mut [Bounded<'a>], most: f64) -> f
     }
     let most = least(nearer, few, most);
     least(farther, few, most)
+}
+
+/// A solid leaves a single triangle soonest by slipping over its edge, where the next one may lie.
+/// So this is how far it must go to leave the whole face: that way, or straight out.
+fn depth_in_surface((bounds, solid): &Bounded, surface: &[Bounded]) -> Option<f64> {
+    if matches!(solid.form, Form::Triangle(_) | Form::Plane) {
+        return None;
+    }
+    let (way, mut normal, deepest) = (surface.iter())
+        .filter(|(other, _)| other.intersects(bounds))
+        .filter_map(|(_, triangle)| {
+            let normal = normal_of(triangle)?;
+            let way = separation::between(triangle, solid, DVec3::ZERO, 0.0);
+            (way.gap < 0.0).then_some((way, normal, triangle))
+        })
+        .min_by(|a, b| a.0.gap.total_cmp(&b.0.gap))?;
+    let below = |triangle: &Convex, normal: DVec3| triangle.extent(normal) + solid.extent(-normal);
+    if below(deepest, -normal) < below(deepest, normal) {
+        normal = -normal;
+    }
+    let face: Vec<&Convex> = (surface.iter().map(|(_, triangle)| triangle))
+        .filter(|triangle| {
+            normal_of(triangle).is_some_and(|own| {
+                own.dot(normal).abs() > SAME_FACE
+                    && below(triangle, own).min(below(triangle, -own)) > 0.0
+            })
+        })
+        .collect();
+    let (mut low, mut high) = (-way.gap, below(deepest, normal));
+    while high - low > 1e-6 * high.abs() + 1e-12 {
+        let middle = (low + high) / 2.0;
+        let moved = solid.moved(way.normal * middle);
+        match face.iter().any(|one| separation::within(one, &moved, 0.0)) {
+            true => low = middle,
+            false => high = middle,
+        }
+    }
+    Some(high)
+}
+
+/// The cosine of the sharpest crease within one face.
+const SAME_FACE: f64 = 0.9;
+
+fn normal_of(piece: &Convex) -> Option<DVec3> {
+    let Form::Triangle([a, b, c]) = piece.form else {
+        return None;
+    };
+    (piece.frame.turn * (b - a).cross(c - a)).try_normalize()
 }
 
 fn around(pieces: &[Bounded]) -> Option<Aabb> {

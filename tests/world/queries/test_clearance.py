@@ -15,6 +15,7 @@ from drawcall_physics import (
     MeshGeometry,
     PlaneCollider,
     Pose,
+    Quaternion,
     RigidBody,
     SphereGeometry,
     ValidationError,
@@ -49,6 +50,19 @@ def test_clearance_over_a_floor_is_the_height_of_the_lowest_point(
     for one, other in (body, ground), (ground, body):
         assert one.distance_to(other) == near(height, 3e-4)
         assert [hit.body for hit in space.overlap(one)] == [other] * (height < 0)
+
+
+@pytest.mark.parametrize(("x", "depth"), [(0, 0.1), (0.01, 0.1), (1.2, 0.1), (1.7, 0.0071)])
+def test_depth_in_a_mesh_heeds_its_border_and_not_its_seams(space, x, depth):
+    corners = [(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)]
+    sheet = RigidBody(type="static").add(MeshCollider(MeshGeometry(corners, [0, 1, 2, 0, 2, 3])))
+    if x < 1:  # on its edge, along the seam
+        turn = Quaternion.from_axis_rotation((1, 0, 1), np.pi / 4)
+        turn *= Quaternion.from_y_rotation(np.pi / 4)
+        crate = box(position=(x, 0.5**0.5 - 0.1, 0), quaternion=turn)
+    else:
+        crate = box((2**0.5, 1, 1), position=(x, 0.4, 0))
+    assert (crate.distance_to(sheet), sheet.distance_to(crate)) == near((-depth,) * 2, 1e-4)
 
 
 @sweep(5)
