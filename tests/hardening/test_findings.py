@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 import pytest
+from support import box, grid_mesh, near
 
 from drawcall_physics import (
     BoxCollider,
     Group,
+    MeshCollider,
     Node,
     Quaternion,
     RigidBody,
@@ -85,3 +87,12 @@ def test_a_wheel_among_several_children_stops_all_from_moving(space):
 def test_a_matrix_whose_inverse_overflows_has_none():
     with pytest.raises(ValidationError, match="no inverse"):
         _ = Node(scale=(2, 1, 1e-320)).matrix.inverse
+
+
+@pytest.mark.parametrize(("x", "thickness"), [(0, 1e-6), (100, 1e-4)])
+def test_sheet_as_thin_as_the_rounding_lands_where_two_meshes_meet(gravity, x, thickness):
+    for _ in range(2):
+        RigidBody(type="static", position=(x, 0, 0)).add(MeshCollider(grid_mesh(4)))
+    sheet = box((0.5, thickness, 1), position=(x + 0.78, 1, -1.47))
+    gravity.step(60)
+    assert sheet.position == near((x + 0.78, 0, -1.47))

@@ -130,7 +130,7 @@ pub fn reaches(shape: &dyn Shape, other: &Convex, gap: f64) -> bool {
     near(
         shape,
         Frame::IDENTITY,
-        &bounds(other).loosened(gap as f32),
+        &bounds(other).loosened(gap.max(0.0) as f32),
         |piece| {
             found = found || separation::within(piece, other, gap);
         },
