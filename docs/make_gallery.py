@@ -19,7 +19,7 @@ MOMENTS = {  # simulated seconds
     "door": 3.9,
     "machine": 1.3,
     "river": 5,
-    "factory": 15.25,
+    "factory": 15.3,
     "pyglet_app": 0.75,
     "editor": 4,
 }

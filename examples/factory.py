@@ -34,7 +34,7 @@ def belt(length: float, position, heading: float) -> RigidBody:
     return body
 
 
-fan = ForceField(wind=(0, 0, 18), position=(-1.5, 1.7, 0)).add(BoxCollider((1.2, 1, 3)))
+fan = ForceField(wind=(0, 0, 12), position=(-1.5, 1.7, 0)).add(BoxCollider((1.2, 1, 3)))
 upright = Quaternion.from_x_rotation(math.pi / 2)
 fan.add(
     Mesh(CylinderGeometry(0.55, 0.4), color=BLUE, position=(0, 0, -1.2), quaternion=upright),
@@ -65,7 +65,7 @@ def feed(delta: float) -> None:
 
 
 def blast() -> None:
-    hits = world.explode(BIN, radius=3, impulse=170, line_of_sight=True)
+    hits = world.explode(BIN, radius=3, impulse=200, line_of_sight=True)
     log.append(f"the blast threw {len(hits)} parcels")
 
 
@@ -81,8 +81,8 @@ world.on_before_step(feed)
 run(
     options,
     scene,
-    eye=(-1.5, 4.6, 10.5),
-    target=(0.6, 1.3, 1.5),
+    eye=(-3.5, 5, 11.5),
+    target=(0.2, 1.4, 2),
     controls=lambda viewer: viewer.on_key("space", blast),
     script=script,
     outcome=lambda: "\n".join(log),

@@ -42,7 +42,9 @@ def boat(position, color) -> RigidBody:
     corners = [(x, 0.25, z) for x, z in deck] + [(0.85 * x, -0.35, 0.75 * z) for x, z in deck]
     sides = [(i, i + 5, (i + 1) % 5 + 5, i, (i + 1) % 5 + 5, (i + 1) % 5) for i in range(5)]
     caps = [(0, i, i + 1, 5, i + 6, i + 5) for i in (1, 2, 3)]
-    hull = MeshGeometry(corners, [index for six in sides + caps for index in six])
+    # Faces that share no vertices are drawn flat.
+    points = [corners[index] for six in sides + caps for index in six]
+    hull = MeshGeometry(points, list(range(len(points))))
     return RigidBody(mass=700, center_of_mass=(-0.15, -0.2, 0), position=position).add(
         Mesh(hull, color=color),
         Mesh(BoxGeometry(0.9, 0.6, 1), color=WHITE, position=(-1.1, 0.55, 0)),
@@ -78,10 +80,11 @@ def controls(viewer) -> None:
 
 def outcome() -> str:
     displaced = river.density * river.get_submerged_volume(boats[0])
+    speed = boats[0].get_velocity().linear.x
     aboard = sum(box.position.y > 0.3 for box in cargo)
     sunk = sum(stone.position.y < -1.5 for stone in stones)
     return (
-        f"the red boat drifts at {boats[0].get_velocity().linear.x:.2f} m/s, and displaces {displaced:.0f} kg\n"
+        f"the red boat drifts at {speed:.2f} m/s, and displaces {displaced:.0f} kg\n"
         f"{aboard} crates are aboard, and {sunk} stones lie on the bed"
     )
 

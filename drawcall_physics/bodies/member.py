@@ -450,6 +450,11 @@ class BodyMember(ColliderOwner):
     def home(self) -> Transform | None:
         return self.reset_pose if self.prepared else None
 
+    def shift(self, offset: Vec) -> None:
+        self.reset_pose = tf.shifted(self.reset_pose, offset)
+        if self.recorder:
+            self.recorder = self.recorder.shifted(offset)
+
     def take_scale(self, scale: Transform, home: Transform | None) -> None:
         super().take_scale(scale, home)
         self.reset_pose = (*(home or self.reset_pose)[:2], *scale[2:])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeAlias, TypeVar
 
 from drawcall_physics.bodies.settings import SOLVER_LED, BodySettings
-from drawcall_physics.math.transform import ZERO, Rigid, Vec
+from drawcall_physics.math.transform import ZERO, Rigid, Vec, minus, shifted
 from drawcall_physics.runtime.backend import ANGULAR_IMPULSE, IMPULSE, Engine, Twist
 
 Command: TypeAlias = tuple[Any, ...]
@@ -75,6 +75,18 @@ class Recorder(list[Command]):
         else:
             self.insert(0, ("teleport", origin, False))
         self.append(("teleport", None, wake))
+
+    def shifted(self, offset: Vec) -> Self:
+        """The same commands, with `offset` taken from each point and pose."""
+
+        def moved(name: str, *arguments: Any) -> Command:
+            if name == "push" and arguments[2] is not None:
+                return name, *arguments[:2], minus(arguments[2], offset), arguments[3]
+            if name in ("set_target", "teleport") and arguments[0] is not None:
+                return name, shifted(arguments[0], offset), *arguments[1:]
+            return name, *arguments
+
+        return self.of(moved(*command) for command in self)
 
     def needs_mass(self) -> bool:
         """Whether the body's velocity now depends on its mass."""

@@ -345,6 +345,16 @@ class JointMember(Member):
     def after_attach(self) -> None:
         pass
 
+    def shift(self, offset: Vec) -> None:
+        first, second = self.settings.frames
+        if self.body0 is None and (first or second):
+            frames = tf.shifted(first or ORIGIN, offset), second
+            self.settings = self.settings._replace(frames=frames)
+        self.cloned_at = self.cloned_at and tf.shifted(self.cloned_at, offset)
+
+    def after_shift(self) -> None:
+        self.after_attach()
+
     def posed_travel(self) -> float | None:
         """A position (m) for `restore_travel`, which a change of scale must leave as it is."""
 

@@ -15,7 +15,7 @@ from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_COEFFICIENT
-from drawcall_physics.math.transform import IDENTITY, Transform, Vec, apply, unapply
+from drawcall_physics.math.transform import IDENTITY, Transform, Vec, apply, minus, unapply
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.scene.place import Place, Portrait
 
@@ -83,6 +83,12 @@ class PulleyMember(OriginAnchoredMember):
 
     def after_attach(self) -> None:
         self.settings = self.footed(self.settings)
+
+    def shift(self, offset: Vec) -> None:
+        super().shift(offset)
+        first, second, ratio = (settings := self.placed_settings()).limits
+        limits = minus(first, offset), minus(second, offset), ratio
+        self.settings = settings._replace(limits=limits)
 
     def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
         portrait, settings = super().portrait_for_copy(copied, world), self.placed_settings()

@@ -6,7 +6,7 @@ upper-triangular matrix that has the scale on its diagonal.
 """
 
 import math
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ Vec: TypeAlias = tuple[float, float, float]
 Quat: TypeAlias = tuple[float, float, float, float]
 Rigid: TypeAlias = tuple[Vec, Quat]
 Transform: TypeAlias = tuple[Vec, Quat, Vec, Vec | None]
+
+_Placed = TypeVar("_Placed", Rigid, Transform)
 
 ZERO: Vec = (0.0, 0.0, 0.0)
 ONE: Vec = (1.0, 1.0, 1.0)
@@ -183,6 +185,14 @@ def signs(scale: Vec) -> Vec:
     return -1.0 if x < 0 else 1.0, -1.0 if y < 0 else 1.0, -1.0 if z < 0 else 1.0
 
 
+def plus(a: Vec, b: Vec) -> Vec:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+def minus(a: Vec, b: Vec) -> Vec:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
 def times(a: Vec, b: Vec) -> Vec:
     return a[0] * b[0], a[1] * b[1], a[2] * b[2]
 
@@ -201,3 +211,8 @@ def mirrored(q: Quat, scale: Vec) -> Quat:
     """The rotation as it looks through the mirrors that the scale's signs make."""
     x, y, z = scale[0] < 0, scale[1] < 0, scale[2] < 0
     return -q[0] if y != z else q[0], -q[1] if x != z else q[1], -q[2] if x != y else q[2], q[3]
+
+
+def shifted(placed: _Placed, offset: Vec) -> _Placed:
+    """A pose or a transform, with `offset` taken from its position."""
+    return minus(placed[0], offset), *placed[1:]  # type: ignore[return-value]

@@ -137,6 +137,9 @@ class Stepping(Protocol):
         """Kinematic bodies jump their way for these dropped steps, with their cargo."""
 
     def set_gravity(self, gravity: Vec) -> None: ...
+    def shift_origin(self, offset: Vec) -> None:
+        """Take this from every position in world space, and disturb nothing."""
+
     def stats(self) -> tuple[tuple[int, int, int], list[float]]: ...
 
     def listen(self, id: int, kinds: int) -> None:

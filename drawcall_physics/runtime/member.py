@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
+from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime.events import Audience
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.registry import Registry, registry_for
@@ -94,6 +95,12 @@ class Member(Place):
     def links(self) -> dict[str, Any]:
         """Its attributes that hold other members."""
         return {}
+
+    def shift(self, offset: Vec) -> None:
+        """Take this from the world positions that it keeps. Its tree and its engine are next."""
+
+    def after_shift(self) -> None:
+        pass
 
     def rewind(self) -> None:
         """For reset(): return to the captured state. The engine is about to be replaced."""

@@ -229,7 +229,7 @@ class Registry:
         for place in places:
             if self.is_foreign(place):
                 raise StateError(
-                    f"it belongs to another world, so {call}() cannot record the tree that it is "
+                    f"it belongs to another world, so {call}() cannot take the tree that it is "
                     "in. Give each world trees of its own.",
                     place.node,
                 )

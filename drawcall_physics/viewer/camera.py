@@ -30,6 +30,7 @@ class Camera(Guarded):
         self, drawn: DrawList, aspect: float, eye: VectorLike | None, target: VectorLike | None
     ) -> None:
         self._drawn, self._aspect = drawn, aspect
+        self._origin = drawn.origin
         self._eye: Array | None = None
         self._target: Array | None = None
         self._followed: Node | None = None
@@ -47,6 +48,7 @@ class Camera(Guarded):
 
     @eye.setter
     def eye(self, value: VectorLike) -> None:
+        self._follow_origin()
         self._eye = _apart(value, "eye", self._target)
 
     @property
@@ -56,6 +58,7 @@ class Camera(Guarded):
 
     @target.setter
     def target(self, value: VectorLike) -> None:
+        self._follow_origin()
         self._target = _apart(value, "target", self._eye)
 
     def follow(self, node: Node | None, chase: bool = False) -> None:
@@ -74,7 +77,15 @@ class Camera(Guarded):
         self._eye = self._target = None
         self._place(view.eye - view.target)
 
+    def _follow_origin(self) -> None:
+        """Stay with the scene when the world's origin is shifted."""
+        offset, self._origin = self._drawn.origin - self._origin, self._drawn.origin
+        self._eye, self._target = (
+            None if point is None else point - offset for point in (self._eye, self._target)
+        )
+
     def _view(self) -> View:
+        self._follow_origin()
         if self._eye is None or self._target is None:
             self._place(self._direction(_AZIMUTH, _ELEVATION))
         assert self._eye is not None

@@ -14,7 +14,7 @@ from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.place import LookLog
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.viewer import looks
-from drawcall_physics.viewer.looks import INSTANCE, Look, Style
+from drawcall_physics.viewer.looks import INSTANCE, Bare, Look, Style
 from drawcall_physics.world.world import PhysicsWorld
 
 # Colliders log no edits of their own, so those that are drawn are compared with what they were.
@@ -37,18 +37,18 @@ class Frame(NamedTuple):
 
 
 class DrawList:
-    """The visible meshes of a scene, and the colliders of its bodies that have none."""
+    """The visible meshes of a scene, and the colliders of its bodies and waters that have none."""
 
     def __init__(self, scene: Node, world: PhysicsWorld | None) -> None:
         self._scene = checks.instance(scene, "scene", Node)
         self._world = world
         self._edited = LookLog({scene._drawcall: None})
-        self._members: dict[Node, RigidBody | None] = {}  # each node of the scene, and its body
+        self._members: dict[Node, Bare | None] = {}  # each node of the scene, and its owner
         self._groups: dict[Style, dict[Node, bytes]] = {}
         self._styles: dict[Node, Style] = {}
-        self._stand_ins: dict[RigidBody, list[Node]] = {}
+        self._stand_ins: dict[Bare, list[Node]] = {}
         self._collider_states: dict[Collider, object] = {}
-        self._collider_bodies: dict[Collider, RigidBody] = {}
+        self._collider_bodies: dict[Collider, Bare] = {}
         self.nodes: tuple[Node, ...] = ()  # one for each row of the last frame
         self.selected: RigidBody | None = None
         self._frame = Frame((), np.empty(0, INSTANCE), np.empty((0, 4, 4), np.float32))
@@ -58,6 +58,10 @@ class DrawList:
         """Against gravity, or +Y without any."""
         gravity = np.zeros(3) if self._world is None else np.array(self._world.gravity)
         return -gravity / np.linalg.norm(gravity) if gravity.any() else np.array((0.0, 1.0, 0.0))
+
+    @property
+    def origin(self) -> NDArray[np.float64]:
+        return np.zeros(3) if self._world is None else np.array(self._world.origin)
 
     def select(self, body: RigidBody | None) -> None:
         """Highlight this body, and no other."""
@@ -110,7 +114,7 @@ class DrawList:
     def _apply_edits(self) -> None:
         up = self.up
         seen: set[Node] = set()
-        bodies: dict[RigidBody | None, None] = {}
+        bodies: dict[Bare | None, None] = {}
         for place in list(self._edited):
             top, inside = place.node, self._scene._drawcall in place.lineage()
             stack = [(top, inside and self.shows(top))]
@@ -122,7 +126,7 @@ class DrawList:
                 bodies[self._members.pop(node, None)] = None
                 if inside:
                     self._edited.subscribe(node._drawcall)
-                    self._members[node] = body = looks.body_of(node)
+                    self._members[node] = body = looks.owner_of(node)
                     bodies[body] = None
                 if isinstance(node, Mesh):
                     self._set(node, looks.mesh_look(node, up) if shown else None)
@@ -135,19 +139,18 @@ class DrawList:
                 self._add_stand_ins(body, up)
         self._edited.clear()
 
-    def _remove_stand_ins(self, body: RigidBody) -> None:
+    def _remove_stand_ins(self, body: Bare) -> None:
         for node in self._stand_ins.pop(body, ()):
             self._set(node, None)
             if isinstance(node, Collider) and node in self._collider_states:
                 del self._collider_states[node], self._collider_bodies[node]
 
-    def _add_stand_ins(self, body: RigidBody, up: NDArray[Any]) -> None:
+    def _add_stand_ins(self, body: Bare, up: NDArray[Any]) -> None:
         nodes = self._stand_ins[body] = []
-        for collider in body.get_colliders():
-            if isinstance(collider, Collider):
-                self._collider_states[collider] = _collider_state(collider)
-                self._collider_bodies[collider] = body
-                nodes.append(collider)
+        for collider in looks.colliders_of(body):
+            self._collider_states[collider] = _collider_state(collider)
+            self._collider_bodies[collider] = body
+            nodes.append(collider)
         for node, look in looks.stand_ins(body, up):
             if self.shows(node):
                 self._set(node, look)

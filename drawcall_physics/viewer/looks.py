@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import warn
-from drawcall_physics.math.transform import ONE, ZERO, Vec, to_matrix
+from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Vec, to_matrix
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
     CapsuleGeometry,
@@ -28,8 +28,11 @@ from drawcall_physics.scene.geometry import (
 from drawcall_physics.scene.mesh import Color, Mesh, TextureLike, as_color
 from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.colliders import Collider, Form
+from drawcall_physics.triggers.fields import Water
 from drawcall_physics.vehicles.vehicle import Vehicle
 from drawcall_physics.vehicles.wheel import Wheel
+
+Bare = RigidBody | Water  # what is drawn by its colliders if it has no mesh
 
 # What the vertex shader reads for each instance, beside its matrix.
 INSTANCE = np.dtype([("color", "f4", 4), ("size", "f4", 3), ("ground", "f4"), ("shift", "f4", 3)])
@@ -40,7 +43,7 @@ _PALETTE = [
     for code in ("#e8644a", "#f4b942", "#2fa79b", "#4381d1", "#f08a3c", "#8a6fd1", "#7cb854")
 ]
 _GROUND, _STATIC, _TYRE = as_color("#b4b9b8"), as_color("#d2cdc3"), as_color("#33353a")
-_HIGHLIGHT = as_color("#19e6ff")
+_HIGHLIGHT, _WATER = as_color("#19e6ff"), as_color((0.16, 0.55, 0.8, 0.6))
 _GROUND_SIDE = 8  # m; a flat, static thing at least this wide and long is ground
 _PLANE_REACH = 4000  # m, which the haze hides
 
@@ -73,14 +76,20 @@ def mesh_look(mesh: Mesh, up: NDArray[Any]) -> Look:
     return _look(mesh, body_of(mesh), *shape, up, mesh.color, texture)
 
 
-def stand_ins(body: RigidBody, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:
-    """The nodes to draw in place of the meshes that a body lacks, and how."""
+def stand_ins(body: Bare, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:
+    """The nodes to draw in place of the meshes that a body or a water lacks, and how."""
+    if isinstance(body, Water):
+        forms: list[tuple[Node, Form]] = [(one, one._drawcall.form) for one in colliders_of(body)]
+        for node, form in forms or [(body, ("plane",))]:
+            if node._drawcall.acts():
+                yield node, _look(node, None, *_shape(form), up, _WATER)
+        return
     if isinstance(body, Character):
         capsule = _shape(("capsule", body.radius, body.height - 2 * body.radius))
         yield body, _look(body, body, *capsule, up, shift=(0, body.height / 2, 0))
         return
-    for collider in body.get_colliders():
-        if isinstance(collider, Collider) and body._drawcall.has_on(collider._drawcall):
+    for collider in colliders_of(body):
+        if body._drawcall.has_on(collider._drawcall):
             yield collider, _look(collider, body, *_shape(collider._drawcall.form), up)
     if isinstance(body, Vehicle):
         radius = body.definition.wheel_radius
@@ -100,6 +109,18 @@ def body_of(node: Node) -> RigidBody | None:
     place = node._drawcall
     owner = place if place.IS_OWNER else place.owner
     return owner.node if owner is not None and isinstance(owner.node, RigidBody) else None
+
+
+def owner_of(node: Node) -> Bare | None:
+    """The same, or else the water."""
+    place = node._drawcall
+    owner = place if place.IS_OWNER else place.owner
+    return owner.node if owner is not None and isinstance(owner.node, Bare) else None
+
+
+def colliders_of(owner: Bare) -> list[Collider]:
+    nodes = (place.node for place, _, _ in owner._drawcall.shapes(IDENTITY))
+    return [node for node in nodes if isinstance(node, Collider)]
 
 
 def has_mesh(top: Node) -> bool:
@@ -132,7 +153,7 @@ def _look(
     shift: Vec = ZERO,
 ) -> Look:
     static = body is None or body.type == "static"
-    ground = static and _is_ground(node, geometry, size, up)
+    ground = static and color is not _WATER and _is_ground(node, geometry, size, up)
     if color is None:
         if texture is not None:
             color = 1, 1, 1, 1

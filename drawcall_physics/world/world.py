@@ -25,7 +25,7 @@ from drawcall_physics.interruptions import (
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST
-from drawcall_physics.math.transform import ZERO
+from drawcall_physics.math.transform import ZERO, Vec, minus, plus
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
 from drawcall_physics.runtime.backend import WORLD_BEGIN, Backend, Report, SnapshotBackend
 from drawcall_physics.runtime.default import keep_default_world
@@ -78,6 +78,7 @@ class PhysicsWorld(Queries):
     _PROVIDER: ClassVar[Provider]
 
     _surfaces = DEFAULT_SURFACES
+    _origin = ZERO
 
     def __init__(
         self,
@@ -133,6 +134,11 @@ class PhysicsWorld(Queries):
     def gravity(self) -> Vector3:
         """The acceleration of free fall (m/s²)."""
         return frozen_vector3(self._options.gravity)
+
+    @property
+    def origin(self) -> Vector3:
+        """The sum of the offsets given to shift_origin (m)."""
+        return frozen_vector3(self._origin)
 
     @property
     def surfaces(self) -> Mapping[str, Surface]:
@@ -207,6 +213,23 @@ class PhysicsWorld(Queries):
         engine = self._drawcall.engine_as(VehicleBackend)
         self._surfaces = surface_records(surfaces)
         engine.set_surfaces(self._surfaces)
+
+    def shift_origin(self, offset: VectorLike) -> None:
+        """Subtract `offset` (m) from every position, and add it to `origin`.
+
+        It keeps float32 matrices fine near the camera; the simulation does not need it, and does
+        not notice. In each tree that holds an object of this world, a Scene root stays and its
+        children move, and any other root moves.
+        """
+        vector = checks.vector(offset, "offset")
+        with self._turn("shift_origin"):
+            self._shift(vector)
+            self._origin = plus(self._origin, vector)
+
+    def _shift(self, offset: Vec) -> None:
+        from drawcall_physics.state.origin import shift_origin
+
+        shift_origin(self._drawcall, offset)
 
     # Objects
 
@@ -491,6 +514,12 @@ class PhysicsWorld(Queries):
         with self._turn("restore"):
             restoration = snapshot.Restoration(self._drawcall, bytes(data), self._fixed_options())
             saved = restoration.world
+            if (origin := saved.get("origin", ZERO)) != self._origin:
+                self._shift(minus(origin, self._origin))
+                # What differs from the snapshot has to be found anew.
+                restoration = snapshot.Restoration(
+                    self._drawcall, bytes(data), self._fixed_options()
+                )
             self._go_to(saved)
             restoration.apply()
         if not restoration.exact:
@@ -548,12 +577,14 @@ class PhysicsWorld(Queries):
         """The clock, and the settings that can change."""
         clock = self._clock
         time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
-        return time | {"gravity": self._options.gravity, "surfaces": self._surfaces}
+        settings = {"gravity": self._options.gravity, "surfaces": self._surfaces}
+        return time | settings | ({} if self._origin == ZERO else {"origin": self._origin})
 
     def _go_to(self, moment: Mapping[str, Any]) -> None:
         """Take on a `_moment`, which the next engine will have."""
         self._options = self._options._replace(gravity=checked_gravity(moment["gravity"]))
         self._surfaces = tuple(map(tuple, moment.get("surfaces", DEFAULT_SURFACES)))
+        self._origin = checks.vector(moment.get("origin", ZERO), "origin", None, LARGEST)
         self._clock = Clock(moment["steps"], moment["banked"], moment["dropped"])
 
     def _claim(self, call: str) -> int:

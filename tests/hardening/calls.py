@@ -340,6 +340,8 @@ TIME = [
 
 REWINDS = [
     "world.reset()",
+    "world.shift_origin(<position>)",
+    "$saved = world.snapshot(); world.shift_origin(<velocity>); world.restore($saved)",
     *["$saved = world.snapshot()", "world.restore(<bytes>)"] * 2,
     "$saved = world.snapshot(); world.step(<count>); world.restore($saved)",
     "world.restore(<bytes>.replace(b'kind', b'kine')[:400])",

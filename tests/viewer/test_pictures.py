@@ -21,6 +21,7 @@ from drawcall_physics import (
     SphereCollider,
     SphereGeometry,
     Vehicle,
+    Water,
 )
 from drawcall_physics.viewer import save_image
 
@@ -216,6 +217,18 @@ def test_body_with_a_mesh_is_not_drawn_by_its_colliders(draw, space):
     drawn = differing(draw(box((4, 4, 4)).add(card())), draw(Scene()))
 
     assert extent(drawn) == spans(-0.5, -0.5, 0.5, 0.5)
+
+
+@pytest.mark.parametrize("is_bounded", [False, True])
+def test_bare_water_tints_what_is_in_it(draw, space, is_bounded):
+    water, sunken = Water(quaternion=turn(X, math.pi / 2)), card(position=(0, 0, -0.5))
+    if is_bounded:
+        water.add(BoxCollider((3, 1, 3), position=(0, -0.5, 0)))
+    scene = Scene().add(water, sunken)
+    wet = draw(scene)
+    water.set_enabled(False)
+    (red, _, blue), (dry_red, _, dry_blue) = (at(one, 0, 0)[:3] for one in (wet, draw(scene)))
+    assert (red < dry_red - 40, blue > dry_blue + 40) == (True, True)
 
 
 def test_bare_character_is_a_capsule_on_its_feet(draw, space):

@@ -59,6 +59,8 @@ CALLS = {
     "reset": lambda s: s.world.reset(),
     "restore": lambda s: s.world.restore(s.saved),
     "snapshot": lambda s: s.world.snapshot(),
+    "shift_origin": lambda s: s.world.shift_origin((5, 0, 0)),
+    "explode": lambda s: s.world.explode((0, 0, 0), 20, 5),
     "query": lambda s: s.world.raycast((0, 9, 3), (0, -1, 0)),
     "draw": lambda s: s.world.render_matrices([s.mesh, s.zone]),
     "dispose a body": lambda s: s.door.dispose(),

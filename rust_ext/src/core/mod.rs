@@ -22,6 +22,7 @@ pub mod tracks;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -87,6 +88,8 @@ pub enum Change<'a> {
     Displaced(Slot),
     /// The origin has moved, which added this to every position in the engine.
     Recentered(Vector),
+    /// The user has taken this from every position in world space. The engine's stay as they are.
+    Shifted(DVec3),
 }
 
 /// Every collection that a step walks is ordered, so that equal inputs give equal bits.

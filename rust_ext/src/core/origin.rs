@@ -8,7 +8,7 @@ use super::body::{Kind, PerBody, Slot};
 use super::{Change, Core};
 use crate::Id;
 
-/// The origin lies on a grid of this size, in m, so that moving it rounds nothing nearby.
+/// The origin moves by multiples of this, in m, so that it rounds nothing nearby.
 const GRID: f64 = 64.0;
 /// Within `NEAR`, in m, f32 is as fine as any body needs, and within `FAR` as fine as a contact
 /// needs. In between, a body that covers its distance in `REACH` seconds loses under 0.5% of its way.
@@ -94,6 +94,12 @@ impl Core {
         }
     }
 
+    pub fn shift_world(&mut self, offset: DVec3) {
+        self.origin.at -= offset;
+        self.tracks.outdate_showings();
+        self.changes.push_back(Change::Shifted(offset));
+    }
+
     /// Moves the origin to the middle of the moving bodies, if that serves more of them. Returns the
     /// world's first body to be left far behind.
     pub fn follow_action(&mut self) -> Option<Id> {
@@ -147,7 +153,7 @@ impl Core {
                 .select_nth_unstable_by(half, |a, b| a[axis].total_cmp(&b[axis]))
                 .1[axis]
         }));
-        let goal = on_grid(self.origin.world(middle));
+        let goal = self.origin.at + on_grid(middle.as_dvec3());
         (served(self.origin.local(goal)) > served_now).then_some(goal)
     }
 

@@ -78,6 +78,10 @@ impl Tracks {
         self.showings
     }
 
+    pub fn outdate_showings(&mut self) {
+        self.showings += 1;
+    }
+
     pub fn begin_step(&mut self) {
         self.step += 1;
     }

@@ -271,7 +271,12 @@ impl<'a> Quick<'a> {
 }
 
 impl Feature for Triggers {
-    fn react(&mut self, _: &mut Core, _: Change) {}
+    fn react(&mut self, _: &mut Core, change: Change) {
+        if let Change::Shifted(offset) = change {
+            let standing = self.all.values_mut().filter(|one| one.carrier.is_none());
+            standing.for_each(|trigger| trigger.place.position -= offset);
+        }
+    }
 
     fn forget(&mut self, core: &mut Core, slot: Slot) {
         self.removal_events(core.bodies[slot].id, &mut Vec::new());

@@ -359,6 +359,13 @@ impl Feature for Fields {
             Change::Displaced(slot) if !self.all.is_empty() => self.displaced.add(slot),
             Change::Reentered(slot) => self.is_due |= core.bodies[slot].ambient.is_some(),
             Change::Refitted(slot, ..) | Change::Reweighed { slot, .. } => self.bulks.clear(slot),
+            Change::Shifted(offset) => {
+                for field in self.all.values_mut() {
+                    if let Some((place, None)) = &mut field.stand {
+                        place.position -= offset;
+                    }
+                }
+            }
             _ => {}
         }
     }

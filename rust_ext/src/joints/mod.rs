@@ -542,6 +542,13 @@ impl Feature for Joints {
                 self.linkages.outdate(core, slot)
             }
             Change::Recentered(_) => self.move_anchors(core),
+            Change::Shifted(offset) => {
+                for Joint { spec, .. } in self.all.values_mut() {
+                    let anchor = spec.bodies.0.is_none().then_some(&mut spec.anchor);
+                    let pulleys = spec.pulley.iter_mut().flat_map(|pulley| &mut pulley.points);
+                    pulleys.chain(anchor).for_each(|point| *point -= offset);
+                }
+            }
             Change::Jumped { slot, .. } => {
                 self.outdate_rail(core, slot);
                 self.rewrap_joints_of(core, slot);

@@ -162,6 +162,13 @@ impl Engine {
         self.with_world(|world| world.core.set_gravity(gravity.into()))
     }
 
+    fn shift_origin(&self, offset: Point) -> PyResult<()> {
+        self.with_world(|world| {
+            world.core.shift_world(offset.into());
+            world.hand_out_changes();
+        })
+    }
+
     fn totals(
         &self,
         about: Point,
