@@ -37,8 +37,8 @@ def stacked(physics: Any) -> None:
 
 def beside_a_breakable_joint(physics: Any) -> None:
     stacked(physics)
-    bob = physics.RigidBody(mass=1, position=(-20, 5, 0)).add(physics.BoxCollider())
-    physics.SphericalJoint(None, bob, position=(-22, 5, 0), break_force=1000)
+    bob = physics.RigidBody(mass=400, position=(-20, 5, 0)).add(physics.BoxCollider())
+    physics.SphericalJoint(None, bob, position=(-22, 5, 0), break_force=1e5)
 
 
 def compared(**rigs: Rig) -> Callable[[Trial], Figures]:
