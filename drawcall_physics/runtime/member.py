@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
+from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime.events import Audience
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.registry import Registry, registry_for
@@ -27,7 +28,7 @@ class Member(Place):
     kind: ClassVar[str]  # its name in snapshots
     ENDS_WITH_OWNER: ClassVar[bool] = False
     UNPICKLED: ClassVar[tuple[str, ...]] = (*Place.UNPICKLED, "audience", "saved")
-    PROGRESS: ClassVar[tuple[str, ...]] = "id", "first_name"
+    PROGRESS: ClassVar[tuple[str, ...]] = *Place.PROGRESS, "id", "first_name"
     LASTING: ClassVar[tuple[str, ...]] = *Place.LASTING, "id", "registry", "audience"
 
     registry: Registry
@@ -70,6 +71,13 @@ class Member(Place):
         """It has been loaded, with all other nodes. Be prepared, as the saved engine has it."""
         self.prepared = True
 
+    def arrive(self) -> None:
+        """It is about to be prepared for the first time."""
+        if self.suspended or self.removal:
+            *_, root = self.lineage()
+            root.bake_removal()
+        self.settle()
+
     def prepare(self) -> None:
         """Bring the engine up to date with this member, or raise and change nothing."""
         raise NotImplementedError
@@ -88,6 +96,12 @@ class Member(Place):
         """Its attributes that hold other members."""
         return {}
 
+    def shift(self, offset: Vec) -> None:
+        """Take this from the world positions that it keeps. Its tree and its engine are next."""
+
+    def after_shift(self) -> None:
+        pass
+
     def rewind(self) -> None:
         """For reset(): return to the captured state. The engine is about to be replaced."""
 
@@ -98,7 +112,7 @@ class Member(Place):
     def release(self) -> None:
         """Leave the world for good."""
         super().release()
-        self.saved = self.registry.meshes = None
+        self.saved = self.registry.meshes = self.registry.root_names = None
         self.registry.disposed_names.append((self.id, label(self)))
         del self.registry.members[self.id]
         self.registry.dequeue(self)

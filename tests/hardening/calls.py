@@ -241,6 +241,7 @@ GRAPH = [
     "<Node>.name = <locks>",
     "<RigidBody>.scale = <scale>",
     "<holder>.add(<child>, index=<id>)",
+    "<holder>.attach(<child>, index=<id>)",
     "<child>.look_at(<position>, up=<direction>?)",
     "<Node>.cargo = [<Node>, dict(at=<position>, rows=<heights>), <pose>]",
     "$copy = <holder>.clone(world=elsewhere, enabled=<flag>?)",
@@ -339,6 +340,8 @@ TIME = [
 
 REWINDS = [
     "world.reset()",
+    "world.shift_origin(<position>)",
+    "$saved = world.snapshot(); world.shift_origin(<velocity>); world.restore($saved)",
     *["$saved = world.snapshot()", "world.restore(<bytes>)"] * 2,
     "$saved = world.snapshot(); world.step(<count>); world.restore($saved)",
     "world.restore(<bytes>.replace(b'kind', b'kine')[:400])",
