@@ -44,6 +44,22 @@ def test_a_fields_gravity_is_the_same_to_a_car_as_the_worlds(make_world, draw, r
     assert lap(True) == near(lap(False), 0.005)
 
 
+@sweep(6)
+def test_in_weak_gravity_a_car_keeps_all_wheels_on_the_ground(make_world, draw):
+    world, pull, tilt = world_for(make_world, draw), draw(1.62, 0.5, 4), turn(X, 0.2)
+    ForceField(gravity=(0, -pull, 0), replace_gravity=True)
+    road(quaternion=tilt)
+    car = Vehicle(scaled("hatchback", draw(1, 0.3, 3)), quaternion=tilt, can_sleep=False)
+    car.set_input(brake=1)
+    run(world, 20)
+    start = car.position
+    for _ in range(300):
+        world.step()
+        assert all(wheel.in_contact for wheel in car.wheels)
+        assert tyre_force(car) == pytest.approx(car.mass * pull * math.cos(0.2), rel=0.01)
+    assert car.position == near(start, 1e-4)
+
+
 @sweep(5)
 def test_a_car_drives_round_a_planet(make_world, draw):
     world, radius = world_for(make_world, draw, gravity=(0, 0, 0)), draw(20, 10, 40)
@@ -170,10 +186,12 @@ def test_a_raft_bears_a_car_and_sinks_by_its_weight(make_world, draw):
 @sweep(4)
 def test_a_car_stays_on_a_raft_that_drifts_too_slowly_to_keep_it_awake(make_world, draw):
     world = world_for(make_world, draw)
-    Water(flow=draw.heading() * (draw(0.01, 0.005, 0.02), 0, 0))
-    raft = RigidBody(mass=30_000).add(BoxCollider((6, 1, 10)))
+    Water()
+    raft = RigidBody(mass=28_780).add(BoxCollider((6, 1, 10)))
     car = Vehicle(position=(0, 0.5, 0))
     car.set_input(brake=1)
+    world.run_until(lambda: car.is_sleeping, 30)
+    raft.set_constant_force(force=draw.heading() * (30_000 * draw(0.01, 0.005, 0.02), 0, 0))
     run(world, 30)
     assert math.hypot(raft.position.x, raft.position.z) > 0.05
     assert raft.world_to_local(car.position) == near((0, 0.5, 0), 0.02)

@@ -14,6 +14,10 @@ const BUMP_STOP_RATE: f64 = 3e5;
 /// In m/s. A bump stop springs back no faster, so it cannot launch a car that is placed too low.
 const BUMP_STOP_RETURN: f64 = 1.0;
 
+/// The spring's force fades over this last share of the way to full droop. Were it cut off, a car
+/// in weak gravity would chatter there.
+const DROOP_STOP: f64 = 0.1;
+
 /// The stiffest dampers that a substep can bear, in N·s/m. Beyond them it would overshoot.
 #[derive(Clone, Copy, Default)]
 pub struct Limits {
@@ -130,6 +134,7 @@ impl Wheel {
             let stop = spring(BUMP_STOP_RATE) * (x - definition.suspension_travel);
             push += (stop + (stop / BUMP_STOP_RETURN).min(most) * rate.min(0.0)).max(0.0);
         }
+        push *= ((x / definition.suspension_travel + 1.0) / DROOP_STOP).min(1.0);
         let load = push * patch.leverage;
         if load < 1e-9 {
             return None;
