@@ -235,14 +235,15 @@ class VehicleDefinition:
     @cached_property
     def _departures(self) -> tuple[tuple[str, Any], ...]:
         """The fields that are not at their defaults."""
-        axles = self.axles and tuple(
-            (a.offset, a.track, a.steering, a.torque_share) for a in self.axles
-        )
-        values = {field: getattr(self, field.name) for field in fields(VehicleDefinition)}
+        values = {field.name: getattr(self, field.name) for field in fields(VehicleDefinition)}
+        if self.axles:
+            values["axles"] = tuple(
+                (axle.offset, axle.track, axle.steering, axle.torque_share) for axle in self.axles
+            )
         return tuple(
-            (field.name, axles if field.name == "axles" else value)
-            for field, value in values.items()
-            if value != field.default
+            (field.name, values[field.name])
+            for field in fields(VehicleDefinition)
+            if values[field.name] != field.default
         )
 
 

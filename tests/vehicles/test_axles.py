@@ -250,5 +250,5 @@ def test_axles_are_frozen_values():
     assert {definition} == {VehicleDefinition(axles=(Axle(1.0), Axle(-1.0)))}
     with pytest.raises(FrozenInstanceError):
         definition.axles[0].offset = 2
-    with pytest.raises(ValidationError, match="center_differential.*torque_share"):
+    with pytest.raises(ValidationError, match=r"center_differential.*torque_share"):
         replace(definition, center_differential="locked")

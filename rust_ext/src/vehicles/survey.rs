@@ -130,7 +130,12 @@ impl<'a> Survey<'a> {
         let footings = self.sites.iter().map(|site| {
             let own = sources.split_off(..site.planes.len())?;
             let touch = site.touch?;
-            let Candidate { id, material, frame, .. } = self.candidates[own[touch.plane]];
+            let Candidate {
+                id,
+                material,
+                frame,
+                ..
+            } = self.candidates[own[touch.plane]];
             let partner = touch.partner.map(|plane| self.candidates[own[plane]].id.0);
             let belt = site.planes[touch.plane].belt;
             Some(Footing {
@@ -336,7 +341,9 @@ impl Candidate<'_> {
 /// In the order of their ids, whatever shape the index has.
 fn candidates<'a>(core: &'a Core, car: Slot, approaches: &[Approach]) -> Vec<Candidate<'a>> {
     let bounds_over = |ground: Option<Slot>| {
-        let regions = approaches.iter().map(|one| one.region(one.way(core, ground), &Frame::IDENTITY));
+        let regions = approaches
+            .iter()
+            .map(|one| one.region(one.way(core, ground), &Frame::IDENTITY));
         regions.fold(Aabb::new_invalid(), |all, one| all.merged(&one))
     };
     let near = bounds_over(None);

@@ -35,7 +35,13 @@ pub struct Patch {
 impl Patch {
     /// `None` if the wheel does not reach the ground.
     #[inline]
-    pub fn of(site: &Site, strut: &Strut, radius: f64, chassis: &Proxy, grounds: &[Proxy]) -> Option<Self> {
+    pub fn of(
+        site: &Site,
+        strut: &Strut,
+        radius: f64,
+        chassis: &Proxy,
+        grounds: &[Proxy],
+    ) -> Option<Self> {
         let touch = site.touch.as_ref()?;
         let (plane, mut point, up) = (&site.planes[touch.plane], touch.point, strut.up);
         let ground = &grounds[plane.ground];
