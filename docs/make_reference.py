@@ -55,6 +55,7 @@ def reference() -> str:
 def _section_of(module: str) -> str:
     package, part, *_ = module.split(".")
     part = "bodies" if part in ("shapes", "triggers", "characters") else part
+    part = "joints" if part == "ragdolls" else part
     return package if package in _SECTIONS else part if part in _SECTIONS else "world"
 
 

@@ -54,6 +54,7 @@ from drawcall_physics.world.world import PhysicsWorld
 if TYPE_CHECKING:
     from drawcall_physics.characters.character import Character
     from drawcall_physics.formats.gltf.reading import load_gltf
+    from drawcall_physics.formats.gltf.reading_ragdolls import load_ragdoll
     from drawcall_physics.formats.gltf.writing import save_gltf
     from drawcall_physics.formats.mesh_files import load_geometry
     from drawcall_physics.joints.drive import DriveTarget, JointDrive
@@ -73,6 +74,7 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.limits import SoftLimits
     from drawcall_physics.joints.member import BreakEvent
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
+    from drawcall_physics.ragdolls.ragdoll import Ragdoll
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
     from drawcall_physics.vehicles.definition import VehicleDefinition
     from drawcall_physics.vehicles.surfaces import Surface
@@ -86,6 +88,7 @@ else:
     _ON_USE = {
         "characters.character": "Character",
         "formats.gltf.reading": "load_gltf",
+        "formats.gltf.reading_ragdolls": "load_ragdoll",
         "formats.gltf.writing": "save_gltf",
         "formats.mesh_files": "load_geometry",
         "joints.drive": "DriveTarget JointDrive",
@@ -93,6 +96,7 @@ else:
         "joints.limits": "SoftLimits",
         "joints.member": "BreakEvent",
         "joints.pulley": "PulleyJoint PulleyState",
+        "ragdolls.ragdoll": "Ragdoll",
         "triggers.trigger": "Trigger TriggerEvent",
         "vehicles.definition": "VehicleDefinition",
         "vehicles.surfaces": "Surface",
@@ -169,6 +173,7 @@ __all__ = [
     "PulleyJoint",
     "PulleyState",
     "Quaternion",
+    "Ragdoll",
     "RayHits",
     "Reaction",
     "RevoluteJoint",
@@ -197,6 +202,7 @@ __all__ = [
     "get_default_world",
     "load_geometry",
     "load_gltf",
+    "load_ragdoll",
     "save_gltf",
     "split_transform",
 ]

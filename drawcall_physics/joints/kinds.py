@@ -250,11 +250,18 @@ class SphericalJoint(_RotationReads, _WithAxis, inner=SphericalMember):
         """Change the cone, the twist range or both. None removes a limit."""
         swing = self.swing_limit if swing_limit is KEEP else swing_limit
         twist = self.twist_limits if twist_limits is KEEP else twist_limits
-        if isinstance(swing, SoftLimits):
-            swing = cast("SoftLimits", checked_limits(swing, SWING, "swing_limit", self))
-        elif swing is not None:
-            swing = checks.number(swing, "swing_limit (rad)", self, 0, math.pi)
-        self._drawcall.set_limits((swing, checked_limits(twist, TURN, "twist_limits", self)))
+        self._drawcall.set_limits(checked_cone(swing, twist, self))
+
+
+def checked_cone(
+    swing: float | SoftLimits | None, twist: Limits | None, node: object
+) -> tuple[float | SoftLimits | None, Limits | None]:
+    """The limits of a SphericalJoint."""
+    if isinstance(swing, SoftLimits):
+        swing = cast("SoftLimits", checked_limits(swing, SWING, "swing_limit", node))
+    elif swing is not None:
+        swing = checks.number(swing, "swing_limit (rad)", node, 0, math.pi)
+    return swing, checked_limits(twist, TURN, "twist_limits", node)
 
 
 class DistanceJoint(_OneCoordinate, inner=DistanceMember):

@@ -10,7 +10,8 @@ from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.math.checks import show
 
 _UNSIGNED = {5121: "<u1", 5123: "<u2", 5125: "<u4"}
-_COMPONENTS = {5120: "<i1", 5122: "<i2", 5126: "<f4", **_UNSIGNED}
+_FLOATS = {5126: "<f4"}
+_COMPONENTS = {5120: "<i1", 5122: "<i2", **_FLOATS, **_UNSIGNED}
 # An accessor without a buffer view costs the file nothing, however long it is.
 _MAX_UNSTORED_ROWS = 5_000_000
 _NUMBER_BYTES = 16  # a float64, and two float32 on its way into a geometry
@@ -32,7 +33,24 @@ def read_vectors(document: Document, user: Entry, key: str, width: int) -> NDArr
     """The finite rows, each of `width` numbers, of the accessor that `key` refers to."""
     accessor = user.follow(key, document.table("accessors"))
     accessor.choice("type", (f"VEC{width}",))
-    stored = _rows(document, accessor, _COMPONENTS, width)
+    return _finite(accessor, _rows(document, accessor, _COMPONENTS, width))
+
+
+def read_matrices(document: Document, user: Entry, key: str) -> NDArray[np.float64]:
+    """The (N, 4, 4) matrices of that accessor. The file's columns are our rows."""
+    accessor = user.follow(key, document.table("accessors"))
+    accessor.choice("type", ("MAT4",))
+    return _finite(accessor, _rows(document, accessor, _FLOATS, 16)).reshape(-1, 4, 4)
+
+
+def read_integers(document: Document, user: Entry, key: str, width: int) -> NDArray[Any]:
+    """The rows, each of `width` unsigned integers, of that accessor."""
+    accessor = user.follow(key, document.table("accessors"))
+    accessor.choice("type", (f"VEC{width}",))
+    return _rows(document, accessor, _UNSIGNED, width)
+
+
+def _finite(accessor: Entry, stored: NDArray[Any]) -> NDArray[np.float64]:
     if not np.isfinite(stored).all():
         row = np.argwhere(~np.isfinite(stored))[0, 0]
         raise accessor.flaw(f"has a number that is not finite in row {row}")

@@ -30,10 +30,10 @@ class Appearances:
         self._images: dict[object, Pixels | str] = {}  # or why it cannot be read
         self._faceted: dict[MeshGeometry, MeshGeometry] = {}
 
-    def mesh(self, primitive: Primitive, user: Entry) -> Mesh:
+    def mesh(self, primitive: Primitive, user: Entry, collide: bool) -> Mesh:
         self._document.reserve(_MESH_BYTES, user.place)
-        mesh, material = Mesh(self._geometry(primitive), collide=False), primitive.material
-        if material is not None:
+        mesh = Mesh(self._geometry(primitive), collide=collide and primitive.may_collide)
+        if (material := primitive.material) is not None:
             *color, alpha = _color(material.child("pbrMetallicRoughness"))
             alpha, cutoff = _transparency(material, alpha)
             mesh.color = *color, alpha

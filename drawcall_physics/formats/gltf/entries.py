@@ -18,6 +18,7 @@ SHAPES = "KHR_implicit_shapes"
 # both, and fits float32.
 IMMOVABLE = 1e30
 LED_BY_POSES = "drawcallLedByPoses"  # in a motion's extras, since glTF has one kinematic type
+NEVER_COLLIDES = "drawcallNeverCollides"  # in a primitive's extras, for Mesh(collide=False)
 
 _REQUIRED: Any = object()
 
@@ -78,6 +79,11 @@ class Entry:
 
     def flag(self, key: str, default: bool = False) -> bool:
         return bool(self._typed(key, bool, "true or false", default))
+
+    def is_marked(self, mark: str) -> bool:
+        """Whether its `extras` have this mark of ours. Other programs may keep anything there."""
+        extras = self.values.get("extras")
+        return isinstance(extras, dict) and extras.get(mark) is True
 
     def choice(self, key: str, options: Collection[T], default: T = _REQUIRED) -> T:
         if key not in self and default is not _REQUIRED:

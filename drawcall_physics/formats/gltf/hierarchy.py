@@ -60,17 +60,21 @@ def read_nodes(document: Document) -> list[FileNode]:
     return nodes
 
 
+def default_scene(document: Document) -> Entry | None:
+    if not (scenes := document.table("scenes")):
+        return None
+    return document.root.follow("scene", scenes) if "scene" in document.root else scenes[0]
+
+
 def scene_nodes(document: Document, nodes: list[FileNode]) -> list[FileNode]:
     """The nodes of the default scene, each before its children. With no scenes, all of them."""
-    scenes = document.table("scenes")
     roots = [node for node in nodes if node.parent is None]
-    if scenes:
-        scene = document.root.follow("scene", scenes) if "scene" in document.root else scenes[0]
+    if scene := default_scene(document):
         roots = [nodes[index] for index in dict.fromkeys(scene.indices("nodes", len(nodes)))]
         for root in roots:
             if root.parent is not None:
                 raise scene.flaw(f"lists {root.entry.place}, a child of {root.parent.entry.place}")
-        for other in scenes:
+        for other in document.table("scenes"):
             if other is not scene:
                 document.note("scenes other than the default one are left out", other)
     return [node for root in roots for node in root.traverse()]

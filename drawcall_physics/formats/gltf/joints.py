@@ -7,7 +7,7 @@ from drawcall_physics.formats.gltf import mirrors
 from drawcall_physics.formats.gltf.entries import PHYSICS
 from drawcall_physics.formats.gltf.hierarchy import FileNode
 from drawcall_physics.formats.gltf.joint_kinds import attach_drives, joint_class, read_constraints
-from drawcall_physics.formats.gltf.nodes import Built, SceneBuilder, is_collapsed
+from drawcall_physics.formats.gltf.nodes import Built, SceneBuilder, give_extras, is_collapsed
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.pose import Pose
 from drawcall_physics.scene.node import Group, Node
@@ -35,6 +35,9 @@ class JointBuilder:
         scene, entry = self._scene, source.physics.child("joint")
         document = scene.document
         partner = entry.follow("connectedNode", scene.file_nodes)
+        if partner in scene.dropped:
+            document.note("joints to a node that -noimp drops are left out", source.entry)
+            return
         if partner not in scene.built:
             raise entry.flaw(
                 f"is {partner.entry.place}, which is not in the scene", "connectedNode"
@@ -69,6 +72,7 @@ class JointBuilder:
         if parent and type(marker) is Group and not marker.children and len(built.joints) == 1:
             # The node marks nothing but the joint, so `find` should give the joint.
             built.node = built.joints[0]
+            give_extras(built.node, source.entry)
             built.node._drawcall.move(marker._drawcall.local)
             parent.remove(marker).add(built.node)
         else:
@@ -93,7 +97,7 @@ class JointBuilder:
         if group is None:
             return None
         if group not in self._fixtures:
-            below = (self._scene.built[node] for node in group.traverse())
+            below = filter(None, map(self._scene.built.get, group.traverse()))
             solids = (built for built in below if isinstance(built.node, RigidBody))
             first = next(solids, None)
             self._fixtures[group] = None if next(solids, None) else first

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from drawcall_physics.formats.gltf.accessors import identity, read_indices, read_vectors
 from drawcall_physics.formats.gltf.document import COMPRESSIONS, Document, compressed
-from drawcall_physics.formats.gltf.entries import Entry
+from drawcall_physics.formats.gltf.entries import NEVER_COLLIDES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, Transform
@@ -25,6 +25,7 @@ class Primitive(NamedTuple):
     material: Entry | None
     has_normals: bool
     faceted: bool  # whether its triangles share vertices, yet are to be shaded flat
+    may_collide: bool
 
 
 class _Mapping(NamedTuple):
@@ -57,9 +58,9 @@ class Meshes:
             )
         if "EXT_mesh_gpu_instancing" in user.child("extensions"):
             document.note("GPU instances are left out, so their mesh appears once", user)
-        key = mesh, _weights(user) if "weights" in user else None
+        key = mesh, morph_weights(user) if "weights" in user else None
         if key not in self._read:
-            weights = _weights(mesh) if key[1] is None else key[1]
+            weights = morph_weights(mesh) if key[1] is None else key[1]
             document.reserve(_PART_BYTES * len(mesh.items("primitives")), mesh.place)
             read = (self._primitive(mesh, entry, weights) for entry in mesh.children("primitives"))
             self._read[key] = [primitive for primitive in read if primitive]
@@ -103,7 +104,8 @@ class Meshes:
         with user.blamed():
             return MeshGeometry(vertices, indices, normals=normals, uvs=uvs)
 
-    def _primitive(self, mesh: Entry, entry: Entry, weights: tuple[float, ...]) -> Primitive | None:
+    def triangle_mode(self, mesh: Entry, entry: Entry) -> int | None:
+        """How a primitive of the mesh lists its triangles, or None if it has none."""
         document, attributes = self._document, entry.child("attributes")
         mode = entry.choice("mode", range(7), _TRIANGLES)
         if mode < _TRIANGLES or "POSITION" not in attributes:
@@ -113,6 +115,22 @@ class Meshes:
         for extension in COMPRESSIONS:
             if extension in entry.child("extensions") and not stored:
                 raise compressed(entry, extension)
+        return mode
+
+    def triangles(self, entry: Entry, mode: int, count: int) -> NDArray[Any]:
+        """Those of a primitive that has `count` vertices."""
+        document = self._document
+        corners = read_indices(document, entry, count) if "indices" in entry else np.arange(count)
+        if len(corners) < 3 or (mode == _TRIANGLES and len(corners) % 3):
+            raise entry.flaw(f"has {len(corners)} corners, which make no whole triangles")
+        faces = len(corners) // 3 if mode == _TRIANGLES else len(corners)
+        document.reserve(2 * _TRIANGLE_BYTES * faces, entry.place)  # they may start as int64
+        return _triangles(corners, mode)
+
+    def _primitive(self, mesh: Entry, entry: Entry, weights: tuple[float, ...]) -> Primitive | None:
+        document, attributes = self._document, entry.child("attributes")
+        if (mode := self.triangle_mode(mesh, entry)) is None:
+            return None
         if "COLOR_0" in attributes:
             document.note("vertex colours are left out", mesh)
 
@@ -130,29 +148,28 @@ class Meshes:
             self._geometries[key] = self._geometry(entry, mode, mapping, weights)
         geometry, has_normals = self._geometries[key]
         shares = "indices" in entry or mode != _TRIANGLES
-        return Primitive(geometry, material, has_normals, shares and "NORMAL" not in attributes)
+        faceted = shares and "NORMAL" not in attributes
+        return Primitive(
+            geometry, material, has_normals, faceted, not entry.is_marked(NEVER_COLLIDES)
+        )
 
     def _geometry(
         self, entry: Entry, mode: int, mapping: _Mapping, weights: tuple[float, ...]
     ) -> tuple[MeshGeometry, bool]:
         """A primitive's geometry, and whether it has the file's normals."""
-        document, attributes = self._document, entry.child("attributes")
-        vertices = self._morphed(entry, "POSITION", weights)
-        count = len(vertices)
-        corners = read_indices(document, entry, count) if "indices" in entry else np.arange(count)
-        if len(corners) < 3 or (mode == _TRIANGLES and len(corners) % 3):
-            raise entry.flaw(f"has {len(corners)} corners, which make no whole triangles")
-        faces = len(corners) // 3 if mode == _TRIANGLES else len(corners)
-        document.reserve(2 * _TRIANGLE_BYTES * faces, entry.place)  # they may start as int64
+        attributes = entry.child("attributes")
+        vertices = self.morphed(entry, "POSITION", weights)
+        triangles = self.triangles(entry, mode, len(vertices))
         normals = (
-            _usable(self._morphed(entry, "NORMAL", weights)) if "NORMAL" in attributes else None
+            _usable(self.morphed(entry, "NORMAL", weights)) if "NORMAL" in attributes else None
         )
         uvs = self._uvs(attributes, mapping)
         with entry.blamed():
-            geometry = MeshGeometry(vertices, _triangles(corners, mode), normals=normals, uvs=uvs)
+            geometry = MeshGeometry(vertices, triangles, normals=normals, uvs=uvs)
         return geometry, normals is not None
 
-    def _morphed(self, entry: Entry, key: str, weights: tuple[float, ...]) -> NDArray[np.float64]:
+    def morphed(self, entry: Entry, key: str, weights: tuple[float, ...]) -> NDArray[np.float64]:
+        """A primitive's positions or normals, with its morph targets at these weights."""
         rows = read_vectors(self._document, entry.child("attributes"), key, 3)
         for weight, target in zip(weights, entry.children("targets"), strict=False):
             if weight and key in target:
@@ -189,7 +206,7 @@ def _mapping(material: Entry | None) -> _Mapping:
     )
 
 
-def _weights(entry: Entry) -> tuple[float, ...]:
+def morph_weights(entry: Entry) -> tuple[float, ...]:
     return tuple(entry.numbers("weights", (0,) * len(entry.items("weights"))))
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.settings import BodyType
-from drawcall_physics.formats.gltf import mirrors
+from drawcall_physics.formats.gltf import endings, mirrors
 from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES, Entry
-from drawcall_physics.formats.gltf.hierarchy import FileNode, read_nodes, scene_nodes
+from drawcall_physics.formats.gltf.hierarchy import FileNode, default_scene, read_nodes, scene_nodes
 from drawcall_physics.formats.gltf.meshes import Meshes
 from drawcall_physics.formats.gltf.shapes import Shapes, Use
 from drawcall_physics.joints.joint import Joint
@@ -49,10 +49,21 @@ class SceneBuilder:
         document: Document,
         world: PhysicsWorld | None,
         created: list[tuple[WorldObject, Entry]],
+        colliders: endings.LevelColliders,
     ) -> None:
         self.document, self.world, self.created = document, world, created
         self.root = Group(name=document.path.name)
         self.file_nodes = read_nodes(document)
+        self._sources = in_scene = scene_nodes(document, self.file_nodes)
+        self._roles: dict[FileNode, endings.Role] = {}
+        if colliders:
+            self._sources = endings.imported(in_scene)
+            self._roles = endings.roles(
+                document, self._sources, self.file_nodes, colliders == "all"
+            )
+        self.dropped = set(in_scene).difference(self._sources)
+        # In a file with physics, what has no collider is meant to have none.
+        self._is_plain = not (self._roles or any(node.physics.values for node in self._sources))
         self.built: dict[FileNode, Built] = {}
         self._meshes = Meshes(document)
         self._appearances = Appearances(document)
@@ -62,11 +73,16 @@ class SceneBuilder:
         self._compounds: dict[FileNode, tuple[Trigger, RigidBody | None]] = {}  # by their members
 
     def build(self) -> None:
-        for source in scene_nodes(self.document, self.file_nodes):
+        if scene := default_scene(self.document):
+            give_extras(self.root, scene)
+        for source in self._sources:
             with source.entry.blamed():
                 self.built[source] = self._build(source)
         for member in self._compounds:
-            raise member.entry.flaw("is listed in a compound trigger, but is no trigger below it")
+            if member not in self.dropped:
+                raise member.entry.flaw(
+                    "is listed in a compound trigger, but is no trigger below it"
+                )
         assign_materials(self.document, self._solids)
         assign_groups(self.document, self._solids + self._sensors)
         for source, built in self.built.items():
@@ -92,19 +108,23 @@ class SceneBuilder:
             physics = Entry({}, physics.place)
         above = None if source.parent is None else self.built[source.parent]
         body, own_body, collider = above.body if above else None, None, None
-        if "motion" in physics:
+        role = self._roles.get(source)
+        surface = self._shapes.surface(source) if role else None
+        if "motion" in physics or (role and surface and role.is_dynamic):
             body = own_body = self._moving_body(source, name)
-        elif "collider" in physics and (body is None or body.type == "static"):
+        elif ("collider" in physics or surface) and (body is None or body.type == "static"):
             body = own_body = self.new_body(source.entry, name=name, type="static")
         if body is not None and "collider" in physics:
             collider = self._shapes.collider(source, physics.child("collider"), _use(body))
+        elif body is not None and role and surface:
+            collider = self._shapes.from_triangles(source, surface, _use(body), role.is_hull)
+        if collider:
             self._solids.append((physics.child("collider"), collider))
         trigger, sensor, compound = None, None, None
         if "trigger" in physics:
             trigger, sensor, compound = self._trigger(source, name, body)
-        meshes = [
-            self._appearances.mesh(part, source.entry) for part in self._meshes.of(source.entry)
-        ]
+        drawn = self._meshes.of(source.entry) if role is None or role.is_drawn else []
+        meshes = [self._appearances.mesh(part, source.entry, self._is_plain) for part in drawn]
 
         parent = self._parent(source, own_body, solid=bool(collider or trigger))
         # A compound's member stays where it is, unless something has come between the two.
@@ -116,6 +136,7 @@ class SceneBuilder:
             next((part for part in candidates if part._drawcall.local is IDENTITY), None) or Group()
         )
         node.name = name
+        give_extras(node, source.entry)
         node.visible = source.entry.child("extensions", "KHR_node_visibility").flag("visible", True)
         in_place = parent is (above.node if above else self.root)
         _put(node, parent, source.local if in_place else _seen_from(parent, source.world))
@@ -205,6 +226,12 @@ class SceneBuilder:
         return trigger, sensor, compound
 
 
+def give_extras(node: Node, entry: Entry) -> None:
+    """Make the entry's `extras`, if it has any, the node's `user_data`."""
+    if "extras" in entry:
+        vars(node)["user_data"] = entry.values["extras"]
+
+
 def is_collapsed(source: FileNode) -> bool:
     """Whether the node has zero scale along all axes, which switches its physics off."""
     return not any(source.world[2])
@@ -237,6 +264,4 @@ def _put(node: Node, parent: Node, local: Transform) -> None:
 def _type_of(motion: Entry) -> BodyType:
     if not motion.flag("isKinematic"):
         return "dynamic"
-    extras = motion.values.get("extras")  # other programs may keep anything there
-    led_by_poses = isinstance(extras, dict) and extras.get(LED_BY_POSES) is True
-    return "kinematic" if led_by_poses else "kinematic_velocity"
+    return "kinematic" if motion.is_marked(LED_BY_POSES) else "kinematic_velocity"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from drawcall_physics.formats.gltf.budget import checked_memory
 from drawcall_physics.formats.gltf.document import Document, opened
+from drawcall_physics.formats.gltf.endings import LevelColliders
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.joints import JointBuilder
 from drawcall_physics.formats.gltf.nodes import SceneBuilder
@@ -30,16 +31,22 @@ def load_gltf(
     path: str | os.PathLike[str],
     *,
     world: PhysicsWorld | None = None,
+    colliders: LevelColliders = False,
     allow_outside_folder: bool = False,
     max_memory: float | None = None,
 ) -> Group:
     """The default scene of a .gltf or .glb file, as a Group of nodes with the file's names.
 
     Bodies, colliders, triggers and joints come from KHR_physics_rigid_bodies. They are checked,
-    but not prepared, so the group can still be moved or scaled. A render mesh never collides.
+    but not prepared, so the group can still be moved or scaled. The meshes of a file with
+    physics never collide; those of a file without do so below a body, like any Mesh. A node's
+    `extras` become its `user_data`.
     One PhysicsWarning names the nodes for each thing that is approximated or left out.
 
     world: the world to join, if not the default one. A file without physics needs none.
+    colliders: "named" makes bodies of the nodes whose names end in -col, -convcol, -colonly,
+        -convcolonly or -rigid, and drops those that end in -noimp. "all" also makes every other
+        unskinned mesh outside a body a static one. The file's own physics wins over both.
     allow_outside_folder: whether buffers and images may lie outside the file's own folder.
         Nothing is ever fetched from a network.
     max_memory: the bytes that its meshes, textures and joints may take, or math.inf. By default
@@ -50,6 +57,7 @@ def load_gltf(
     """
     if not isinstance(path, str | os.PathLike):
         raise checks.wrong_type(path, "path", "a string or a Path")
+    checks.choice(colliders, "colliders", (False, "named", "all"))
     checks.flag(allow_outside_folder, "allow_outside_folder")
     max_memory = checked_memory(max_memory)
     if world is not None:
@@ -61,7 +69,7 @@ def load_gltf(
             document.check_extensions()
             for animation in document.table("animations"):
                 document.note("animations are left out", animation)
-            scene = SceneBuilder(document, world, created)
+            scene = SceneBuilder(document, world, created, colliders)
             scene.build()
             JointBuilder(scene).build()
             for made, entry in created:

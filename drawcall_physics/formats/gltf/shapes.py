@@ -35,6 +35,7 @@ Use: TypeAlias = Literal["static", "kinematic", "dynamic", "trigger"]
 
 _ENDLESS = 2000.0  # m; float32 is of little use further out
 _THICKNESS = 0.01  # of a flat solid, as a share of its width
+_TRIANGLES_AT_ONCE = 1024
 _UPSIDE_DOWN = (1, 0, 0, 0)
 _COLLIDERS: dict[str, Any] = {
     "sphere": SphereCollider,
@@ -51,6 +52,7 @@ class Shapes:
         self._document, self._nodes, self._meshes = document, nodes, meshes
         self._geometries: dict[object, Geometry] = {}
         self._thickened: dict[Geometry, Geometry | None] = {}
+        self._surfaces: dict[tuple[Geometry, ...], Geometry | None] = {}
 
     def collider(self, node: FileNode, user: Entry, use: Use) -> Collider:
         """The shape of `user`, the node's `collider` or `trigger`, in the node's frame."""
@@ -61,9 +63,22 @@ class Shapes:
             shape = entry.follow("shape", self._document.table("extensions", SHAPES, "shapes"))
             with shape.blamed():
                 return self._implicit(node, shape, use)
-        return self._from_triangles(
+        return self.from_triangles(
             node, self._triangles(node, entry), use, entry.flag("convexHull")
         )
+
+    def surface(self, node: FileNode) -> Geometry | None:
+        """The triangles that the node draws, to collide with. None if they have no area."""
+        parts = self._meshes.of(node.entry)
+        key = tuple(part.geometry for part in parts)
+        if parts and key not in self._surfaces:
+            whole = self._meshes.merged([(part, IDENTITY) for part in parts], node.entry)
+            self._surfaces[key] = _without_spare_vertices(whole) if _has_area(whole) else None
+        surface = self._surfaces.get(key)
+        if surface is None or not all(node.world[2]):
+            self._document.note("meshes with no area or of zero scale get no collider", node.entry)
+            return None
+        return surface
 
     def _implicit(self, node: FileNode, shape: Entry, use: Use) -> Collider:
         kind = shape.choice("type", ("sphere", "box", "capsule", "cylinder", "plane"))
@@ -109,7 +124,7 @@ class Shapes:
             self._document.note("one-sided planes block from both sides", node.entry)
         x, z = (sizes.number(key, _ENDLESS, low=0) / 2 for key in ("sizeX", "sizeZ"))
         corners = ((-x, 0, -z), (-x, 0, z), (x, 0, z), (x, 0, -z))
-        return self._from_triangles(node, MeshGeometry(corners, (0, 1, 2, 0, 2, 3)), use, False)
+        return self.from_triangles(node, MeshGeometry(corners, (0, 1, 2, 0, 2, 3)), use, False)
 
     def _triangles(self, node: FileNode, entry: Entry) -> Geometry:
         source = entry.follow("node", self._nodes) if "node" in entry else None
@@ -126,7 +141,7 @@ class Shapes:
             self._geometries[key] = self._meshes.merged(parts, entry)
         return self._geometries[key]
 
-    def _from_triangles(self, node: FileNode, geometry: Geometry, use: Use, hull: bool) -> Collider:
+    def from_triangles(self, node: FileNode, geometry: Geometry, use: Use, hull: bool) -> Collider:
         if not hull and use in ("static", "kinematic"):
             return MeshCollider(geometry, "trimesh")
         if geometry not in self._thickened:
@@ -159,6 +174,23 @@ def _solid(kind: str, sizes: Entry) -> Geometry:
     end = np.unique(end * (1, kind == "capsule", 1), axis=0)
     rise = np.array((0, height / 2, 0))
     return _cloud(np.vstack((end * bottom - rise, end * top + rise)))
+
+
+def _has_area(geometry: Geometry) -> bool:
+    for start in range(0, len(geometry.indices), _TRIANGLES_AT_ONCE):
+        corners = geometry.vertices[geometry.indices[start : start + _TRIANGLES_AT_ONCE]]
+        if np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).any():
+            return True
+    return False
+
+
+def _without_spare_vertices(geometry: Geometry) -> Geometry:
+    """Meshes may share one array of vertices, and a hull must not wrap those of the others."""
+    used = np.zeros(len(geometry.vertices), bool)
+    used[geometry.indices] = True
+    if used.all():
+        return geometry
+    return MeshGeometry(geometry.vertices[used], (np.cumsum(used) - 1)[geometry.indices])
 
 
 def _thickened(geometry: Geometry) -> Geometry | None:

@@ -14,8 +14,9 @@ def save_gltf(root: Node, path: str | os.PathLike[str]) -> None:
     """Write `root` and all below it, as they are now, to a `.gltf` or `.glb` file.
 
     The file holds its own meshes and textures. It has the nodes' world poses, and the bodies,
-    colliders, triggers and joints in `KHR_physics_rigid_bodies`. Each kind of thing that glTF
-    cannot hold, such as damping, gets one PhysicsWarning that names the nodes.
+    colliders, triggers and joints in `KHR_physics_rigid_bodies`. A node's `user_data` becomes its
+    `extras`. Each kind of thing that glTF cannot hold, such as damping, gets one PhysicsWarning
+    that names the nodes.
 
     Saving is a read: it changes and prepares nothing. A body that could not be simulated raises
     ValidationError. If saving fails, whatever was at `path` is left as it was.

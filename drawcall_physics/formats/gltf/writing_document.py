@@ -24,11 +24,11 @@ class Draft:
     """Collects the parts of one file. Methods that add a part return its index."""
 
     def __init__(self, name: str) -> None:
-        self._scene: Json = {"name": name} if name else {}
+        self.scene: Json = {"name": name} if name else {}
         self._json: Json = {
             "asset": {"version": "2.0", "generator": _GENERATOR},
             "scene": 0,
-            "scenes": [self._scene],
+            "scenes": [self.scene],
         }
         self._buffer = bytearray()
         self._shared: dict[tuple[str, str], int] = {}
@@ -67,7 +67,7 @@ class Draft:
         )
         index = self.append("nodes", {key: value for key, value, plain in fields if value != plain})
         if parent is None:
-            self._scene.setdefault("nodes", []).append(index)
+            self.scene.setdefault("nodes", []).append(index)
         else:
             self.node(parent).setdefault("children", []).append(index)
         return index

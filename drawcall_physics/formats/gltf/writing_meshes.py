@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from drawcall_physics.formats.gltf.entries import NEVER_COLLIDES
 from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.images import as_png, pixels_of
 from drawcall_physics.scene.geometry import Geometry
@@ -23,10 +24,10 @@ class _Texture(NamedTuple):
 
 
 class MeshWriter:
-    """Adds meshes to a draft."""
+    """Adds meshes to a draft. If it `is_plain`, with no physics, they collide unless marked."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, draft: Draft, is_plain: bool) -> None:
+        self._draft, self._is_plain = draft, is_plain
         self._primitives: dict[Geometry, Json] = {}
         self._meshes: dict[Geometry, int] = {}
         self._textures: dict[Path | int, _Texture] = {}
@@ -36,7 +37,10 @@ class MeshWriter:
         if not len(mesh.geometry.indices):
             self._draft.lose("a geometry with no triangles is not drawn", mesh)
             return
-        self._draft.node(index)["mesh"] = self._mesh(mesh.geometry, self._material(mesh))
+        look = self._material(mesh)
+        if self._is_plain and not mesh.collide:
+            look = look | {"extras": {NEVER_COLLIDES: True}}
+        self._draft.node(index)["mesh"] = self._mesh(mesh.geometry, look)
 
     def shape(self, geometry: Geometry) -> int:
         """Any mesh of this geometry, for a collider."""

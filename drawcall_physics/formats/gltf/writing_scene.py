@@ -5,6 +5,7 @@ from typing import Any
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.formats.gltf.writing_bodies import write_body
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
+from drawcall_physics.formats.gltf.writing_extras import has_user_data, write_extras
 from drawcall_physics.formats.gltf.writing_joints import write_joint
 from drawcall_physics.formats.gltf.writing_materials import FilterWriter, MaterialWriter
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
@@ -37,7 +38,7 @@ class SceneWriter:
         solid = [part for owner, part in owned if isinstance(owner, RigidBody)]
         self._materials = MaterialWriter(draft, solid)
         self._filters = FilterWriter(draft, [part for _, part in owned])
-        self._meshes = MeshWriter(draft)
+        self._meshes = MeshWriter(draft, is_plain=not owned)
         self._shapes = ShapeWriter(draft, self._meshes)
 
         for node in self._facts:
@@ -64,17 +65,20 @@ class SceneWriter:
             parent, local = None, self._facts[node].world
             # A plain container is the file's scene, so that each save and load adds no level.
             if isinstance(node, Scene | Group) and local == IDENTITY and node.visible:
+                write_extras(self.draft, node, self.draft.scene)
                 return
         else:
             parent, local = self._indices.get(node.parent or node), self._facts[node].local
         name = str(node.name)
         if isinstance(node, Joint):
-            name = ""  # it goes to the joint's first frame
+            name = ""  # it goes to the joint's first frame, as its user_data does
             if not node.children:
                 return
         elif self._needs_no_node(node):
             return
         index = self._indices[node] = self.draft.add_node(parent, local, name)
+        if not isinstance(node, Joint):
+            write_extras(self.draft, node, self.draft.node(index))
         if not node.visible:
             self.draft.node(index, "KHR_node_visibility")["visible"] = False
         if isinstance(node, Mesh):
@@ -85,7 +89,7 @@ class SceneWriter:
 
         Loading makes such nodes, for shapes and joint frames. They must not pile up with each save.
         """
-        if node.name or node.children or node.parent not in self._parts:
+        if node.name or node.children or has_user_data(node) or node.parent not in self._parts:
             return False
         return type(node) is Group or (
             isinstance(node, Collider) and self._facts[node].local == IDENTITY
@@ -157,6 +161,7 @@ class SceneWriter:
             else:
                 frame0, frame1 = self._facts[joint].frames
                 first = self._write_frame(joint, joint.body0, frame0, str(joint.name))
+                write_extras(self.draft, joint, self.draft.node(first))
                 second = self._write_frame(joint, joint.body1, frame1)
                 write_joint(self.draft, joint, self._facts[joint], first, second)
 

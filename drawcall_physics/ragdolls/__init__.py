@@ -1,0 +1,1 @@
+"""Ragdolls: a skinned figure as capsules on ball joints."""
