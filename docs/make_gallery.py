@@ -14,6 +14,7 @@ MOMENTS = {  # simulated seconds
     "drop": 1.7,
     "bin": 0.42,
     "ragdoll": 0.62,
+    "skinned": 0.6,
     "bridge": 2.8,
     "jointed_car": 3,
     "door": 3.9,

@@ -23,6 +23,7 @@ EXAMPLES = [
     "door",
     "machine",
     "ragdoll",
+    "skinned",
     "bridge",
     "jointed_car",
     "vehicle",
@@ -144,6 +145,16 @@ def test_ragdolls_fall_down_the_stairs_and_come_to_rest():
     assert "5 of 5 ragdolls came to rest" in text
     # Heads start 4.48 m above the floor, and end within the lowest steps.
     assert 3.5 < numbers("fell at least # m", text)[0] < 4.48
+
+
+def test_skinned_figures_fall_over_the_bench_and_sleep():
+    text = outcome("skinned.py")
+
+    assert "3 of 3 figures came to rest" in text
+    assert numbers("open by # mm", text)[0] < 20
+    low, high = numbers("between heights of # and # m", text)
+    # A capsule is not the skin's exact shape. They stood 1.82 m tall, and the bench is 0.5 m high.
+    assert (low, high < 1.2) == (pytest.approx(0, abs=0.06), True)
 
 
 def test_bridge_holds_until_the_boulder_is_on_it():

@@ -14,6 +14,7 @@ from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.pulley import PulleyJoint
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, Rigid, Transform
+from drawcall_physics.ragdolls.ragdoll import Ragdoll
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene, survey
 from drawcall_physics.shapes.colliders import Collider
@@ -61,6 +62,8 @@ class SceneWriter:
                 self.draft.lose(_SWITCHED_OFF, node)
 
     def _write_node(self, node: Node) -> None:
+        if isinstance(node, Ragdoll):
+            self.draft.lose("a ragdoll is saved as its bodies and joints, without its skin", node)
         if node is self._root:
             parent, local = None, self._facts[node].world
             # A plain container is the file's scene, so that each save and load adds no level.
