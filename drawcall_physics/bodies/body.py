@@ -269,7 +269,11 @@ class RigidBody(WorldObject, inner=BodyMember):
         if inertia is None and principal_axes is KEEP:
             principal_axes = None
         self._drawcall.set(
-            mass=mass, center_of_mass=center_of_mass, inertia=inertia, principal_axes=principal_axes
+            mass=mass,
+            center_of_mass=center_of_mass,
+            inertia=inertia,
+            principal_axes=principal_axes,
+            gyration_radius=KEEP if inertia is KEEP else None,
         )
 
     def set_material(self, material: PhysicsMaterial | None) -> None:

@@ -102,6 +102,9 @@ class BodySettings(NamedTuple):
     colliders: Annotated[AutoColliders, one_of(AutoColliders), NOT_NONE, REFITS] = "auto"
     material: MaterialSetting = None
     collision_groups: GroupsSetting = None
+    # A ragdoll's limbs turn as if their mass were this far from every axis (m). Unlike a given
+    # inertia, which replaces it, it follows their scale and mass.
+    gyration_radius: Annotated[float | None, checks.length, REFITS] = None
 
 
 DEFAULTS = BodySettings()
@@ -124,6 +127,8 @@ shared_settings = lru_cache(256, typed=True)(partial(initial_settings, None))
 def given_mass(settings: BodySettings, scale: Vec) -> tuple[Any, ...]:
     """The mass, centre, inertia and axes that were given, through the mirrors of a world scale."""
     center, inertia, axes = settings.center_of_mass, settings.inertia, settings.principal_axes
+    if settings.gyration_radius and settings.mass and inertia is None:
+        inertia = (settings.mass * (settings.gyration_radius * max(map(abs, scale))) ** 2,) * 3
     if min(scale) < 0:
         signs = tf.signs(scale)
         center, axes = center and tf.times(center, signs), axes and tf.mirrored(axes, signs)

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
 
 _MUSCLE_TONE = 3.0  # angular damping, in 1/s
-_FLESH = PhysicsMaterial(rolling_friction=0.1, spinning_friction=0.1)
+_FLESH = PhysicsMaterial(rolling_friction=0.3, spinning_friction=0.3)
+# A thin limb's own inertia is so small that it trembles between a limit and the ground for ever.
+# So each gets at least this radius of gyration, as a share of the limbs' mean length.
+_GYRATION = 0.5
 
 
 def build(
@@ -41,6 +44,7 @@ def build(
     carriers: the limb that each bone rides on. limits: the keywords of each SphericalJoint.
     """
     volume = math.fsum(limb.capsule.volume for limb in limbs)
+    length = math.fsum(capsule.length * capsule.volume for _, _, capsule in limbs) / volume
     bodies = []
     for bone, _, capsule in limbs:
         pose = skin.poses[bone]
@@ -54,6 +58,8 @@ def build(
             world=world,
         )
         ragdoll.add(body)
+        own = capsule.length / math.sqrt(10)  # that of a ball, and a little over that of a rod
+        body._drawcall.set(gyration_radius=max(own, _GYRATION * length))
         bodies.append(body.add(_collider(capsule, pose)))
     joints: list[SphericalJoint | None] = []
     for body, (bone, parent, capsule) in zip(bodies, limbs, strict=True):

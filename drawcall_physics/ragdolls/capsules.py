@@ -22,6 +22,10 @@ class Capsule(NamedTuple):
     height: float  # without the caps
 
     @property
+    def length(self) -> float:
+        return self.height + 2 * self.radius
+
+    @property
     def volume(self) -> float:
         return math.pi * self.radius**2 * (self.height + 4 / 3 * self.radius)
 
@@ -50,10 +54,11 @@ def fitted(corners: Doubles) -> Capsule | None:
     along = corners @ axis
     low, high = float(along.min()), float(along.max())
 
-    # Only what faces sideways tells the thickness; the rounded ends would make it too thin.
-    sideways = np.clip(1 - (normals @ axis / areas) ** 2, 0, 1) ** 4
-    reaches = np.linalg.norm(np.cross(middles, axis), axis=1)
-    radius = max(_quantile(reaches, areas * sideways, 0.5), _SLENDEREST * (high - low))
+    # All over a capsule, the axis is one radius away along the normal. A flat end has no such
+    # distance, so what faces sideways counts most.
+    sines = np.maximum(np.linalg.norm(np.cross(normals, axis), axis=1) / areas, _NO_AREA)
+    reaches = np.linalg.norm(np.cross(middles, axis), axis=1) / sines
+    radius = max(_quantile(reaches, areas * sines**8, 0.5), _SLENDEREST * (high - low))
     return Capsule(center + axis * (low + high) / 2, axis, radius, max(high - low - 2 * radius, 0))
 
 

@@ -8,15 +8,17 @@ import json
 import os
 import random
 import re
+from functools import partial
 
 import pytest
+from formats.figures import Figure, snake
 from formats.gltf_files import quietly, sample
 from formats.mesh_samples import ascii_ply, ascii_stl, binary_ply, binary_stl, obj
 from formats.scenes_to_save import gate, jointed, looks, terrain
 from samples import outside
 from support import DATA
 
-from drawcall_physics import FormatError, Scene, load_geometry, load_gltf, save_gltf
+from drawcall_physics import FormatError, Scene, load_geometry, load_gltf, load_ragdoll, save_gltf
 from drawcall_rapier import RapierWorld
 
 pytestmark = pytest.mark.slow
@@ -70,10 +72,10 @@ def with_other_words(data, chance):
     return b"".join(words)
 
 
-def simulate(path):
+def simulate(path, load=load_gltf):
     with RapierWorld() as world:
         try:
-            load_gltf(path, world=world)
+            load(path, world=world)
         except FormatError:
             assert (world.bodies, world.joints, world.triggers) == ((), (), ())
             raise
@@ -108,6 +110,24 @@ def test_saved_scenes_with_meshes_and_textures(gravity, tmp_path, read, name, mu
     save_gltf(Scene().add(*looks(), *gate(), *terrain(), *jointed("servo", "dynamic")), path)
 
     survive(read, path, path.read_bytes(), mutate, 2 * MUTATIONS)
+
+
+@pytest.mark.parametrize(
+    ("name", "mutate"), [("figure.gltf", with_other_values), ("figure.glb", with_other_bytes)]
+)
+def test_skins(tmp_path, name, mutate):
+    path = Figure(tmp_path, snake(3), sides=3, split="primitives").write(name)
+
+    survive(partial(simulate, load=load_ragdoll), path, path.read_bytes(), mutate, 4 * MUTATIONS)
+
+
+def test_levels(draft):
+    for ending in "col", "convcol", "colonly", "rigid", "noimp", "plain":
+        child = draft.node("part-convcol", mesh=draft.mesh(), translation=[1, 0, 0], extras={})
+        draft.node(f"a-{ending}", mesh=0, children=[child], scale=[1, 2, 1], rotation=[0, 1, 0, 0])
+    path, load = draft.write(), partial(load_gltf, colliders="all")
+
+    survive(partial(simulate, load=load), path, path.read_bytes(), with_other_values, 4 * MUTATIONS)
 
 
 @outside

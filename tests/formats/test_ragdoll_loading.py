@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from formats.figures import LIMBS, Bone, Figure, exported, gaps, human, lathe, moved, snake
-from support import near, run
+from formats.figures import LIMBS, Bone, Figure, exported, gaps, human, lathe, matrix, moved, snake
+from support import cube_mesh, near, run
 from sweeps import sweep
 
 from drawcall_physics import (
@@ -168,6 +168,18 @@ def test_a_coarse_tube_is_cut_where_the_weights_are_equal(void, tmp_path, sides)
     ragdoll = load_ragdoll(figure.write())
     spans = [sorted(tips(body)[:, 1]) for body in ragdoll.bodies.values()]
     assert np.array(spans) == near(np.array([(0, 1), (1, 2)]), 0.02)
+
+
+@sweep(4)
+def test_a_flat_or_boxy_part_gets_a_capsule_of_its_size(void, tmp_path, draw):
+    size = np.array((draw(1, 0.01, 1), draw(1, 0.01, 1), draw(0, 0, 1)))
+    figure, cube = Figure(tmp_path, [Bone("slab", None, (0, 0, 0))], split="meshes"), cube_mesh()
+    points = moved(cube.vertices * size, matrix(quaternion=draw.turn()))
+    figure.add_mesh(figure.primitive(points, cube.indices, np.zeros((8, 4)), np.full((8, 4), 0.25)))
+    [body] = load_ragdoll(figure.write()).bodies.values()
+    ends = tips(body)
+    assert ends.mean(axis=0) == near((0, 0, 0), 1e-5)
+    assert 0.999 * size.max() < math.dist(*ends) < 1.001 * np.linalg.norm(size)
 
 
 def test_a_stray_triangle_does_not_stretch_a_limb(void, figure):

@@ -78,6 +78,24 @@ def test_dropped_it_sleeps_within_15_s_with_no_joint_2_cm_open(make_world, tmp_p
     assert high.y < 1.1 * size  # it lies or sits
 
 
+@sweep(3)
+def test_inertia_follows_scale_and_mass_until_one_is_given(ragdoll, maybe_prepare, draw):
+    scale, mass = draw(2, 0.1, 10), draw(3, 0.1, 10)
+    shin = ragdoll.bodies["shin.L"]
+    before = np.array(shin.get_mass_properties().inertia) / shin.mass
+    ragdoll.scale = scale
+    maybe_prepare()
+    shin.set_mass(mass)
+    assert shin.get_mass_properties().inertia == pytest.approx(before * mass * scale**2)
+
+    shin.set_mass(inertia=7)
+    assert shin.get_mass_properties().inertia == near((7, 7, 7))
+    shin.set_mass(inertia=None)
+    # About its length, a capsule is between a ball and a cylinder.
+    radius = scale * shin.get_colliders()[0].radius
+    assert 0.4 < min(shin.get_mass_properties().inertia) / (mass * radius**2) < 0.5
+
+
 @sweep(4)
 def test_skin_follows_the_bodies_between_steps(gravity, tmp_path, draw):
     figure = exported(tmp_path, human(draw), draw)
@@ -227,8 +245,8 @@ def test_it_waits_disabled_until_it_is_posed(earth, ragdoll):
     run(earth, 0.5)
     ragdoll.set_pose(pose)
     ragdoll.set_enabled(True)
-    run(earth, 1)
-    assert ragdoll.get_skin_matrices() == near(pose @ matrix((0, -G / 2, 0)), 0.1)
+    earth.step(61)  # with no time banked, it is drawn as it was a step ago
+    assert ragdoll.get_skin_matrices() == near(pose @ matrix((0, -G / 2, 0)), 0.03)
 
 
 def test_reset_and_restore_repeat_its_fall(earth, ragdoll):

@@ -299,7 +299,21 @@ MATH = [
 
 FILES = [
     "save_gltf(<holder>, folder / 'a.glb'); $loaded = load_gltf(folder / 'a.glb', world=<world>)",
+    "save_gltf(<Node>, folder / 'c.glb'); "
+    "$level = load_gltf(folder / 'c.glb', colliders=<level>, world=<world>)",
     "save_gltf(<Node>, folder / 'b.gltf'); load_geometry(folder / 'b.gltf').vertices",
+]
+
+RAGDOLLS = [
+    *[
+        "$doll = load_ragdoll(figure, bones=<bones>?, mass=<mass>?, swing_limit=<swing>?, "
+        "twist_limits=<limits>?, world=<world>); $doll.position = <position>; "
+        "$limb = $doll.find('s0')"
+    ]
+    * 2,
+    "<Ragdoll>.set_pose(<Ragdoll>.get_skin_matrices() @ Pose(<position>, <quaternion>).matrix)",
+    "<Ragdoll>.set_pose([Pose(<position>).matrix, <Node>.matrix_world, <Node>.matrix])",
+    "$copy = <Ragdoll>.clone(enabled=<flag>?)",
 ]
 
 LISTENERS = [
@@ -347,7 +361,7 @@ OWED = [
 COPIES = ["move_to_copy('pickle')", "move_to_copy('deepcopy')", "copy.deepcopy(world).checksum()"]
 
 EDITS = [BODIES, PARTS, TRIGGERS, JOINTS, JOINT_EDITS, CHARACTERS, VEHICLES, SETTINGS, COMMANDS]
-EDITS += [GRAPH, DISPOSALS, BATCHES, READS, MATH, LISTENERS]
+EDITS += [GRAPH, DISPOSALS, BATCHES, READS, MATH, RAGDOLLS, LISTENERS]
 
 # A listener may do anything, though some of it must be refused.
 IN_LISTENERS = [*EDITS, DISPOSALS, SETTINGS, GRAPH, TIME + REWINDS + SAVES + PLAYS]

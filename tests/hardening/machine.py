@@ -67,6 +67,7 @@ class PhysicsMachine(RuleBasedStateMachine):
     use_batch = _rule_for(calls.BATCHES)
     read = _rule_for(calls.READS, calls.READS, calls.MATH)
     use_files = _rule_for(calls.FILES)
+    use_ragdoll = _rule_for(calls.RAGDOLLS)
     listen = _rule_for(calls.LISTENERS)
     pass_time = _rule_for(calls.TIME)
     rewind = _rule_for(calls.REWINDS)

@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
+from formats.figures import Figure, snake
 from hardening.futures import future_of_copy, futures_of_saved
 from hardening.observation import BrokenRuleError, check_allowed, check_same, describe, plain
 from signals import cut_short
@@ -63,6 +64,7 @@ class Session:
         helpers["interrupted"] = self._interrupted
         self._folder = TemporaryDirectory()
         self._globals = _GLOBALS | helpers | {"folder": Path(self._folder.name)}
+        self._globals["figure"] = Figure(self._globals["folder"], snake(3, 0.08), sides=4).write()
 
     def __enter__(self):
         return self

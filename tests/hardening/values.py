@@ -72,6 +72,8 @@ USUAL = {
     "girth": "<0.2..0.5>",
     "slope": "<0..1.5>",
     "up": "'y' | 'y' | 'z'",
+    "level": "'all' | 'all' | 'named' | False",
+    "bones": "None | ['s0'] | ['s2', 's0']",
     "gear": "'auto' | 'neutral' | 'reverse' | 1 | 4",
     "definition": """'hatchback' | 'sports' | 'pickup' | VehicleDefinition.preset('sports')
         VehicleDefinition(<tuning>) | VehicleDefinition(**dict(dict(<tuning>), <tuning>))""",

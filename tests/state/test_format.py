@@ -174,6 +174,7 @@ def test_stored_names_and_defaults_never_change():
             "colliders": "auto",
             "material": None,
             "collision_groups": None,
+            "gyration_radius": None,
         },
         ColliderSettings: {"material": None, "collision_groups": None, "enabled": True},
         TriggerSettings: {"collision_groups": None, "enabled": True},

@@ -11,12 +11,13 @@ import zlib
 
 import numpy as np
 import pytest
+from formats.figures import Figure, snake
 from releases import everything
 from releases.test_stored_files import assert_holds
 from state.test_format import sections
 from support import box
 
-from drawcall_physics import FormatError, PhysicsWarning, get_default_world
+from drawcall_physics import FormatError, PhysicsWarning, get_default_world, load_ragdoll
 from drawcall_rapier import load_world
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*world.surfaces")
@@ -74,6 +75,14 @@ def test_stored_names_never_change(path):
         "RevoluteJoint": joint,
     }
     assert {name: traits[name] for name in expected} == expected
+
+
+def test_stored_names_of_a_ragdoll_never_change(void, tmp_path):
+    load_ragdoll(Figure(tmp_path, snake(2)).write())
+    void.save(tmp_path / "game.world")
+    [table] = (x for x in opened(tmp_path / "game.world")[0]["nodes"] if x["class"] == "Ragdoll")
+    own = {"bone_names", "carriers", "rest_matrices", "limbs", "bodies", "joints"}
+    assert set(table["traits"]) == own | {"name", "local", "visible", "is_on", "disposed"}
 
 
 def test_another_build_rebuilds_it_whole_with_a_warning(world, path):

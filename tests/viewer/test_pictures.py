@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from formats.figures import Figure, snake
 from PIL import Image
 from support import X, Z, box, floor, near, settle, turn, zone
 
@@ -16,11 +17,13 @@ from drawcall_physics import (
     Mesh,
     MeshGeometry,
     PhysicsWarning,
+    Pose,
     RigidBody,
     Scene,
     SphereCollider,
     SphereGeometry,
     Vehicle,
+    load_ragdoll,
 )
 from drawcall_physics.viewer import save_image
 
@@ -86,6 +89,17 @@ def test_meshes_appear_where_perspective_puts_them(draw):
     assert extent(showing(picture, RED)) == spans(-4, 1.5, -2, 2.5)
     assert extent(showing(picture, GREEN)) == spans(1, -3, 3, -1)
     assert extent(showing(picture, BLUE)) == spans(1, 1, 3, 3)
+
+
+def test_ragdoll_shows_its_capsules_where_it_is_posed(void, draw, tmp_path):
+    ragdoll = load_ragdoll(Figure(tmp_path, snake(3, 0.05)).write())
+    ragdoll.scale = 5
+    void.step()
+    ragdoll.set_pose(ragdoll.get_skin_matrices() @ Pose((-2, 1, 0)).matrix)
+
+    picture = draw(ragdoll)
+
+    assert extent(differing(picture, draw(Scene()))) == spans(-2, 0.75, 1, 1.25)
 
 
 @pytest.mark.parametrize("mirror", [1, -1])

@@ -11,6 +11,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from formats.figures import Figure, snake
 from hardening.observation import describe
 from signals import Alarm, cut_short
 from state.test_format import from_another_build
@@ -25,11 +26,13 @@ from drawcall_physics import (
     JointDrive,
     Mesh,
     PhysicsWarning,
+    Pose,
     RevoluteJoint,
     RigidBody,
     Scene,
     Vehicle,
     get_default_world,
+    load_ragdoll,
 )
 from drawcall_rapier import setup_world
 
@@ -118,6 +121,17 @@ def test_call_that_a_signal_cuts_short_is_done_or_not_begun(call):
         assert outcome(s) in (done, not_begun), moment
         moment += 1 + moment // 40
     s.world.dispose()
+    assert moment > 2
+
+
+@pytest.mark.slow
+def test_pose_that_a_signal_cuts_short_moves_all_limbs_or_none(void, tmp_path):
+    ragdoll = load_ragdoll(Figure(tmp_path, snake(3)).write())
+    rest, moment = ragdoll.get_skin_matrices(), 0
+    while cut_short(partial(ragdoll.set_pose, rest @ Pose((0, 1, 0)).matrix), moment):
+        assert [body.position.y for body in void.bodies] in (near([0] * 3), near([1] * 3)), moment
+        ragdoll.set_pose(rest)
+        moment += 1 + moment // 40
     assert moment > 2
 
 

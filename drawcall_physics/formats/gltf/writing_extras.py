@@ -8,7 +8,7 @@ import numpy as np
 from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.scene.node import Node
 
-MAX_NESTING = 100  # lists and dicts within each other; JSON parsers recurse
+_MAX_NESTING = 100  # lists and dicts within each other; JSON parsers recurse
 _LONGEST_INTEGER = 1023  # bits; other programs read a number as a float64
 _LEFT_OUT = "user_data that is not JSON is left out"
 
@@ -28,7 +28,7 @@ def write_extras(draft: Draft, node: Node, entry: Json) -> None:
         extras = entry["extras"] = {}
         for key, value in data.items():
             try:
-                extras |= _as_json({key: value}, (id(data),))
+                extras |= _as_json({key: value}, ())
             except _NotJsonError:
                 draft.lose(_LEFT_OUT, node)
     elif data is not None:
@@ -48,7 +48,7 @@ def _as_json(value: Any, holders: tuple[int, ...]) -> Any:
         return value
     if isinstance(value, float) and math.isfinite(value):
         return value
-    if id(value) not in holders and len(holders) <= MAX_NESTING:
+    if id(value) not in holders and len(holders) <= _MAX_NESTING:
         holders = *holders, id(value)
         if isinstance(value, list | tuple):
             return [_as_json(item, holders) for item in value]
