@@ -71,7 +71,9 @@ def outcome() -> str:
     dress()
     joints = [joint for doll in dolls for joint in doll.joints.values()]
     anchors = [joint.body0.local_to_world(joint.get_frames()[0].position) for joint in joints]
-    gap = max((at - joint.body1.world_position).length for at, joint in zip(anchors, joints, strict=True))
+    gap = max(
+        (at - joint.body1.world_position).length for at, joint in zip(anchors, joints, strict=True)
+    )
     low, high = skins.get_bounds()
     return (
         f"{len(at_rest())} of {len(dolls)} figures came to rest in {world.time:.1f} s\n"
