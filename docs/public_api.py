@@ -117,7 +117,7 @@ _HANDED_OUT = frozenset(
     {
         *("AxisState", "Backend", "BodyBatch", "Bounds", "BreakEvent", "Camera", "ContactEvent"),
         *("ContactPoint", "DebugLines", "DistanceState", "DriveTarget", "Geometry", "Hit"),
-        *("MassProperties", "RayHits", "Reaction", "RotationState", "SplitTransform"),
+        *("MassProperties", "Ragdoll", "RayHits", "Reaction", "RotationState", "SplitTransform"),
         *("TriggerEvent", "Velocity", "Wheel", "WorldStats"),
     }
 )

@@ -105,6 +105,7 @@ class BodySettings(NamedTuple):
     # A ragdoll's limbs turn as if their mass were this far from every axis (m). Unlike a given
     # inertia, which replaces it, it follows their scale and mass.
     gyration_radius: Annotated[float | None, checks.length, REFITS] = None
+    trembles: Flag = False  # a limb may sleep at greater speeds, if they take it nowhere
 
 
 DEFAULTS = BodySettings()

@@ -59,7 +59,7 @@ def build(
         )
         ragdoll.add(body)
         own = capsule.length / math.sqrt(10)  # that of a ball, and a little over that of a rod
-        body._drawcall.set(gyration_radius=max(own, _GYRATION * length))
+        body._drawcall.set(gyration_radius=max(own, _GYRATION * length), trembles=True)
         bodies.append(body.add(_collider(capsule, pose)))
     joints: list[SphericalJoint | None] = []
     for body, (bone, parent, capsule) in zip(bodies, limbs, strict=True):

@@ -79,6 +79,19 @@ def test_dropped_it_sleeps_within_15_s_with_no_joint_2_cm_open(make_world, tmp_p
 
 
 @sweep(3)
+def test_adrift_it_never_sleeps(make_world, path, draw):
+    world, speed = (
+        make_world(gravity=(0, 0, 0), fixed_delta=1 / draw(60, 30, 240)),
+        draw(0.05, 0.01, 0.1),
+    )
+    ragdoll = load_ragdoll(path)
+    for body in ragdoll.bodies.values():
+        body.set_velocity(linear=(speed, 0, 0))
+    run(world, 3)
+    assert ragdoll.bodies["hips"].position.x == pytest.approx(speed * world.time, rel=0.01)
+
+
+@sweep(3)
 def test_inertia_follows_scale_and_mass_until_one_is_given(ragdoll, maybe_prepare, draw):
     scale, mass = draw(2, 0.1, 10), draw(3, 0.1, 10)
     shin = ragdoll.bodies["shin.L"]

@@ -175,6 +175,7 @@ def test_stored_names_and_defaults_never_change():
             "material": None,
             "collision_groups": None,
             "gyration_radius": None,
+            "trembles": False,
         },
         ColliderSettings: {"material": None, "collision_groups": None, "enabled": True},
         TriggerSettings: {"collision_groups": None, "enabled": True},

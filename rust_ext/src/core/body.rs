@@ -51,6 +51,8 @@ pub struct Settings {
     pub angular_damping: f32,
     pub gravity_scale: f32,
     pub can_sleep: bool,
+    /// Whether it is a limb, which may never get as quiet as a loose body.
+    pub trembles: bool,
     pub ccd: Ccd,
     /// The bits of `LockedAxes`.
     pub locks: u8,

@@ -170,9 +170,11 @@ impl Core {
         let body = &self.bodies[slot];
         let activation = self.engine.bodies[body.handle].activation_mut();
         let sleep = self.sleep.filter(|_| may_sleep && body.settings.can_sleep);
+        // A limb that gets anywhere is still kept awake, by `keep_drifters_awake`.
+        let leeway = if body.settings.trembles { 4.0 } else { 1.0 };
         // The engine lets a body sleep at up to twice its linear threshold.
-        activation.normalized_linear_threshold = sleep.map_or(-1.0, |sleep| sleep.linear / 2.0);
-        activation.angular_threshold = sleep.map_or(-1.0, |sleep| sleep.angular);
+        activation.normalized_linear_threshold = sleep.map_or(-1.0, |s| leeway * s.linear / 2.0);
+        activation.angular_threshold = sleep.map_or(-1.0, |sleep| leeway * sleep.angular);
         activation.time_until_sleep = sleep.map_or(0.5, |sleep| sleep.time);
     }
 

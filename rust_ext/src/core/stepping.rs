@@ -115,9 +115,6 @@ impl Core {
         let (dt, piece) = (self.dt(), self.piece_dt());
         let (substep, origin) = (dt / self.pace.substeps as f32, self.origin.at.as_vec3());
         let (fast_turn, fast_tumble) = ((FAST_TURN / substep).powi(2), FAST_TUMBLE / substep);
-        let quiet_spin = self
-            .sleep
-            .map_or(f32::MAX, |sleep| sleep.angular * sleep.angular);
         for handle in self.engine.islands.active_bodies() {
             let rb = &self.engine.bodies[handle];
             let slot = rb.user_data as Slot;
@@ -145,6 +142,7 @@ impl Core {
             let drowsy = timer.time_since_can_sleep + 1.5 * dt >= timer.time_until_sleep;
             // Joints that pull against each other can leave a spin that turns nothing.
             let turned = 2.0 * (*rb.rotation() - start.rotation).length() / piece;
+            let quiet_spin = timer.angular_threshold * timer.angular_threshold;
             let spins = rb.angvel().length_squared().min(4.0 * turned * turned) > quiet_spin;
             // It lets a kinematic body sleep, whatever the thresholds.
             let must_not = timer.normalized_linear_threshold < 0.0;

@@ -156,6 +156,7 @@ fn settings(record: &Bound<'_, PyTuple>) -> PyResult<Settings> {
         angular_damping: named!("angular_damping"),
         gravity_scale: named!("gravity_scale"),
         can_sleep: named!("can_sleep"),
+        trembles: named!("trembles"),
         ccd,
         locks: locks(named!("lock_translation")) | locks(named!("lock_rotation")) << 3,
         constant_force: vector(named!("constant_force")),
