@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.member import BreakEvent
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
     from drawcall_physics.ragdolls.ragdoll import Ragdoll
+    from drawcall_physics.triggers.fields import ForceField, Water
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
     from drawcall_physics.vehicles.definition import VehicleDefinition
     from drawcall_physics.vehicles.surfaces import Surface
@@ -97,6 +98,7 @@ else:
         "joints.member": "BreakEvent",
         "joints.pulley": "PulleyJoint PulleyState",
         "ragdolls.ragdoll": "Ragdoll",
+        "triggers.fields": "ForceField Water",
         "triggers.trigger": "Trigger TriggerEvent",
         "vehicles.definition": "VehicleDefinition",
         "vehicles.surfaces": "Surface",
@@ -146,6 +148,7 @@ __all__ = [
     "DriveTarget",
     "Energy",
     "FixedJoint",
+    "ForceField",
     "FormatError",
     "GenericJoint",
     "Geometry",
@@ -197,6 +200,7 @@ __all__ = [
     "Vehicle",
     "VehicleDefinition",
     "Velocity",
+    "Water",
     "Wheel",
     "WorldStats",
     "get_default_world",
