@@ -82,7 +82,8 @@ def test_stored_names_of_a_ragdoll_never_change(void, tmp_path):
     void.save(tmp_path / "game.world")
     [table] = (x for x in opened(tmp_path / "game.world")[0]["nodes"] if x["class"] == "Ragdoll")
     own = {"bone_names", "carriers", "rest_matrices", "limbs", "bodies", "joints"}
-    assert set(table["traits"]) == own | {"name", "local", "visible", "is_on", "disposed"}
+    node = {"name", "local", "visible", "is_on", "disposed", "parent_number"}
+    assert set(table["traits"]) == own | node
 
 
 def test_another_build_rebuilds_it_whole_with_a_warning(world, path):
