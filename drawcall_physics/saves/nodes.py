@@ -148,8 +148,8 @@ def read_nodes(
             cells = _cells(column, len(rows), values, transforms)
             deque(map(setattr, alike, repeat(name), cells), 0)
     for place, parent in zip(places, parents.tolist(), strict=True):
-        if type(place.parent_number) is not int:
-            raise ValueError("a parent's number is no integer")
+        if type(place.parent_number) is not int or type(place.disposed) is not bool:
+            raise ValueError("a node's parent_number or disposed has the wrong type")
         if parent >= 0:
             place.hang(places[parent])
     for row, parent, *details in stored.get("removals", ()):
