@@ -13,6 +13,7 @@ from drawcall_physics.errors import FormatError, PhysicsError, printable, warn
 from drawcall_physics.files import write_whole
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.backend import SnapshotBackend
+from drawcall_physics.runtime.member import Member
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.saves.classes import Classes, subclass_entry
 from drawcall_physics.saves.nodes import NodeWriter, read_nodes
@@ -75,9 +76,8 @@ def load(
         )
         world._go_to(own)
         places = read_nodes(stored, memoryview(data)[sections.objects], world, known)
-        _resume(
-            world._drawcall, [one for one in places if one.creation_order()], own, data, sections
-        )
+        members = [place for place in places if isinstance(place, Member)]
+        _resume(world._drawcall, members, own, data, sections)
     if own["build"] != world._drawcall.build:
         warn(
             f"{os.fspath(path)} is from another build of the engine ({own['build']}). The world "
