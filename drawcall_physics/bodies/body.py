@@ -176,13 +176,13 @@ class RigidBody(WorldObject, inner=BodyMember):
     @property
     def center_of_mass(self) -> Vector3 | None:
         """The centre of mass that was given, if any. get_mass_properties() has the one in use."""
-        center = self._drawcall.settings.center_of_mass
+        center = self._drawcall.scaled_settings().center_of_mass
         return None if center is None else frozen_vector3(center)
 
     @property
     def inertia(self) -> Vec | tuple[Vec, Vec, Vec] | None:
         """The three moments or the 3×3 tensor that was given, if any (kg·m²)."""
-        return self._drawcall.settings.inertia
+        return self._drawcall.scaled_settings().inertia
 
     @property
     def principal_axes(self) -> Quaternion | None:
@@ -269,10 +269,12 @@ class RigidBody(WorldObject, inner=BodyMember):
         """
         if inertia is None and principal_axes is KEEP:
             principal_axes = None
+        kept = self._drawcall.scaled_settings()
         self._drawcall.set(
             mass=mass,
-            center_of_mass=center_of_mass,
-            inertia=inertia,
+            center_of_mass=kept.center_of_mass if center_of_mass is KEEP else center_of_mass,
+            inertia=kept.inertia if inertia is KEEP else inertia,
+            mass_scale=None,
             principal_axes=principal_axes,
             gyration_radius=KEEP if inertia is KEEP else None,
         )

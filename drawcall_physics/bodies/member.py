@@ -11,8 +11,10 @@ from drawcall_physics.bodies.settings import (
     DEFAULTS,
     SOLVER_LED,
     BodySettings,
+    at_scale,
     consistent,
     given_mass,
+    turned,
 )
 from drawcall_physics.bodies.soundness import check_sound
 from drawcall_physics.errors import PhysicsError, StateError, ValidationError
@@ -22,7 +24,16 @@ from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST
 from drawcall_physics.math.pose import PoseLike, as_rigid
-from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Quat, Rigid, Transform, Vec
+from drawcall_physics.math.transform import (
+    IDENTITY,
+    ONE,
+    UNTURNED,
+    ZERO,
+    Quat,
+    Rigid,
+    Transform,
+    Vec,
+)
 from drawcall_physics.runtime.backend import (
     ANGULAR_IMPULSE,
     FORCE,
@@ -157,6 +168,7 @@ class BodyMember(ColliderOwner):
         self.check_usable()
         if self.prepared:
             return self.registry.engine
+        self.aim_launch()
         recorder = self.recorder or Recorder()
         if recorder.needs_mass() and self.settings.type == "dynamic":
             assembly = self.sound_description().assembly
@@ -172,6 +184,22 @@ class BodyMember(ColliderOwner):
         conditions = assembly, self.running_settings(), self.registry.world._options
         return recorder.preview(start, conditions, self.id, self.acting_settings(), pose)
 
+    def tie_to_tree(self) -> None:
+        settings, world = self.settings, self.world_transform()
+        if settings.mass_scale is None and (settings.center_of_mass or settings.inertia):
+            self.adopt(settings._replace(mass_scale=tf.times(world[2], tf.signs(world[2]))))
+        if self.recorder:
+            self.recorder.tie_launch(world)
+
+    def aim_launch(self) -> None:
+        if self.recorder and self.recorder.launch:
+            self.recorder.aim_launch(self.world_transform())
+
+    def turn_world_axes(self, turn: Quat) -> None:
+        """Turn its settings that are in world axes, by right angles. It is not prepared."""
+        if turn is not UNTURNED:
+            self.adopt(turned(self.settings, turn))
+
     def running_settings(self) -> Any:
         """What `add_to` gives the engine besides the body's settings, as far as it can change."""
 
@@ -181,8 +209,12 @@ class BodyMember(ColliderOwner):
         self.check_usable()
         return AT_REST
 
+    def scaled_settings(self) -> BodySettings:
+        settings = self.settings
+        return at_scale(settings, self.world_scale()[2]) if settings.mass_scale else settings
+
     def local_center(self) -> Vec:
-        if (given := self.settings.center_of_mass) is None:
+        if (given := self.scaled_settings().center_of_mass) is None:
             return self.sound_description().assembly.mass_properties()[1]
         return tf.times(given, tf.signs((self.pinned or self.world_transform())[2]))
 
@@ -328,6 +360,7 @@ class BodyMember(ColliderOwner):
         self.reset_pose = world
         self.enter(description)
         if (recorder := self.recorder) is not None:
+            self.aim_launch()
             self.recorder = None
             self.reset_velocity = recorder.authored_velocity()
             recorder.replay(engine, self.id, self.acting_settings(), world[:2])
@@ -437,6 +470,8 @@ class BodyMember(ColliderOwner):
             self.commit(self.parent, local, jump=True)
             return
         with HeldSignals():
+            self.aim_launch()
+            self.recorder.launch = None
             self.commit(self.parent, local, jump=True)
             self.recorder.drop_targets()
             self.recorder.note_teleport(origin, wake)
@@ -613,6 +648,7 @@ class BodyMember(ColliderOwner):
 
     def rewind(self) -> None:
         if not self.prepared:
+            self.aim_launch()
             recorder = self.recorder or ()
             self.recorder = Recorder(entry for entry in recorder if entry[0] == "set_velocity")
             return
@@ -647,6 +683,7 @@ class BodyMember(ColliderOwner):
 
     @property
     def queued(self) -> tuple[Command, ...]:
+        self.aim_launch()
         return tuple(self.recorder or ())
 
     @queued.setter

@@ -12,7 +12,7 @@ from drawcall_physics.shapes.owner import Description, Part
 
 def describe_plain(body: Any, world_scale: Transform) -> Description | None:
     """What `describe_anew` gives, or None. Each of the body's children must have a recipe."""
-    if world_scale is not IDENTITY or body.settings.gyration_radius:
+    if world_scale is not IDENTITY or body.settings.gyration_radius or body.settings.mass_scale:
         return None
     settings, nodes, parts, records = body.settings, [], [], []
     for child in body.children:

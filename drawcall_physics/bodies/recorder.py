@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeAlias, TypeVar
 
 from drawcall_physics.bodies.settings import SOLVER_LED, BodySettings
-from drawcall_physics.math.transform import ZERO, Rigid, Vec, minus, shifted
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.transform import ZERO, Quat, Rigid, Transform, Vec, minus, shifted
 from drawcall_physics.runtime.backend import ANGULAR_IMPULSE, IMPULSE, Engine, Twist
 
 Command: TypeAlias = tuple[Any, ...]
@@ -25,6 +26,8 @@ class Recorder(list[Command]):
     # A throwaway engine, what it was started from, and how many entries it has been given.
     _preview: tuple[Engine, Any, int] | None = None
     _has_impulse = _has_target = False
+    # The body's turn and scale when the first command's velocity was given, if that follows them.
+    launch: tuple[Quat, Vec] | None = None
 
     @classmethod
     def of(cls, commands: Iterable[Command]) -> Self:
@@ -35,7 +38,11 @@ class Recorder(list[Command]):
         return recorder
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_has_impulse": self._has_impulse, "_has_target": self._has_target}
+        return {
+            "_has_impulse": self._has_impulse,
+            "_has_target": self._has_target,
+            "launch": self.launch,
+        }
 
     def push(self, id: int, kind: int, vector: Any, point: Any, wake: Any) -> bool:
         self._has_impulse |= kind in (IMPULSE, ANGULAR_IMPULSE)
@@ -86,7 +93,24 @@ class Recorder(list[Command]):
                 return name, shifted(arguments[0], offset), *arguments[1:]
             return name, *arguments
 
-        return self.of(moved(*command) for command in self)
+        copy = self.of(moved(*command) for command in self)
+        copy.launch = self.launch
+        return copy
+
+    def tie_launch(self, world: Transform) -> None:
+        """From now on the velocity that it starts with, if any, turns and mirrors with the body."""
+        if self[0][0] == "set_velocity":
+            self.launch = world[1:3]
+
+    def aim_launch(self, world: Transform) -> None:
+        if self.launch is None or self.launch == world[1:3]:
+            return
+        (old, old_scale), (name, linear, angular, wake) = self.launch, self[0]
+        flips = tf.times(tf.signs(old_scale), tf.signs(world[2]))
+        linear, angular = (tf.rotate(tf.conjugate(old), way) for way in (linear, angular))
+        linear, angular = tf.times(linear, flips), tf.mirrored((*angular, 0.0), flips)[:3]
+        command = name, tf.rotate(world[1], linear), tf.rotate(world[1], angular), wake
+        self[0], self.launch, self._preview = command, world[1:3], None
 
     def needs_mass(self) -> bool:
         """Whether the body's velocity now depends on its mass."""

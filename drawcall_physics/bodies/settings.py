@@ -105,6 +105,8 @@ class BodySettings(NamedTuple):
     # A ragdoll's limbs turn as if their mass were this far from every axis (m). Unlike a given
     # inertia, which replaces it, it follows their scale and mass.
     gyration_radius: Annotated[float | None, checks.length, REFITS] = None
+    # A file's centre of mass and inertia hold at this world scale, and follow any other.
+    mass_scale: Annotated[Vec | None, vector(LARGEST), REFITS] = None
     trembles: Flag = False  # a limb may sleep at greater speeds, if they take it nowhere
 
 
@@ -125,8 +127,22 @@ def initial_settings(node: object, *values: Any) -> BodySettings:
 shared_settings = lru_cache(256, typed=True)(partial(initial_settings, None))
 
 
+def at_scale(settings: BodySettings, scale: Vec) -> BodySettings:
+    """With the centre of mass and the inertia that it has at this world scale, for good."""
+    if settings.mass_scale is None:
+        return settings
+    center, inertia = settings.center_of_mass, settings.inertia
+    x, y, z = (abs(new) / old for new, old in zip(scale, settings.mass_scale, strict=True))
+    if inertia and x * y * z != 1:
+        grown = np.multiply(inertia, (x * y * z) ** (2 / 3)).tolist()
+        inertia = tuple(grown if _is_moments(inertia) else map(tuple, grown))  # type: ignore[assignment]
+    center = center and tf.times(center, (x, y, z))
+    return settings._replace(center_of_mass=center, inertia=inertia, mass_scale=None)
+
+
 def given_mass(settings: BodySettings, scale: Vec) -> tuple[Any, ...]:
     """The mass, centre, inertia and axes that were given, through the mirrors of a world scale."""
+    settings = at_scale(settings, scale)
     center, inertia, axes = settings.center_of_mass, settings.inertia, settings.principal_axes
     if settings.gyration_radius and settings.mass and inertia is None:
         inertia = (settings.mass * (settings.gyration_radius * max(map(abs, scale))) ** 2,) * 3
@@ -136,6 +152,21 @@ def given_mass(settings: BodySettings, scale: Vec) -> tuple[Any, ...]:
         if inertia and not _is_moments(inertia):
             inertia = tuple(map(tuple, (np.outer(signs, signs) * inertia).tolist()))  # type: ignore[assignment]
     return settings.mass, center, inertia, axes
+
+
+def turned(settings: BodySettings, turn: Quat) -> BodySettings:
+    """With what is in world axes turned, by right angles."""
+
+    def locks(axes: str) -> str:
+        ways = tf.rotate(turn, (float("x" in axes), float("y" in axes), float("z" in axes)))
+        return "".join(axis for axis, way in zip("xyz", ways, strict=True) if abs(way) > 0.5)
+
+    return settings._replace(
+        lock_translation=locks(settings.lock_translation),
+        lock_rotation=locks(settings.lock_rotation),
+        constant_force=tf.rotate(turn, settings.constant_force),
+        constant_torque=tf.rotate(turn, settings.constant_torque),
+    )
 
 
 def consistent(settings: BodySettings, node: object) -> BodySettings:

@@ -125,7 +125,7 @@ class JointMember(Member):
     def carried(self, settings: JointSettings, move: Callable[[Rigid], Rigid]) -> JointSettings:
         """A clone's settings, with its anchor in the world moved as the clone was."""
         first, second = settings.frames
-        is_carried = self.body0 is None and settings.automatic
+        is_carried = self.body0 is None
         return settings._replace(frames=(move(first), second)) if first and is_carried else settings
 
     def check_drivable(self, axes: int, settings: JointSettings) -> None:
@@ -518,6 +518,10 @@ class JointMember(Member):
         elif self.settings.footing is None:
             self.settings = self.footed(self.settings)
 
+    def tie_to_tree(self) -> None:
+        if self.body0 is None and any(self.settings.frames):
+            self.settings, self.cloned_at = self.captured(self.settings), frames.placing(self)
+
     def start_over(self) -> None:
         self.hold_drives({})
         super().start_over()
@@ -539,7 +543,7 @@ class JointMember(Member):
                     "cannot go to another world. Clone a node that holds both.",
                     self.node,
                 )
-        if self.body0 is None and self.settings.automatic:
+        if self.body0 is None and (self.settings.automatic or self.cloned_at):
             portrait["cloned_at"] = frames.placing(self)
         stays_behind = self.parent not in copied and self.body0 in copied and self.body1 in copied
         if stays_behind or portrait["cloned_at"]:

@@ -67,6 +67,9 @@ class Member(Place):
     def loosen(self) -> None:
         """All members are unprepared again. Forget what preparing it had fixed."""
 
+    def tie_to_tree(self) -> None:
+        """It is new from a file. What it has in world space is to follow how that gets placed."""
+
     def take_up(self) -> None:
         """It has been loaded, with all other nodes. Be prepared, as the saved engine has it."""
         self.prepared = True

@@ -35,6 +35,15 @@ def amended(settings: _Settings, node: object, **changes: Any) -> _Settings:
     return result
 
 
+def rechecked(settings: _Settings) -> _Settings:
+    """Settings from a file, once each field that has a check has passed it."""
+    kind: Any = type(settings)
+    for name, (index, *marks) in _fields(kind).items():
+        if marks and settings[index] != kind._field_defaults.get(name):
+            marks[0](settings[index], name, None)
+    return settings
+
+
 def needs_refit(old: _Settings, new: _Settings) -> bool:
     return any(old[index] != new[index] for index in _refitting(type(old)))
 

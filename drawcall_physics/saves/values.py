@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.errors import ValidationError
+from drawcall_physics.errors import PhysicsError, ValidationError
 from drawcall_physics.math.matrix44 import Matrix44
 from drawcall_physics.math.pose import Pose
 from drawcall_physics.math.quaternion import Quaternion
@@ -26,6 +26,11 @@ from drawcall_physics.scene.place import Place
 from drawcall_physics.state.codec import CLASSES, NAMES, given
 
 MAX_NESTING = 200  # tuples within tuples
+# What a file that has been tampered with may lead to.
+MALFORMED = (
+    *(PhysicsError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
+    *(RecursionError, AssertionError),
+)
 _PLAIN = frozenset((type(None), bool, float, str))
 _STORABLE = "Store it as numbers, texts, lists, dicts, arrays or nodes"
 _NUMERIC = "biufc"

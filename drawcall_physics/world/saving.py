@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from mmap import ACCESS_READ, mmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from drawcall_physics.errors import FormatError, PhysicsError, printable, warn
+from drawcall_physics.errors import FormatError, printable, warn
 from drawcall_physics.files import write_whole
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.backend import SnapshotBackend
@@ -17,6 +17,7 @@ from drawcall_physics.runtime.member import Member
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.saves.classes import Classes, subclass_entry
 from drawcall_physics.saves.nodes import NodeWriter, read_nodes
+from drawcall_physics.saves.values import MALFORMED
 from drawcall_physics.state.envelope import SAVED_WORLD, Sections
 from drawcall_physics.world.options import SleepSettings, checked_threads
 
@@ -124,15 +125,6 @@ def _blamed(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except FormatError as error:
         raise FormatError(f"{os.fspath(path)}: {error}") from None
-    except (
-        PhysicsError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-        AssertionError,
-    ) as error:
+    except MALFORMED as error:
         problem = SAVED_WORLD.damaged(f"its contents are malformed ({printable(repr(error))})")
         raise FormatError(f"{os.fspath(path)}: {problem}") from error

@@ -1,7 +1,7 @@
 """Files for the tests of glTF."""
 
 import pytest
-from formats.gltf_files import Draft
+from formats.gltf_files import PHYSICS, Draft, rewrite
 
 from drawcall_physics import load_gltf, save_gltf
 
@@ -18,12 +18,17 @@ def file(tmp_path):
     return tmp_path / "scene.glb"
 
 
-@pytest.fixture
-def reload(file, make_world):
-    """Saves a scene, and gives it back with the new world that it is loaded into."""
+@pytest.fixture(params=["whole", "draft alone"])
+def reload(request, file, make_world):
+    """Saves a scene, and gives it back with the new world that it is loaded into.
+
+    The second time, the file lacks our own list of its nodes, as it does to other programs.
+    """
 
     def saved_and_loaded(scene):
         save_gltf(scene, file)
+        if request.param == "draft alone":
+            rewrite(file, lambda root: root["extensions"][PHYSICS].pop("extras"))
         world = make_world()
         return load_gltf(file, world=world), world
 

@@ -106,3 +106,17 @@ class Draft:
             document = self.json | {"buffers": [buffer | {"uri": uri or packed}]}
             path.write_bytes(json.dumps(document, indent=1, ensure_ascii=False).encode())
         return path
+
+
+def rewrite(path, edit):
+    """Let `edit` change the JSON of a .gltf or .glb file."""
+    data = path.read_bytes()
+    size = struct.unpack_from("<I", data, 12)[0] if data.startswith(b"glTF") else None
+    root = json.loads(data if size is None else data[20 : 20 + size])
+    edit(root)
+    text = json.dumps(root).encode()
+    if size is not None:
+        text += b" " * (-len(text) % 4)
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text + data[20 + size :]
+        text = struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+    path.write_bytes(text)

@@ -18,6 +18,7 @@ from types import SimpleNamespace
 
 import numpy as np
 from formats.figures import Figure, snake
+from hardening.files import check_gltf
 from hardening.futures import future_of_copy, futures_of_saved
 from hardening.observation import BrokenRuleError, check_allowed, check_same, describe, plain
 from signals import cut_short
@@ -135,6 +136,9 @@ class Session:
             futures = futures_of_saved(self.variables["world"], self._globals["folder"] / "world")
             check_same(*futures, "a saved world differs from its original")
             self.tally["loaded"] += 1
+            self.tally["from glTF"] += check_gltf(
+                self.variables["world"], self._globals["folder"] / "whole.glb"
+            )
         elif line == "world.begin_play()":
             self._first_play = future_of_copy(self.variables["world"])
         elif line == "world.end_play()":

@@ -46,7 +46,7 @@ def test_random_calls_break_no_rule(tmp_path):
     assert tally["accepted"] > 2 * tally["refused"] > 2 * tally["runs"]
     for happening in ("step", "interruption", "in a listener", "ContactEvent", "TriggerEvent"):
         assert tally[happening] > tally["runs"] / 2
-    assert min(tally["loaded"], tally["replayed"]) > tally["runs"] / 2
+    assert min(tally["loaded"], tally["replayed"], tally["from glTF"]) > tally["runs"] / 2
 
 
 def panics(body, damping):

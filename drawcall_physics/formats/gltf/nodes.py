@@ -89,6 +89,7 @@ class SceneBuilder:
             if "motion" in source.physics and isinstance(built.node, RigidBody):
                 with source.entry.blamed():
                     self._complete_mass(source, built.node)
+                built.node._drawcall.tie_to_tree()
 
     def new_body(self, entry: Entry, **options: Any) -> RigidBody:
         body = RigidBody(world=self.world, **options)

@@ -6,12 +6,14 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from drawcall_physics.formats import upright
 from drawcall_physics.formats.gltf.budget import checked_memory
 from drawcall_physics.formats.gltf.document import Document, opened
 from drawcall_physics.formats.gltf.endings import LevelColliders
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.joints import JointBuilder
 from drawcall_physics.formats.gltf.nodes import SceneBuilder
+from drawcall_physics.formats.gltf.own_reading import build_own_scene, own_list
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
@@ -69,17 +71,26 @@ def load_gltf(
             document.check_extensions()
             for animation in document.table("animations"):
                 document.note("animations are left out", animation)
-            scene = SceneBuilder(document, world, created, colliders)
-            scene.build()
-            JointBuilder(scene).build()
-            for made, entry in created:
-                with entry.blamed():
-                    made._drawcall.facts()  # raises what preparing it would
+            if own := own_list(document, not colliders):
+                root = build_own_scene(document, own, world, created)
+            else:
+                root = _build(SceneBuilder(document, world, created, colliders))
         document.warn()
     except BaseException:  # a warning that the caller has made an error, too
         for made, _ in reversed(created):
             made.dispose()
         raise
+    return root
+
+
+def _build(scene: SceneBuilder) -> Group:
+    scene.build()
+    JointBuilder(scene).build()
+    if scene.document.has_signed_axes:  # release 0.1.0 saved a world's axes as they were
+        upright.turn_children(scene.root, upright.quarter_turns(scene.world))
+    for made, entry in scene.created:
+        with entry.blamed():
+            made._drawcall.facts()  # raises what preparing it would
     return scene.root
 
 

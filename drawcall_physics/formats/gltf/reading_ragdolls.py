@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.formats import upright
 from drawcall_physics.formats.gltf.budget import checked_memory
 from drawcall_physics.formats.gltf.document import opened
 from drawcall_physics.formats.gltf.entries import Entry, Flaw
@@ -87,6 +88,7 @@ def load_ragdoll(
                 build(ragdoll, figure, limbs, carriers, mass, limits, world)
                 for part in ragdoll.children:
                     part._drawcall.facts()  # raises what preparing it would
+        ragdoll.quaternion = upright.about_x(upright.quarter_turns(world))
         document.warn()
     except BaseException:  # a warning that the caller has made an error, too
         ragdoll.dispose()

@@ -29,11 +29,11 @@ def write_body(draft: Draft, body: RigidBody, facts: BodyFacts, index: int) -> N
     """Make the node at `index` move like `body`. A static body is only its colliders."""
     for what, applies in _LOSSES.items():
         if applies(body):
-            draft.lose(what, body)
+            draft.withhold(what, body)
     if facts.ignored:
-        draft.lose("glTF has no ignored pairs", body)
+        draft.withhold("glTF has no ignored pairs", body)
     if body.type == "kinematic" and facts.owner is not None and facts.owner.type != "static":
-        draft.lose("in other programs a kinematic body does not ride on the body above it", body)
+        draft.withhold("in glTF a kinematic body does not ride on the body above it", body)
     if body.type == "static":
         return
     motion = _mass(facts) | ({} if body.type == "dynamic" else {"isKinematic": True})

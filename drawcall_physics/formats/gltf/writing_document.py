@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from drawcall_physics.errors import warn
+from drawcall_physics.formats import upright
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Transform
 from drawcall_physics.scene.node import Node
@@ -17,13 +18,14 @@ Json: TypeAlias = dict[str, Any]
 BODIES, SHAPES = "KHR_physics_rigid_bodies", "KHR_implicit_shapes"
 _NAMES_SHOWN = 8
 # The reader tells the files of release 0.1.0 by the bare name.
-_GENERATOR = "drawcall-physics, revision 2"
+_GENERATOR = "drawcall-physics, revision 3"
 
 
 class Draft:
     """Collects the parts of one file. Methods that add a part return its index."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, quarters: int) -> None:
+        self.quarters = quarters  # about X, from the file's axes to the world's
         self.scene: Json = {"name": name} if name else {}
         self._json: Json = {
             "asset": {"version": "2.0", "generator": _GENERATOR},
@@ -33,13 +35,17 @@ class Draft:
         self._buffer = bytearray()
         self._shared: dict[tuple[str, str], int] = {}
         self._losses: dict[str, dict[Node, None]] = {}
+        self._withheld: dict[str, dict[Node, None]] = {}
 
     def append(self, table: str, entry: Json, extension: str | None = None) -> int:
         """Add an entry to a table of the file's root, or of one of its extensions."""
-        holder = self._json if extension is None else self._extension(self._json, extension)
-        entries: list[Json] = holder.setdefault(table, [])
+        entries: list[Json] = self.table(extension).setdefault(table, [])
         entries.append(entry)
         return len(entries) - 1
+
+    def table(self, extension: str | None) -> Json:
+        """The file's root, or its block of an extension."""
+        return self._json if extension is None else self._extension(self._json, extension)
 
     def share(self, table: str, entry: Json, extension: str | None = None) -> int:
         """As append, but equal entries are stored once."""
@@ -56,9 +62,14 @@ class Draft:
 
     def add_node(self, parent: int | None, local: Transform, name: str = "") -> int:
         """Add a node below `parent`, or at the top of the scene."""
+        if parent is None:
+            local = upright.turned(local, -self.quarters)
         if local[3] is not None:
             outer, local = _without_shear(local)
-            parent = self.add_node(parent, outer)
+            parent = self._add_unsheared(parent, outer, "")
+        return self._add_unsheared(parent, local, name)
+
+    def _add_unsheared(self, parent: int | None, local: Transform, name: str) -> int:
         fields = zip(
             ("name", "translation", "rotation", "scale"),
             (name, local[0], unit_range(local[1]), local[2]),
@@ -81,9 +92,20 @@ class Draft:
         """Note that the file will differ from the scene at `node`, as the sentence `what` says."""
         self._losses.setdefault(what, {})[node] = None
 
+    def withhold(self, what: str, node: Node) -> None:
+        """The same for what only our own extras hold."""
+        self._withheld.setdefault(what, {})[node] = None
+
+    def withheld(self) -> list[str]:
+        return list(self._withheld)
+
     def warn_of_losses(self, file_name: str) -> None:
         """Warn once of each kind of loss, naming the nodes."""
-        for what, nodes in self._losses.items():
+        others = {
+            f"other programs will not see all of it, as {what}": nodes
+            for what, nodes in self._withheld.items()
+        }
+        for what, nodes in (self._losses | others).items():
             names = ", ".join(node.path for node in list(nodes)[:_NAMES_SHOWN])
             more = f" and {len(nodes) - _NAMES_SHOWN} more" if len(nodes) > _NAMES_SHOWN else ""
             warn(f"Saving {file_name}: {what}: {names}{more}.")

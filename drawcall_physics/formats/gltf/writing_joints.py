@@ -14,21 +14,23 @@ from drawcall_physics.joints.member import JointFacts
 def write_joint(draft: Draft, joint: Joint, facts: JointFacts, first: int, second: int) -> None:
     """Join the nodes at `first` and `second`, which are at the joint's two frames."""
     if facts.is_measured:
-        draft.lose("glTF has no break thresholds or measured joints", joint)
+        draft.withhold("glTF has no break thresholds or measured joints", joint)
     if facts.is_geared:
-        draft.lose("glTF has no gears, so a joint that mimics another is saved loose", joint)
+        draft.withhold("glTF has no gears, so a joint that mimics another is saved loose", joint)
     limits, drives = facts.limits, []
     for axes, drive in facts.drives.items():
         if drive.target is None:
-            draft.lose("a drive with no target is left out", joint)
+            draft.withhold("a drive with no target is left out", joint)
         elif not isinstance(joint, DistanceJoint):
             drives.append(_drive(draft, joint, axes, drive, facts.is_mirrored))
         elif _is_plain_spring(drive) and limits == [(axes, 0, math.inf, None)]:
-            draft.lose("a spring on a distance becomes a soft limit, which is less exact", joint)
+            draft.withhold(
+                "a spring on a distance becomes a soft limit, which is less exact", joint
+            )
             length = drive.target.position
             limits = [(axes, length, length, (drive.stiffness, drive.damping))]
         else:
-            draft.lose("glTF has no drives on a distance, other than a plain spring", joint)
+            draft.withhold("glTF has no drives on a distance, other than a plain spring", joint)
     lists = {"limits": [_limit(limit) for limit in limits], "drives": drives}
     definition = {name: entries for name, entries in lists.items() if entries}
     draft.node(first, BODIES)["joint"] = {
@@ -70,7 +72,7 @@ def _drive(draft: Draft, joint: Joint, bits: int, drive: JointDrive, is_mirrored
     elif effort and drive.model == "force" and drive.damping:
         velocity += effort / drive.damping
     elif effort:
-        draft.lose("glTF has no drive effort", joint)
+        draft.withhold("glTF has no drive effort", joint)
     kind, (axis,) = _axes(bits)
     entry: Json = {"type": kind, "mode": drive.model, "axis": axis}
     if drive.stiffness:

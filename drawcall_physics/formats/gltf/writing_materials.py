@@ -34,11 +34,11 @@ class MaterialWriter:
         if rule := self._restitution_rule(material, node):
             entry["restitutionCombine"] = _RULES[rule]
         if material.rolling_friction or material.spinning_friction:
-            self._draft.lose("glTF has no rolling or spinning friction", node)
+            self._draft.withhold("glTF has no rolling or spinning friction", node)
         if material.surface_velocity != (0, 0, 0) or material.one_way is not None:
-            self._draft.lose("glTF has no running or one-way surfaces", node)
+            self._draft.withhold("glTF has no running or one-way surfaces", node)
         if material.surface is not None:
-            self._draft.lose("glTF has no surface names", node)
+            self._draft.withhold("glTF has no surface names", node)
         return {"physicsMaterial": self._draft.share("physicsMaterials", entry, BODIES)}
 
     def _restitution_rule(self, material: PhysicsMaterial, node: Node) -> str | None:
@@ -46,7 +46,7 @@ class MaterialWriter:
             return material.restitution_combine or "max"
         if len(self._unruled) == 1:  # the average of equal values is their maximum
             return None
-        self._draft.lose(
+        self._draft.withhold(
             'a restitution with no combine rule gets "max", which wins over "multiply"', node
         )
         return "max"

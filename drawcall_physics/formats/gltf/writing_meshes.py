@@ -15,7 +15,6 @@ from drawcall_physics.scene.mesh import Mesh, TextureLike
 
 _COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
-_SIGNATURES = {"image/png": b"\x89PNG\r\n\x1a\n", "image/jpeg": b"\xff\xd8\xff"}
 
 
 class _Texture(NamedTuple):
@@ -35,7 +34,7 @@ class MeshWriter:
     def draw(self, mesh: Mesh, index: int) -> None:
         """Make the node at `index` look like `mesh`."""
         if not len(mesh.geometry.indices):
-            self._draft.lose("a geometry with no triangles is not drawn", mesh)
+            self._draft.withhold("a geometry with no triangles is not drawn", mesh)
             return
         look = self._material(mesh)
         if self._is_plain and not mesh.collide:
@@ -46,10 +45,20 @@ class MeshWriter:
         """Any mesh of this geometry, for a collider."""
         return self._meshes[geometry] if geometry in self._meshes else self._mesh(geometry, {})
 
-    def _mesh(self, geometry: Geometry, look: Json) -> int:
+    def arrays(self, geometry: Geometry) -> Json:
+        """The accessors that give this very geometry."""
+        primitive = self._shared(geometry)
+        indices = {"indices": primitive["indices"]} if len(geometry.indices) else {}
+        arrays: Json = primitive["attributes"] | indices
+        return arrays
+
+    def _shared(self, geometry: Geometry) -> Json:
         if geometry not in self._primitives:
             self._primitives[geometry] = self._primitive(geometry)
-        index = self._draft.share("meshes", {"primitives": [self._primitives[geometry] | look]})
+        return self._primitives[geometry]
+
+    def _mesh(self, geometry: Geometry, look: Json) -> int:
+        index = self._draft.share("meshes", {"primitives": [self._shared(geometry) | look]})
         self._meshes.setdefault(geometry, index)
         return index
 
@@ -104,7 +113,7 @@ class MeshWriter:
         key = id(texture) if isinstance(texture, np.ndarray) else Path(texture)
         if key not in self._textures:
             try:
-                data, kind = _encoded(texture)
+                data, kind, has_alpha = _encoded(texture)
             except ImportError:
                 advice = "pip install 'drawcall-physics[formats]'"
                 self._draft.lose(f"a texture that needs Pillow ({advice}) is left out", mesh)
@@ -116,7 +125,7 @@ class MeshWriter:
                 return None
             image = {"bufferView": self._draft.add_view(data), "mimeType": kind}
             index = self._draft.append("textures", {"source": self._draft.append("images", image)})
-            self._textures[key] = _Texture(index, kind == "image/png" and _has_alpha(data))
+            self._textures[key] = _Texture(index, has_alpha)
         return self._textures[key]
 
 
@@ -124,26 +133,18 @@ def _linear(srgb: float) -> float:
     return srgb / 12.92 if srgb <= 0.04045 else min(1.0, float(((srgb + 0.055) / 1.055) ** 2.4))
 
 
-def _encoded(texture: TextureLike) -> tuple[bytes, str]:
-    """The image and its media type. glTF takes PNG and JPEG, so all else becomes a PNG."""
-    if not isinstance(texture, np.ndarray):
-        data = Path(texture).read_bytes()
-        for kind, signature in _SIGNATURES.items():
-            if data.startswith(signature):
-                return data, kind
+def _encoded(texture: TextureLike) -> tuple[bytes, str, bool]:
+    """The image, its media type, and whether it has alpha. glTF takes PNG and JPEG only."""
     from PIL import Image
 
     if isinstance(texture, np.ndarray):
         pixels = texture
     else:
-        pixels = pixels_of(Image.open(io.BytesIO(data)), alpha=True)
+        data = Path(texture).read_bytes()
+        image = Image.open(io.BytesIO(data))
+        if image.format in ("PNG", "JPEG"):
+            has_alpha = "A" in image.getbands() or "transparency" in image.info
+            return data, Image.MIME[image.format], has_alpha
+        pixels = pixels_of(image, alpha=True)
     opaque = (pixels[..., 3:] == 255).all()
-    return as_png(Image.fromarray(pixels[..., :3] if opaque else pixels)), "image/png"
-
-
-def _has_alpha(png: bytes) -> bool:
-    """Whether it has an alpha channel or a transparent colour. This needs no Pillow."""
-    start = 8
-    while (kind := png[start + 4 : start + 8]) not in (b"tRNS", b"IDAT", b""):
-        start += 12 + int.from_bytes(png[start : start + 4])
-    return kind == b"tRNS" or png[25:26] in (b"\4", b"\6")  # the header's colour type
+    return as_png(Image.fromarray(pixels[..., :3] if opaque else pixels)), "image/png", not opaque

@@ -3,6 +3,9 @@
 from typing import Any
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.formats import upright
+from drawcall_physics.formats.boundary import joints_to_save
+from drawcall_physics.formats.gltf.own_writing import write_own_scene
 from drawcall_physics.formats.gltf.writing_bodies import write_body
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
 from drawcall_physics.formats.gltf.writing_extras import has_user_data, write_extras
@@ -15,6 +18,7 @@ from drawcall_physics.joints.pulley import PulleyJoint
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, Rigid, Transform
 from drawcall_physics.ragdolls.ragdoll import Ragdoll
+from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene, survey
 from drawcall_physics.shapes.colliders import Collider
@@ -28,9 +32,15 @@ class SceneWriter:
     """Reads `root` and all below it into `draft`."""
 
     def __init__(self, root: Node) -> None:
-        self.draft = draft = Draft(str(root.name))
         self._root = root
         self._facts: dict[Node, Any] = survey(root)
+        world = next((node.world for node in self._facts if isinstance(node, WorldObject)), None)
+        self.draft = draft = Draft(str(root.name), upright.quarter_turns(world))
+        joints, outside = joints_to_save(self._facts)
+        loose = [joint for joint in joints if joint not in self._facts]
+        for joint in loose:
+            self._facts[joint] = joint._drawcall.facts()
+        self._holders: dict[Node, tuple[int, bool]] = {}
         self._indices: dict[Node, int] = {}
         self._parts: dict[Node, tuple[PartFacts, ...]] = {}
         # Each static body's collider nodes, with their world transforms.
@@ -43,32 +53,41 @@ class SceneWriter:
         self._meshes = MeshWriter(draft, is_plain=not owned)
         self._shapes = ShapeWriter(draft, self._meshes)
 
-        for node in self._facts:
+        for node in root.traverse():
             self._write_node(node)
         for owner in self._parts:
             if isinstance(owner, RigidBody):
                 self._write_body(owner)
             else:
                 self._write_trigger(owner)
-        self._write_joints()
+        for joint in joints:
+            self._write_joint(joint)
+        tops = [*root.children] if self._is_scene(root) else [root]
+        write_own_scene(draft, self._meshes, tops, loose, outside, self._holders)
+
+    def _is_scene(self, root: Node) -> bool:
+        """A plain container is the file's scene, so that each save and load adds no level."""
+        is_plain = isinstance(root, Scene | Group) and not isinstance(root, Ragdoll)
+        return is_plain and self._facts[root].world == IDENTITY and root.visible and root.enabled
 
     def _find_parts(self) -> None:
         """Of the bodies and triggers that act."""
         for node, facts in self._facts.items():
             if isinstance(node, Collider) and facts.owner not in self._facts:
-                self.draft.lose("a collider with no body or trigger above it is left out", node)
+                self.draft.withhold("a collider with no body or trigger above it is left out", node)
             elif isinstance(facts, OwnerFacts) and facts.parts is not None:
                 self._parts[node] = facts.parts
             elif isinstance(facts, OwnerFacts) or not node.enabled:
-                self.draft.lose(_SWITCHED_OFF, node)
+                self.draft.withhold(_SWITCHED_OFF, node)
 
     def _write_node(self, node: Node) -> None:
         if isinstance(node, Ragdoll):
-            self.draft.lose("a ragdoll is saved as its bodies and joints, without its skin", node)
+            self.draft.withhold(
+                "a ragdoll is saved as its bodies and joints, without its skin", node
+            )
         if node is self._root:
             parent, local = None, self._facts[node].world
-            # A plain container is the file's scene, so that each save and load adds no level.
-            if isinstance(node, Scene | Group) and local == IDENTITY and node.visible:
+            if self._is_scene(node):
                 write_extras(self.draft, node, self.draft.scene)
                 return
         else:
@@ -83,6 +102,7 @@ class SceneWriter:
         index = self._indices[node] = self.draft.add_node(parent, local, name)
         if not isinstance(node, Joint):
             write_extras(self.draft, node, self.draft.node(index))
+            self._holders[node] = index, local[3] is None
         if not node.visible:
             self.draft.node(index, "KHR_node_visibility")["visible"] = False
         if isinstance(node, Mesh):
@@ -144,32 +164,28 @@ class SceneWriter:
 
     def _write_trigger(self, trigger: Node) -> None:
         if isinstance(trigger, ForceField | Water):
-            self.draft.lose("a force field or water is saved as a plain trigger", trigger)
+            self.draft.withhold("a force field or water is saved as a plain trigger", trigger)
         if nodes := [index for index, _ in self._write_shapes(trigger, "trigger")]:
             self.draft.node(self._indices[trigger], BODIES)["trigger"] = {"nodes": nodes}
         else:
-            self.draft.lose("a trigger with no collider is saved as a plain node", trigger)
+            self.draft.withhold("a trigger with no collider is saved as a plain node", trigger)
 
-    def _write_joints(self) -> None:
-        joints = dict.fromkeys(node for node in self._facts if isinstance(node, Joint))
-        for body in self._parts:
-            for joint in self._facts[body].joints if isinstance(body, RigidBody) else ():
-                if joint not in joints:
-                    self.draft.lose("a joint that was not added below the root is left out", joint)
-        for joint in joints:
-            bodies = [body for body in (joint.body0, joint.body1) if body is not None]
-            if joint.broken or not all(one._drawcall.acts() for one in (joint, *bodies)):
-                self.draft.lose(_SWITCHED_OFF, joint)
-            elif isinstance(joint, PulleyJoint):
-                self.draft.lose("glTF has no pulleys, so one is left out", joint)
-            elif any(body not in self._parts for body in bodies):
-                self.draft.lose("a joint to a body outside the root is left out", joint)
-            else:
-                frame0, frame1 = self._facts[joint].frames
-                first = self._write_frame(joint, joint.body0, frame0, str(joint.name))
-                write_extras(self.draft, joint, self.draft.node(first))
-                second = self._write_frame(joint, joint.body1, frame1)
-                write_joint(self.draft, joint, self._facts[joint], first, second)
+    def _write_joint(self, joint: Joint) -> None:
+        bodies = [body if body in self._facts else None for body in (joint.body0, joint.body1)]
+        if joint.broken or not all(one._drawcall.acts() for one in (joint, *filter(None, bodies))):
+            self.draft.withhold(_SWITCHED_OFF, joint)
+        elif isinstance(joint, PulleyJoint):
+            self.draft.withhold("glTF has no pulleys", joint)
+        elif any(bodies):
+            frame0, frame1 = self._facts[joint].frames
+            first = self._write_frame(joint, bodies[0], frame0, str(joint.name))
+            second = self._write_frame(joint, bodies[1], frame1)
+            write_joint(self.draft, joint, self._facts[joint], first, second)
+            self._holders[joint] = first, False
+        if has_user_data(joint):
+            if joint not in self._holders:
+                self._holders[joint] = self.draft.add_node(None, IDENTITY, joint.name), False
+            write_extras(self.draft, joint, self.draft.node(self._holders[joint][0]))
 
     def _write_frame(
         self, joint: Joint, body: RigidBody | None, frame: Rigid, name: str = ""
@@ -183,7 +199,7 @@ class SceneWriter:
             parent, above = holders[0]
             if len(holders) > 1 and not joint.collide_connected:
                 what = "a joint to a static body stops collisions with its first collider only"
-                self.draft.lose(what, joint)
+                self.draft.withhold(what, joint)
         return self.draft.add_node(parent, tf.relative(above, (*frame, ONE, None)), name)
 
 

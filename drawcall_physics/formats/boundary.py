@@ -1,0 +1,35 @@
+"""Which joints belong to the part of a scene that is saved."""
+
+from collections.abc import Collection
+
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.joints.joint import Joint
+from drawcall_physics.scene.node import Node
+
+
+def joints_to_save(inside: Collection[Node]) -> tuple[list[Joint], list[RigidBody]]:
+    """The joints that are among these nodes or hold one, and the scenery outside that they need."""
+    joints = {node: None for node in inside if isinstance(node, Joint)}
+    for body in (node for node in inside if isinstance(node, RigidBody)):
+        for member in body._drawcall.joints or ():
+            if body.type == "dynamic" or all(end.node in inside for end in member.bodies()):
+                joints[member.node] = None
+    outside: dict[RigidBody, None] = {}
+    for joint in joints:
+        leader = joint._drawcall.leader
+        if leader is not None and leader.node not in joints:
+            raise _cut(joint, f"mimics {leader.node.path}")
+        for end in (end.node for end in joint._drawcall.bodies() if end.node not in inside):
+            if end.type != "static":
+                raise _cut(joint, f"is tied to the moving body {end.path}")
+            outside[end] = None
+    return list(joints), list(outside)
+
+
+def _cut(joint: Joint, problem: str) -> ValidationError:
+    return ValidationError(
+        f"it {problem}, which is not being saved. Save a node that holds both, "
+        "or dispose the joint.",
+        joint,
+    )

@@ -1,0 +1,38 @@
+"""Scene files have Y up. In a world whose gravity is mainly along Z, they are turned to stand."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from drawcall_physics.math import transform as tf
+from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Quat, Transform
+from drawcall_physics.runtime.default import get_default_world
+from drawcall_physics.scene.node import Node
+
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
+
+_HALF = 0.5**0.5
+
+
+def quarter_turns(world: PhysicsWorld | None) -> int:
+    """About X, from a file's axes to those of this world, or else of the default one."""
+    world = world or get_default_world()
+    x, y, z = ZERO if world is None else world._options.gravity
+    return 0 if abs(z) <= max(abs(x), abs(y)) else 1 if z < 0 else -1
+
+
+def about_x(quarters: int) -> Quat:
+    return (UNTURNED, (_HALF, 0.0, 0.0, _HALF), (1.0, 0.0, 0.0, 0.0), (-_HALF, 0.0, 0.0, _HALF))[
+        quarters % 4
+    ]
+
+
+def turned(transform: Transform, quarters: int) -> Transform:
+    return tf.compose((ZERO, about_x(quarters), ONE, None), transform) if quarters else transform
+
+
+def turn_children(root: Node, quarters: int) -> None:
+    """The root itself stays unturned, for its user to place."""
+    for child in root._drawcall.children if quarters else ():
+        child.move(turned(child.local, quarters))

@@ -1,0 +1,83 @@
+"""Whether a world's whole scene comes back from a glTF file, and plays the same."""
+
+import pickle
+import warnings
+
+import numpy as np
+from hardening.observation import BrokenRuleError, check_allowed, plain, reads_of
+
+import drawcall_physics as dp
+from drawcall_rapier import RapierWorld
+
+# What a file does not hold, or has in other words.
+_OTHERWISE = {"id", "path", "world", "parent", "texture"}
+
+
+def check_gltf(original, path):
+    """Returns whether the scene could be saved. Both start as a play does, all unprepared."""
+    with pickle.loads(pickle.dumps(original)) as world, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            world.playing and world.end_play()
+            world.step(2)  # a file has no commands that are yet to act
+            scene = dp.Scene().add(*_roots(world))
+            dp.save_gltf(scene, path)
+            world.begin_play()
+        except Exception as error:
+            check_allowed(error)
+            return False
+        with RapierWorld(**_options(world)) as other:
+            other.set_surfaces(world.surfaces)
+            pairs = list(
+                zip(scene.traverse(), dp.load_gltf(path, world=other).traverse(), strict=True)
+            )[1:]
+            _compare(pairs, 1e-5, "a saved glTF file differs from its scene", reads_of)
+            for one in world, other:
+                one.step(6)
+            _compare(pairs, 0.01, "a saved glTF file plays otherwise", lambda _: ["world_position"])
+    return True
+
+
+def _roots(world):
+    roots = {}
+    for node in world.bodies + world.joints + world.triggers:
+        while node.parent is not None:
+            node = node.parent
+        roots[node] = None
+    return roots
+
+
+def _options(world):
+    options = world._options
+    names = "gravity", "fixed_delta", "solver_iterations"
+    return {name: getattr(options, name) for name in names} | {"sleep": options.sleep or False}
+
+
+def _compare(pairs, tolerance, rule, reads):
+    for pair in pairs:
+        if len({type(node) for node in pair}) > 1:
+            raise BrokenRuleError(f"{rule}: {pair[0].path} became a {type(pair[1]).__name__}")
+        for name in set(reads(type(pair[0]))) - _OTHERWISE:
+            ours, theirs = (_read(node, name) for node in pair)
+            if not _alike(ours, theirs, tolerance):
+                raise BrokenRuleError(f"{rule}: {name} of {pair[0].path}: {ours} became {theirs}")
+
+
+def _read(node, name):
+    try:
+        value = getattr(node, name)
+        return plain(value() if callable(value) else value, name)
+    except Exception as error:
+        check_allowed(error)
+        return type(error).__name__
+
+
+def _alike(ours, theirs, tolerance):
+    if isinstance(ours, tuple):  # a node's class and id
+        return ours[0] == theirs[0]
+    if isinstance(ours, list):
+        fits = isinstance(theirs, list) and len(ours) == len(theirs)
+        return fits and all(_alike(*pair, tolerance) for pair in zip(ours, theirs, strict=True))
+    if isinstance(ours, float):
+        return bool(np.isclose(ours, theirs, rtol=tolerance, atol=tolerance))
+    return ours == theirs
