@@ -54,14 +54,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _view(options: argparse.Namespace, world: PhysicsWorld) -> None:
-    scene = stage(options.file, world, options.max_memory)
+    scene = stage(options.file, world, options.max_memory, not options.lenient)
     viewer.Viewer(scene, world, title=printable(options.file.name)).run()
 
 
 def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
     if clash := _clash(options):
         options.parser.error(clash)
-    scene = stage(options.file, world, options.max_memory)
+    scene = stage(options.file, world, options.max_memory, not options.lenient)
     world.update(0)
     steps = round(options.seconds / world.fixed_delta)
     for _ in tqdm(range(steps), unit="step", delay=_BAR_DELAY, leave=False, disable=None):
@@ -144,6 +144,11 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run, parser=command)
         command.add_argument(
             "file", type=Path, metavar="FILE", help="a .gltf, .glb, .obj, .stl or .ply file"
+        )
+        command.add_argument(
+            "--lenient",
+            action="store_true",
+            help="leave out what cannot be simulated, with a warning, instead of refusing the file",
         )
         command.add_argument(
             "--max-memory",

@@ -27,10 +27,10 @@ _FLOOR_SIZE = 10  # in model sizes
 _CARD_THICKNESS = 0.02  # likewise
 
 
-def stage(file: Path, world: PhysicsWorld, max_memory: float | None) -> Scene:
+def stage(file: Path, world: PhysicsWorld, max_memory: float | None, strict: bool) -> Scene:
     """The file's scene in an empty `world`. A model with no physics hangs above a floor."""
     if file.suffix.lower() in (".gltf", ".glb"):
-        model: Node = load_gltf(file, world=world, max_memory=max_memory)
+        model: Node = load_gltf(file, world=world, strict=strict, max_memory=max_memory)
     else:
         model = Mesh(load_geometry(file))
     if world.bodies or world.triggers:

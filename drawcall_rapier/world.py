@@ -9,7 +9,7 @@ from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.runtime.default import set_default_world
 from drawcall_physics.runtime.registry import Provider
 from drawcall_physics.shapes.baking import ShapeCache
-from drawcall_physics.world.options import WorldOptions
+from drawcall_physics.world.options import DEFAULT_GRAVITY, WorldOptions
 from drawcall_rapier._native import BUILD_TAG, ENGINE_VERSION, Engine, Shapes
 
 _CAPABILITIES = "ccd", "characters", "joints", "queries", "snapshots", "triggers", "vehicles"
@@ -34,7 +34,7 @@ class RapierWorld(PhysicsWorld):
 
 def setup_world(
     *,
-    gravity: VectorLike = (0, -9.81, 0),
+    gravity: VectorLike = DEFAULT_GRAVITY,
     fixed_delta: float = 1 / 60,
     max_substeps: int | None = None,
     solver_iterations: int | None = None,

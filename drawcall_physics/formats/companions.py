@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from drawcall_physics.formats.gltf.document import opened
-from drawcall_physics.formats.gltf.resources import spellings
+from drawcall_physics.formats.gltf.resources import file_name
 from drawcall_physics.formats.mesh_text import without_mark
 
 _LIBRARY = re.compile(rb"(?<![^\r\n])[ \t]*mtllib[ \t]+([^\r\n]*)", re.IGNORECASE)
@@ -24,7 +24,7 @@ def companions(model: Path) -> Iterator[Path]:
     if suffix in (".gltf", ".glb"):
         with opened(model) as document:
             uris = {uri for uri in _uris(document.root.values) if uri[:5].lower() != "data:"}
-        paths = (model.parent / name for uri in uris for name in spellings(uri))
+        paths = (model.parent / file_name(uri) for uri in uris)
         # The reader also takes "absent/../a.bin", which only the resolved path finds.
         yield from filter(os.path.isfile, map(_resolved, paths))
     elif suffix == ".ply":

@@ -8,6 +8,9 @@ from drawcall_physics.math import checks
 from drawcall_physics.math.limits import MAX_SPEED
 from drawcall_physics.math.transform import Vec
 
+# A world tells this very object from an equal gravity that its program has chosen.
+DEFAULT_GRAVITY = (0, -9.81, 0)
+
 _LONGEST_FRAME = 0.25  # s that an update simulates in full, unless max_substeps is given
 
 

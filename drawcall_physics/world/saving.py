@@ -23,7 +23,10 @@ if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
 
 _World = TypeVar("_World", bound="PhysicsWorld")
-_OWN = "_drawcall", "_options", "_clock", "_surfaces", "_origin", "_before_step", "_after_step"
+_OWN = (
+    *("_drawcall", "_options", "_gravity_given", "_clock", "_surfaces", "_origin"),
+    *("_before_step", "_after_step"),
+)
 
 
 def save(world: PhysicsWorld, path: str | os.PathLike[str], skip: Iterable[str]) -> None:

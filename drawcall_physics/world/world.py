@@ -40,6 +40,7 @@ from drawcall_physics.world.clock import Clock
 from drawcall_physics.world.matrices import plan_for
 from drawcall_physics.world.notices import overcrowded, take_notice
 from drawcall_physics.world.options import (
+    DEFAULT_GRAVITY,
     SleepSettings,
     checked_gravity,
     checked_options,
@@ -83,7 +84,7 @@ class PhysicsWorld(Queries):
     def __init__(
         self,
         *,
-        gravity: VectorLike = (0, -9.81, 0),
+        gravity: VectorLike = DEFAULT_GRAVITY,
         fixed_delta: float = 1 / 60,
         max_substeps: int | None = None,
         solver_iterations: int | None = None,
@@ -95,6 +96,7 @@ class PhysicsWorld(Queries):
         self._options = checked_options(
             gravity, fixed_delta, max_substeps, solver_iterations, sleep, threads
         )
+        self._gravity_given = gravity is not DEFAULT_GRAVITY
         self._drawcall = Registry(self)
         self._clock = Clock()
         self._open()
@@ -203,6 +205,13 @@ class PhysicsWorld(Queries):
         vector = checked_gravity(gravity)
         self._drawcall.engine.set_gravity(vector)
         self._options = self._options._replace(gravity=vector)
+        self._gravity_given = True
+
+    @uninterrupted
+    def _adopt_gravity(self, gravity: Vec) -> None:
+        """Take that of a file, which the next file may replace."""
+        self.set_gravity(gravity)
+        self._gravity_given = False
 
     @uninterrupted
     def set_surfaces(self, surfaces: Mapping[str, Surface]) -> None:
@@ -577,12 +586,16 @@ class PhysicsWorld(Queries):
         """The clock, and the settings that can change."""
         clock = self._clock
         time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
-        settings = {"gravity": self._options.gravity, "surfaces": self._surfaces}
+        settings: dict[str, Any] = {"gravity": self._options.gravity, "surfaces": self._surfaces}
+        if self._gravity_given == (self._options.gravity == DEFAULT_GRAVITY):
+            settings["gravity_given"] = self._gravity_given
         return time | settings | ({} if self._origin == ZERO else {"origin": self._origin})
 
     def _go_to(self, moment: Mapping[str, Any]) -> None:
         """Take on a `_moment`, which the next engine will have."""
         self._options = self._options._replace(gravity=checked_gravity(moment["gravity"]))
+        is_unusual = self._options.gravity != DEFAULT_GRAVITY
+        self._gravity_given = bool(moment.get("gravity_given", is_unusual))
         self._surfaces = tuple(map(tuple, moment.get("surfaces", DEFAULT_SURFACES)))
         self._origin = checks.vector(moment.get("origin", ZERO), "origin", None, LARGEST)
         self._clock = Clock(moment["steps"], moment["banked"], moment["dropped"])

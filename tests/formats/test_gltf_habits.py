@@ -5,7 +5,6 @@ import codecs
 import http.server
 import json
 import threading
-import unicodedata
 from urllib.parse import quote
 
 import pytest
@@ -74,11 +73,10 @@ def test_the_content_tells_the_container(model, kind, called):
         ("my%20data.bin", "my data.bin"),
         ("my data.bin", "my data.bin"),
         ("100%25.bin", "100%.bin"),
-        ("a%20b.bin", "a%20b.bin"),
+        ("100%.bin", "100%.bin"),
         ("données.bin", "données.bin"),
         ("donn%C3%A9es.bin", "données.bin"),
-        ("données.bin", unicodedata.normalize("NFD", "données.bin")),
-        (unicodedata.normalize("NFD", "données.bin"), "données.bin"),
+        ("donne%CC%81es.bin", "donne\u0301es.bin"),
         ("parts\\data.BIN", "parts/data.BIN"),
         (".\\parts%5Cdata.bin", "parts/data.bin"),
         ("../model/data.bin", "data.bin"),

@@ -115,7 +115,7 @@ FLAWS = {
     r"nodes\[3\].*mass": lambda d: d.node("part", motion={"mass": -1}, collider=BALL),
     r"nodes\[3\].*scale": lambda d: d.node("part", scale=(1, 0, 1), collider=BALL),
     r"shapes\[1\].*radius": lambda d: d.node("part", collider=d.shape("sphere", radius=-1)),
-    r"shapes\[1\]\.type is 'torus'": lambda d: d.node("part", collider=d.shape("torus")),
+    r"nodes\[3\].*type 'torus'": lambda d: d.node("part", collider=d.shape("torus")),
     r"limits\[0\] allows nothing": limited({"linearAxes": [0], "min": 1, "max": 0}),
     r"limits\[0\]\.angularAxes\[0\] is 3": limited({"angularAxes": [3]}),
     r"scene is 1": with_root(scene=1, scenes=[{}]),

@@ -7,8 +7,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.formats.gltf.document import Document, extent
-from drawcall_physics.formats.gltf.entries import Entry, Flaw
+from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.formats.gltf.meshes import Primitive, base_texture, geometry_bytes
 from drawcall_physics.images import pixels_of
 from drawcall_physics.scene.geometry import MeshGeometry

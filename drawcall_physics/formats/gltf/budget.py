@@ -1,6 +1,6 @@
 """What one file may ask for, so that a small file cannot use up the memory."""
 
-from drawcall_physics.formats.gltf.entries import Flaw
+from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.math import checks
 
 LIMITS = {

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from drawcall_physics.errors import FormatError, warn
+from drawcall_physics.errors import FormatError
+from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.budget import Budget
-from drawcall_physics.formats.gltf.entries import PHYSICS, SHAPES, Entry, Flaw
+from drawcall_physics.formats.gltf.entries import PHYSICS, SHAPES, Entry
 from drawcall_physics.formats.gltf.resources import Resources
 from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import show
@@ -22,14 +23,17 @@ _READABLE = (
     *(PHYSICS, SHAPES, "KHR_mesh_quantization", "KHR_node_visibility"),
     *("KHR_lights_", "EXT_lights_", "KHR_materials_", "KHR_texture_", "EXT_texture_"),
 )
-_NAMES_SHOWN = 8
 
 
 class Document:
     """The parts of a file, which are read as they are needed."""
 
-    def __init__(self, path: Path, allow_outside_folder: bool, max_memory: float | None) -> None:
+    def __init__(
+        self, path: Path, allow_outside_folder: bool, max_memory: float | None, strict: bool
+    ) -> None:
         self.path = path
+        self._findings = Findings(path, strict)
+        self.warn = self._findings.warn
         data, budget = path.read_bytes(), Budget(max_memory)
         budget.earn(len(data))
         self.spend, self.reserve = budget.spend, budget.reserve
@@ -44,7 +48,6 @@ class Document:
             budget.earn(math.inf)  # what users stored then must open whole; LIMITS still hold
         self._tables: dict[tuple[str, ...], list[Entry]] = {}
         self._buffers: dict[Entry, memoryview] = {}
-        self._losses: dict[str, dict[str, None]] = {}
         self.spend("nodes", len(self.root.items("nodes")), "nodes")
 
     def table(self, *keys: str) -> list[Entry]:
@@ -66,13 +69,12 @@ class Document:
     def note(self, loss: str, entry: Entry, detail: str = "") -> None:
         """Record that something was approximated or left out, for one warning about all such."""
         name = entry.text("name", "") or entry.place
-        self._losses.setdefault(loss, {})[f"{name} ({detail})" if detail else name] = None
+        self._findings.note(loss, f"{name} ({detail})" if detail else name)
 
-    def warn(self) -> None:
-        for loss, names in self._losses.items():
-            more = len(names) - _NAMES_SHOWN
-            listed = ", ".join(list(names)[:_NAMES_SHOWN])
-            warn(f"{self.path}: {loss}: {listed}{f' and {more} more' if more > 0 else ''}.")
+    def cannot_map(self, what: str, entry: Entry) -> None:
+        """Refuse `what`, such as "a disc of gravity". If this returns, the caller leaves it out."""
+        name = entry.text("name", "")
+        self._findings.cannot_map(what, f"{entry.place} ({name})" if name else entry.place)
 
     def check_extensions(self) -> None:
         """Refuse a file that makes no sense without an extension that we lack."""
@@ -98,11 +100,14 @@ class Document:
 
 @contextmanager
 def opened(
-    path: Path, allow_outside_folder: bool = False, max_memory: float | None = None
+    path: Path,
+    allow_outside_folder: bool = False,
+    max_memory: float | None = None,
+    strict: bool = True,
 ) -> Iterator[Document]:
     """The file, whose flaws become FormatErrors."""
     try:
-        yield Document(path, allow_outside_folder, max_memory)
+        yield Document(path, allow_outside_folder, max_memory, strict)
     except Flaw as flaw:
         raise FormatError(f"Cannot read {path}: {str(flaw).rstrip('.')}.") from flaw.__cause__
 

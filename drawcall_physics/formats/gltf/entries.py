@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.math.checks import show
 
 T = TypeVar("T")
@@ -21,10 +22,6 @@ LED_BY_POSES = "drawcallLedByPoses"  # in a motion's extras, since glTF has one 
 NEVER_COLLIDES = "drawcallNeverCollides"  # in a primitive's extras, for Mesh(collide=False)
 
 _REQUIRED: Any = object()
-
-
-class Flaw(Exception):
-    """What is wrong with a file, and where. It reaches users as a FormatError."""
 
 
 class Entry:

@@ -115,7 +115,7 @@ def _limits(
         lower = min(-math.pi, upper) if lower == -math.inf else lower
         upper = max(math.pi, lower) if upper == math.inf else upper
         if upper - lower > math.tau + 1e-6:
-            document.note("angular limits that span more than a turn are left out", entry)
+            document.cannot_map("an angular limit that spans more than a turn", entry)
             return
     if lower > upper:
         raise entry.flaw(f"allows nothing: its range is from {lower:g} to {upper:g}")

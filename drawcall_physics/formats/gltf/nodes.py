@@ -222,6 +222,7 @@ class SceneBuilder:
             self._compounds[self.file_nodes[index]] = whole, mover
         if "geometry" in entry or "nodes" not in entry:
             sensor = self._shapes.collider(source, entry, "trigger")
+        if sensor:
             self._sensors.append((entry, sensor))
         return trigger, sensor, compound
 

@@ -12,6 +12,8 @@ from drawcall_physics.formats.gltf.endings import LevelColliders
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.joints import JointBuilder
 from drawcall_physics.formats.gltf.nodes import SceneBuilder
+from drawcall_physics.formats.gltf.omi_gravity import GRAVITY, scene_gravity
+from drawcall_physics.formats.gravity import GravityRule
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
@@ -32,6 +34,8 @@ def load_gltf(
     *,
     world: PhysicsWorld | None = None,
     colliders: LevelColliders = False,
+    strict: bool = True,
+    apply_gravity: bool | None = None,
     allow_outside_folder: bool = False,
     max_memory: float | None = None,
 ) -> Group:
@@ -47,26 +51,33 @@ def load_gltf(
     colliders: "named" makes bodies of the nodes whose names end in -col, -convcol, -colonly,
         -convcolonly or -rigid, and drops those that end in -noimp. "all" also makes every other
         unskinned mesh outside a body a static one. The file's own physics wins over both.
+    strict: whether to refuse a file with something that would change the motion and cannot be
+        simulated. If False, that is left out with a warning.
+    apply_gravity: whether the world takes the file's gravity, if it has one. By default only an
+        empty world whose gravity was never given does, and any other warns of a difference.
     allow_outside_folder: whether buffers and images may lie outside the file's own folder.
         Nothing is ever fetched from a network.
     max_memory: the bytes that its meshes, textures and joints may take, or math.inf. By default
         550 MB, plus 100 times the size of its files.
 
-    Raises FormatError for a file that is damaged or unsupported, which leaves nothing in the
-    world, and FileNotFoundError for one that is missing.
+    Raises FormatError for a file that is damaged or unsupported, which leaves the world as it
+    was, and FileNotFoundError for one that is missing.
     """
     if not isinstance(path, str | os.PathLike):
         raise checks.wrong_type(path, "path", "a string or a Path")
     checks.choice(colliders, "colliders", (False, "named", "all"))
+    checks.flag(strict, "strict")
     checks.flag(allow_outside_folder, "allow_outside_folder")
     max_memory = checked_memory(max_memory)
     if world is not None:
         registry_for(world, Group(name=Path(path).name))
+    gravity_rule = GravityRule(world, apply_gravity)
     created: list[tuple[WorldObject, Entry]] = []
     try:
-        with opened(Path(path), allow_outside_folder, max_memory) as document:
+        with opened(Path(path), allow_outside_folder, max_memory, strict) as document:
             _check_dialect(document)
             document.check_extensions()
+            gravity = scene_gravity(document)
             for animation in document.table("animations"):
                 document.note("animations are left out", animation)
             scene = SceneBuilder(document, world, created, colliders)
@@ -76,6 +87,7 @@ def load_gltf(
                 with entry.blamed():
                     made._drawcall.facts()  # raises what preparing it would
         document.warn()
+        gravity_rule.settle(gravity, document.path)
     except BaseException:  # a warning that the caller has made an error, too
         for made, _ in reversed(created):
             made.dispose()
@@ -89,7 +101,7 @@ def _check_dialect(document: Document) -> None:
     for name in (*root.texts("extensionsUsed"), *root.child("extensions").values):
         if name in _OLDER_DRAFTS:
             raise root.flaw(f"has {name}, {_TOO_OLD}", "extensionsUsed")
-        if name.startswith(("OMI_physics", "OMI_collider")):
+        if name.startswith(("OMI_physics", "OMI_collider")) and name != GRAVITY:
             document.note(f"physics other than {PHYSICS} is left out", Entry({}, name))
     for node in document.table("nodes"):
         for key in ("collider", "trigger"):

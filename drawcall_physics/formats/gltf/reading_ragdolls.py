@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.formats.gltf.budget import checked_memory
 from drawcall_physics.formats.gltf.document import opened
-from drawcall_physics.formats.gltf.entries import Entry, Flaw
+from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.formats.gltf.skins import read_skin
 from drawcall_physics.joints.kinds import checked_cone
 from drawcall_physics.joints.limits import Limits, SoftLimits

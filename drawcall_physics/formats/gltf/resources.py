@@ -3,9 +3,7 @@
 import base64
 import os
 import re
-import unicodedata
-from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote, unquote_to_bytes
 
 from drawcall_physics.formats.gltf.budget import Budget
@@ -52,36 +50,30 @@ class Resources:
         return self._files[key]
 
     def _locate(self, entry: Entry, uri: str) -> Path:
-        for name in spellings(uri):
-            if _REMOTE.match(name):
-                raise entry.flaw(
-                    f"{show(uri)} is an address, and those are never fetched. "
-                    "Put the file beside the model and name it by a relative path",
-                    "uri",
-                )
-            path = Path(os.path.realpath(self._home / name))
-            if found := path.is_file():
-                # At a loop of links, the lenient call gives up and leaves the rest unresolved.
-                path = Path(os.path.realpath(path, strict=True))
-            if not (self._allow_outside_folder or path.is_relative_to(self._home)):
-                raise entry.flaw(
-                    f"{show(uri)} is outside the model's folder. Move it there or, if you trust "
-                    "the model, call load_gltf with allow_outside_folder=True",
-                    "uri",
-                )
-            if found:
-                return path
-        raise entry.flaw(f"{show(uri)} is missing. Keep that file with the model", "uri")
+        if _REMOTE.match(name := file_name(uri)):
+            raise entry.flaw(
+                f"{show(uri)} is an address, and those are never fetched. "
+                "Put the file beside the model and name it by a relative path",
+                "uri",
+            )
+        path = Path(os.path.realpath(self._home / name))
+        if found := path.is_file():
+            # At a loop of links, the lenient call gives up and leaves the rest unresolved.
+            path = Path(os.path.realpath(path, strict=True))
+        if not (self._allow_outside_folder or path.is_relative_to(self._home)):
+            raise entry.flaw(
+                f"{show(uri)} is outside the model's folder. Move it there or, if you trust "
+                "the model, call load_gltf with allow_outside_folder=True",
+                "uri",
+            )
+        if not found:
+            raise entry.flaw(f"{show(uri)} is missing. Keep that file with the model", "uri")
+        return path
 
 
-def spellings(uri: str) -> Iterator[str]:
-    """The paths that a URI may mean, the likeliest first."""
-    # Not every exporter encodes its URIs, so a percent sign may be part of the name.
-    for spelling in (unquote(uri), uri):
-        yield (name := spelling.replace("\\", "/"))
-        # macOS stores an accent apart from its letter.
-        yield unicodedata.normalize("NFC", name)
-        yield unicodedata.normalize("NFD", name)
+def file_name(uri: str) -> str:
+    """The path that a URI means."""
+    return PureWindowsPath(unquote(uri)).as_posix()
 
 
 def _embedded(uri: str) -> bytes:

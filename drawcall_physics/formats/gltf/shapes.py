@@ -9,6 +9,7 @@ from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import SHAPES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, composed
 from drawcall_physics.formats.gltf.meshes import Meshes
+from drawcall_physics.math.checks import show
 from drawcall_physics.math.transform import IDENTITY, ONE
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
@@ -54,8 +55,8 @@ class Shapes:
         self._thickened: dict[Geometry, Geometry | None] = {}
         self._surfaces: dict[tuple[Geometry, ...], Geometry | None] = {}
 
-    def collider(self, node: FileNode, user: Entry, use: Use) -> Collider:
-        """The shape of `user`, the node's `collider` or `trigger`, in the node's frame."""
+    def collider(self, node: FileNode, user: Entry, use: Use) -> Collider | None:
+        """The shape of `user`, the node's `collider` or `trigger`, unless it is left out."""
         entry = user.child("geometry")
         if sum(key in entry for key in ("shape", "mesh", "node")) != 1:
             raise entry.flaw("must have exactly one of shape, mesh and node")
@@ -80,8 +81,10 @@ class Shapes:
             return None
         return surface
 
-    def _implicit(self, node: FileNode, shape: Entry, use: Use) -> Collider:
-        kind = shape.choice("type", ("sphere", "box", "capsule", "cylinder", "plane"))
+    def _implicit(self, node: FileNode, shape: Entry, use: Use) -> Collider | None:
+        if (kind := shape.text("type")) not in ("sphere", "box", "capsule", "cylinder", "plane"):
+            self._document.cannot_map(f"a shape of the type {show(kind)}", node.entry)
+            return None
         sizes = shape.child(kind)
         # These shapes take the absolute scale, so a mirror must not turn them over.
         upside_down = node.world[2][1] < 0

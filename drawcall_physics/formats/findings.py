@@ -1,0 +1,37 @@
+"""What every loader does with the parts of a file that it cannot take as they are."""
+
+from pathlib import Path
+
+from drawcall_physics.errors import warn
+
+_NAMES_SHOWN = 8
+
+
+class Flaw(Exception):
+    """What is wrong with a file, and where. It reaches users as a FormatError."""
+
+
+class Findings:
+    """Gathers what one load approximates or leaves out, for one warning about each kind."""
+
+    def __init__(self, path: Path, strict: bool) -> None:
+        self._path, self._strict = path, strict
+        self._losses: dict[str, dict[str, None]] = {}
+
+    def note(self, loss: str, name: str) -> None:
+        self._losses.setdefault(loss, {})[name] = None
+
+    def cannot_map(self, what: str, name: str) -> None:
+        """Refuse what would change the motion. If this returns, the caller leaves it out."""
+        if self._strict:
+            raise Flaw(
+                f"{name} has {what}, which cannot be simulated. Change that, or load the file "
+                "without it by strict=False (--lenient, in the command)"
+            )
+        self.note(f"{what} cannot be simulated, and is left out", name)
+
+    def warn(self) -> None:
+        for loss, names in self._losses.items():
+            more = len(names) - _NAMES_SHOWN
+            listed = ", ".join(list(names)[:_NAMES_SHOWN])
+            warn(f"{self._path}: {loss}: {listed}{f' and {more} more' if more > 0 else ''}.")
