@@ -27,7 +27,6 @@ from drawcall_physics.math.pose import PoseLike, as_rigid
 from drawcall_physics.math.transform import (
     IDENTITY,
     ONE,
-    UNTURNED,
     ZERO,
     Quat,
     Rigid,
@@ -197,8 +196,7 @@ class BodyMember(ColliderOwner):
 
     def turn_world_axes(self, turn: Quat) -> None:
         """Turn its settings that are in world axes, by right angles. It is not prepared."""
-        if turn is not UNTURNED:
-            self.adopt(turned(self.settings, turn))
+        self.adopt(turned(self.settings, turn))
 
     def running_settings(self) -> Any:
         """What `add_to` gives the engine besides the body's settings, as far as it can change."""

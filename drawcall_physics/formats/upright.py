@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Quat, Transform
+from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Quat, Transform, Vec
 from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.scene.node import Node
 
@@ -30,6 +30,12 @@ def about_x(quarters: int) -> Quat:
 
 def turned(transform: Transform, quarters: int) -> Transform:
     return tf.compose((ZERO, about_x(quarters), ONE, None), transform) if quarters else transform
+
+
+def standing(vector: Vec, world: PhysicsWorld | None) -> Vec:
+    """A file's vector in the world's axes."""
+    (x, y, z), quarters = vector, quarter_turns(world)
+    return (x, 0 - quarters * z, quarters * y) if quarters else vector
 
 
 def turn_children(root: Node, quarters: int) -> None:

@@ -198,12 +198,13 @@ def test_a_compound_trigger_stays_one_region_with_its_groups(gravity, reload):
     assert events == [("seen", near(math.sqrt(2 * drop / G), 0.04)) for drop in (1.25, 3.75)]
 
 
-def test_infinite_mass_and_moments_stay_infinite(gravity, reload):
+def test_infinite_mass_and_moments_stay_infinite(gravity, reload, file):
     loaded, _ = reload(box(name="wheel", mass=math.inf, inertia=(math.inf, math.inf, 2)))
 
     properties = loaded.find("wheel").get_mass_properties()
     assert (properties.mass, *properties.inertia) == (math.inf, math.inf, math.inf, 2)
-    assert loaded.find("wheel").gravity_scale == 0  # for readers that take 1e30 kg as it stands
+    motion = document(file)["nodes"][0]["extensions"][PHYSICS]["motion"]
+    assert motion["gravityFactor"] == 0  # for readers that take 1e30 kg as it stands
 
 
 def test_a_hinge_has_as_far_to_go_after_whole_turns(gravity, reload):

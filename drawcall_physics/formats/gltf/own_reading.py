@@ -30,7 +30,7 @@ from drawcall_physics.saves.values import MALFORMED, Reader
 from drawcall_physics.scene.copying import blank
 from drawcall_physics.scene.geometry import HeightFieldGeometry, MeshGeometry
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.node import Group, Node
+from drawcall_physics.scene.node import Group
 from drawcall_physics.scene.place import Place
 from drawcall_physics.state.codec import alike
 from drawcall_physics.world.world import PhysicsWorld
@@ -81,13 +81,14 @@ def build_own_scene(
         give_extras(root, scene)
     document.spend("nodes", max(0, len(rows) - len(document.table("nodes"))), own.place)
     saved_turns = own.integer("quarterTurns", low=-1)
+    places: list[Place] = []
     sources, appearances = read_nodes(document), Appearances(document)
     registry = registry_for(world, root) if any("order" in row for row in rows) else None
     try:
         kinds = [_library(row.text("class")) for row in rows]
         if any(issubclass(kind, WorldObject) for kind in kinds) and registry is None:
             raise KeyError("order")
-        values = _Values(document, places := [])
+        values = _Values(document, places)
         values.read_table(own.items("values"))
         if registry is not None:
             places += map(blank, kinds)
