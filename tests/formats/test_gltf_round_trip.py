@@ -68,6 +68,7 @@ def test_every_kind_of_node_and_setting_comes_back(make_world, tmp_path, suffix)
 
 def test_what_the_draft_lacks_acts_as_before(gravity, back):
     held = box(name="held", lock_translation="y", linear_damping=2, velocity=X, position=(9, 5, 0))
+    held.set_collision_groups(CollisionGroups(1))
     load = box(name="load", mass=10, position=(0, 3, 0))
     winch = DistanceJoint(None, load, position=(0, 6, 0), limits=(0, 9))
     winch.set_drive(JointDrive(1e5, 1e3).set_target(position=2))
