@@ -9,7 +9,9 @@ from drawcall_physics.math import checks
 
 def library_class(kind: type) -> type:
     """The nearest of the library's own among its bases."""
-    return next(filter(_is_ours, kind.__mro__))
+    for base in filter(_is_ours, kind.__mro__):
+        return base
+    raise TypeError(f"a {kind.__name__} is nothing of the library's")
 
 
 def subclass_entry(kind: type) -> dict[str, str]:
