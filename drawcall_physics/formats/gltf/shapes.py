@@ -9,6 +9,7 @@ from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import SHAPES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, composed
 from drawcall_physics.formats.gltf.meshes import Meshes
+from drawcall_physics.math.checks import show
 from drawcall_physics.math.transform import IDENTITY, ONE
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
@@ -35,6 +36,7 @@ Use: TypeAlias = Literal["static", "kinematic", "dynamic", "trigger"]
 
 _ENDLESS = 2000.0  # m; float32 is of little use further out
 _THICKNESS = 0.01  # of a flat solid, as a share of its width
+_TRIANGLES_AT_ONCE = 1024
 _UPSIDE_DOWN = (1, 0, 0, 0)
 _COLLIDERS: dict[str, Any] = {
     "sphere": SphereCollider,
@@ -51,9 +53,10 @@ class Shapes:
         self._document, self._nodes, self._meshes = document, nodes, meshes
         self._geometries: dict[object, Geometry] = {}
         self._thickened: dict[Geometry, Geometry | None] = {}
+        self._surfaces: dict[tuple[Geometry, ...], Geometry | None] = {}
 
-    def collider(self, node: FileNode, user: Entry, use: Use) -> Collider:
-        """The shape of `user`, the node's `collider` or `trigger`, in the node's frame."""
+    def collider(self, node: FileNode, user: Entry, use: Use) -> Collider | None:
+        """The shape of `user`, the node's `collider` or `trigger`, unless it is left out."""
         entry = user.child("geometry")
         if sum(key in entry for key in ("shape", "mesh", "node")) != 1:
             raise entry.flaw("must have exactly one of shape, mesh and node")
@@ -61,12 +64,27 @@ class Shapes:
             shape = entry.follow("shape", self._document.table("extensions", SHAPES, "shapes"))
             with shape.blamed():
                 return self._implicit(node, shape, use)
-        return self._from_triangles(
+        return self.from_triangles(
             node, self._triangles(node, entry), use, entry.flag("convexHull")
         )
 
-    def _implicit(self, node: FileNode, shape: Entry, use: Use) -> Collider:
-        kind = shape.choice("type", ("sphere", "box", "capsule", "cylinder", "plane"))
+    def surface(self, node: FileNode) -> Geometry | None:
+        """The triangles that the node draws, to collide with. None if they have no area."""
+        parts = self._meshes.of(node.entry)
+        key = tuple(part.geometry for part in parts)
+        if parts and key not in self._surfaces:
+            whole = self._meshes.merged([(part, IDENTITY) for part in parts], node.entry)
+            self._surfaces[key] = _without_spare_vertices(whole) if _has_area(whole) else None
+        surface = self._surfaces.get(key)
+        if surface is None or not all(node.world[2]):
+            self._document.note("meshes with no area or of zero scale get no collider", node.entry)
+            return None
+        return surface
+
+    def _implicit(self, node: FileNode, shape: Entry, use: Use) -> Collider | None:
+        if (kind := shape.text("type")) not in ("sphere", "box", "capsule", "cylinder", "plane"):
+            self._document.cannot_map(f"a shape of the type {show(kind)}", node.entry)
+            return None
         sizes = shape.child(kind)
         # These shapes take the absolute scale, so a mirror must not turn them over.
         upside_down = node.world[2][1] < 0
@@ -109,7 +127,7 @@ class Shapes:
             self._document.note("one-sided planes block from both sides", node.entry)
         x, z = (sizes.number(key, _ENDLESS, low=0) / 2 for key in ("sizeX", "sizeZ"))
         corners = ((-x, 0, -z), (-x, 0, z), (x, 0, z), (x, 0, -z))
-        return self._from_triangles(node, MeshGeometry(corners, (0, 1, 2, 0, 2, 3)), use, False)
+        return self.from_triangles(node, MeshGeometry(corners, (0, 1, 2, 0, 2, 3)), use, False)
 
     def _triangles(self, node: FileNode, entry: Entry) -> Geometry:
         source = entry.follow("node", self._nodes) if "node" in entry else None
@@ -126,7 +144,7 @@ class Shapes:
             self._geometries[key] = self._meshes.merged(parts, entry)
         return self._geometries[key]
 
-    def _from_triangles(self, node: FileNode, geometry: Geometry, use: Use, hull: bool) -> Collider:
+    def from_triangles(self, node: FileNode, geometry: Geometry, use: Use, hull: bool) -> Collider:
         if not hull and use in ("static", "kinematic"):
             return MeshCollider(geometry, "trimesh")
         if geometry not in self._thickened:
@@ -159,6 +177,23 @@ def _solid(kind: str, sizes: Entry) -> Geometry:
     end = np.unique(end * (1, kind == "capsule", 1), axis=0)
     rise = np.array((0, height / 2, 0))
     return _cloud(np.vstack((end * bottom - rise, end * top + rise)))
+
+
+def _has_area(geometry: Geometry) -> bool:
+    for start in range(0, len(geometry.indices), _TRIANGLES_AT_ONCE):
+        corners = geometry.vertices[geometry.indices[start : start + _TRIANGLES_AT_ONCE]]
+        if np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).any():
+            return True
+    return False
+
+
+def _without_spare_vertices(geometry: Geometry) -> Geometry:
+    """Meshes may share one array of vertices, and a hull must not wrap those of the others."""
+    used = np.zeros(len(geometry.vertices), bool)
+    used[geometry.indices] = True
+    if used.all():
+        return geometry
+    return MeshGeometry(geometry.vertices[used], (np.cumsum(used) - 1)[geometry.indices])
 
 
 def _thickened(geometry: Geometry) -> Geometry | None:
