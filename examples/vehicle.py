@@ -107,12 +107,15 @@ def sail(delta: float) -> None:
 
 
 def watch(delta: float) -> None:
-    """Note each new thing that the car meets, and fish it out if it falls off the land."""
+    """Note each new thing that the car meets, fish it out of the water, and right it after a roll."""
     ground = world.raycast(car.local_to_world((0, 0.2, 0)), (0, -1, 0), 0.7, exclude_bodies=[car])
     if not any(wheel.in_contact for wheel in car.wheels):
         note("in the air")
     elif ground and ground.body.name in ("kerb", "ramp", "ice", "ferry"):
         note(f"on the {ground.body.name}")
+    if car.local_to_world((0, 1, 0)).y < car.position.y + 0.5 and abs(car.speed) < 1:
+        car.teleport(position=(0, 0.6, car.position.z), quaternion=(0, 0, 0, 1))
+        car.set_velocity(linear=(0, 0, 0), angular=(0, 0, 0))
     if car.position.y < -3:
         note("in the water")
         car.teleport(position=(0, 0.2, NEAR_QUAY - 15), quaternion=(0, 0, 0, 1))

@@ -413,12 +413,15 @@ fn is_supported(core: &Core, slot: Slot, car: Slot, up: Vector) -> bool {
     rests || core.is_jointed(slot) || core.rb(slot).is_sleeping()
 }
 
-/// Whether debris comes too near the top of the wheel's travel to be driven over.
+/// Whether debris comes too near the top of the wheel's travel to be driven over. Before the wheel
+/// is above it, only what is flat counts: a tyre would knock a light crate aside, not climb it.
 fn is_too_tall(approach: &Approach, seen: Option<Sighting>, pieces: &[(Convex, usize)]) -> bool {
     let Strut { mount, up, .. } = approach.strut;
     let room = approach.vehicle.definition.wheel_radius / 2.0;
-    let is_high =
-        |(piece, _): &(Convex, usize)| (mount - Nearest::to(mount, piece).point).dot(up) < room;
+    let is_high = |(piece, _): &(Convex, usize)| {
+        let top = piece.extent(up);
+        top + piece.extent(-up) > room || mount.dot(up) - top < room
+    };
     seen.map_or_else(|| pieces.iter().any(is_high), |seen| seen.distance < room)
 }
 
