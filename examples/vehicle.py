@@ -107,7 +107,7 @@ def sail(delta: float) -> None:
 
 
 def watch(delta: float) -> None:
-    """Note each new thing that the car meets, fish it out of the water, and right it after a roll."""
+    """Note what the car meets, fish it out of the water, and right it after a roll."""
     ground = world.raycast(car.local_to_world((0, 0.2, 0)), (0, -1, 0), 0.7, exclude_bodies=[car])
     if not any(wheel.in_contact for wheel in car.wheels):
         note("in the air")
