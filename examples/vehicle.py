@@ -135,7 +135,7 @@ finish.on_enter(lambda event: note("over the finish line") if event.body is car 
 def script(delta: float) -> None:
     """Head for the next place to stop: the quay, the ferry's deck, and beyond the finish."""
     z, deck = car.position.z, ferry.position.z
-    if z < NEAR_QUAY:
+    if z < NEAR_QUAY or (z < deck < NEAR_BERTH + 0.01):
         stop = deck if deck < NEAR_BERTH + 0.01 else NEAR_QUAY - 4
     else:
         stop = FINISH + 10 if z > FAR_QUAY - 2 or deck > FAR_BERTH - 0.01 else None
