@@ -33,6 +33,7 @@ ENGINE_VERSION: str
 class Engine(
     backend.Engine,
     backend.FieldBackend,
+    backend.PassageBackend,
     backend.QueryBackend,
     backend.SnapshotBackend,
     backend.TotalsBackend,

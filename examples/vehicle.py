@@ -69,23 +69,28 @@ def make_course() -> Scene:
     for start, end in ((-60, NEAR_QUAY), (FAR_QUAY, 220)):
         length, middle = end - start, (start + end) / 2
         course.add(block((200, 3, length), (0, -0.02, middle), GRASS, material=grass))
-        course.add(block((10, 3, length), (0, 0, middle), SLATE))
         for z in range(start + 3, end - 2, 6):
             if abs(z - ICE) > 10:
                 course.add(decal((0.2, 0.01, 2.5), (0, 0, z), WHITE))
             course.add(tree((-11 - z * 7 % 17, 0, z), 4 + z % 5 * 0.7))
             course.add(tree((14 + z * 5 % 19, 0, z), 4 + z % 4))
+    # The ice is set into the road: a crate that caught on a lip would throw the car behind it.
+    course.add(block((16, 3, 18), (0, 0, ICE), "#cdeefa", name="ice", material=ice))
+    for start, end in ((-60, ICE - 9), (ICE + 9, NEAR_QUAY), (FAR_QUAY, 220)):
+        course.add(block((10, 3, end - start), (0, 0, (start + end) / 2), SLATE))
     for x in range(10):
         course.add(block((1, 0.1, 1), (x - 4.5, 0.1, 10), (RED, WHITE)[x % 2], name="kerb"))
         course.add(decal((1, 0.02, 1), (x - 4.5, 0, FINISH + x % 2), WHITE))
     tilt = Quaternion.from_x_rotation(-0.2)
     course.add(block((5, 1.6, 8), (0, 0.78, 42), ORANGE, name="ramp", quaternion=tilt))
-    # All but flush: a crate that caught on a lip would throw the car that is pushing it.
-    course.add(block((16, 0.1, 18), (0, 0.003, ICE), "#cdeefa", name="ice", material=ice))
+    # A crate that gripped the road could tip up under the car's nose, and vault it like a pole.
+    slippery = PhysicsMaterial(friction=0.1, friction_combine="min")
     for row in range(9):
         for column in range(9 - row):
             position = (0.54 * (column + row / 2 - 4), 0.25 + 0.5 * row, 49)
-            course.add(crate(0.5, position, BRIGHT[(row + 2 * column) % 5], mass=4))
+            box = crate(0.5, position, BRIGHT[(row + 2 * column) % 5], mass=4)
+            box.set_material(slippery)
+            course.add(box)
     return course
 
 
@@ -107,15 +112,14 @@ def sail(delta: float) -> None:
 
 
 def watch(delta: float) -> None:
-    """Note what the car meets, fish it out of the water, and right it after a roll."""
+    """Note each new thing that the car meets, and fish it out if it falls off the land."""
     ground = world.raycast(car.local_to_world((0, 0.2, 0)), (0, -1, 0), 0.7, exclude_bodies=[car])
     if not any(wheel.in_contact for wheel in car.wheels):
         note("in the air")
     elif ground and ground.body.name in ("kerb", "ramp", "ice", "ferry"):
         note(f"on the {ground.body.name}")
-    if car.local_to_world((0, 1, 0)).y < car.position.y + 0.5 and abs(car.speed) < 1:
-        car.teleport(position=(0, 0.6, car.position.z), quaternion=(0, 0, 0, 1))
-        car.set_velocity(linear=(0, 0, 0), angular=(0, 0, 0))
+    if car.local_to_world((0, 1, 0)).y - car.position.y < math.cos(math.radians(35)):
+        note("tipping over")
     if car.position.y < -3:
         note("in the water")
         car.teleport(position=(0, 0.2, NEAR_QUAY - 15), quaternion=(0, 0, 0, 1))

@@ -35,12 +35,14 @@ from drawcall_physics.math.transform import (
 )
 from drawcall_physics.runtime.backend import (
     ANGULAR_IMPULSE,
+    CAPABILITIES,
     FORCE,
     IMPULSE,
     TORQUE,
     Assembly,
     Commands,
     Engine,
+    PassageBackend,
     QueryBackend,
     Twist,
 )
@@ -691,7 +693,17 @@ class BodyMember(ColliderOwner):
     def motion(self) -> list[Command]:
         """The commands that give a new body the motion that this one has."""
         is_moving = self.settings.type in SOLVER_LED and (twist := self.velocity()) != AT_REST
-        return [("set_velocity", *twist, True)] if is_moving else []
+        commands: list[Command] = [("set_velocity", *twist, True)] if is_moving else []
+        return commands + [(PassageBackend.resume_passage.__name__,)] * self.is_passing()
+
+    def is_passing(self) -> bool:
+        """Whether it is on its way through a one-way surface."""
+        if not self.prepared:
+            return bool(
+                self.recorder and self.recorder.has_inherited(PassageBackend.resume_passage)
+            )
+        is_offered = CAPABILITIES[PassageBackend] in self.registry.backend.capabilities
+        return is_offered and self.registry.engine_as(PassageBackend).is_passing(self.id)
 
     def portrait(self) -> Portrait:
         portrait = super().portrait()

@@ -316,6 +316,15 @@ class FieldBackend(Protocol):
 
 
 @capability("snapshots")
+class PassageBackend(Protocol):
+    """What a copy must know of a body that is on its way through a one-way surface."""
+
+    def is_passing(self, id: int) -> bool: ...
+    def resume_passage(self, id: int) -> None:
+        """Let it go on through the surfaces that its first step finds it in."""
+
+
+@capability("snapshots")
 class SnapshotBackend(Protocol):
     """A world as bytes."""
 

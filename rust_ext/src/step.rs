@@ -71,7 +71,7 @@ impl World {
         if busy {
             self.simulate(&mut report);
         }
-        self.vehicles.review_trips(&self.core, trips);
+        self.vehicles.review_trips(&mut self.core, trips);
         self.kinematics.settle(&mut self.core, &steered);
         self.core.clear_loads(loaded);
         self.hand_out_changes();

@@ -53,6 +53,30 @@ def test_what_does_not_clear_it_falls_back(gravity, draw):
     assert (linear(body).y, log) == (near(speed - 3 * G, 0.002), [])
 
 
+@sweep(6)
+@pytest.mark.parametrize("way", ["clone", "clone of a clone", "disabled clone"])
+def test_a_copy_goes_on_through_and_lands_when_it_next_comes_from_above(gravity, draw, way):
+    radius = draw(0.5, 0.1, 2)
+    shelf()
+    speed = math.sqrt(2 * G * (1 + radius * draw(1.5, 1.1, 1.7)))
+    body = ball(radius, position=(0, -1 - radius, 0), velocity=(0, speed, 0))
+    gravity.run_until(lambda: linear(body).y < 0, 2)
+    twin, fall = body.clone(), linear(body).y - G
+    if way == "clone of a clone":
+        twin, first = twin.clone(), twin
+        first.dispose()
+    twin.teleport(position=body.position + (10, 0, 0))
+    if way == "disabled clone":
+        twin.set_enabled(False)
+        gravity.step(3)
+        twin.set_enabled(True)
+    run(gravity, 1)
+    assert linear(twin).y == near(fall, 0.002)
+    twin.teleport(position=(10, radius + 3, 0))
+    run(gravity, 2)
+    assert twin.position.y == near(radius, 0.01)
+
+
 @sweep(20)
 def test_a_shot_is_stopped_by_the_solid_side_alone(void, draw):
     facing, speed, radius = draw.turn(), draw(100, 1, 500), draw(0.05, 0.02, 0.5)

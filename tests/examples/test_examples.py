@@ -191,9 +191,10 @@ def test_jointed_car_crosses_the_logs_and_stops_in_the_goal():
     assert numbers("ends # m on, at # m/s", text) == [pytest.approx(30, abs=3), 0]
 
 
-def test_vehicle_meets_every_obstacle_in_order_and_finishes_dry():
+def test_vehicle_meets_every_obstacle_in_order_and_finishes_dry_and_upright():
     text = outcome("vehicle.py")
 
+    assert "tipping over" not in text  # which it notes from a lean of 35°
     assert re.findall(r"s: (.*) at \d+ km/h", text) == [
         "on the kerb",
         "on the ramp",

@@ -192,3 +192,17 @@ def test_a_passage_survives_a_snapshot(gravity):
     gravity.restore(saved)
     gravity.step(30)
     assert linear(car).y == near(fall, 0.01)
+
+
+@sweep(6)
+@pytest.mark.parametrize("kind", ["box", "mesh"])
+def test_the_clone_of_a_car_that_is_part_way_through_falls_back_too(make_world, draw, kind):
+    world = world_for(make_world, draw)
+    shelf(kind, 3)
+    car = Vehicle(VehicleDefinition(drag_area=0))
+    car.set_velocity(linear=(0, (2 * G * draw(2.6, 2.2, 2.7)) ** 0.5, 0))
+    world.run_until(lambda: linear(car).y < 0, 2)
+    twin, start, speed = car.clone(), world.time, linear(car).y
+    twin.teleport(position=car.position + (draw(10, 3, 20), 0, 0))
+    run(world, 1)
+    assert linear(twin) == near((0, speed - G * (world.time - start), 0), 0.01)

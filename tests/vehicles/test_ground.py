@@ -310,3 +310,27 @@ def test_car_drives_over_a_light_board_without_flinging_it(gravity, draw):
     assert board.position == near((0, 0.025, 6), 0.3)
     board.apply_impulse((0, board.mass, 0))
     assert linear(board).y == near(1, 0.05)
+
+
+@sweep(10)
+@pytest.mark.parametrize("pedal", ["none", "brake", "throttle"])
+def test_a_car_and_the_light_things_that_it_runs_over_keep_their_momentum(make_world, draw, pedal):
+    world, grip = world_for(make_world, draw), 0.001
+    world.set_surfaces({"slick": Surface(grip=grip, rolling_resistance=0)})
+    slick = PhysicsMaterial(friction=0, friction_combine="min", surface="slick")
+    RigidBody(type="static", material=slick).add(PlaneCollider())
+    aids = {"anti_lock_brakes": False, "traction_control": False}
+    car = rolling(draw(14, 5, 25), VehicleDefinition(drag_area=0), **aids)
+    car.set_input(brake=pedal == "brake", throttle=pedal == "throttle")
+    size, mass = (draw(0.5, 0.3, 1), draw(0.1, 0.03, 0.14), draw(0.5, 0.3, 1)), draw(4, 0.5, 20)
+    slabs = [box(size, mass=mass, position=(x, size[1] / 2, 4)) for x in (-0.75, 0.75)]
+
+    def momentum():
+        return sum(body.mass * linear(body).z for body in (car, *slabs))
+
+    start = momentum()
+    world.run_until(lambda: car.position.z > 7, 5)
+    assert all(abs(linear(slab).z) > 0.01 for slab in slabs)
+    # Only the tyres' last trace of grip on the floor acts from outside.
+    friction = 1.1 * max(car.definition.tyre_friction) * grip
+    assert momentum() == near(start, 2 * friction * car.mass * G * world.time)

@@ -35,7 +35,13 @@ from drawcall_physics.scene.place import Place
 from drawcall_physics.state.codec import alike
 from drawcall_physics.world.world import PhysicsWorld
 
-_COMMANDS = "set_velocity", "set_sleeping", "set_character_state", "resume_vehicle"
+_COMMANDS = (
+    "set_velocity",
+    "set_sleeping",
+    "resume_passage",
+    "set_character_state",
+    "resume_vehicle",
+)
 
 
 def own_list(document: Document, is_wanted: bool) -> Entry | None:

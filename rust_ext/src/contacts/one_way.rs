@@ -26,6 +26,8 @@ pub struct OneWay {
     owners: BTreeSet<Id>,
     /// Each surface's body and part, and a body that is passing through it.
     passing: BTreeSet<(Id, u32, Id)>,
+    /// Copies of passing bodies, which pass whatever surface their first step finds them in.
+    heirs: BTreeSet<Id>,
 }
 
 impl OneWay {
@@ -40,6 +42,15 @@ impl OneWay {
 
     pub fn forget(&mut self, id: Id) {
         self.owners.remove(&id);
+        self.heirs.remove(&id);
+    }
+
+    pub fn is_passing(&self, guest: Id) -> bool {
+        self.heirs.contains(&guest) || self.passing.iter().any(|key| key.2 == guest)
+    }
+
+    pub fn resume_passage(&mut self, guest: Id) {
+        self.heirs.insert(guest);
     }
 
     /// Whether a part, on a body that is turned so, lets `guest` through where it has this outward
@@ -59,7 +70,9 @@ impl OneWay {
         material.solid_side(turn).is_some_and(|side| match is_held {
             true => normal.dot(side) < HOLDS,
             false => {
-                normal.dot(side) < LANDS || self.passing.contains(&(wall.id, wall.part, guest))
+                normal.dot(side) < LANDS
+                    || self.passing.contains(&(wall.id, wall.part, guest))
+                    || self.heirs.contains(&guest)
             }
         })
     }
@@ -78,6 +91,8 @@ impl Lookout {
 
     /// After each of the engine's steps.
     pub fn note_passages(&mut self, core: &Core) {
+        let is_enabled = |id: &Id| core.bodies[core.bodies.slot(*id)].settings.enabled;
+        let heirs: BTreeSet<_> = self.one_way.heirs.extract_if(.., is_enabled).collect();
         if self.one_way.owners.is_empty() {
             self.one_way.passing.clear();
             return;
@@ -104,9 +119,9 @@ impl Lookout {
                         continue;
                     };
                     let key = (wall.id, wall.part, Tag::of(guest).id);
-                    let is_known = known.contains(&key);
+                    let is_known = known.contains(&key) || heirs.contains(&key.2);
                     if (is_known || !pair.has_any_active_contact())
-                        && !(is_still(key.0) && is_still(key.2))
+                        && (heirs.contains(&key.2) || !(is_still(key.0) && is_still(key.2)))
                         && (is_known || has_come_round(core, pair, is_first, side))
                         && self.is_within(core, core.collider(part), guest, side)
                     {

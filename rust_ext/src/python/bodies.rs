@@ -112,6 +112,14 @@ impl Engine {
         })
     }
 
+    fn is_passing(&self, id: Id) -> PyResult<bool> {
+        self.with_world(|world| world.contacts.one_way.is_passing(id))
+    }
+
+    fn resume_passage(&self, id: Id) -> PyResult<()> {
+        self.with_body(id, |world, _| world.contacts.one_way.resume_passage(id))
+    }
+
     fn teleport(&self, id: Id, pose: Rigid, wake: bool) -> PyResult<()> {
         self.with_body(id, |world, slot| {
             world.teleport(slot, &convert::place(pose), wake)

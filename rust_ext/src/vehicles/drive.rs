@@ -7,7 +7,8 @@ use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use rayon::prelude::*;
 
-use super::footing::{Footing, is_unsteady, last_acceleration, least_mass, motion};
+use super::footing::{Footing, ballast_for, is_unsteady, last_acceleration, motion};
+use super::loan::{Loan, repay};
 use super::model::{Car, Motion, Proxy};
 use super::survey::Survey;
 use super::{Vehicle, Vehicles, chassis_of};
@@ -24,6 +25,7 @@ pub struct Trip {
     slot: Slot,
     chassis: Proxy,
     grounds: Vec<(Slot, Motion)>,
+    loans: Vec<Loan>,
 }
 
 impl Vehicles {
@@ -72,29 +74,29 @@ impl Vehicles {
 
     pub fn ask_for_ballast(&self, core: &Core, ballast: &mut Ballast) {
         for (ground, car) in self.grounds() {
-            let is_free = |slot: &Slot| core.bodies[*slot].is_free();
-            let Some(slot) = core.bodies.find(ground).filter(is_free) else {
-                continue;
-            };
-            let least = least_mass(core, slot, self.all[&car].definition.mass);
-            let lack = least - 1.0 / core.own_mass(slot).inv_mass;
-            if lack > 0.0 && is_free(&core.bodies.slot(car)) {
+            if let Some(slot) = core.bodies.find(ground)
+                && let Some(lack) = ballast_for(core, slot, self.all[&car].definition.mass)
+                && core.bodies[core.bodies.slot(car)].is_free()
+            {
                 let extra = ballast.entry(ground).or_default();
                 *extra = extra.max(lack);
             }
         }
     }
 
-    /// Shows each car how its body really moved.
-    pub fn review_trips(&mut self, core: &Core, trips: Vec<Trip>) {
-        let dt = core.dt().into();
-        for Trip { slot, chassis, .. } in trips {
+    /// Shows each car how its body really moved, and settles its loans.
+    pub fn review_trips(&mut self, core: &mut Core, trips: Vec<Trip>) {
+        let (dt, mut loans) = (core.dt().into(), Vec::new());
+        for trip in trips {
+            let Trip { slot, chassis, .. } = trip;
+            loans.extend(trip.loans);
             if core.bodies[slot].is_free() && !core.rb(slot).is_sleeping() {
                 let mut surprise = motion(core.rb(slot).vels());
                 surprise.add(chassis.velocity, -1.0);
                 (self.vehicle_mut(core.bodies[slot].id).car).learn(surprise, dt);
             }
         }
+        repay(core, &loans);
     }
 
     fn drive(&self, core: &Core, slot: Slot, vehicle: &mut Vehicle) -> Trip {
@@ -127,9 +129,22 @@ impl Vehicles {
         vehicle.brushed = pushed
             .filter(|id| vehicle.touched().all(|(one, _)| one.ground != *id))
             .collect();
+        let loans = grounds.iter().filter_map(|&(ground, push)| {
+            Some(Loan {
+                car: slot,
+                ground,
+                mass: ballast_for(core, ground, vehicle.definition.mass)?,
+                velocity: core.rb(ground).linvel(),
+                push: push.linear.as_vec3(),
+                point: (vehicle.middle_on(core.bodies[ground].id))
+                    .unwrap_or(core.rb(ground).center_of_mass()),
+                up: (chassis.rotation * DVec3::Z).as_vec3(),
+            })
+        });
         Trip {
             slot,
             chassis: chassis.body,
+            loans: loans.collect(),
             grounds,
         }
     }
@@ -257,6 +272,15 @@ fn press_on_ground(core: &mut Core, vehicle: &Vehicle) {
 }
 
 impl Vehicle {
+    /// The mean of the points at which its wheels stand on that ground.
+    fn middle_on(&self, ground: Id) -> Option<Vector> {
+        let own = self.touched().filter(|(one, _)| one.ground == ground);
+        let (count, sum) = own.fold((0.0, Vector::ZERO), |(n, sum), (one, _)| {
+            (n + 1.0, sum + one.point)
+        });
+        (count > 0.0).then(|| sum / count)
+    }
+
     /// Each footing that a wheel is on, and its force on the wheel.
     fn touched(&self) -> impl Iterator<Item = (&Footing, Vector)> {
         let wheels = self.footings.iter().zip(&self.car.wheels);

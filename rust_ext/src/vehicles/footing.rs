@@ -61,9 +61,15 @@ pub(super) fn body_proxy(core: &Core, slot: Slot) -> Proxy {
 }
 
 /// What a ground must weigh, with its ballast, to bear the car.
-pub(super) fn least_mass(core: &Core, ground: Slot, car_mass: f64) -> f32 {
+fn least_mass(core: &Core, ground: Slot, car_mass: f64) -> f32 {
     let lies = core.bodies[ground].is_dynamic() && core.pairs_of(ground).next().is_some();
     car_mass as f32 * if lies { PADDED } else { DEBRIS }
+}
+
+/// The ballast that a ground needs to bear the car, in kg, if any.
+pub(super) fn ballast_for(core: &Core, ground: Slot, car_mass: f64) -> Option<f32> {
+    let lack = || least_mass(core, ground, car_mass) - 1.0 / core.own_mass(ground).inv_mass;
+    (core.bodies[ground].is_free().then(lack)).filter(|lack| *lack > 0.0)
 }
 
 /// The body with the ballast that it is about to get, if it is light.

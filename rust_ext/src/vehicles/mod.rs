@@ -2,6 +2,7 @@
 
 mod drive;
 mod footing;
+mod loan;
 pub mod model;
 mod one_way;
 mod survey;
