@@ -123,7 +123,8 @@ impl Lookout {
                     if (is_known || !pair.has_any_active_contact())
                         && (heirs.contains(&key.2) || !(is_still(key.0) && is_still(key.2)))
                         && (is_known || has_come_round(core, pair, is_first, side))
-                        && self.is_within(core, core.collider(part), guest, side)
+                        && (self.is_within(core, core.collider(part), guest, side)
+                            || is_known && self.seems_sunk(pair, is_first, guest, side))
                     {
                         passing.insert(key);
                     }
@@ -131,6 +132,23 @@ impl Lookout {
             }
         }
         self.one_way.passing = passing;
+    }
+
+    /// Whether its contacts would draw it back to the solid side. They remember the way by which
+    /// a body seemed to have sunk in, until it is well clear of the other side.
+    fn seems_sunk(
+        &self,
+        pair: &ContactPair,
+        is_first: bool,
+        guest: &Collider,
+        side: Vector,
+    ) -> bool {
+        let side = if is_first { side } else { -side };
+        let depth = self[Tag::of(guest).slot].thickness / 2.0;
+        pair.solver_manifolds().iter().any(|manifold| {
+            manifold.data.normal.dot(side) >= LANDS
+                && manifold.points.iter().any(|point| point.dist < -depth)
+        })
     }
 
     /// Deeper than what rests on it, as a crate that slides over from the next shelf does.
