@@ -92,7 +92,8 @@ impl Lookout {
     /// After each of the engine's steps.
     pub fn note_passages(&mut self, core: &Core) {
         let is_enabled = |id: &Id| core.bodies[core.bodies.slot(*id)].settings.enabled;
-        let heirs: BTreeSet<_> = self.one_way.heirs.extract_if(.., is_enabled).collect();
+        let heirs: BTreeSet<_>;
+        (heirs, self.one_way.heirs) = self.one_way.heirs.iter().copied().partition(is_enabled);
         if self.one_way.owners.is_empty() {
             self.one_way.passing.clear();
             return;
