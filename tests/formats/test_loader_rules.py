@@ -7,7 +7,7 @@ import pytest
 from formats.gltf_files import BALL
 from support import ball
 
-from drawcall_physics import FormatError, PhysicsWarning, ValidationError, load_gltf
+from drawcall_physics import FormatError, PhysicsWarning, load_gltf
 from drawcall_rapier import RapierWorld, load_world, setup_world
 from drawcall_rapier.cli import main
 
@@ -85,7 +85,7 @@ def test_apply_gravity_decides_otherwise(draft):
         assert world.gravity.tolist() == EARTH
         load_gltf(planet(draft), apply_gravity=True)
         assert world.gravity.tolist() == MOON
-        with pytest.raises(ValidationError, match="apply_gravity"):
+        with pytest.raises(TypeError, match="apply_gravity"):
             load_gltf(planet(draft), apply_gravity="yes")
 
 
