@@ -3,9 +3,18 @@
 from typing import Any, ClassVar
 
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.joints.backend import LimitRecord
 from drawcall_physics.joints.frames import ORIGIN, frame_of
-from drawcall_physics.joints.limits import AXES, ROTATIONS, TRANSLATIONS, locks, record, sense
+from drawcall_physics.joints.limits import (
+    AXES,
+    ROTATIONS,
+    TRANSLATIONS,
+    is_wide,
+    locks,
+    record,
+    sense,
+)
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math.transform import Rigid, apply
@@ -41,6 +50,17 @@ class RevoluteMember(OneCoordinateMember):
     kind = "revolute joint"
     axes = TURN
     COUNTS_TURNS = True
+
+    @uninterrupted
+    def set_limits(self, limits: Any) -> None:
+        if not (limits and is_wide(limits)):
+            return super().set_limits(limits)
+        # The engine would take it to be on the turn in the middle of such a range.
+        angle = self.read_state()[0][3] if self.prepared else None
+        super().set_limits(limits)
+        self.start_angle = self.start_angle or 0.0
+        if angle is not None and self.allows(angle):
+            self.engine.set_turns(self.id, angle)
 
 
 class SphericalMember(JointMember):

@@ -111,7 +111,8 @@ class _OneCoordinate(Joint):
 
     def set_limits(self, limits: Limits | None) -> None:
         """Change the range: `(lower, upper)` or SoftLimits, in m or rad."""
-        self._drawcall.set_limits(checked_limits(limits, self._drawcall.axes, "limits", self))
+        own = self._drawcall
+        own.set_limits(checked_limits(limits, own.axes, "limits", self, own.COUNTS_TURNS))
 
     def set_drive(self, drive: JointDrive | None) -> None:
         """Put a drive on its coordinate, in place of any other. None takes it off."""

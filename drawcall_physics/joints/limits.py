@@ -47,7 +47,9 @@ class SoftLimits:
 Limits: TypeAlias = tuple[float, float] | SoftLimits
 
 
-def checked_limits(value: Any, axes: int, name: str, node: object) -> Limits | None:
+def checked_limits(
+    value: Any, axes: int, name: str, node: object, counts_turns: bool = False
+) -> Limits | None:
     """Limits on the coordinate that `axes` make, or None."""
     if value is None:
         return None
@@ -56,9 +58,10 @@ def checked_limits(value: Any, axes: int, name: str, node: object) -> Limits | N
     if axes.bit_count() > 1 and (lower < 0 or (axes & ROTATIONS and upper > math.pi + 1e-6)):
         allowed = "an angle from 0 to π" if axes & ROTATIONS else "a distance, from 0 up"
         raise ValidationError(f"{name} bound {allowed}; got ({lower:g}, {upper:g}).", node)
-    if axes & ROTATIONS and not upper - lower <= math.tau + 1e-6:
+    if axes & ROTATIONS and is_wide(limits) and not (counts_turns and upper - lower < math.inf):
+        allowed = "must be finite" if counts_turns else "may span at most 2π"
         raise ValidationError(
-            f"{name} may span at most 2π, got ({lower:g}, {upper:g}). "
+            f"{name} {allowed}, got ({lower:g}, {upper:g}). "
             "Angles are in radians; for no limit, give none.",
             node,
         )
@@ -69,6 +72,12 @@ def ends(limits: Limits | None) -> tuple[float, float]:
     if isinstance(limits, SoftLimits):
         return limits.lower, limits.upper
     return limits or (-math.inf, math.inf)
+
+
+def is_wide(limits: Limits) -> bool:
+    """Whether, as angles, they span more than a turn."""
+    lower, upper = ends(limits)
+    return not upper - lower <= math.tau + 1e-6
 
 
 def record(axes: int, limits: Limits) -> LimitRecord:

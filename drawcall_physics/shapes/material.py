@@ -20,7 +20,7 @@ ALL = 0xFFFFFFFF
 _UPPER_LIMITS = {
     "friction": MAX_COEFFICIENT,
     "static_friction": MAX_COEFFICIENT,
-    "restitution": 1,
+    "restitution": 2,
     "density": LARGEST,
     "rolling_friction": MAX_COEFFICIENT,
     "spinning_friction": MAX_COEFFICIENT,
@@ -34,7 +34,7 @@ class PhysicsMaterial:
 
     friction: sliding force over normal force.
     static_friction: the same before sliding starts. None means equal to `friction`.
-    restitution: speed after a bounce over speed before it, from 0 to 1.
+    restitution: speed after a bounce over speed before it, from 0 to 2. Above 1 it is a bumper.
     density: kg/m³.
     rolling_friction, spinning_friction: torque against rolling, and against turning on the
         spot, over normal force times the distance from the contact to the centre of mass.

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _World = TypeVar("_World", bound="PhysicsWorld")
 _OWN = (
-    *("_drawcall", "_options", "_gravity_given", "_clock", "_surfaces", "_origin"),
+    *("_drawcall", "_options", "_gravity_given", "_clock", "_surfaces", "_origin", "_systems"),
     *("_before_step", "_after_step"),
 )
 

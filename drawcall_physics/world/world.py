@@ -80,6 +80,7 @@ class PhysicsWorld(Queries):
 
     _surfaces = DEFAULT_SURFACES
     _origin = ZERO
+    _systems: tuple[Any, ...] = ()  # the collision filters of the files that it has loaded
 
     def __init__(
         self,
@@ -589,6 +590,8 @@ class PhysicsWorld(Queries):
         settings: dict[str, Any] = {"gravity": self._options.gravity, "surfaces": self._surfaces}
         if self._gravity_given == (self._options.gravity == DEFAULT_GRAVITY):
             settings["gravity_given"] = self._gravity_given
+        if self._systems:
+            settings["collision_systems"] = self._systems
         return time | settings | ({} if self._origin == ZERO else {"origin": self._origin})
 
     def _go_to(self, moment: Mapping[str, Any]) -> None:
@@ -597,6 +600,7 @@ class PhysicsWorld(Queries):
         is_unusual = self._options.gravity != DEFAULT_GRAVITY
         self._gravity_given = bool(moment.get("gravity_given", is_unusual))
         self._surfaces = tuple(map(tuple, moment.get("surfaces", DEFAULT_SURFACES)))
+        self._systems = _tuples(moment.get("collision_systems", ()))
         self._origin = checks.vector(moment.get("origin", ZERO), "origin", None, LARGEST)
         self._clock = Clock(moment["steps"], moment["banked"], moment["dropped"])
 
@@ -678,3 +682,7 @@ class PhysicsWorld(Queries):
         registry.events.deliver(errors)
         self._after_step.call(self._after_step.turns(), self._options.fixed_delta, errors)
         raise_collected(errors)
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value

@@ -33,7 +33,7 @@ def sample(name):
     """The path of one of our own scenes, or else of an outside sample."""
     if (DATA / "made" / name).exists():
         return DATA / "made" / name
-    paths = (outside_file(folder) / name for folder in ("physics/converted", "models", ""))
+    paths = (outside_file(folder) / name for folder in ("physics/converted", "models", "files", ""))
     return next(path for path in paths if path.exists())
 
 

@@ -24,9 +24,8 @@ APPROXIMATIONS = {
     "triggers are decomposed": lambda d, name: d.node(name, trigger=mesh_of(d)),
     "stretched.*hulls": lambda d, name: d.node(name, collider=BALL, scale=(1, 2, 1)),
     "tapered.*hulls": lambda d, name: d.node(name, collider=d.shape("capsule", radiusTop=0.1)),
-    "thin hulls": lambda d, name: d.node(name, collider=mesh_of(d, *CARD, convexHull=True)),
+    "thin solids": lambda d, name: d.node(name, collider=mesh_of(d, *CARD, convexHull=True)),
     "endless planes": lambda d, name: d.node(name, collider=d.shape("plane", doubleSided=True)),
-    "one-sided planes": lambda d, name: d.node(name, collider=d.shape("plane", sizeX=1, sizeZ=1)),
     "without colliders": lambda d, name: d.node(name, motion={}),
     "zero scale": lambda d, name: d.node(name, motion={}, collider=BALL, scale=(0, 0, 0)),
     "below uneven scale": lambda d, name: d.node(
@@ -34,7 +33,6 @@ APPROXIMATIONS = {
     ),
     "both frames on one body": joined_to_itself,
     "animations": lambda d, name: d.add("animations", {"name": name}),
-    "skins": lambda d, name: d.node(name, mesh=d.mesh(), skin=0),
 }
 
 
@@ -55,13 +53,6 @@ def test_a_scene_that_needs_no_approximation_gets_no_warning(gravity, recwarn, n
     load_gltf(sample(name))
 
     assert not recwarn
-
-
-def test_godots_own_physics_is_left_out_with_a_warning(draft):
-    draft.json["extensionsUsed"] = ["OMI_physics_body"]
-
-    with pytest.warns(PhysicsWarning, match="left out: OMI_physics_body"):
-        load_gltf(draft.write())
 
 
 def test_a_loaded_scene_can_be_placed_and_loaded_again(draft, gravity):

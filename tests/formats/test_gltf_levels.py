@@ -157,8 +157,7 @@ def test_all_takes_the_unskinned_meshes_outside_bodies(void, draft):
         draft.node(name, mesh=mesh, children=[look], **physics)
     draft.node("shaped", collider={"geometry": {"node": draft.node("shape", mesh=mesh)}})
 
-    with pytest.warns(PhysicsWarning, match="skins are left out"):
-        load_gltf(draft.write(), colliders="all")
+    load_gltf(draft.write(), colliders="all")
 
     static = dict.fromkeys(("house", "roof", "proxy-colonly", "post", "shaped"), "static")
     assert kinds(void) == static | {"crate-rigid": "dynamic", "ball": "dynamic"}
@@ -224,7 +223,7 @@ def test_an_ending_without_a_mesh_and_a_flat_hull_are_reported(void, draft):
         load_gltf(draft.write(), colliders="named")
     first, second = (str(warning.message) for warning in caught)
     assert "without a mesh: walls-col" in first
-    assert "thin hulls: card-rigid" in second
+    assert "thin solids: card-rigid" in second
 
 
 def test_refusals_leave_nothing(void, draft):

@@ -12,8 +12,6 @@ from support import box
 
 from drawcall_physics import FormatError, PhysicsWarning, load_geometry, load_gltf
 
-DRACO = "KHR_draco_mesh_compression"
-
 
 @pytest.fixture
 def level(draft):
@@ -113,7 +111,6 @@ FLAWS = {
     r"nodes\[3\].*collisionFilter is 0": solid(collisionFilter=0),
     r"nodes\[3\].*connectedNode is 9": lambda d: d.node("pin", joint=joint(d, 9)),
     r"nodes\[3\].*mass": lambda d: d.node("part", motion={"mass": -1}, collider=BALL),
-    r"nodes\[3\].*scale": lambda d: d.node("part", scale=(1, 0, 1), collider=BALL),
     r"shapes\[1\].*radius": lambda d: d.node("part", collider=d.shape("sphere", radius=-1)),
     r"nodes\[3\].*type 'torus'": lambda d: d.node("part", collider=d.shape("torus")),
     r"limits\[0\] allows nothing": limited({"linearAxes": [0], "min": 1, "max": 0}),
@@ -126,24 +123,19 @@ FLAWS = {
         d.node("lasso", children=[n]) for n in (4, 5, 4)
     ],
     # What is not supported
-    r"extensionsRequired needs Draco": with_root(extensionsRequired=[DRACO]),
-    r"primitives\[0\] needs Draco": lambda d: drawn(d, extensions={DRACO: {}})["accessors"][0].pop(
-        "bufferView"
-    ),
-    r"needs meshopt": with_root(extensionsRequired=["EXT_meshopt_compression"]),
     r"extensionsRequired lists 'ACME_voxels'": with_root(extensionsRequired=["ACME_voxels"]),
     r"asset\.version is '1.0'": with_root(asset={"version": "1.0"}),
     r"MSFT_rigid_bodies, an older draft": with_root(extensionsUsed=["MSFT_rigid_bodies"]),
     r"KHR_rigid_bodies, an older draft": with_root(extensionsUsed=["KHR_rigid_bodies"]),
     r"KHR_collision_shapes, an older": with_root(extensionsUsed=[PHYSICS, "KHR_collision_shapes"]),
-    r"nodes\[3\].*collider\.shape is from an older": lambda d: d.node("a", collider={"shape": 0}),
+    r"nodes\[3\].*collider\.shape, from an older": lambda d: d.node("a", collider={"shape": 0}),
     # Limits
     r"limit of 200,000 nodes": with_root(nodes=[{}] * 200_001),
     r"nodes\[1002\].*limit of 1,000,000 placed primitives": placed_often,
     r"accessors\[0\].*limit of 50,000,000 array rows": with_accessor(count=10**12),
     r"accessors\[0\].*limit is 5,000,000 rows": with_accessor(count=5_000_001, bufferView=None),
     r"limit of 1,000 collision filters": with_filters(1001, lambda s: {"collisionSystems": s}),
-    r"collisionFilters\[31\].*limit of 31 kinds": with_filters(
+    r"collisionFilters\[31\].*system past the 31 of one world": with_filters(
         32, lambda systems: {"collisionSystems": systems, "notCollideWithSystems": systems}
     ),
     r"limits is past the limit of 64": limited(*[{"linearAxes": [0]}] * 65),

@@ -10,12 +10,15 @@ import random
 import re
 from functools import partial
 
+import numpy as np
 import pytest
 from formats.figures import Figure, snake
-from formats.gltf_files import quietly, sample
+from formats.gltf_files import TETRAHEDRON, quietly, sample
 from formats.mesh_samples import ascii_ply, ascii_stl, binary_ply, binary_stl, obj
+from formats.omi_files import everything
+from formats.packed_files import draco_mesh, meshopt_mesh
 from formats.scenes_to_save import gate, jointed, looks, terrain
-from samples import outside
+from samples import outside, tube
 from support import DATA
 
 from drawcall_physics import FormatError, Scene, load_geometry, load_gltf, load_ragdoll, save_gltf
@@ -117,8 +120,10 @@ def test_saved_scenes_with_meshes_and_textures(gravity, tmp_path, read, name, mu
 )
 def test_skins(tmp_path, name, mutate):
     path = Figure(tmp_path, snake(3), sides=3, split="primitives").write(name)
+    data = path.read_bytes()
 
-    survive(partial(simulate, load=load_ragdoll), path, path.read_bytes(), mutate, 4 * MUTATIONS)
+    survive(partial(simulate, load=load_ragdoll), path, data, mutate, 4 * MUTATIONS)
+    survive(load_geometry, path, data, mutate, 4 * MUTATIONS)
 
 
 def test_levels(draft):
@@ -128,6 +133,45 @@ def test_levels(draft):
     path, load = draft.write(), partial(load_gltf, colliders="all")
 
     survive(partial(simulate, load=load), path, path.read_bytes(), with_other_values, 4 * MUTATIONS)
+
+
+def test_godots_physics(draft):
+    path = everything(draft)
+
+    survive(simulate, path, path.read_bytes(), with_other_values, 5 * MUTATIONS)
+
+
+def test_flat_shapes_and_instances(draft):
+    columns = {
+        "TRANSLATION": TETRAHEDRON,
+        "ROTATION": np.eye(4, dtype="i1"),
+        "SCALE": TETRAHEDRON + 1,
+    }
+    attributes = {key: draft.accessor(rows) for key, rows in columns.items()}
+    extensions = {"EXT_mesh_gpu_instancing": {"attributes": attributes}}
+    draft.node("a-convcol", mesh=draft.mesh(), extensions=extensions, scale=[2, 0, 2])
+    draft.node("b", trigger=draft.shape("plane", sizeX=2, doubleSided=True), scale=[1, 2, 3])
+    draft.node("c", collider=draft.shape("plane", sizeX=2, sizeZ=1), motion={}, scale=[1, 0, 1])
+    path, load = draft.write(), partial(load_gltf, colliders="all")
+
+    survive(partial(simulate, load=load), path, path.read_bytes(), with_other_values, 5 * MUTATIONS)
+
+
+@pytest.mark.parametrize(
+    "pack", [draco_mesh, partial(draco_mesh, preserve_order=True), meshopt_mesh]
+)
+@pytest.mark.parametrize("part", ["json", "data"])
+def test_compressed_meshes(draft, pack, part):
+    pipe = tube(5)
+    draft.node("pipe", mesh=pack(draft, np.array(pipe.vertices), np.array(pipe.indices)))
+    path, whole = draft.write(), draft.binary
+
+    def with_other_data(_, chance):
+        draft.binary = with_other_bytes(whole, chance).ljust(len(whole))
+        return draft.write().read_bytes()
+
+    mutate = with_other_values if part == "json" else with_other_data
+    survive(load_geometry, path, path.read_bytes(), mutate, 5 * MUTATIONS)
 
 
 @outside

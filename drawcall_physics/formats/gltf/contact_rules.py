@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
+from drawcall_physics.formats.systems import MAX_SYSTEMS, CollisionSystems, Filter
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import (
-    ALL,
     DEFAULT_MATERIAL,
-    CollisionGroups,
     CombineRule,
     PhysicsMaterial,
 )
@@ -19,8 +18,6 @@ _RULES: dict[str | None, CombineRule] = {
     "maximum": "max",
     "multiply": "multiply",
 }
-# The last group is in every filter, so that a collider without a filter hits all.
-_GROUPS = 31
 
 
 def assign_materials(document: Document, colliders: list[tuple[Entry, Collider]]) -> None:
@@ -49,49 +46,36 @@ def assign_materials(document: Document, colliders: list[tuple[Entry, Collider]]
             else:
                 materials[entry] = replace(material, restitution_combine="average")
     for collider, entry in chosen.items():
-        collider.set_material(materials[entry])
+        material, front = materials[entry], collider.material  # a plane may have one side only
+        collider.set_material(replace(material, one_way=front.one_way) if front else material)
 
 
-def assign_groups(document: Document, colliders: list[tuple[Entry, Collider]]) -> None:
-    """Give each collider groups that act as the `collisionFilter` that its entry refers to.
-
-    A group per system could not express deny lists. So each group stands for the filters that
-    are refused by the same filters.
-    """
+def assign_groups(
+    document: Document, colliders: list[tuple[Entry, Collider]], systems: CollisionSystems
+) -> None:
+    """Give each collider groups that act as the `collisionFilter` that its entry refers to."""
     table = document.table("extensions", PHYSICS, "collisionFilters")
     chosen = {
         collider: user.follow("collisionFilter", table)
         for user, collider in colliders
         if "collisionFilter" in user
     }
-    filters = {entry: _Filter(entry) for entry in dict.fromkeys(chosen.values())}
+    filters = {entry: _filter(entry) for entry in dict.fromkeys(chosen.values())}
     document.spend("collision filters", len(filters), "collisionFilters")
-    bits: dict[tuple[Entry, ...], int] = {}
-    memberships, masks = {}, dict.fromkeys(filters, ALL)
-    for entry, own in filters.items():
-        refusers = tuple(key for key, other in filters.items() if not other.accepts(own))
-        memberships[entry] = bits.setdefault(refusers, 1 << len(bits))
-        if len(bits) > _GROUPS:
-            raise entry.flaw(
-                f"takes the file past the limit of {_GROUPS} kinds of collider that filters tell "
-                "apart. Use fewer collision systems"
-            )
-        for refuser in refusers:
-            masks[refuser] &= ~memberships[entry]
-    for collider, entry in chosen.items():
-        collider.set_collision_groups(CollisionGroups(memberships[entry], masks[entry]))
+    # Those that spell out their groups go first, so that no name takes one of those.
+    for entry, one in sorted(filters.items(), key=lambda pair: not pair[1].masks()):
+        if not systems.admit(one):
+            document.cannot_map(f"a collision system past the {MAX_SYSTEMS} of one world", entry)
+            del filters[entry]
+    systems.assign({each: filters[entry] for each, entry in chosen.items() if entry in filters})
 
 
-class _Filter:
-    def __init__(self, entry: Entry) -> None:
-        self.systems = set(entry.texts("collisionSystems"))
-        self.denied = set(entry.texts("notCollideWithSystems"))
-        self.allowed = set(entry.texts("collideWithSystems"))
-        self.allows_all = "collideWithSystems" not in entry
-
-    def accepts(self, other: "_Filter") -> bool:
-        allowed = self.allows_all or not self.allowed.isdisjoint(other.systems)
-        return allowed and self.denied.isdisjoint(other.systems)
+def _filter(entry: Entry) -> Filter:
+    systems, allowed, denied = (
+        tuple(sorted(set(entry.texts(key))))
+        for key in ("collisionSystems", "collideWithSystems", "notCollideWithSystems")
+    )
+    return Filter(systems, allowed if "collideWithSystems" in entry else None, denied)
 
 
 def _material(entry: Entry) -> PhysicsMaterial:

@@ -12,17 +12,26 @@ import numpy as np
 from drawcall_physics.errors import FormatError
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.budget import Budget
-from drawcall_physics.formats.gltf.entries import PHYSICS, SHAPES, Entry
+from drawcall_physics.formats.gltf.decoders import (
+    DRACO,
+    MESHOPT,
+    DracoMesh,
+    decode_draco,
+    decode_meshopt,
+)
+from drawcall_physics.formats.gltf.entries import INSTANCING, PHYSICS, SHAPES, Entry
 from drawcall_physics.formats.gltf.resources import Resources
 from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import show
 
-COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
-# Extensions that are read, or that only change how things look.
+# Extensions that are read, that only change how things look, or whose loss is reported by node.
 _READABLE = (
-    *(PHYSICS, SHAPES, "KHR_mesh_quantization", "KHR_node_visibility"),
+    *(PHYSICS, SHAPES, "OMI_physics_", "OMI_collider", "OMI_vehicle_", "GODOT_single_root"),
+    *(DRACO, *MESHOPT, "KHR_mesh_quantization", "KHR_node_visibility", INSTANCING),
+    "KHR_animation_pointer",
     *("KHR_lights_", "EXT_lights_", "KHR_materials_", "KHR_texture_", "EXT_texture_"),
 )
+_PACKING = "count", "byteStride", "mode", "filter"
 
 
 class Document:
@@ -36,7 +45,7 @@ class Document:
         self.warn = self._findings.warn
         data, budget = path.read_bytes(), Budget(max_memory)
         budget.earn(len(data))
-        self.spend, self.reserve = budget.spend, budget.reserve
+        self._budget, self.spend, self.reserve = budget, budget.spend, budget.reserve
         self.content = Resources(path.parent, allow_outside_folder, budget).content
         text, self._binary = _split(data)
         self.root = _parsed(text)
@@ -44,10 +53,14 @@ class Document:
         self.has_signed_axes = (
             self.root.child("asset").values.get("generator") != "drawcall-physics"
         )
+        generator = str(self.root.child("asset").values.get("generator"))
+        self.is_ours = generator.startswith("drawcall-physics")
         if not self.has_signed_axes:
             budget.earn(math.inf)  # what users stored then must open whole; LIMITS still hold
         self._tables: dict[tuple[str, ...], list[Entry]] = {}
         self._buffers: dict[Entry, memoryview] = {}
+        self._expanded: dict[object, memoryview] = {}
+        self._dracos: dict[object, DracoMesh] = {}
         self.spend("nodes", len(self.root.items("nodes")), "nodes")
 
     def table(self, *keys: str) -> list[Entry]:
@@ -59,12 +72,22 @@ class Document:
     def view(self, user: Entry) -> tuple[memoryview, int]:
         """The bytes of the `bufferView` that `user` refers to, and their stride or 0."""
         view = user.follow("bufferView", self.table("bufferViews"))
-        data = self._buffer(view.follow("buffer", self.table("buffers")))
-        start = view.integer("byteOffset", 0)
-        end = start + view.integer("byteLength")
-        if end > len(data):
-            raise view.flaw(f"ends at byte {end:,} of a buffer of {len(data):,}")
-        return data[start:end], view.integer("byteStride", 0)
+        stride, extensions = view.integer("byteStride", 0), view.child("extensions")
+        packing = next((extensions.child(name) for name in MESHOPT if name in extensions), None)
+        if packing is None:
+            return self._span(view), stride
+        data = self._span(packing)
+        key = extent(data), show([packing.values.get(name) for name in _PACKING])
+        if key not in self._expanded:
+            self._expanded[key] = decode_meshopt(packing, data, self._budget)
+        return self._expanded[key], stride
+
+    def draco(self, packing: Entry) -> DracoMesh:
+        """What a primitive's Draco extension holds."""
+        data = self.view(packing)[0]
+        if (key := extent(data)) not in self._dracos:
+            self._dracos[key] = decode_draco(packing, data, self._budget)
+        return self._dracos[key]
 
     def note(self, loss: str, entry: Entry, detail: str = "") -> None:
         """Record that something was approximated or left out, for one warning about all such."""
@@ -79,13 +102,19 @@ class Document:
     def check_extensions(self) -> None:
         """Refuse a file that makes no sense without an extension that we lack."""
         for name in self.root.texts("extensionsRequired"):
-            if name in COMPRESSIONS:
-                raise compressed(self.root, name, "extensionsRequired")
             if not name.startswith(_READABLE):
                 raise self.root.flaw(
                     f"lists {show(name)}, which is not supported. Export the model without it",
                     "extensionsRequired",
                 )
+
+    def _span(self, entry: Entry) -> memoryview:
+        data = self._buffer(entry.follow("buffer", self.table("buffers")))
+        start = entry.integer("byteOffset", 0)
+        end = start + entry.integer("byteLength")
+        if end > len(data):
+            raise entry.flaw(f"ends at byte {end:,} of a buffer of {len(data):,}")
+        return data[start:end]
 
     def _buffer(self, buffer: Entry) -> memoryview:
         if buffer not in self._buffers:
@@ -115,15 +144,6 @@ def opened(
 def extent(data: bytes | memoryview) -> tuple[int, int]:
     """Where a document's bytes lie in memory, which is the same however they were named."""
     return np.frombuffer(data, np.uint8).ctypes.data, len(data)
-
-
-def compressed(entry: Entry, extension: str, key: str = "") -> Flaw:
-    kind = "Draco" if "draco" in extension else "meshopt"
-    return entry.flaw(
-        f"needs {kind} compression ({extension}), which is not supported. "
-        "Export the model without compression",
-        key,
-    )
 
 
 def _split(data: bytes) -> tuple[bytes, memoryview | None]:

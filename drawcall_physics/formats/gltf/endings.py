@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import Entry
-from drawcall_physics.formats.gltf.hierarchy import FileNode
+from drawcall_physics.formats.gltf.hierarchy import FileNode, pruned
 
 LevelColliders: TypeAlias = Literal[False, "named", "all"]
 
@@ -35,11 +35,7 @@ _COPY_NUMBER = string.digits + string.whitespace + "._"  # as in Blender's "wall
 
 def imported(nodes: list[FileNode]) -> list[FileNode]:
     """The nodes, which come each before its children, less those at and below a `-noimp`."""
-    dropped: set[FileNode | None] = set()
-    for node in nodes:
-        if node.parent in dropped or _DROP in _endings(node.entry):
-            dropped.add(node)
-    return [node for node in nodes if node not in dropped]
+    return pruned(nodes, lambda node: _DROP not in _endings(node.entry))
 
 
 def roles(
@@ -51,7 +47,9 @@ def roles(
     carried: set[FileNode | None] = set()  # at or below one of the file's own moving bodies
     shapes = _shape_sources(nodes, every)
     for node in nodes:
-        has_own = any(key in node.physics for key in ("motion", "collider", "trigger"))
+        has_own = node.is_static or any(
+            key in node.physics for key in ("motion", "collider", "trigger")
+        )
         if "motion" in node.physics or node.parent in carried:
             carried.add(node)
         role = None if has_own else _named_role(document, node)

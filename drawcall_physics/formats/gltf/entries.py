@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 PHYSICS = "KHR_physics_rigid_bodies"
 SHAPES = "KHR_implicit_shapes"
+INSTANCING = "EXT_mesh_gpu_instancing"
 # The draft's text spells an infinite mass or moment as 0, which its schema forbids. This passes
 # both, and fits float32.
 IMMOVABLE = 1e30

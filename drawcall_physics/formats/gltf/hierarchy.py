@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +12,10 @@ from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import LARGEST, MAX_SCALE
-from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Transform
+from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Transform, Vec
+
+_FLAT = 1e-7  # a world scale that stands for zero
+_THIN = 1e-4  # and the one that replaces it, so that a shape 100 units high becomes 1 cm
 
 
 @dataclass(eq=False)
@@ -25,6 +28,10 @@ class FileNode:
     world: Transform = IDENTITY
     parent: FileNode | None = None
     children: list[FileNode] = field(default_factory=list, repr=False)
+    # What OMI's physics can say, and the draft of Khronos cannot:
+    is_static: bool = False  # it is one static body, with the colliders below it
+    joined: tuple[FileNode | None, ...] = ()  # the two sides of its joint; None is the world
+    moments: Vec | None = None  # of inertia, of which those that are 0 are to be computed
 
     def traverse(self) -> Iterator[FileNode]:
         """This node and all below it, each before its children."""
@@ -55,6 +62,7 @@ def read_nodes(document: Document) -> list[FileNode]:
         rooted = set(reached)
         stray = next(node for node in nodes if node not in rooted and node.children)
         raise stray.entry.flaw("is in or below a cycle of children. Nodes must form trees")
+    _uproot(document, nodes, reached)
     for node in reached:
         node.world = composed(node.parent.world if node.parent else IDENTITY, node)
     return nodes
@@ -70,14 +78,49 @@ def scene_nodes(document: Document, nodes: list[FileNode]) -> list[FileNode]:
     """The nodes of the default scene, each before its children. With no scenes, all of them."""
     roots = [node for node in nodes if node.parent is None]
     if scene := default_scene(document):
-        roots = [nodes[index] for index in dict.fromkeys(scene.indices("nodes", len(nodes)))]
-        for root in roots:
-            if root.parent is not None:
-                raise scene.flaw(f"lists {root.entry.place}, a child of {root.parent.entry.place}")
+        listed = (nodes[index] for index in dict.fromkeys(scene.indices("nodes", len(nodes))))
+        roots = [node for node in listed if node.parent is None]
         for other in document.table("scenes"):
             if other is not scene:
                 document.note("scenes other than the default one are left out", other)
     return [node for root in roots for node in root.traverse()]
+
+
+def pruned(nodes: list[FileNode], keeps: Callable[[FileNode], bool]) -> list[FileNode]:
+    """The nodes, which come each before its children, less those at and below any not kept."""
+    dropped: set[FileNode | None] = set()
+    for node in nodes:
+        if node.parent in dropped or not keeps(node):
+            dropped.add(node)
+    return [node for node in nodes if node not in dropped]
+
+
+def is_visible(node: FileNode) -> bool:
+    return node.entry.child("extensions", "KHR_node_visibility").flag("visible", True)
+
+
+def thicken(nodes: list[FileNode], is_solid: Callable[[FileNode], bool]) -> None:
+    """Give a little depth to the nodes that are scaled flat, at or above a solid one.
+
+    The nodes come each before its children. Those with zero scale on all axes stay as they are.
+    """
+    if all(min(map(abs, node.world[2])) > _FLAT for node in nodes):
+        return
+    bearing: set[FileNode | None] = set()
+    for node in reversed(nodes):
+        if node in bearing or is_solid(node):
+            bearing |= {node, node.parent}
+    for node in nodes:
+        above = node.parent.world if node.parent else IDENTITY
+        position, turn, scale, shear = node.local
+        outer, largest = max(map(abs, above[2])), max(map(abs, scale))
+        if node in bearing and outer * largest > _THIN:
+            # A small scale tells of small units, in which the shapes are large.
+            thin = _THIN * min(1 / outer, 10 * largest)
+            x, y, z = (factor if abs(factor) * outer > _FLAT else thin for factor in scale)
+            if (x, y, z) != scale:
+                node.local = position, turn, (x, y, z), shear
+        node.world = composed(above, node)
 
 
 def composed(above: Transform, node: FileNode) -> Transform:
@@ -86,6 +129,22 @@ def composed(above: Transform, node: FileNode) -> Transform:
     if max(map(abs, (*transform[0], *transform[2], *(transform[3] or ZERO)))) > LARGEST:
         raise node.entry.flaw(f"has a world position or scale beyond {LARGEST:g}")
     return transform
+
+
+def _uproot(document: Document, nodes: list[FileNode], top_down: list[FileNode]) -> None:
+    """Make roots of the nodes that the scene lists, unless it also lists one above them."""
+    scene = default_scene(document)
+    listed = {nodes[index] for index in scene.indices("nodes", len(nodes))} if scene else set()
+    in_scene: set[FileNode | None] = set()
+    for node in top_down:
+        if node.parent in in_scene or node in listed:
+            in_scene.add(node)
+    for parent in {node.parent for node in listed} - in_scene:
+        if parent:
+            parent.children = [child for child in parent.children if child not in listed]
+    for node in listed:
+        if node.parent not in in_scene:
+            node.parent = None
 
 
 def _local(entry: Entry) -> Transform:

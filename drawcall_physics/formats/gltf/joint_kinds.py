@@ -17,7 +17,7 @@ from drawcall_physics.joints.kinds import (
     RevoluteJoint,
     SphericalJoint,
 )
-from drawcall_physics.joints.limits import AXES, Limits, SoftLimits
+from drawcall_physics.joints.limits import AXES, Limits, SoftLimits, ends, is_wide
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
 
 _DOFS: tuple[Any, ...] = tuple(AXES)
@@ -50,7 +50,7 @@ def read_constraints(document: Document, description: Entry, backward: bool) -> 
             raise description.flaw(f"is past the limit of {_MAX_TERMS} entries", key)
     for entry in description.children("limits"):
         with entry.blamed():
-            for dofs, limits in _limits(document, entry, backward):
+            for dofs, limits in _limits(entry, backward):
                 put(0, dofs, limits)
     for entry in description.children("drives"):
         with entry.blamed():
@@ -60,6 +60,7 @@ def read_constraints(document: Document, description: Entry, backward: bool) -> 
                 dofs[entry.index("axis", 3)],
                 _drive(entry, -1 if backward and dofs is _LINEAR else 1),
             )
+    _drop_wide_limits(document, description, constraints)
     return constraints
 
 
@@ -95,9 +96,22 @@ def attach_drives(joint: Any, constraint: Constraint) -> None:
         joint.set_drive(*((dof, drive) if isinstance(joint, GenericJoint) else (drive,)))
 
 
-def _limits(
-    document: Document, entry: Entry, backward: bool
-) -> Iterator[tuple[tuple[str, ...], Limits]]:
+def _drop_wide_limits(document: Document, description: Entry, every: list[Constraint]) -> None:
+    """Only a hinge counts whole turns."""
+    turning = sum(every[0].limits.get((dof,)) != _LOCK for dof in _ANGULAR)
+    for constraint in every:
+        if getattr(joint_class(constraint), "func", None) is RevoluteJoint:
+            continue
+        for dof in _ANGULAR:
+            if (limits := constraint.limits.get((dof,))) and is_wide(limits):
+                del constraint.limits[dof,]
+                # The angles of a joint that turns in several ways lie within ±π anyway.
+                if turning == 1 or ends(limits)[0] > -math.pi or ends(limits)[1] < math.pi:
+                    what = "a limit wider than a turn, on a joint that is no hinge"
+                    document.cannot_map(what, description)
+
+
+def _limits(entry: Entry, backward: bool) -> Iterator[tuple[tuple[str, ...], Limits]]:
     linear, angular = entry.indices("linearAxes", 3), entry.indices("angularAxes", 3)
     if bool(linear) == bool(angular):
         raise entry.flaw("must have exactly one of linearAxes and angularAxes")
@@ -114,15 +128,12 @@ def _limits(
         # A twist is told within half a turn of zero, which is where an open end lies.
         lower = min(-math.pi, upper) if lower == -math.inf else lower
         upper = max(math.pi, lower) if upper == math.inf else upper
-        if upper - lower > math.tau + 1e-6:
-            document.cannot_map("an angular limit that spans more than a turn", entry)
-            return
     if lower > upper:
         raise entry.flaw(f"allows nothing: its range is from {lower:g} to {upper:g}")
     if backward and linear and len(dofs) == 1:
         lower, upper = 0 - upper, 0 - lower  # not -0.0
-    if "stiffness" in entry:
-        stiffness, damping = entry.number("stiffness"), entry.number("damping", 0)
+    if (stiffness := entry.number("stiffness", math.inf)) <= LARGEST:
+        damping = min(entry.number("damping", 0), LARGEST)
         if stiffness or damping:
             yield dofs, SoftLimits(lower, upper, stiffness, damping)
     elif (lower, upper) == _LOCK:
@@ -132,7 +143,7 @@ def _limits(
 
 
 def _drive(entry: Entry, sign: int) -> JointDrive:
-    stiffness, damping = entry.number("stiffness", 0), entry.number("damping", 0)
+    stiffness, damping = (min(entry.number(key, 0), LARGEST) for key in ("stiffness", "damping"))
     cap = entry.number("maxForce", math.inf)
     model: Any = entry.choice("mode", ("force", "acceleration"))
     return JointDrive(stiffness, damping, math.inf if cap > LARGEST else cap, model).set_target(

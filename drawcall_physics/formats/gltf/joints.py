@@ -35,22 +35,22 @@ class JointBuilder:
         scene, entry = self._scene, source.physics.child("joint")
         document = scene.document
         partner = entry.follow("connectedNode", scene.file_nodes)
-        if partner in scene.dropped:
+        sides = source.joined or (source, partner)
+        if not scene.dropped.isdisjoint(sides):
             document.note("joints to a node that -noimp drops are left out", source.entry)
             return
-        if partner not in scene.built:
-            raise entry.flaw(
-                f"is {partner.entry.place}, which is not in the scene", "connectedNode"
-            )
+        for side in sides:
+            if side and side not in scene.built:
+                raise entry.flaw(f"joins {side.entry.place}, which is not in the scene")
         description = entry.follow("joint", document.table("extensions", PHYSICS, "physicsJoints"))
         signs0, signs1 = scene.signs(source), scene.signs(partner)
         constraints = read_constraints(document, description, tf.is_left_handed(signs0))
         terms = len(description.items("limits")) + len(description.items("drives"))
         document.reserve(_JOINT_BYTES * len(constraints) + _TERM_BYTES * terms, entry.place)
-        if is_collapsed(source) or is_collapsed(partner):
+        if any(is_collapsed(node) for node in (source, *sides) if node):
             document.note("joints with a frame of zero scale are left out", source.entry)
             return
-        body0, body1 = self._body(source), self._body(partner)
+        body0, body1 = (self._body(side, source) for side in sides)
         if body0 is body1:
             document.note("joints with both frames on one body are left out", source.entry)
             return
@@ -78,13 +78,13 @@ class JointBuilder:
         else:
             marker.add(*built.joints)
 
-    def _body(self, frame: FileNode) -> RigidBody:
+    def _body(self, frame: FileNode | None, source: FileNode) -> RigidBody:
         """The body that a frame is on. For the world, that is one which moves with the root."""
         scene = self._scene
-        if body := scene.built[frame].body or self._fixture(frame):
+        if frame and (body := scene.built[frame].body or self._fixture(frame)):
             return body
         if self._anchor is None:
-            self._anchor = scene.new_body(frame.entry, name="world anchor", type="static")
+            self._anchor = scene.new_body(source.entry, name="world anchor", type="static")
             scene.root.add(self._anchor)
         return self._anchor
 

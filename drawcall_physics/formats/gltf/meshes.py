@@ -1,23 +1,38 @@
 """Turns a file's meshes into geometries, each of which is made once and shared."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.formats.gltf.accessors import identity, read_indices, read_vectors
-from drawcall_physics.formats.gltf.document import COMPRESSIONS, Document, compressed
+from drawcall_physics.formats.gltf.accessors import identity, read_indices, read_vectors, unpacked
+from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import NEVER_COLLIDES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode
+from drawcall_physics.formats.gltf.instances import instances
+from drawcall_physics.formats.gltf.skinning import (
+    is_mirror,
+    posed_normals,
+    read_bones,
+    weight_sets,
+    weighted,
+)
 from drawcall_physics.math import transform as tf
+from drawcall_physics.math.limits import MAX_COORDINATE
 from drawcall_physics.math.transform import IDENTITY, Transform
+from drawcall_physics.ragdolls.skin import Doubles
 from drawcall_physics.scene.geometry import MeshGeometry
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 # Bytes at the peak of making a geometry. That of a part is rounded up so as to bound the time too.
 _PART_BYTES, _TRIANGLE_BYTES = 4096, 24
 _VERTEX_BYTES, _NORMAL_BYTES, _UV_BYTES = 48, 80, 32
+_SAMPLE = 4096  # triangles that are checked for rounding
+_MOST_ERROR, _MOST_SPOILT = (
+    0.02,
+    0.1,
+)  # of a triangle's size; of the triangles, since some are specks
 
 
 class Primitive(NamedTuple):
@@ -37,40 +52,60 @@ class _Mapping(NamedTuple):
     offset: tuple[float, float] = (0, 0)
 
 
+class _Posing(NamedTuple):
+    """The skin of a node, and the transform of the frame in which its mesh is given."""
+
+    skin: Entry
+    frame: Transform
+
+
 class Meshes:
     """The primitives of a document's meshes."""
 
-    def __init__(self, document: Document) -> None:
-        self._document = document
-        self._read: dict[tuple[Entry, tuple[float, ...] | None], list[Primitive]] = {}
+    def __init__(self, document: Document, nodes: list[FileNode]) -> None:
+        self._document, self._nodes = document, nodes
+        self._read: dict[object, list[Primitive]] = {}
         self._geometries: dict[object, tuple[MeshGeometry, bool]] = {}
+        self._skins: dict[Entry, Doubles] = {}
 
-    def of(self, user: Entry) -> list[Primitive]:
+    def of(self, user: Entry, posing: _Posing | None = None) -> list[Primitive]:
         """The triangles of the `mesh` that a node or a collider's geometry refers to, if any."""
         if "mesh" not in user:
             return []
         document = self._document
         mesh = user.follow("mesh", document.table("meshes"))
         document.spend("placed primitives", len(mesh.items("primitives")), user.place)
-        if "skin" in user:
-            document.note(
-                "skins are left out, so their meshes keep the shape they have unposed", user
-            )
-        if "EXT_mesh_gpu_instancing" in user.child("extensions"):
-            document.note("GPU instances are left out, so their mesh appears once", user)
-        key = mesh, morph_weights(user) if "weights" in user else None
+        key = mesh, morph_weights(user) if "weights" in user else None, posing
         if key not in self._read:
             weights = morph_weights(mesh) if key[1] is None else key[1]
             document.reserve(_PART_BYTES * len(mesh.items("primitives")), mesh.place)
-            read = (self._primitive(mesh, entry, weights) for entry in mesh.children("primitives"))
-            self._read[key] = [primitive for primitive in read if primitive]
+            self._read[key] = [
+                self._primitive(mesh, entry, weights, posing) for entry in self.surfaces(mesh)
+            ]
         return self._read[key]
+
+    def drawn(self, node: FileNode) -> tuple[list[Primitive], list[Transform]]:
+        """A node's primitives, and the places in its frame at which all of them are."""
+        entry, posing = node.entry, None
+        if "mesh" not in entry:
+            return [], []
+        if "skin" in entry:
+            skin = entry.follow("skin", self._document.table("skins"))
+            posing = _Posing(skin, IDENTITY if is_adrift(node) else node.world)
+        parts = self.of(entry, posing)
+        return parts, instances(self._document, entry, len(parts))
 
     def placed(
         self, nodes: Iterable[tuple[FileNode, Transform]]
     ) -> list[tuple[Primitive, Transform]]:
-        """The primitives of the nodes, each with the transform that came with its node."""
-        return [(part, transform) for node, transform in nodes for part in self.of(node.entry)]
+        """The primitives of the nodes, each below the transform that came with its node."""
+        found = []
+        for node, above in nodes:
+            parts, places = self.drawn(node)
+            for place in places:
+                whole = above if place is IDENTITY else tf.compose(above, place)
+                found += [(part, whole) for part in parts]
+        return found
 
     def merged(self, parts: list[tuple[Primitive, Transform]], user: Entry) -> MeshGeometry:
         """One geometry of all the parts. Mirrored faces still point outward."""
@@ -101,25 +136,21 @@ class Meshes:
             if uvs is not None and geometry.uvs is not None:
                 uvs[rows] = geometry.uvs
         normals = None if normals is None else _usable(normals)
+        _check_shape_is_kept(vertices, indices, user)
         with user.blamed():
             return MeshGeometry(vertices, indices, normals=normals, uvs=uvs)
 
-    def triangle_mode(self, mesh: Entry, entry: Entry) -> int | None:
-        """How a primitive of the mesh lists its triangles, or None if it has none."""
-        document, attributes = self._document, entry.child("attributes")
-        mode = entry.choice("mode", range(7), _TRIANGLES)
-        if mode < _TRIANGLES or "POSITION" not in attributes:
-            document.note("points and lines are left out; only triangles are read", mesh)
-            return None
-        stored = "bufferView" in attributes.follow("POSITION", document.table("accessors"))
-        for extension in COMPRESSIONS:
-            if extension in entry.child("extensions") and not stored:
-                raise compressed(entry, extension)
-        return mode
+    def surfaces(self, mesh: Entry) -> Iterator[Entry]:
+        """Those of its primitives that have triangles."""
+        for entry in mesh.children("primitives"):
+            if _mode(entry) >= _TRIANGLES and "POSITION" in entry.child("attributes"):
+                yield unpacked(self._document, entry)
+            else:
+                self._document.note("points and lines are left out; only triangles are read", mesh)
 
-    def triangles(self, entry: Entry, mode: int, count: int) -> NDArray[Any]:
+    def triangles(self, entry: Entry, count: int) -> NDArray[Any]:
         """Those of a primitive that has `count` vertices."""
-        document = self._document
+        document, mode = self._document, _mode(entry)
         corners = read_indices(document, entry, count) if "indices" in entry else np.arange(count)
         if len(corners) < 3 or (mode == _TRIANGLES and len(corners) % 3):
             raise entry.flaw(f"has {len(corners)} corners, which make no whole triangles")
@@ -127,10 +158,12 @@ class Meshes:
         document.reserve(2 * _TRIANGLE_BYTES * faces, entry.place)  # they may start as int64
         return _triangles(corners, mode)
 
-    def _primitive(self, mesh: Entry, entry: Entry, weights: tuple[float, ...]) -> Primitive | None:
-        document, attributes = self._document, entry.child("attributes")
-        if (mode := self.triangle_mode(mesh, entry)) is None:
-            return None
+    def _primitive(
+        self, mesh: Entry, entry: Entry, weights: tuple[float, ...], posing: _Posing | None
+    ) -> Primitive:
+        document, attributes, mode = self._document, entry.child("attributes"), _mode(entry)
+        if "JOINTS_0" not in attributes:
+            posing = None
         if "COLOR_0" in attributes:
             document.note("vertex colours are left out", mesh)
 
@@ -143,9 +176,10 @@ class Meshes:
             *(identity(document, attributes, name) for name in ("POSITION", "NORMAL", mapping.key)),
             identity(document, entry, "indices"),
             (mode, mapping, (entry, weights) if "targets" in entry and any(weights) else None),
+            posing and (entry, posing),
         )
         if key not in self._geometries:
-            self._geometries[key] = self._geometry(entry, mode, mapping, weights)
+            self._geometries[key] = self._geometry(entry, mapping, weights, posing)
         geometry, has_normals = self._geometries[key]
         shares = "indices" in entry or mode != _TRIANGLES
         faceted = shares and "NORMAL" not in attributes
@@ -154,19 +188,47 @@ class Meshes:
         )
 
     def _geometry(
-        self, entry: Entry, mode: int, mapping: _Mapping, weights: tuple[float, ...]
+        self, entry: Entry, mapping: _Mapping, weights: tuple[float, ...], posing: _Posing | None
     ) -> tuple[MeshGeometry, bool]:
         """A primitive's geometry, and whether it has the file's normals."""
         attributes = entry.child("attributes")
         vertices = self.morphed(entry, "POSITION", weights)
-        triangles = self.triangles(entry, mode, len(vertices))
-        normals = (
-            _usable(self.morphed(entry, "NORMAL", weights)) if "NORMAL" in attributes else None
-        )
+        triangles = self.triangles(entry, len(vertices))
+        normals = self.morphed(entry, "NORMAL", weights) if "NORMAL" in attributes else None
         uvs = self._uvs(attributes, mapping)
+        for key, rows in ("NORMAL", normals), (mapping.key, uvs):
+            if rows is not None and len(rows) != len(vertices):
+                raise attributes.flaw(f"has {len(rows)} rows for {len(vertices)} vertices", key)
+        if posing:
+            matrices = self._matrices(posing)
+            moved = weighted(
+                self._document, attributes, weight_sets(attributes), vertices, matrices
+            )
+            is_held = moved.owners[:, None] >= 0
+            vertices = np.where(is_held, moved.points, vertices)
+            if normals is not None:
+                normals = np.where(is_held, posed_normals(normals, moved, matrices), normals)
+            flips = is_mirror(matrices)[moved.owners[triangles[:, :1]]]
+            triangles = np.where(flips, triangles[:, ::-1], triangles)
+        # Meshes may share one array of vertices, and a hull must not wrap those of the others.
+        # In our own files, the spare ones were part of the geometry that was saved.
+        used = np.zeros(len(vertices), bool)
+        used[triangles] = True
+        if not (self._document.is_ours or used.all()):
+            vertices, triangles = vertices[used], (np.cumsum(used) - 1)[triangles]
+            normals, uvs = (None if rows is None else rows[used] for rows in (normals, uvs))
+        normals = None if normals is None else _usable(normals)
         with entry.blamed():
             geometry = MeshGeometry(vertices, triangles, normals=normals, uvs=uvs)
         return geometry, normals is not None
+
+    def _matrices(self, posing: _Posing) -> Doubles:
+        """Those of the bones, into the node's frame. That undoes its transform, as glTF asks."""
+        skin, frame = posing
+        if skin not in self._skins:
+            self._skins[skin] = read_bones(self._document, skin, self._nodes)[1]
+        self._document.spend("array rows", 4 * len(self._skins[skin]), skin.place)
+        return self._skins[skin] @ tf.to_matrix(tf.relative(frame, IDENTITY))
 
     def morphed(self, entry: Entry, key: str, weights: tuple[float, ...]) -> NDArray[np.float64]:
         """A primitive's positions or normals, with its morph targets at these weights."""
@@ -191,8 +253,17 @@ class Meshes:
         return placed
 
 
+def is_adrift(node: FileNode) -> bool:
+    """Whether its mesh is in the file's axes, being skinned and on a node of zero scale."""
+    return "skin" in node.entry and not all(node.world[2])
+
+
 def base_texture(material: Entry) -> Entry:
     return material.child("pbrMetallicRoughness", "baseColorTexture")
+
+
+def _mode(primitive: Entry) -> int:
+    return primitive.choice("mode", range(7), _TRIANGLES)
 
 
 def _mapping(material: Entry | None) -> _Mapping:
@@ -214,6 +285,22 @@ def geometry_bytes(vertices: int, triangles: int, normals: bool, uvs: bool) -> i
     """The memory that making a geometry takes."""
     per_vertex = _VERTEX_BYTES + _NORMAL_BYTES * normals + _UV_BYTES * uvs
     return per_vertex * vertices + _TRIANGLE_BYTES * triangles
+
+
+def _check_shape_is_kept(vertices: Doubles, triangles: NDArray[Any], user: Entry) -> None:
+    """Refuse triangles that are so far out that a geometry's float32 would change their shape."""
+    corners = vertices[triangles[:: len(triangles) // _SAMPLE + 1]]
+    if np.abs(corners).max() > MAX_COORDINATE:
+        return  # MeshGeometry refuses those
+    errors = np.abs(corners - corners.astype(np.float32)).max(axis=(1, 2))
+    sizes = np.ptp(corners, axis=1).max(axis=1)
+    spoilt = (errors > _MOST_ERROR * sizes) & (sizes > 0)
+    if spoilt.sum() > _MOST_SPOILT * len(corners):
+        offset = ", ".join(f"{x:.7g}" for x in np.median(corners[spoilt, 0], axis=0))
+        raise user.flaw(
+            f"has triangles near ({offset}), too far out to keep their shape. Remove that offset, "
+            "or use load_gltf, which leaves each mesh in the frame of its node"
+        )
 
 
 def _triangles(corners: NDArray[Any], mode: int) -> NDArray[Any]:

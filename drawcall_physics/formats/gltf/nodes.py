@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.settings import BodyType
@@ -13,13 +17,24 @@ from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES, Entry
-from drawcall_physics.formats.gltf.hierarchy import FileNode, default_scene, read_nodes, scene_nodes
-from drawcall_physics.formats.gltf.meshes import Meshes
+from drawcall_physics.formats.gltf.hierarchy import (
+    FileNode,
+    default_scene,
+    is_visible,
+    read_nodes,
+    scene_nodes,
+    thicken,
+)
+from drawcall_physics.formats.gltf.meshes import Meshes, is_adrift
+from drawcall_physics.formats.gltf.omi import translate
+from drawcall_physics.formats.gltf.omi_gravity import check_fields, new_trigger
 from drawcall_physics.formats.gltf.shapes import Shapes, Use
+from drawcall_physics.formats.systems import CollisionSystems
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Transform, Vec
 from drawcall_physics.runtime.member import WorldObject
+from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.node import Group, Node
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.triggers.trigger import Trigger
@@ -28,6 +43,7 @@ if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
 
 _BALL_INERTIA = 0.1  # per kg, of a solid ball 1 m across
+_COLLIDER_BYTES = 2048
 
 
 @dataclass
@@ -38,6 +54,7 @@ class Built:
     body: RigidBody | None  # its own, or else the one that it moves with or is fixed to
     collider: Collider | None
     trigger: Trigger | None
+    gathers: bool = False  # whether its body is a static one that takes the colliders below it
     joints: list[Joint] = field(default_factory=list)
 
 
@@ -55,17 +72,20 @@ class SceneBuilder:
         self.root = Group(name=document.path.name)
         self.file_nodes = read_nodes(document)
         self._sources = in_scene = scene_nodes(document, self.file_nodes)
+        translate(document, self.file_nodes, in_scene)
         self._roles: dict[FileNode, endings.Role] = {}
         if colliders:
             self._sources = endings.imported(in_scene)
             self._roles = endings.roles(
                 document, self._sources, self.file_nodes, colliders == "all"
             )
+        thicken(self._sources, lambda node: node in self._roles or _has_physics(node))
+        self.systems = CollisionSystems(world)
         self.dropped = set(in_scene).difference(self._sources)
         # In a file with physics, what has no collider is meant to have none.
-        self._is_plain = not (self._roles or any(node.physics.values for node in self._sources))
+        self._is_plain = not (self._roles or any(map(_has_physics, self._sources)))
         self.built: dict[FileNode, Built] = {}
-        self._meshes = Meshes(document)
+        self._meshes = Meshes(document, self.file_nodes)
         self._appearances = Appearances(document)
         self._shapes = Shapes(document, self.file_nodes, self._meshes)
         self._solids: list[tuple[Entry, Collider]] = []
@@ -84,7 +104,8 @@ class SceneBuilder:
                     "is listed in a compound trigger, but is no trigger below it"
                 )
         assign_materials(self.document, self._solids)
-        assign_groups(self.document, self._solids + self._sensors)
+        assign_groups(self.document, self._solids + self._sensors, self.systems)
+        check_fields(self.document, {source: built.trigger for source, built in self.built.items()})
         for source, built in self.built.items():
             if "motion" in source.physics and isinstance(built.node, RigidBody):
                 with source.entry.blamed():
@@ -110,21 +131,27 @@ class SceneBuilder:
         body, own_body, collider = above.body if above else None, None, None
         role = self._roles.get(source)
         surface = self._shapes.surface(source) if role else None
+        gathers = source.is_static and not is_collapsed(source)
+        is_taken = above is not None and above.gathers and not surface
         if "motion" in physics or (role and surface and role.is_dynamic):
             body = own_body = self._moving_body(source, name)
-        elif ("collider" in physics or surface) and (body is None or body.type == "static"):
+        elif gathers or (
+            ("collider" in physics or surface)
+            and not is_taken
+            and (body is None or body.type == "static")
+        ):
             body = own_body = self.new_body(source.entry, name=name, type="static")
         if body is not None and "collider" in physics:
             collider = self._shapes.collider(source, physics.child("collider"), _use(body))
         elif body is not None and role and surface:
-            collider = self._shapes.from_triangles(source, surface, _use(body), role.is_hull)
+            collider, *copies = self._surface_colliders(source, *surface, _use(body), role.is_hull)
+            body.add(*copies)
         if collider:
             self._solids.append((physics.child("collider"), collider))
         trigger, sensor, compound = None, None, None
         if "trigger" in physics:
-            trigger, sensor, compound = self._trigger(source, name, body)
-        drawn = self._meshes.of(source.entry) if role is None or role.is_drawn else []
-        meshes = [self._appearances.mesh(part, source.entry, self._is_plain) for part in drawn]
+            trigger, sensor, compound = self._trigger(source, body)
+        meshes = self._drawn(source) if role is None or role.is_drawn else []
 
         parent = self._parent(source, own_body, solid=bool(collider or trigger))
         # A compound's member stays where it is, unless something has come between the two.
@@ -137,7 +164,7 @@ class SceneBuilder:
         )
         node.name = name
         give_extras(node, source.entry)
-        node.visible = source.entry.child("extensions", "KHR_node_visibility").flag("visible", True)
+        node.visible = is_visible(source)
         in_place = parent is (above.node if above else self.root)
         _put(node, parent, source.local if in_place else _seen_from(parent, source.world))
         node.add(*(part for part in (*parts, *meshes) if part is not node))
@@ -149,7 +176,29 @@ class SceneBuilder:
                 compound,
                 tf.compose(_seen_from(compound, source.world), sensor._drawcall.local),
             )
-        return Built(node, body, collider or sensor, trigger)
+        return Built(node, body, collider or sensor, trigger, gathers if own_body else is_taken)
+
+    def _drawn(self, source: FileNode) -> list[Node]:
+        """The meshes that go below the node."""
+        parts, places = self._meshes.drawn(source)
+        meshes: list[Node] = []
+        for place, part in product(places, parts):
+            meshes.append(self._appearances.mesh(part, source.entry, self._is_plain))
+            if place is not IDENTITY:
+                meshes[-1]._drawcall.move(place)
+        if is_adrift(source):
+            self.root.add(*meshes)
+            return []
+        return meshes
+
+    def _surface_colliders(
+        self, source: FileNode, geometry: Geometry, places: list[Transform], use: Use, hull: bool
+    ) -> Iterator[Collider]:
+        for place in places:
+            self.document.reserve(_COLLIDER_BYTES, source.entry.place)
+            collider = self._shapes.from_triangles(source, geometry, use, hull, place)
+            collider._drawcall.move(place)
+            yield collider
 
     def _parent(self, source: FileNode, body: RigidBody | None, solid: bool) -> Node:
         """The node's parent in the file, or the nearest one above that may hold it."""
@@ -201,9 +250,14 @@ class SceneBuilder:
             )
             mass = mass or 1
             body.set_mass(mass, inertia=inertia or mass * _BALL_INERTIA)
+        if source.moments and body.type == "dynamic":
+            found = body.get_mass_properties()
+            axes = tf.linear_part((ZERO, tuple(found.principal_axes.tolist()), ONE, None))
+            computed = axes**2 @ found.inertia.tolist()  # about the body's own axes
+            body.set_mass(inertia=np.where(source.moments, source.moments, computed))
 
     def _trigger(
-        self, source: FileNode, name: str, body: RigidBody | None
+        self, source: FileNode, body: RigidBody | None
     ) -> tuple[Trigger | None, Collider | None, Trigger | None]:
         """The node's own trigger, its shape, and the compound trigger that it is part of."""
         entry = source.physics.child("trigger")
@@ -216,7 +270,7 @@ class SceneBuilder:
             compound = None
         trigger, sensor, whole = None, None, compound
         if whole is None:
-            trigger = whole = Trigger(name=name, world=self.world)
+            trigger = whole = new_trigger(self.document, source.entry, self.world)
             self.created.append((trigger, source.entry))
         for index in entry.indices("nodes", len(self.file_nodes)):
             self._compounds[self.file_nodes[index]] = whole, mover
@@ -236,6 +290,10 @@ def give_extras(node: Node, entry: Entry) -> None:
 def is_collapsed(source: FileNode) -> bool:
     """Whether the node has zero scale along all axes, which switches its physics off."""
     return not any(source.world[2])
+
+
+def _has_physics(source: FileNode) -> bool:
+    return source.is_static or bool(source.physics.values)
 
 
 def _inert(amount: float) -> float:

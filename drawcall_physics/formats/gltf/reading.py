@@ -12,7 +12,7 @@ from drawcall_physics.formats.gltf.endings import LevelColliders
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.joints import JointBuilder
 from drawcall_physics.formats.gltf.nodes import SceneBuilder
-from drawcall_physics.formats.gltf.omi_gravity import GRAVITY, scene_gravity
+from drawcall_physics.formats.gltf.omi_gravity import scene_gravity
 from drawcall_physics.formats.gravity import GravityRule
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.member import WorldObject
@@ -26,7 +26,7 @@ _OLDER_DRAFTS = (
     *("MSFT_rigid_bodies", "MSFT_collision_primitives", "MSFT_RigidBodies", "MSFT_Physics"),
     *("MSFT_CollisionPrimitives", "KHR_rigid_bodies", "KHR_collision_shapes"),
 )
-_TOO_OLD = "an older draft of glTF physics. Export the scene again with a current exporter"
+_TOO_OLD = "an older draft of glTF physics than current exporters write"
 
 
 def load_gltf(
@@ -41,10 +41,10 @@ def load_gltf(
 ) -> Group:
     """The default scene of a .gltf or .glb file, as a Group of nodes with the file's names.
 
-    Bodies, colliders, triggers and joints come from KHR_physics_rigid_bodies. They are checked,
-    but not prepared, so the group can still be moved or scaled. The meshes of a file with
-    physics never collide; those of a file without do so below a body, like any Mesh. A node's
-    `extras` become its `user_data`.
+    Bodies, colliders, triggers and joints come from KHR_physics_rigid_bodies, or from the
+    OMI_physics extensions that Godot writes. They are checked, but not prepared, so the group can
+    still be moved or scaled. The meshes of a file with physics never collide; those of a file
+    without do so below a body, like any Mesh. A node's `extras` become its `user_data`.
     One PhysicsWarning names the nodes for each thing that is approximated or left out.
 
     world: the world to join, if not the default one. A file without physics needs none.
@@ -61,7 +61,8 @@ def load_gltf(
         550 MB, plus 100 times the size of its files.
 
     Raises FormatError for a file that is damaged or unsupported, which leaves the world as it
-    was, and FileNotFoundError for one that is missing.
+    was, FileNotFoundError for one that is missing, and UnsupportedError if Draco or meshopt data
+    lacks the `formats` extra.
     """
     if not isinstance(path, str | os.PathLike):
         raise checks.wrong_type(path, "path", "a string or a Path")
@@ -88,6 +89,7 @@ def load_gltf(
                     made._drawcall.facts()  # raises what preparing it would
         document.warn()
         gravity_rule.settle(gravity, document.path)
+        scene.systems.commit()
     except BaseException:  # a warning that the caller has made an error, too
         for made, _ in reversed(created):
             made.dispose()
@@ -98,12 +100,12 @@ def load_gltf(
 def _check_dialect(document: Document) -> None:
     """Refuse physics that would be misread. The drafts have no version, so their keys tell."""
     root = document.root
-    for name in (*root.texts("extensionsUsed"), *root.child("extensions").values):
+    for name in dict.fromkeys((*root.texts("extensionsUsed"), *root.child("extensions").values)):
         if name in _OLDER_DRAFTS:
-            raise root.flaw(f"has {name}, {_TOO_OLD}", "extensionsUsed")
-        if name.startswith(("OMI_physics", "OMI_collider")) and name != GRAVITY:
-            document.note(f"physics other than {PHYSICS} is left out", Entry({}, name))
+            document.cannot_map(f"{name}, {_TOO_OLD}", Entry({}, "extensionsUsed"))
     for node in document.table("nodes"):
+        physics = node.child("extensions", PHYSICS)
         for key in ("collider", "trigger"):
-            if "shape" in (user := node.child("extensions", PHYSICS, key)):
-                raise user.flaw(f"is from {_TOO_OLD}", "shape")
+            if "shape" in physics.child(key):
+                document.cannot_map(f"{key}.shape, from {_TOO_OLD}", node)
+                del physics.values[key]

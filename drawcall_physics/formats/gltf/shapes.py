@@ -1,16 +1,18 @@
 """Makes a collider from the `geometry` of a file's collider or trigger."""
 
+from itertools import product
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import SHAPES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, composed
 from drawcall_physics.formats.gltf.meshes import Meshes
+from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import show
-from drawcall_physics.math.transform import IDENTITY, ONE
+from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Transform
+from drawcall_physics.runtime.backend import Doubles
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
     CapsuleGeometry,
@@ -31,11 +33,16 @@ from drawcall_physics.shapes.colliders import (
     PlaneCollider,
     SphereCollider,
 )
+from drawcall_physics.shapes.material import PhysicsMaterial
 
 Use: TypeAlias = Literal["static", "kinematic", "dynamic", "trigger"]
 
-_ENDLESS = 2000.0  # m; float32 is of little use further out
-_THICKNESS = 0.01  # of a flat solid, as a share of its width
+_ENDLESS, _ENDLESS_DYNAMIC = 1e5, 2e3  # m; the second keeps a body's inertia within its range
+_THICKNESS, _THICKEST = 0.01, 0.008  # of a flat solid: as a share of its width, and in m
+_THINNEST = 4e-6  # as a share of its width, for the engine to find a volume
+_POINT_BYTES = 200  # while they are thickened
+_THIN = "flat shapes that need a volume become thin solids"
+_FRONT = PhysicsMaterial(one_way=(0, 1, 0))
 _TRIANGLES_AT_ONCE = 1024
 _UPSIDE_DOWN = (1, 0, 0, 0)
 _COLLIDERS: dict[str, Any] = {
@@ -52,7 +59,8 @@ class Shapes:
     def __init__(self, document: Document, nodes: list[FileNode], meshes: Meshes) -> None:
         self._document, self._nodes, self._meshes = document, nodes, meshes
         self._geometries: dict[object, Geometry] = {}
-        self._thickened: dict[Geometry, Geometry | None] = {}
+        self._boxes: dict[Geometry, Doubles] = {}
+        self._slabs: dict[object, Geometry | None] = {}
         self._surfaces: dict[tuple[Geometry, ...], Geometry | None] = {}
 
     def collider(self, node: FileNode, user: Entry, use: Use) -> Collider | None:
@@ -68,18 +76,18 @@ class Shapes:
             node, self._triangles(node, entry), use, entry.flag("convexHull")
         )
 
-    def surface(self, node: FileNode) -> Geometry | None:
-        """The triangles that the node draws, to collide with. None if they have no area."""
-        parts = self._meshes.of(node.entry)
+    def surface(self, node: FileNode) -> tuple[Geometry, list[Transform]] | None:
+        """The triangles that the node draws, and their places. None if they have no area."""
+        parts, places = self._meshes.drawn(node)
         key = tuple(part.geometry for part in parts)
         if parts and key not in self._surfaces:
             whole = self._meshes.merged([(part, IDENTITY) for part in parts], node.entry)
-            self._surfaces[key] = _without_spare_vertices(whole) if _has_area(whole) else None
-        surface = self._surfaces.get(key)
-        if surface is None or not all(node.world[2]):
+            self._surfaces[key] = whole if _has_area(whole) else None
+        surface, places = self._surfaces.get(key), [place for place in places if all(place[2])]
+        if surface is None or not (places and all(node.world[2])):
             self._document.note("meshes with no area or of zero scale get no collider", node.entry)
             return None
-        return surface
+        return surface, places
 
     def _implicit(self, node: FileNode, shape: Entry, use: Use) -> Collider | None:
         if (kind := shape.text("type")) not in ("sphere", "box", "capsule", "cylinder", "plane"):
@@ -90,7 +98,7 @@ class Shapes:
         upside_down = node.world[2][1] < 0
         if kind == "plane":
             collider = self._plane(node, sizes, use)
-            upside_down &= isinstance(collider, PlaneCollider)
+            upside_down &= isinstance(collider, PlaneCollider) or collider.material is _FRONT
         else:
             if shape not in self._geometries:
                 self._geometries[shape] = _solid(kind, sizes)
@@ -121,13 +129,23 @@ class Shapes:
         one_sided = not sizes.flag("doubleSided")
         if all(endless) and one_sided and use in ("static", "trigger") and not node.world[3]:
             return PlaneCollider()
+        reach = _ENDLESS_DYNAMIC if use == "dynamic" else _ENDLESS
         if any(endless):
-            self._document.note(f"endless planes are cut to {_ENDLESS:g} m", node.entry)
-        if one_sided:
-            self._document.note("one-sided planes block from both sides", node.entry)
-        x, z = (sizes.number(key, _ENDLESS, low=0) / 2 for key in ("sizeX", "sizeZ"))
-        corners = ((-x, 0, -z), (-x, 0, z), (x, 0, z), (x, 0, -z))
-        return self.from_triangles(node, MeshGeometry(corners, (0, 1, 2, 0, 2, 3)), use, False)
+            self._document.note(f"endless planes are cut to {reach / 1000:g} km", node.entry)
+        scale_x, scale_y, scale_z = (abs(factor) or 1 for factor in node.world[2])
+        x, z = sizes.number("sizeX", reach / scale_x, 0), sizes.number("sizeZ", reach / scale_z, 0)
+        collider: Collider
+        if use in ("static", "kinematic") or node.world[3]:
+            corners = np.array(((-x, 0, -z), (-x, 0, z), (x, 0, z), (x, 0, -z))) / 2
+            sheet = MeshGeometry(corners, (0, 1, 2, 0, 2, 3))
+            collider = self.from_triangles(node, sheet, use, False)
+        else:
+            thickness = min(_THICKNESS * x * scale_x, _THICKNESS * z * scale_z, _THICKEST)
+            self._document.note(_THIN, node.entry)
+            collider = BoxCollider((x, thickness / scale_y, z))
+        if one_sided and use != "trigger":
+            collider.set_material(_FRONT)
+        return collider
 
     def _triangles(self, node: FileNode, entry: Entry) -> Geometry:
         source = entry.follow("node", self._nodes) if "node" in entry else None
@@ -144,14 +162,14 @@ class Shapes:
             self._geometries[key] = self._meshes.merged(parts, entry)
         return self._geometries[key]
 
-    def from_triangles(self, node: FileNode, geometry: Geometry, use: Use, hull: bool) -> Collider:
+    def from_triangles(
+        self, node: FileNode, geometry: Geometry, use: Use, hull: bool, place: Transform = IDENTITY
+    ) -> Collider:
+        """A collider that the caller is to put at `place`, in the node's frame."""
         if not hull and use in ("static", "kinematic"):
             return MeshCollider(geometry, "trimesh")
-        if geometry not in self._thickened:
-            with node.entry.blamed():
-                self._thickened[geometry] = _thickened(geometry)
-        if slab := self._thickened[geometry]:
-            self._document.note("flat shapes that need a volume become thin hulls", node.entry)
+        if slab := self._slab(node.entry, geometry, tf.compose(node.world, place)):
+            self._document.note(_THIN, node.entry)
             return MeshCollider(slab, "convex_hull")
         if hull:
             return MeshCollider(geometry, "convex_hull")
@@ -160,6 +178,24 @@ class Shapes:
             node.entry,
         )
         return MeshCollider(geometry, "convex_decomposition")
+
+    def _slab(self, entry: Entry, geometry: Geometry, world: Transform) -> Geometry | None:
+        """A thin solid around a geometry that is flat at its world scale; None if it has depth."""
+        if (key := (geometry, *world[2:])) in self._slabs:
+            return self._slabs[key]
+        if geometry not in self._boxes:
+            self._boxes[geometry] = _box_around(geometry.vertices.astype(np.float64))
+        stretch, slab = tf.linear_part((ZERO, UNTURNED, *world[2:])), None
+        axes, low, high = _principal(self._boxes[geometry] @ stretch.T)
+        depth, width, length = high - low
+        if depth < 1e-5 * width and all(world[2]):
+            self._document.reserve(_POINT_BYTES * len(geometry.vertices), entry.place)
+            thickness = max(min(_THICKNESS * width, _THICKEST), _THINNEST * length)
+            shift = np.linalg.solve(stretch, axes[:, 0] * thickness / 2)
+            with entry.blamed():
+                slab = _cloud(np.vstack((geometry.vertices - shift, geometry.vertices + shift)))
+        self._slabs[key] = slab
+        return slab
 
 
 def _solid(kind: str, sizes: Entry) -> Geometry:
@@ -187,27 +223,21 @@ def _has_area(geometry: Geometry) -> bool:
     return False
 
 
-def _without_spare_vertices(geometry: Geometry) -> Geometry:
-    """Meshes may share one array of vertices, and a hull must not wrap those of the others."""
-    used = np.zeros(len(geometry.vertices), bool)
-    used[geometry.indices] = True
-    if used.all():
-        return geometry
-    return MeshGeometry(geometry.vertices[used], (np.cumsum(used) - 1)[geometry.indices])
-
-
-def _thickened(geometry: Geometry) -> Geometry | None:
-    """A thin slab around a flat geometry, or None if it has depth."""
-    points = geometry.vertices.astype(np.float64)
+def _principal(points: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """Their axes as columns, the thinnest first, and how far they reach along each."""
     centred = points - points.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1]
-    depth, width, _ = np.ptp(centred @ axes, axis=0)
-    if depth >= 1e-5 * width:
-        return None
-    shift = axes[:, 0] * width * _THICKNESS / 2
-    return _cloud(np.vstack((points - shift, points + shift)))
+    along = points @ axes
+    return axes, along.min(axis=0), along.max(axis=0)
 
 
-def _cloud(points: NDArray[np.float64]) -> MeshGeometry:
+def _box_around(points: Doubles) -> Doubles:
+    """Its eight corners."""
+    axes, low, high = _principal(points)
+    corners: Doubles = np.array(list(product(*zip(low, high, strict=True)))) @ axes.T
+    return corners
+
+
+def _cloud(points: Doubles) -> MeshGeometry:
     """Points for a hull, repeated to fill whole triangles so that a file can hold them again."""
     return MeshGeometry(np.vstack((points, points[: -len(points) % 3])))
