@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from typing import TYPE_CHECKING, ClassVar, Unpack
 
+from drawcall_physics.attributes import unknown_keyword
 from drawcall_physics.bodies.body import RigidBody
-from drawcall_physics.characters.member import CharacterControls, CharacterMember
+from drawcall_physics.bodies.settings import BodySettings
+from drawcall_physics.characters.member import (
+    CEILING,
+    GROUND,
+    WALL,
+    CharacterControls,
+    CharacterMember,
+)
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SPEED, MIN_MASS
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.registry import registry_for
+from drawcall_physics.runtime.settings import amended
 from drawcall_physics.scene.node import Placement
 from drawcall_physics.shapes.colliders import CapsuleCollider
 from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
@@ -26,15 +35,17 @@ _SMALLEST, _LARGEST = 0.01, 1000  # m; the controller's tolerances are about a m
 class Character(RigidBody, inner=CharacterMember):
     """A capsule that walks, climbs steps and slopes, jumps, rides platforms and pushes things.
 
-    Its origin is at its feet, and it stands upright against gravity. Meshes below it are only
-    drawn. Forces, impulses and set_velocity throw it, on top of its walking; an angular velocity
-    turns it about its own axis.
+    Its origin is at its feet, and it stands upright against the gravity at its place. Meshes below
+    it are only drawn. Forces, impulses and set_velocity throw it, on top of its walking; an angular
+    velocity turns it about its own axis. Setting the velocity that was read changes nothing.
 
     radius, height: m. The height includes both caps.
     step_height: the highest step that it climbs or comes down without falling (m).
     max_slope: the steepest ground that it can stand on (rad).
-    mass: kg. It weighs on dynamic floors. Lighter bodies bounce off it, and heavier ones shove it.
+    mass: kg. It weighs on dynamic floors, and shares momentum with the bodies that hit it.
     strength: the most that it pushes dynamic bodies with (N).
+
+    The other arguments are described at their `set_*` methods.
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {"walking_velocity": "Call move(velocity)."}
@@ -50,6 +61,10 @@ class Character(RigidBody, inner=CharacterMember):
         max_slope: float = math.pi / 4,
         mass: float = 70,
         strength: float = 500,
+        acceleration: float = math.inf,
+        air_acceleration: float = math.inf,
+        up_direction: VectorLike | None = None,
+        lock_translation: str = "",
         gravity_scale: float = 1,
         material: PhysicsMaterial | None = None,
         collision_groups: CollisionGroups | None = None,
@@ -57,15 +72,25 @@ class Character(RigidBody, inner=CharacterMember):
         world: PhysicsWorld | None = None,
         **node: Unpack[Placement],
     ) -> None:
+        for keyword in node:
+            if keyword not in Placement.__annotations__:  # RigidBody would take some of them
+                raise _refused(type(self), keyword)
         self.name = node.get("name", "")  # for the errors that follow
         radius = checks.number(radius, "radius", self, _SMALLEST, _LARGEST)
         height = _checked_height(height, radius, self)
-        self._drawcall.controls = CharacterControls(
+        controls = CharacterControls(
             radius,
             height,
             checks.number(step_height, "step_height", self, 0, height),
             checks.number(max_slope, "max_slope (rad)", self, 0, 1.55),
             checks.number(strength, "strength", self, 0),
+        )
+        self._drawcall.controls = amended(
+            controls,
+            self,
+            acceleration=acceleration,
+            air_acceleration=air_acceleration,
+            up_direction=up_direction,
         )
         self._drawcall.capsule = CapsuleCollider(radius, height - 2 * radius)._drawcall
         registry_for(world, self).require("characters", self)
@@ -73,6 +98,7 @@ class Character(RigidBody, inner=CharacterMember):
             type="kinematic_velocity",
             mass=checks.number(mass, "mass", self, MIN_MASS),
             colliders=False,
+            lock_translation=lock_translation,
             gravity_scale=gravity_scale,
             material=material,
             collision_groups=collision_groups,
@@ -107,6 +133,22 @@ class Character(RigidBody, inner=CharacterMember):
         return self._drawcall.controls.strength
 
     @property
+    def acceleration(self) -> float:
+        """How fast its walking changes on the ground (m/s²)."""
+        return self._drawcall.controls.acceleration
+
+    @property
+    def air_acceleration(self) -> float:
+        """How fast its walking changes in the air (m/s²)."""
+        return self._drawcall.controls.air_acceleration
+
+    @property
+    def up_direction(self) -> Vector3 | None:
+        """The unit vector that it was told to stand along, in world axes, or None."""
+        up = self._drawcall.controls.up_direction
+        return None if up is None else frozen_vector3(up)
+
+    @property
     def walking_velocity(self) -> Vector3:
         """What move() was last given (m/s). get_velocity() says how it really moves."""
         return frozen_vector3(self._drawcall.controls.walk)
@@ -114,20 +156,67 @@ class Character(RigidBody, inner=CharacterMember):
     @property
     def is_grounded(self) -> bool:
         """Whether the last step left it standing on something."""
-        return self._drawcall.ground() is not None
+        return self._drawcall.touch(GROUND) is not None
 
     @property
     def ground_body(self) -> RigidBody | None:
         """What it stands on, or None."""
-        ground = self._drawcall.ground()
-        body: Any = ground and self._drawcall.registry.members[ground[0]].node
-        return body if isinstance(body, RigidBody) else None
+        body: RigidBody | None = self._drawcall.touched_body(GROUND)
+        return body
 
     @property
     def ground_normal(self) -> Vector3 | None:
         """The unit normal of what it stands on, in world axes, or None."""
-        ground = self._drawcall.ground()
-        return None if ground is None else frozen_vector3(ground[1])
+        touch = self._drawcall.touch(GROUND)
+        return None if touch is None else frozen_vector3(touch[1])
+
+    @property
+    def wall_body(self) -> RigidBody | None:
+        """What the last step left it touching that is neither ground nor ceiling, or None."""
+        body: RigidBody | None = self._drawcall.touched_body(WALL)
+        return body
+
+    @property
+    def wall_normal(self) -> Vector3 | None:
+        """The unit normal of that wall, in world axes, or None."""
+        touch = self._drawcall.touch(WALL)
+        return None if touch is None else frozen_vector3(touch[1])
+
+    @property
+    def ceiling_body(self) -> RigidBody | None:
+        """What the last step left it touching within max_slope of facing down, or None."""
+        body: RigidBody | None = self._drawcall.touched_body(CEILING)
+        return body
+
+    @property
+    def ceiling_normal(self) -> Vector3 | None:
+        """The unit normal of that ceiling, in world axes, or None."""
+        touch = self._drawcall.touch(CEILING)
+        return None if touch is None else frozen_vector3(touch[1])
+
+    @property
+    def is_crushed(self) -> bool:
+        """Whether the last step left it no room, so that a kinematic or static body is in it."""
+        self._drawcall.check_usable()
+        return self._drawcall.prepared and self._drawcall.engine.is_crushed(self._drawcall.id)
+
+    def set_acceleration(self, acceleration: float | None) -> None:
+        """Limit how fast its walking approaches move()'s on the ground (m/s²).
+
+        With math.inf or None it does so at once, and with 0 it walks on as it does.
+        """
+        self._drawcall.amend(acceleration=acceleration)
+
+    def set_air_acceleration(self, air_acceleration: float | None) -> None:
+        """The same in the air (m/s²). With 0 it cannot steer a jump."""
+        self._drawcall.amend(air_acceleration=air_acceleration)
+
+    def set_up_direction(self, up_direction: VectorLike | None) -> None:
+        """Stand along this vector (world axes), or with None against gravity.
+
+        Gravity then pulls it the opposite way, as strongly as it pulls there.
+        """
+        self._drawcall.amend(up_direction=up_direction)
 
     def move(self, velocity: VectorLike) -> None:
         """Walk at this velocity (m/s, world axes) until told otherwise, in the air too.
@@ -154,6 +243,15 @@ class Character(RigidBody, inner=CharacterMember):
             self._drawcall.outdate()
             self._drawcall.control(self._drawcall.controls._replace(height=height))
         return True
+
+
+def _refused(cls: type, keyword: str) -> TypeError:
+    if keyword not in BodySettings._fields:
+        return unknown_keyword(cls, keyword)
+    return TypeError(
+        f"{cls.__name__}() takes no keyword {keyword!r}: a character moves by its own rules, "
+        "which that setting is no part of. Leave it out."
+    )
 
 
 def _checked_height(height: float, radius: float, node: Character) -> float:

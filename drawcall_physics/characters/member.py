@@ -1,13 +1,15 @@
 """What is behind a Character."""
 
+import math
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, cast
 
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.bodies.recorder import Command, inherited
 from drawcall_physics.bodies.settings import BodySettings
 from drawcall_physics.characters.backend import CharacterBackend
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MIN_MASS
@@ -15,6 +17,7 @@ from drawcall_physics.math.transform import IDENTITY, ZERO, Rigid, Transform, Ve
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.runtime.backend import Assembly, Engine
 from drawcall_physics.runtime.member import Record
+from drawcall_physics.runtime.settings import amended, number
 from drawcall_physics.scene.geometry import SphereGeometry
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.place import Place
@@ -23,7 +26,15 @@ from drawcall_physics.shapes.material import CollisionGroups
 from drawcall_physics.shapes.owner import Description
 from drawcall_physics.state.codec import stored_as
 
-_CHANGEABLE = ("enabled", "mass", "gravity_scale", "material", "collision_groups")
+if TYPE_CHECKING:
+    from drawcall_physics.world.hits import Hit
+
+GROUND, WALL, CEILING = range(3)
+_CHANGEABLE = (
+    *("enabled", "mass", "gravity_scale", "material", "collision_groups"),
+    *("lock_translation", "constant_force"),
+)
+_FACING = 0.5  # the least cosine between a one-way surface's solid side and a normal that blocks
 
 
 @stored_as("character controls")
@@ -34,6 +45,9 @@ class CharacterControls(NamedTuple):
     max_slope: float
     strength: float
     walk: Vec = ZERO
+    acceleration: Annotated[float, number(0, infinite=True)] = math.inf
+    air_acceleration: Annotated[float, number(0, infinite=True)] = math.inf
+    up_direction: Annotated[Vec | None, checks.direction] = None
 
 
 class CharacterMember(BodyMember):
@@ -51,20 +65,27 @@ class CharacterMember(BodyMember):
     def engine(self) -> CharacterBackend:
         return self.registry.engine_as(CharacterBackend, self.node)
 
-    def ground(self) -> tuple[int, Vec] | None:
+    def touched_body(self, side: int) -> Any:
+        touch = self.touch(side)
+        return touch and self.registry.members[touch[0]].node
+
+    def touch(self, side: int) -> tuple[int, Vec] | None:
+        """The id and the normal of its GROUND, WALL or CEILING."""
         self.check_usable()
-        return self.engine.ground(self.id) if self.prepared else None
+        return self.engine.character_sides(self.id)[side] if self.prepared else None
+
+    def up(self) -> Vec:
+        """The capsule's axis, in world axes."""
+        if self.prepared:
+            return self.engine.character_up(self.id)
+        gravity = self.registry.world.gravity
+        if any(gravity):
+            return self.controls.up_direction or checks.direction(-gravity, "gravity")
+        return self.controls.up_direction or tf.rotate(self.world_transform()[1], (0, 1, 0))
 
     def has_headroom(self, height: float) -> bool:
-        feet, turn = self.world_transform()[:2]
-        up = (
-            -self.registry.world.gravity
-            if any(self.registry.world.gravity)
-            else tf.rotate(turn, (0, 1, 0))
-        )
-        head = Vector3(feet) + Vector3(checks.direction(up, "up")) * (
-            self.controls.height - self.controls.radius
-        )
+        feet, up = Vector3(self.world_transform()[0]), Vector3(self.up())
+        head = feet + up * (self.controls.height - self.controls.radius)
         # A little thinner than the head, so that a wall at its side is not in the way.
         probe, rise = (
             SphereGeometry(0.97 * self.controls.radius),
@@ -74,9 +95,17 @@ class CharacterMember(BodyMember):
         hits = self.registry.world.shape_cast_all(probe, head, up, rise, collision_groups=groups)
         ignored = self.ignored or ()
         return all(
-            hit.body is None or hit.body.id in ignored or self in hit.body._drawcall.lineage()
+            hit.body is None
+            or hit.body.id in ignored
+            or self in hit.body._drawcall.lineage()
+            or _lets_through(hit)
             for hit in hits
         )
+
+    @uninterrupted
+    def amend(self, **changes: Any) -> None:
+        self.check_usable()
+        self.control(amended(self.controls, self.node, **changes))
 
     def control(self, controls: CharacterControls) -> None:
         engine, mass = self.engine, self.node.mass
@@ -148,3 +177,12 @@ class CharacterMember(BodyMember):
     def restore(self, record: Record) -> None:
         self.controls, self.described = CharacterControls(**record["controls"]), None
         super().restore(record)
+
+
+def _lets_through(hit: "Hit") -> bool:
+    """Whether it is a one-way surface that the capsule is in already, or meets from behind."""
+    side = hit.material and hit.material.one_way
+    if side is None:
+        return False
+    turned = tf.rotate(hit.collider._drawcall.world_transform()[1], checks.direction(side, "side"))
+    return hit.distance == 0 or Vector3(turned).dot(hit.normal) <= _FACING

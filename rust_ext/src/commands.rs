@@ -76,10 +76,7 @@ impl World {
         if self.core.bodies[slot].self_moved.is_none() {
             return self.vehicles.launch(&mut self.core, slot, velocity, wake);
         }
-        self.characters.edit(&mut self.core, slot, |character| {
-            character.velocity = velocity;
-            character.momentum = linear.unwrap_or(character.momentum);
-        });
+        (self.characters).set_velocity(&mut self.core, slot, linear, angular);
     }
 
     pub fn teleport(&mut self, slot: Slot, place: &Place, wake: bool) {

@@ -142,7 +142,8 @@ impl World {
     fn is_valid(&self, (kind, id, numbers): &Row) -> bool {
         let is_body = |id: Id| self.core.bodies.find(id).is_some();
         match (*kind, numbers.len()) {
-            (MOTION, 14) | (LOAD, 6) | (rows::TARGET, 8) | (rows::CHARACTER, 17) => is_body(*id),
+            (MOTION, 14) | (LOAD, 6) | (rows::TARGET, 8) => is_body(*id),
+            (rows::CHARACTER, crate::characters::SHORTEST_ROW..) => is_body(*id),
             (rows::JOINT, 2) => self.joints.all.contains_key(id),
             (rows::OVERLAP, _) => self.triggers.all.contains_key(id),
             (rows::TOUCH, 4) => is_body(*id) && is_body(numbers[0] as Id),

@@ -160,10 +160,7 @@ impl World {
                 self.phases.end(Phase::Joints);
             }
             self.events.tally_contacts(core, piece);
-            let characters = match piece == pieces {
-                true => self.characters.advance(core),
-                false => Vec::new(),
-            };
+            let characters = self.characters.advance(core, piece, &fast);
             if !characters.is_empty() {
                 self.phases.end(Phase::Characters);
             }

@@ -5,10 +5,47 @@
 
 use rapier3d::prelude::*;
 
+use super::cone::free_part;
 use crate::core::body::Slot;
 
 /// A path that would overlap an obstacle by less than this, in m, counts as free.
 pub const SLOP: f32 = 0.002;
+
+/// Surfaces this near, in m, count as touched.
+pub const TOUCHING: f32 = 0.005;
+/// A one-way surface is solid where the cosine between its normal and its solid side is above this.
+const FACING: f32 = 0.5;
+
+/// How a body deals with the capsule, from the least yielding on.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Role {
+    Fixed,
+    /// Kinematic.
+    Driven,
+    /// Another character.
+    Walker,
+    /// Dynamic, and the engine lets it into the capsule.
+    Loose,
+    /// Dynamic, and the engine keeps it out.
+    KeptOut,
+}
+
+/// The part of a body that an obstacle is a piece of.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub slot: Slot,
+    pub part: u32,
+    pub role: Role,
+    /// How far this step has moved the body, at the capsule's place.
+    pub travel: Vector,
+    pub solid_side: Option<Vector>,
+}
+
+impl Source {
+    pub fn is_pusher(&self) -> bool {
+        matches!(self.role, Role::Driven | Role::Loose) && self.travel != Vector::ZERO
+    }
+}
 
 enum Form<'a> {
     Convex(&'a dyn Shape),
@@ -19,8 +56,10 @@ pub struct Obstacle<'a> {
     form: Form<'a>,
     pose: Pose,
     bounds: Aabb,
-    pub slot: Slot,
-    pub part: u32,
+    pub source: Source,
+    pub is_passable: bool,
+    /// How deep the capsule may be in a one-way piece and still be on it, and not on its way through.
+    pub give: f32,
 }
 
 impl<'a> Obstacle<'a> {
@@ -28,18 +67,18 @@ impl<'a> Obstacle<'a> {
     pub fn collect(
         shape: &'a dyn Shape,
         pose: Pose,
-        owner: (Slot, u32),
+        source: Source,
         region: &Aabb,
         into: &mut Vec<Self>,
     ) {
         let mut add = |form: Form<'a>| {
-            let (slot, part) = owner;
             let mut obstacle = Self {
                 form,
                 pose,
                 bounds: *region,
-                slot,
-                part,
+                source,
+                is_passable: false,
+                give: TOUCHING,
             };
             obstacle.bounds = obstacle.shape().compute_aabb(&pose);
             into.push(obstacle);
@@ -56,6 +95,11 @@ impl<'a> Obstacle<'a> {
                 .for_each(|index| add(Form::Convex(&*compound.shapes()[index as usize].1))),
             _ => add(Form::Convex(shape)),
         }
+    }
+
+    pub fn is_solid_at(&self, near: &Approach) -> bool {
+        let is_faced = |side: Vector| near.normal.dot(side) > FACING && near.gap > -self.give;
+        self.source.solid_side.is_none_or(is_faced)
     }
 
     /// The outward normal at a point that lies exactly on the surface.
@@ -89,6 +133,8 @@ pub struct Capsule<'a> {
     pub radius: f32,
     pub height: f32,
     pub up: Vector,
+    /// 1 along each world axis that it can move along, and else 0.
+    pub freedom: Vector,
     pub obstacles: Vec<Obstacle<'a>>,
 }
 
@@ -102,12 +148,47 @@ impl Capsule<'_> {
         Aabb::new(low.min(high) - reach, low.max(high) + reach)
     }
 
+    pub fn source(&self, near: &Approach) -> Source {
+        self.obstacles[near.obstacle].source
+    }
+
+    pub fn pieces_of(&self, slot: Slot) -> impl Iterator<Item = usize> {
+        (0..self.obstacles.len()).filter(move |index| self.obstacles[*index].source.slot == slot)
+    }
+
+    pub fn shift_body(&mut self, slot: Slot, shift: Vector) {
+        for obstacle in self
+            .obstacles
+            .iter_mut()
+            .filter(|it| it.source.slot == slot)
+        {
+            obstacle.pose.translation += shift;
+            obstacle.bounds = obstacle.bounds.translated(shift);
+        }
+    }
+
+    /// The normals of walls that would hold it as its locks do.
+    pub fn lock_planes(&self) -> Vec<Vector> {
+        let locked = Vector::AXES
+            .into_iter()
+            .filter(|axis| axis.dot(self.freedom) == 0.0);
+        locked.flat_map(|axis| [axis, -axis]).collect()
+    }
+
+    /// The part of `motion` that neither its locks nor planes with these normals forbid.
+    pub fn free_way(&self, motion: Vector, normals: &[Vector]) -> Vector {
+        match self.freedom == Vector::ONE {
+            true => free_part(motion, normals),
+            false => free_part(motion, &[&self.lock_planes(), normals].concat()) * self.freedom,
+        }
+    }
+
     /// The obstacles that are less than `gap` away.
     pub fn near(&self, feet: Vector, gap: f32) -> impl Iterator<Item = Approach> {
         let candidates = self.within(self.bounds(feet, gap));
         candidates
             .map(move |index| self.approach(index, feet))
-            .filter(move |near| near.gap < gap)
+            .filter(move |near| near.gap < gap && self.obstacles[near.obstacle].is_solid_at(near))
     }
 
     /// How much of `motion` is free, from 0 to 1, and what is in the way.
@@ -126,7 +207,7 @@ impl Capsule<'_> {
         {
             if let Some((share, hit)) = self
                 .advance(index, feet, motion)
-                .filter(|hit| hit.0 < first.0)
+                .filter(|hit| hit.0 < first.0 && self.obstacles[index].is_solid_at(&hit.1))
             {
                 first = (share, Some(hit));
             }
@@ -151,8 +232,10 @@ impl Capsule<'_> {
 
     fn within(&self, region: Aabb) -> impl Iterator<Item = usize> {
         use rapier3d::parry::bounding_volume::BoundingVolume;
-        (0..self.obstacles.len())
-            .filter(move |index| self.obstacles[*index].bounds.intersects(&region))
+        (0..self.obstacles.len()).filter(move |index| {
+            let obstacle = &self.obstacles[*index];
+            obstacle.bounds.intersects(&region) && !obstacle.is_passable
+        })
     }
 
     /// Newton's method on the gap, which is convex along a straight path, so it never overshoots.
@@ -177,7 +260,7 @@ impl Capsule<'_> {
         None
     }
 
-    fn approach(&self, index: usize, feet: Vector) -> Approach {
+    pub fn approach(&self, index: usize, feet: Vector) -> Approach {
         let obstacle = &self.obstacles[index];
         let from = |level: f32| {
             let center = feet + self.up * level;

@@ -2,10 +2,8 @@
 
 use rapier3d::prelude::*;
 
-use super::capsule::{Approach, Capsule, Obstacle, SLOP};
-
-/// Surfaces this near, in m, count as touched.
-pub const TOUCHING: f32 = 0.005;
+use super::capsule::{Approach, Capsule, SLOP, TOUCHING};
+use super::state::Controls;
 
 /// What a character stands on.
 #[derive(Clone, Copy)]
@@ -13,6 +11,8 @@ pub struct Footing {
     pub contact: Approach,
     /// The surface's own normal, which on an edge is not the contact's.
     pub normal: Vector,
+    /// Whether it is held between faces that are each too steep. The normal is then their joint one.
+    pub is_wedged: bool,
 }
 
 #[derive(Clone)]
@@ -26,57 +26,48 @@ pub struct Stride<'a> {
     pub hits: Vec<Approach>,
 }
 
-impl Stride<'_> {
-    /// Leaves what it overlaps and is `shoved_by`.
-    pub fn make_room(&mut self, shoved_by: impl Fn(&Obstacle) -> bool) {
-        for _ in 0..4 {
-            let overlaps = self.capsule.near(self.feet, -SLOP);
-            let overlaps =
-                overlaps.filter(|near| shoved_by(&self.capsule.obstacles[near.obstacle]));
-            let Some(deepest) = overlaps.min_by(|a, b| a.gap.total_cmp(&b.gap)) else {
-                return;
-            };
-            // Out of a floor straight up, or it would edge down a slope.
-            let way = if self.is_walkable(deepest.normal) {
-                self.capsule.up
-            } else {
-                deepest.normal
-            };
-            self.feet -= way * deepest.gap / way.dot(deepest.normal);
-            self.hits.push(deepest);
+impl<'a> Stride<'a> {
+    pub fn new(capsule: &'a Capsule<'a>, controls: &Controls, feet: Vector) -> Self {
+        Self {
+            capsule,
+            step_height: controls.step_height,
+            flatness: controls.flatness,
+            feet,
+            hits: Vec::new(),
         }
     }
 
-    /// Moves as far as it can, along whatever is in the way.
-    pub fn slide(&mut self, motion: Vector, blocks: impl Fn(&Obstacle) -> bool) {
-        self.slide_by(motion, blocks, |motion, normal| {
-            (motion.reject_from_normalized(normal), normal)
-        });
+    /// Moves through the air, and returns what it lands on.
+    pub fn fly(&mut self, motion: Vector) -> Option<Footing> {
+        let (up, rise) = (self.capsule.up, motion.dot(self.capsule.up));
+        self.advance(motion - up * rise);
+        // A lift that has caught up with it leaves it only rounding to rise by.
+        self.fall(if rise < 1e-6 { rise.min(0.0) } else { rise })
     }
 
     /// Moves across gravity. Walkable slopes lift it, and steeper ones stop it like walls.
-    pub fn advance(&mut self, motion: Vector) {
-        let (up, flatness) = (self.capsule.up, self.flatness);
-        self.slide_by(
-            motion,
-            |_| true,
-            |motion, normal| {
-                let (level, lean) = (motion.reject_from_normalized(up), normal.dot(up));
-                if lean >= flatness {
-                    return (level - up * (level.dot(normal) / lean), normal);
-                }
-                let wall = normal.reject_from_normalized(up).normalize_or(normal);
-                (
-                    if lean < 0.0 { level } else { motion }.reject_from_normalized(wall),
-                    wall,
-                )
-            },
-        );
+    fn advance(&mut self, motion: Vector) {
+        let (up, flatness, freedom) = (self.capsule.up, self.flatness, self.capsule.freedom);
+        let can_rise = self.can_rise();
+        self.slide_by(motion, |motion, normal| {
+            let (level, lean) = (motion.reject_from_normalized(up), normal.dot(up));
+            if lean >= flatness && can_rise {
+                return (level - up * (level.dot(normal) / lean), normal);
+            }
+            let wall = (normal.reject_from_normalized(up) * freedom).normalize_or(normal);
+            (
+                if lean < 0.0 { level } else { motion }.reject_from_normalized(wall),
+                wall,
+            )
+        });
     }
 
     /// Walks from a footing on `ground`, whose contact is at `foothold`, and keeps to the ground.
     pub fn walk(&mut self, motion: Vector, ground: Vector, foothold: Vector) -> Option<Footing> {
         let (up, start) = (self.capsule.up, self.clone());
+        if !self.can_rise() {
+            return self.fly(motion);
+        }
         let steepest = (1.0 - self.flatness * self.flatness).sqrt() / self.flatness;
         let drop = self.step_height.max(motion.length() * steepest) + TOUCHING;
         self.advance(motion - up * (motion.dot(ground) / ground.dot(up)));
@@ -87,10 +78,13 @@ impl Stride<'_> {
         if blocked && self.step_height > 0.0 {
             let mut climb = start.clone();
             let rise = up * (self.step_height + (foothold - start.feet).dot(up).max(0.0) + SLOP);
+            let rise = rise * self.capsule.freedom;
             let rise = rise * self.capsule.sweep(start.feet, rise, |_| true).0;
             climb.feet += rise;
             climb.advance(motion);
-            let footing = climb.land(rise.length() + drop, foothold);
+            let in_reach = |it: &Footing| self.is_in_reach(&it.contact, foothold);
+            let footing = (climb.land(rise.length() + drop, foothold))
+                .or_else(|| climb.sink(rise.length() + drop).filter(in_reach));
             if footing.is_some()
                 && progress(&climb) > progress(self) + 0.01 * motion.length_squared()
             {
@@ -98,30 +92,26 @@ impl Stride<'_> {
                 return footing;
             }
         }
-        self.land(drop, foothold)
+        self.land(drop, foothold).or_else(|| self.sink(drop))
     }
 
     /// Rises or sinks by `distance`, sliding off what is too steep to stand on.
-    pub fn fall(&mut self, distance: f32) -> Option<Footing> {
+    fn fall(&mut self, distance: f32) -> Option<Footing> {
         let motion = self.capsule.up * distance;
         if distance <= 0.0
             && let Some(footing) = self.land(-distance, self.feet + motion)
         {
             return Some(footing);
         }
-        let start = self.feet;
-        self.slide(motion, |_| true);
+        let freedom = self.capsule.freedom;
+        self.slide_by(motion, |motion, normal| {
+            let plane = (normal * freedom).normalize_or(normal);
+            (motion.reject_from_normalized(plane), plane)
+        });
         if distance > 0.0 {
             return None;
         }
-        // Wedged between steep slopes it must count as standing, or it could never jump out.
-        let wedged =
-            self.hits.len() > 1 && distance < -TOUCHING && self.feet.distance(start) < 1e-5;
-        let wedge = self.hits.last().filter(|_| wedged).map(|hit| Footing {
-            contact: *hit,
-            normal: self.capsule.up,
-        });
-        self.footing(self.feet, self.feet).or(wedge)
+        (self.footing(self.feet, self.feet)).or_else(|| self.wedge(self.feet))
     }
 
     /// The best footing at `feet`. An edge serves if it is at most a step above `foothold`.
@@ -133,13 +123,15 @@ impl Stride<'_> {
                 (0.01 < lean && lean < 0.9999).then(|| self.capsule.surface_beyond(&contact));
             let surface = beyond.flatten().filter(|normal| self.is_walkable(*normal));
             let on_a_face = surface.is_some_and(|normal| normal.dot(contact.normal) > 0.9999);
-            let in_reach = on_a_face
-                || lean >= 0.9999
-                || (contact.point - foothold).dot(up) <= self.step_height + SLOP;
+            let in_reach = on_a_face || lean >= 0.9999 || self.is_in_reach(&contact, foothold);
             let normal =
                 surface.or(Some(contact.normal).filter(|normal| self.is_walkable(*normal)))?;
             (in_reach || self.is_walkable(contact.normal) && self.step_height < self.capsule.radius)
-                .then_some(Footing { contact, normal })
+                .then_some(Footing {
+                    contact,
+                    normal,
+                    is_wedged: false,
+                })
         });
         footings.max_by(|a, b| {
             a.contact
@@ -149,9 +141,74 @@ impl Stride<'_> {
         })
     }
 
+    /// What it touches at `feet`, without the seams beside a face that it touches too.
+    pub fn touched(&self, feet: Vector) -> Vec<Approach> {
+        let mut near: Vec<Approach> = self.capsule.near(feet, TOUCHING).collect();
+        near.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+        // A seam is seen at an angle, which makes it that much farther than the face.
+        let least_cosine = self.capsule.radius / (self.capsule.radius + TOUCHING + SLOP);
+        let mut kept = 0;
+        for index in 0..near.len() {
+            let (contact, slot) = (near[index], self.capsule.source(&near[index]).slot);
+            let hides = |face: &Approach| {
+                self.capsule.source(face).slot == slot
+                    && face.normal.dot(contact.normal) > least_cosine
+            };
+            if !near[..kept].iter().any(hides) {
+                near[kept] = contact;
+                kept += 1;
+            }
+        }
+        near.truncate(kept);
+        near
+    }
+
+    /// The footing that steep faces give together, if it could not slide down between them.
+    fn wedge(&self, feet: Vector) -> Option<Footing> {
+        let (up, touched) = (self.capsule.up, self.touched(feet));
+        let normals: Vec<Vector> = touched.iter().map(|contact| contact.normal).collect();
+        let normal = self.joint_normal(&normals)?;
+        let lean = |contact: &Approach| contact.normal.dot(up);
+        let contact = (touched.into_iter().filter(|contact| lean(contact) > 0.01))
+            .max_by(|a, b| lean(a).total_cmp(&lean(b)))?;
+        // One face that is flat enough is an edge out of reach, or `footing` would have taken it.
+        (!self.is_walkable(contact.normal)).then_some(Footing {
+            contact,
+            normal,
+            is_wedged: true,
+        })
+    }
+
+    /// The direction in which these faces together bear a weight, if it is a walkable one.
+    fn joint_normal(&self, normals: &[Vector]) -> Option<Vector> {
+        let up = self.capsule.up;
+        let borne = up + self.capsule.free_way(-up, normals);
+        (borne.length() > 0.01)
+            .then(|| borne.normalize())
+            .filter(|it| self.is_walkable(*it))
+    }
+
+    /// Slides down by at most `drop`, if that wedges it.
+    fn sink(&mut self, mut drop: f32) -> Option<Footing> {
+        let (up, mut feet, mut normals) = (self.capsule.up, self.feet, Vec::new());
+        for _ in 0..4 {
+            let way = self.capsule.free_way(-up, &normals);
+            let motion = way * (drop / way.length_squared().max(1e-4));
+            let (share, hit) = self.capsule.sweep(feet, motion, |_| true);
+            (feet, drop) = (feet + motion * share, drop * (1.0 - share));
+            normals.push(hit?.normal);
+            if self.joint_normal(&normals).is_some() {
+                let footing = self.wedge(feet)?;
+                self.feet = feet;
+                return Some(footing);
+            }
+        }
+        None
+    }
+
     /// Comes down by at most `drop`, if that gives a footing.
     fn land(&mut self, drop: f32, foothold: Vector) -> Option<Footing> {
-        let motion = self.capsule.up * -drop;
+        let motion = self.capsule.up * self.capsule.freedom * -drop;
         let (share, hit) = self.capsule.sweep(self.feet, motion, |_| true);
         let feet = self.feet + motion * share;
         let footing = self
@@ -161,23 +218,27 @@ impl Stride<'_> {
         Some(footing)
     }
 
-    fn is_walkable(&self, normal: Vector) -> bool {
+    fn can_rise(&self) -> bool {
+        (self.capsule.up * self.capsule.freedom).abs_diff_eq(self.capsule.up, 1e-4)
+    }
+
+    fn is_in_reach(&self, edge: &Approach, foothold: Vector) -> bool {
+        (edge.point - foothold).dot(self.capsule.up) <= self.step_height + SLOP
+    }
+
+    pub fn is_walkable(&self, normal: Vector) -> bool {
         normal.dot(self.capsule.up) >= self.flatness
     }
 
     /// `deflect` turns the rest of the motion at a surface, and says which plane it followed.
-    fn slide_by(
-        &mut self,
-        wanted: Vector,
-        blocks: impl Fn(&Obstacle) -> bool,
-        deflect: impl Fn(Vector, Vector) -> (Vector, Vector),
-    ) {
+    fn slide_by(&mut self, wanted: Vector, deflect: impl Fn(Vector, Vector) -> (Vector, Vector)) {
         let (mut motion, mut last_plane) = (wanted, None::<Vector>);
         for _ in 0..5 {
+            motion *= self.capsule.freedom;
             if motion.length_squared() < 1e-14 || motion.dot(wanted) <= 0.0 {
                 return;
             }
-            let (share, hit) = self.capsule.sweep(self.feet, motion, &blocks);
+            let (share, hit) = self.capsule.sweep(self.feet, motion, |_| true);
             self.feet += motion * share;
             let Some(hit) = hit else {
                 return;

@@ -84,13 +84,15 @@ pub enum Care {
     Foreseen,
 }
 
-/// A body that a feature moves by itself, while it stands still in the engine.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+/// A body that a feature moves by itself, while it stands still or drifts in the engine.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SelfMoved {
     pub velocity: Velocity,
     pub mass: f32,
     /// The body that it stands on.
     pub ground: Option<Id>,
+    /// The dynamic bodies that it touches, and whether it stands firm against each.
+    pub stances: Vec<(Id, bool)>,
 }
 
 /// What fields and water do to a body, as of the start of the step.

@@ -5,10 +5,15 @@ use rapier3d::prelude::*;
 use super::assembly::Tag;
 use super::body::{Bodies, Body, SelfMoved, Slot};
 
+/// A body of more than this share of a character's mass is expected to move it.
+const HEAVY: f32 = 0.25;
+
 impl SelfMoved {
-    /// Whether the body is too light to move it.
-    pub fn brushes_off(&self, body: &Body) -> bool {
-        body.is_dynamic() && body.mass.inv_mass * self.mass >= 1.0 && self.ground != Some(body.id)
+    /// Whether the engine is to keep the body out of it, as out of a wall.
+    fn brushes_off(&self, body: &Body) -> bool {
+        let stance = self.stances.iter().find(|stance| stance.0 == body.id);
+        let is_firm = stance.map_or(body.mass.inv_mass * self.mass * HEAVY >= 1.0, |it| it.1);
+        body.is_dynamic() && is_firm && self.ground != Some(body.id)
     }
 }
 

@@ -134,7 +134,10 @@ pub fn contact_between(
     for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
         let mut brushes = brushes.of(&core.bodies[own]).iter();
         let brush = brushes.find(|brush| brush.id == core.bodies[other].id);
-        if let Some(brush) = brush.filter(|_| contact.point_impulses() == 0.0) {
+        // The engine took the character for a wall. In a step of pieces, the brush may be the last one's.
+        if let Some(brush) =
+            brush.filter(|_| core.pace.pieces == 1 || contact.point_impulses() == 0.0)
+        {
             let (normal, part) = (brush.normal * sign, brush.part);
             contact.points = vec![Point {
                 position: core.origin.world(brush.point),
