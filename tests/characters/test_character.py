@@ -6,6 +6,7 @@ import random
 
 import numpy as np
 import pytest
+from characters.rigs import block, track
 from support import (
     ZERO,
     G,
@@ -13,7 +14,6 @@ from support import (
     Z,
     ball,
     box,
-    cube_mesh,
     floor,
     grid_mesh,
     heading,
@@ -48,12 +48,6 @@ def walker(speed=2, **options):
     return character
 
 
-def block(size, position, meshed=False, **options):
-    if not meshed:
-        return box(size, type="static", position=position, **options)
-    return RigidBody(type="static", position=position, **options).add(Mesh(cube_mesh(), scale=size))
-
-
 def ramp(degrees, meshed=False):
     """A slope that rises along +X from x = 1."""
     angle = math.radians(degrees)
@@ -64,10 +58,6 @@ def ramp(degrees, meshed=False):
     return block(
         (40, 1, 10), (1, 0, 0) + 19 * along - normal / 2, meshed, quaternion=turn(Z, angle)
     )
-
-
-def track(world, seconds, read):
-    return np.array([(world.step(), read())[1] for _ in range(round(seconds * 60))])
 
 
 GROUNDS = {

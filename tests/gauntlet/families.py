@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 from assemblies.parts import PARTS, bin_geometry
-from gauntlet import things
+from gauntlet import things, walkers
 from gauntlet.things import (
     Thing,
     about_y,
@@ -419,5 +419,6 @@ FAMILIES = {
     for family in (
         *(drop, throw, slab, terrain, upright, roll, slide),
         *(stack, pen, bounce, slope, chain, part, pour),
+        *(walkers.roam, walkers.ride, walkers.jostle),
     )
 }

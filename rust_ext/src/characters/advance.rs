@@ -98,14 +98,17 @@ impl<'a> Mover<'a> {
             feet,
             shoves,
         };
-        room.ride(carry);
+        let convoy = floor.map_or_else(|| room.convoy(intent), |_| Vector::ZERO);
+        let intent = intent - convoy;
+        room.ride(carry + convoy);
         room.dodge(feet, intent, controls.mass);
         let ridden = room.feet - feet - room.shoves.knocked;
         room.make_room();
         let (from, mut shoves) = (room.feet, room.shoves);
 
         // Where it was pushed the way that it was going, it has come that far already.
-        let intent = intent - shared_part(intent, shoves.driven);
+        let intent = (shoves.driven.iter()).fold(intent, |it, push| it - shared_part(it, *push));
+        let driven = shoves.driven.iter().sum::<Vector>() / dt;
         let done = shared_part(intent, shoves.knocked);
         let mut stride = Stride::new(&capsule, &controls, from);
         stride.hits = std::mem::take(&mut shoves.hits);
@@ -135,9 +138,10 @@ impl<'a> Mover<'a> {
         };
         self.stop_at_walls(character, &stride, gravity != Vector::ZERO);
 
-        let contacts = touch::contacts(&stride);
+        let contacts = touch::contacts(&stride, feet, footing);
         touch::note_sides(core, character, &stride, &contacts, footing);
-        character.is_crushed = shoves.is_crushed;
+        (shoves.crushers).retain(|slot| capsule.overlaps(*slot, stride.feet));
+        character.is_crushed = shoves.is_crushed || !shoves.crushers.is_empty();
         character.crushers = (shoves.crushers.iter().map(|it| core.bodies[*it].id)).collect();
         let before_blows = character.momentum;
         let blows = Encounter {
@@ -149,13 +153,13 @@ impl<'a> Mover<'a> {
             stuck: &shoves.stuck,
             incoming: before + was_carried,
             carried,
-            driven: shoves.driven / dt,
+            driven,
             gravity,
         }
         .settle(character, brushes);
 
         let moved = (ridden + done + stride.feet - from) / dt;
-        let borne = carried + shoves.driven / dt;
+        let borne = carried + driven;
         let walked = level(moved - before_blows - borne);
         let walked = walked.clamp_length_max(character.walking.length());
         character.own_motion = Velocity::new(borne + walked, up * (turn.dot(up) / dt));

@@ -274,7 +274,10 @@ impl Encounter<'_> {
     /// The part of a push along `normal` that neither its ground nor the scenery takes.
     fn way_out(&self, character: &Character, normal: Vector) -> Vector {
         let capsule = self.stride.capsule;
-        let is_firm = |contact: &&Approach| capsule.source(contact).role <= Role::Driven;
+        let is_firm = |contact: &&Approach| {
+            let is_leaving = character.momentum.dot(contact.normal) > FAINT;
+            capsule.source(contact).role <= Role::Driven && !is_leaving
+        };
         let firm = self.contacts.iter().filter(is_firm);
         let mut planes: Vec<Vector> = firm.map(|contact| contact.normal).collect();
         if character.ground.is_some() && self.gravity != Vector::ZERO {

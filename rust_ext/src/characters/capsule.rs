@@ -102,6 +102,14 @@ impl<'a> Obstacle<'a> {
         self.source.solid_side.is_none_or(is_faced)
     }
 
+    /// Whether it is a triangle of a one-way mesh that is wound to face the solid side.
+    pub fn is_front(&self) -> bool {
+        let (Form::Triangle(triangle), Some(side)) = (&self.form, self.source.solid_side) else {
+            return false;
+        };
+        (self.pose.rotation * triangle.scaled_normal()).dot(side) > 0.0
+    }
+
     /// The outward normal at a point that lies exactly on the surface.
     fn normal_at(&self, point: Vector) -> Option<Vector> {
         let (shape, local) = (self.shape(), self.pose.inverse() * point);
@@ -152,8 +160,10 @@ impl Capsule<'_> {
         self.obstacles[near.obstacle].source
     }
 
-    pub fn pieces_of(&self, slot: Slot) -> impl Iterator<Item = usize> {
-        (0..self.obstacles.len()).filter(move |index| self.obstacles[*index].source.slot == slot)
+    /// Whether the body is in it, passable or not.
+    pub fn overlaps(&self, slot: Slot, feet: Vector) -> bool {
+        let mut pieces = (self.obstacles.iter().zip(0..)).filter(|it| it.0.source.slot == slot);
+        pieces.any(|(_, index)| self.approach(index, feet).gap < -SLOP)
     }
 
     pub fn shift_body(&mut self, slot: Slot, shift: Vector) {
@@ -213,6 +223,28 @@ impl Capsule<'_> {
             }
         }
         first
+    }
+
+    /// Where `motion` takes it, sliding along what it hits.
+    pub fn slide(
+        &self,
+        mut feet: Vector,
+        mut motion: Vector,
+        blocks: impl Fn(&Obstacle) -> bool,
+        hits: &mut Vec<Approach>,
+    ) -> Vector {
+        let mut planes = Vec::new();
+        while planes.len() < 8 {
+            let way = self.free_way(motion, &planes);
+            if way.length_squared() < 1e-14 {
+                break;
+            }
+            let (share, hit) = self.sweep(feet, way, &blocks);
+            (feet, motion) = (feet + way * share, motion * (1.0 - share));
+            hits.extend(hit);
+            planes.extend(hit.map(|hit| hit.normal));
+        }
+        feet
     }
 
     /// The normal of the surface just past an edge that the capsule rests on.

@@ -5,7 +5,7 @@
 use rapier3d::prelude::*;
 
 use super::capsule::{Approach, Capsule, Obstacle, Role, SLOP, Source, TOUCHING};
-use super::cone::free_part;
+use super::cone::{free_part, shared_part};
 use crate::core::Core;
 use crate::core::body::Slot;
 
@@ -27,8 +27,8 @@ pub struct Room<'a, 'b> {
 #[derive(Default)]
 pub struct Shoves {
     pub hits: Vec<Approach>,
-    /// How far kinematic bodies pushed it, and dynamic ones.
-    pub driven: Vector,
+    /// How far each kinematic body pushed it, and the dynamic ones together.
+    pub driven: Vec<Vector>,
     pub knocked: Vector,
     /// The bodies that it could not get away from.
     pub stuck: Vec<Slot>,
@@ -40,23 +40,28 @@ pub struct Shoves {
 }
 
 impl Room<'_, '_> {
-    /// Lets what was deep in it pass until they have parted, and leans it on one-way surfaces.
+    /// Lets what was deep in it pass, and sorts out the one-way surfaces.
     pub fn recall(&mut self, crushers: impl Iterator<Item = Slot>) {
-        for slot in crushers {
-            let mut pieces = self.capsule.pieces_of(slot);
-            if pieces.any(|index| self.gap_before(index).gap < -SLOP) {
-                drop(pieces);
-                self.let_in(slot);
+        crushers.for_each(|slot| self.let_in(slot));
+        let mut entered = Vec::new();
+        for index in 0..self.capsule.obstacles.len() {
+            let source = self.capsule.obstacles[index].source;
+            if source.solid_side.is_none() {
+                continue;
+            }
+            let near = self.capsule.approach(index, self.feet + source.travel);
+            let obstacle = &mut self.capsule.obstacles[index];
+            if near.gap <= -TOUCHING {
+                obstacle.is_passable = true;
+                entered.push((source.slot, source.part));
+            } else if near.gap < TOUCHING && obstacle.is_solid_at(&near) {
+                obstacle.give = self.capsule.radius;
             }
         }
-        for index in 0..self.capsule.obstacles.len() {
-            let obstacle = &self.capsule.obstacles[index];
-            if obstacle.source.solid_side.is_some() {
-                let near = self.gap_before(index);
-                if near.gap < TOUCHING && obstacle.is_solid_at(&near) {
-                    self.capsule.obstacles[index].give = self.capsule.radius;
-                }
-            }
+        // From inside a shelf, its underside looks like a floor. Another shelf of the mesh is one.
+        for obstacle in self.capsule.obstacles.iter_mut() {
+            let part = (obstacle.source.slot, obstacle.source.part);
+            obstacle.is_passable |= entered.contains(&part) && !obstacle.is_front();
         }
     }
 
@@ -85,20 +90,19 @@ impl Room<'_, '_> {
 
     /// Takes it along with its floor. What has moved itself is left to `dodge`.
     pub fn ride(&mut self, carry: Vector) {
-        let (floor, mut motion) = (self.floor, carry * self.capsule.freedom);
+        let floor = self.floor;
         let blocks =
             |it: &Obstacle| Some(it.source.slot) != floor && it.source.travel == Vector::ZERO;
-        let mut planes = Vec::new();
-        while motion != Vector::ZERO && planes.len() < 10 {
-            let (share, hit) = self.capsule.sweep(self.feet, motion, blocks);
-            self.feet += motion * share;
-            let Some(hit) = hit else {
-                return;
-            };
-            self.shoves.hits.push(hit);
-            planes.push(hit.normal);
-            motion = self.capsule.free_way(motion * (1.0 - share), &planes);
-        }
+        self.feet = (self.capsule).slide(self.feet, carry, blocks, &mut self.shoves.hits);
+    }
+
+    /// The part of a `flight` that it makes alongside some moving body, as in a jump on a train.
+    pub fn convoy(&self, flight: Vector) -> Vector {
+        let sources = self.capsule.obstacles.iter().map(|it| it.source);
+        (sources.filter(Source::is_pusher))
+            .map(|source| shared_part(flight, source.travel))
+            .max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
+            .unwrap_or_default()
     }
 
     /// Lets each body that has moved push it, as that went from its old place to its new one.
@@ -168,7 +172,7 @@ impl Room<'_, '_> {
     fn yield_to_driven(&mut self, source: Source, hit: &Approach, depth: f32) -> bool {
         let before = self.feet;
         let left = self.give_way(source.role, Some(source.slot), hit.normal, depth);
-        self.shoves.driven += self.feet - before;
+        self.shoves.driven.push(self.feet - before);
         left <= SLOP || !self.note_stuck(source, left - hit.gap.min(0.0))
     }
 
@@ -229,13 +233,6 @@ impl Room<'_, '_> {
         let obstacles = self.capsule.obstacles.iter_mut();
         (obstacles.filter(|it| it.source.slot == slot)).for_each(|it| it.is_passable = true);
         self.shoves.crushers.push(slot);
-        self.shoves.is_crushed = true;
-    }
-
-    /// How a piece lay to the capsule before it moved.
-    fn gap_before(&self, index: usize) -> Approach {
-        let travel = self.capsule.obstacles[index].source.travel;
-        self.capsule.approach(index, self.feet + travel)
     }
 
     /// Returns whether it got clear.

@@ -40,26 +40,45 @@ impl<'a> Stride<'a> {
     /// Moves through the air, and returns what it lands on.
     pub fn fly(&mut self, motion: Vector) -> Option<Footing> {
         let (up, rise) = (self.capsule.up, motion.dot(self.capsule.up));
-        self.advance(motion - up * rise);
+        self.advance(motion - up * rise, up);
         // A lift that has caught up with it leaves it only rounding to rise by.
         self.fall(if rise < 1e-6 { rise.min(0.0) } else { rise })
     }
 
-    /// Moves across gravity. Walkable slopes lift it, and steeper ones stop it like walls.
-    fn advance(&mut self, motion: Vector) {
-        let (up, flatness, freedom) = (self.capsule.up, self.flatness, self.capsule.freedom);
-        let can_rise = self.can_rise();
-        self.slide_by(motion, |motion, normal| {
-            let (level, lean) = (motion.reject_from_normalized(up), normal.dot(up));
-            if lean >= flatness && can_rise {
-                return (level - up * (level.dot(normal) / lean), normal);
+    /// Makes a level `motion` over the plane of `floor`. Walkable slopes take that plane's place,
+    /// and steeper ones turn it along their foot.
+    fn advance(&mut self, motion: Vector, mut floor: Vector) {
+        let (up, freedom) = (self.capsule.up, self.capsule.freedom);
+        let over = |floor: Vector, level: Vector| level - up * (level.dot(floor) / floor.dot(up));
+        let (mut rest, mut way, mut wall) = (motion, over(floor, motion), None::<Vector>);
+        for _ in 0..6 {
+            way *= freedom;
+            if way.length_squared() < 1e-14 {
+                return;
             }
-            let wall = (normal.reject_from_normalized(up) * freedom).normalize_or(normal);
-            (
-                if lean < 0.0 { level } else { motion }.reject_from_normalized(wall),
-                wall,
-            )
-        });
+            let (share, hit) = self.capsule.sweep(self.feet, way, |_| true);
+            self.feet += way * share;
+            let Some(hit) = hit else {
+                return;
+            };
+            self.hits.push(hit);
+            rest *= 1.0 - share;
+            let along = |floor: Vector, wall: Vector| {
+                let foot = (floor * freedom).cross(wall * freedom);
+                let way = foot.reject_from_normalized(up).normalize_or_zero();
+                over(floor, way * rest.dot(way))
+            };
+            let digs = |way: Vector, wall: &Vector| way.dot(*wall) < -1e-3 * way.length();
+            if self.is_walkable(hit.normal) && self.can_rise() {
+                (floor, way) = (hit.normal, over(hit.normal, rest));
+                way = (wall.filter(|wall| digs(way, wall))).map_or(way, |wall| along(floor, wall));
+            } else {
+                way = along(floor, hit.normal);
+                if (wall.replace(hit.normal)).is_some_and(|last| digs(way, &last)) {
+                    return;
+                }
+            }
+        }
     }
 
     /// Walks from a footing on `ground`, whose contact is at `foothold`, and keeps to the ground.
@@ -70,29 +89,30 @@ impl<'a> Stride<'a> {
         }
         let steepest = (1.0 - self.flatness * self.flatness).sqrt() / self.flatness;
         let drop = self.step_height.max(motion.length() * steepest) + TOUCHING;
-        self.advance(motion - up * (motion.dot(ground) / ground.dot(up)));
+        self.advance(motion, ground);
         let progress = |stride: &Self| (stride.feet - start.feet).dot(motion);
-        let blocked = self.hits[start.hits.len()..]
-            .iter()
-            .any(|hit| !self.is_walkable(hit.normal));
-        if blocked && self.step_height > 0.0 {
+        let is_blocked = |stride: &Self| {
+            let mut hits = stride.hits[start.hits.len()..].iter();
+            hits.any(|hit| !start.is_walkable(hit.normal))
+        };
+        let tether = (start.feet, motion.length() + TOUCHING);
+        if is_blocked(self) && self.step_height > 0.0 {
             let mut climb = start.clone();
             let rise = up * (self.step_height + (foothold - start.feet).dot(up).max(0.0) + SLOP);
             let rise = rise * self.capsule.freedom;
             let rise = rise * self.capsule.sweep(start.feet, rise, |_| true).0;
             climb.feet += rise;
-            climb.advance(motion);
+            climb.advance(motion, up);
             let in_reach = |it: &Footing| self.is_in_reach(&it.contact, foothold);
             let footing = (climb.land(rise.length() + drop, foothold))
-                .or_else(|| climb.sink(rise.length() + drop).filter(in_reach));
-            if footing.is_some()
-                && progress(&climb) > progress(self) + 0.01 * motion.length_squared()
-            {
+                .or_else(|| climb.sink(rise.length() + drop, tether).filter(in_reach));
+            let is_ahead = progress(&climb) > progress(self) + 0.01 * motion.length_squared();
+            if footing.is_some() && (is_ahead || !is_blocked(&climb)) {
                 *self = climb;
                 return footing;
             }
         }
-        self.land(drop, foothold).or_else(|| self.sink(drop))
+        self.land(drop, foothold).or_else(|| self.sink(drop, tether))
     }
 
     /// Rises or sinks by `distance`, sliding off what is too steep to stand on.
@@ -103,11 +123,7 @@ impl<'a> Stride<'a> {
         {
             return Some(footing);
         }
-        let freedom = self.capsule.freedom;
-        self.slide_by(motion, |motion, normal| {
-            let plane = (normal * freedom).normalize_or(normal);
-            (motion.reject_from_normalized(plane), plane)
-        });
+        self.feet = (self.capsule).slide(self.feet, motion, |_| true, &mut self.hits);
         if distance > 0.0 {
             return None;
         }
@@ -188,20 +204,22 @@ impl<'a> Stride<'a> {
             .filter(|it| self.is_walkable(*it))
     }
 
-    /// Slides down by at most `drop`, if that wedges it.
-    fn sink(&mut self, mut drop: f32) -> Option<Footing> {
-        let (up, mut feet, mut normals) = (self.capsule.up, self.feet, Vec::new());
-        for _ in 0..4 {
+    /// Slides down by at most `drop`, if that wedges it within `reach` of the line through `start`.
+    fn sink(&mut self, mut drop: f32, (start, reach): (Vector, f32)) -> Option<Footing> {
+        let (up, mut feet) = (self.capsule.up, self.feet);
+        for _ in 0..6 {
+            if let Some(footing) = self.wedge(feet) {
+                let is_near = (feet - start).reject_from_normalized(up).length() <= reach;
+                self.feet = if is_near { feet } else { self.feet };
+                return is_near.then_some(footing);
+            }
+            let normals: Vec<Vector> = self.touched(feet).iter().map(|it| it.normal).collect();
             let way = self.capsule.free_way(-up, &normals);
             let motion = way * (drop / way.length_squared().max(1e-4));
-            let (share, hit) = self.capsule.sweep(feet, motion, |_| true);
+            let (share, Some(_)) = self.capsule.sweep(feet, motion, |_| true) else {
+                break;
+            };
             (feet, drop) = (feet + motion * share, drop * (1.0 - share));
-            normals.push(hit?.normal);
-            if self.joint_normal(&normals).is_some() {
-                let footing = self.wedge(feet)?;
-                self.feet = feet;
-                return Some(footing);
-            }
         }
         None
     }
@@ -228,30 +246,5 @@ impl<'a> Stride<'a> {
 
     pub fn is_walkable(&self, normal: Vector) -> bool {
         normal.dot(self.capsule.up) >= self.flatness
-    }
-
-    /// `deflect` turns the rest of the motion at a surface, and says which plane it followed.
-    fn slide_by(&mut self, wanted: Vector, deflect: impl Fn(Vector, Vector) -> (Vector, Vector)) {
-        let (mut motion, mut last_plane) = (wanted, None::<Vector>);
-        for _ in 0..5 {
-            motion *= self.capsule.freedom;
-            if motion.length_squared() < 1e-14 || motion.dot(wanted) <= 0.0 {
-                return;
-            }
-            let (share, hit) = self.capsule.sweep(self.feet, motion, |_| true);
-            self.feet += motion * share;
-            let Some(hit) = hit else {
-                return;
-            };
-            self.hits.push(hit);
-            let plane;
-            (motion, plane) = deflect(motion * (1.0 - share), hit.normal);
-            if let Some(last) = last_plane
-                .replace(plane)
-                .filter(|last| motion.dot(*last) < -1e-7)
-            {
-                motion = motion.project_onto_normalized(last.cross(plane).normalize_or_zero());
-            }
-        }
     }
 }
