@@ -5,13 +5,14 @@ import math
 import numpy as np
 import pytest
 from characters.rigs import any_character, any_way, any_world, block, incline, track
-from support import ZERO, G, X, Y, box, floor, linear, near, run, touches, turn
+from support import ZERO, G, X, Y, Z, box, floor, grid_mesh, linear, near, run, touches, turn
 from sweeps import sweep
 
 from drawcall_physics import (
     BoxCollider,
     Character,
     Group,
+    Mesh,
     MeshCollider,
     MeshGeometry,
     PhysicsMaterial,
@@ -67,6 +68,16 @@ def test_walks_along_a_ditch_and_against_its_side_grounded(make_world, draw, mes
     assert hero.position.z == near(speed * (world.time - start), 0.02)
 
 
+@sweep(12)
+def test_seams_of_a_steep_mesh_give_no_foothold(make_world, draw):
+    world, _ = any_world(make_world, draw), floor()
+    slope = RigidBody(type="static", position=X, quaternion=turn(Z, math.radians(draw(48, 46, 55))))
+    slope.add(Mesh(grid_mesh(40), scale=draw(1, 0.5, 2)))
+    hero, speed = any_character(draw, position=(0, 0, -3)), draw(2, 0.5, 4)
+    hero.move((speed * draw(0.7, 0.2, 1.5), 0, speed))
+    assert track(world, 10 / speed, lambda: hero.position.y).max() < 0.02
+
+
 @sweep(6)
 def test_steep_face_against_a_wall_holds_it_and_alone_does_not(make_world, draw):
     world = any_world(make_world, draw)
@@ -87,8 +98,9 @@ def test_ground_brakes_a_throw_by_the_friction_of_both(make_world, draw):
     hero.set_velocity(linear=way * speed)
     braking = 20 * (ours + theirs) / 2
     run(world, speed / braking + 0.1)
-    # The last step may end it early or late.
-    assert hero.position == near(way * speed**2 / (2 * braking), braking * world.fixed_delta**2)
+    # The last step may end it early or late, and float32 rounds each one.
+    slack = braking * world.fixed_delta**2 + 1e-3
+    assert hero.position == near(way * speed**2 / (2 * braking), slack)
     assert linear(hero) == near(ZERO)
 
 

@@ -13,6 +13,8 @@ pub const SLOP: f32 = 0.002;
 
 /// Surfaces this near, in m, count as touched.
 pub const TOUCHING: f32 = 0.005;
+/// Two unit vectors whose product is above this point the same way.
+pub const ALIKE: f32 = 0.9999;
 /// A one-way surface is solid where the cosine between its normal and its solid side is above this.
 const FACING: f32 = 0.5;
 
@@ -222,7 +224,29 @@ impl Capsule<'_> {
                 first = (share, Some(hit));
             }
         }
+        if let Some(hit) = first.1.filter(|hit| hit.normal.dot(self.up) < ALIKE) {
+            let is_met = |face: &Approach| {
+                blocks(&self.obstacles[face.obstacle]) && face.normal.dot(motion) < -1e-4 * motion.length()
+            };
+            let mut faces = self.faces_over(&hit, feet + motion * first.0);
+            first.1 = faces.find(is_met).or(first.1);
+        }
         first
+    }
+
+    /// The nearer surfaces that a contact is only a seam of. It is seen from `feet` at an angle
+    /// that no face has.
+    pub fn faces_over(&self, seam: &Approach, feet: Vector) -> impl Iterator<Item = Approach> {
+        let (seam, mut gap) = (*seam, None);
+        let others = self.within(self.bounds(feet, TOUCHING));
+        (others.filter(move |index| *index != seam.obstacle))
+            .map(move |index| self.approach(index, feet))
+            .filter(move |face| {
+                (seam.point - face.point).dot(face.normal) < SLOP / 20.0
+                    && self.obstacles[face.obstacle].is_solid_at(face)
+                    && face.gap
+                        < *gap.get_or_insert_with(|| self.approach(seam.obstacle, feet).gap - 1e-6)
+            })
     }
 
     /// Where `motion` takes it, sliding along what it hits.

@@ -2,7 +2,7 @@
 
 use rapier3d::prelude::*;
 
-use super::capsule::{Approach, Capsule, SLOP, TOUCHING};
+use super::capsule::{ALIKE, Approach, Capsule, SLOP, TOUCHING};
 use super::state::Controls;
 
 /// What a character stands on.
@@ -136,13 +136,16 @@ impl<'a> Stride<'a> {
         let footings = self.capsule.near(feet, TOUCHING).filter_map(|contact| {
             let lean = contact.normal.dot(up);
             let beyond =
-                (0.01 < lean && lean < 0.9999).then(|| self.capsule.surface_beyond(&contact));
+                (0.01 < lean && lean < ALIKE).then(|| self.capsule.surface_beyond(&contact));
             let surface = beyond.flatten().filter(|normal| self.is_walkable(*normal));
-            let on_a_face = surface.is_some_and(|normal| normal.dot(contact.normal) > 0.9999);
-            let in_reach = on_a_face || lean >= 0.9999 || self.is_in_reach(&contact, foothold);
+            let on_a_face = surface.is_some_and(|normal| normal.dot(contact.normal) > ALIKE);
+            let in_reach = on_a_face || lean >= ALIKE || self.is_in_reach(&contact, foothold);
             let normal =
                 surface.or(Some(contact.normal).filter(|normal| self.is_walkable(*normal)))?;
-            (in_reach || self.is_walkable(contact.normal) && self.step_height < self.capsule.radius)
+            let is_low = self.is_walkable(contact.normal) && self.step_height < self.capsule.radius;
+            let is_seam =
+                || !on_a_face && lean < ALIKE && self.capsule.faces_over(&contact, feet).count() > 0;
+            ((in_reach || is_low) && !is_seam())
                 .then_some(Footing {
                     contact,
                     normal,

@@ -10,13 +10,6 @@ use crate::core::Core;
 /// What it touches now, then what it met on the way from `start`.
 pub fn contacts(stride: &Stride, start: Vector, footing: Option<Footing>) -> Vec<Approach> {
     let mut contacts = stride.touched(stride.feet);
-    let floor = footing.map(|footing| stride.capsule.source(&footing.contact).slot);
-    contacts.retain(|near| {
-        let source = stride.capsule.source(near);
-        let is_leaving = (stride.feet - start - source.travel).dot(near.normal) > 1e-4;
-        // It has just come through that surface.
-        !(source.solid_side.is_some() && is_leaving && floor != Some(source.slot))
-    });
     let touched = contacts.len();
     for hit in &stride.hits {
         let slot = stride.capsule.source(hit).slot;
@@ -25,6 +18,13 @@ pub fn contacts(stride: &Stride, start: Vector, footing: Option<Footing>) -> Vec
             contacts.push(*hit);
         }
     }
+    let floor = footing.map(|footing| stride.capsule.source(&footing.contact).slot);
+    contacts.retain(|near| {
+        let source = stride.capsule.source(near);
+        let is_leaving = (stride.feet - start - source.travel).dot(near.normal) > 1e-4;
+        // It has just come through that surface.
+        !(source.solid_side.is_some() && is_leaving && floor != Some(source.slot))
+    });
     contacts
 }
 
