@@ -15,8 +15,8 @@ class CharacterBackend(Protocol):
     def character_sides(self, id: int) -> list[tuple[int, Vec] | None]:
         """Its ground, its wall and its ceiling: each as a body's id and a normal."""
 
-    def character_up(self, id: int) -> Vec:
-        """The capsule's axis."""
+    def character_up(self, id: int) -> Vec | None:
+        """The capsule's axis, unless it has taken no step since it was placed."""
 
     def is_crushed(self, id: int) -> bool: ...
     def character_state(self, id: int) -> list[float]: ...

@@ -15,7 +15,7 @@ from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MIN_MASS
 from drawcall_physics.math.transform import IDENTITY, ZERO, Rigid, Transform, Vec
 from drawcall_physics.math.vector3 import Vector3
-from drawcall_physics.runtime.backend import Assembly, Engine
+from drawcall_physics.runtime.backend import Assembly, Engine, FieldBackend
 from drawcall_physics.runtime.member import Record
 from drawcall_physics.runtime.settings import amended, number
 from drawcall_physics.scene.geometry import SphereGeometry
@@ -76,12 +76,14 @@ class CharacterMember(BodyMember):
 
     def up(self) -> Vec:
         """The capsule's axis, in world axes."""
-        if self.prepared:
-            return self.engine.character_up(self.id)
-        gravity = self.registry.world.gravity
+        last = self.engine.character_up(self.id) if self.prepared else None
+        if up := last or self.controls.up_direction:
+            return up
+        self.registry.show_to_queries()
+        gravity = self.registry.engine_as(FieldBackend).gravity_on(*self.as_probe())
         if any(gravity):
-            return self.controls.up_direction or checks.direction(-gravity, "gravity")
-        return self.controls.up_direction or tf.rotate(self.world_transform()[1], (0, 1, 0))
+            return checks.direction(-Vector3(gravity), "gravity")
+        return tf.rotate(self.world_transform()[1], (0, 1, 0))
 
     def has_headroom(self, height: float) -> bool:
         feet, up = Vector3(self.world_transform()[0]), Vector3(self.up())

@@ -107,8 +107,8 @@ impl<'a> Mover<'a> {
         let (from, mut shoves) = (room.feet, room.shoves);
 
         // Where it was pushed the way that it was going, it has come that far already.
-        let intent = (shoves.driven.iter()).fold(intent, |it, push| it - shared_part(it, *push));
-        let driven = shoves.driven.iter().sum::<Vector>() / dt;
+        let intent = (shoves.pushes.iter()).fold(intent, |it, push| it - shared_part(it, *push));
+        let driven = shoves.driven / dt;
         let done = shared_part(intent, shoves.knocked);
         let mut stride = Stride::new(&capsule, &controls, from);
         stride.hits = std::mem::take(&mut shoves.hits);
@@ -186,9 +186,7 @@ impl<'a> Mover<'a> {
         let mut capsule = Capsule {
             radius: controls.radius,
             height: controls.height,
-            up: Some(character.up)
-                .filter(|up| up.is_normalized())
-                .unwrap_or(up),
+            up: character.axis().unwrap_or(up),
             freedom: freedom_of(core, slot),
             obstacles: Vec::new(),
         };

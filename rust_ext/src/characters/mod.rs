@@ -127,13 +127,6 @@ impl Characters {
         });
     }
 
-    /// The axis that it had in the last step, or else the one that it is about to take.
-    pub fn up(&self, core: &Core, slot: Slot) -> Option<Vector> {
-        let character = self.all.get(&core.bodies[slot].id)?;
-        let last = Some(character.up).filter(|up| *up != Vector::ZERO);
-        Some(last.unwrap_or_else(|| up_of(core, slot, &character.controls)))
-    }
-
     /// Adds to a character's velocity. What goes against gravity lifts it off the ground.
     fn throw(&mut self, core: &mut Core, slot: Slot, change: Vector) {
         let change = change * freedom_of(core, slot);
@@ -146,9 +139,10 @@ impl Characters {
     /// Returns whether it had ground to jump from.
     pub fn jump(&mut self, core: &mut Core, slot: Slot, speed: f32) -> bool {
         let body = &core.bodies[slot];
-        let (Some(up), Some(character)) = (self.up(core, slot), self.all.get(&body.id)) else {
+        let Some(character) = self.all.get(&body.id) else {
             return false;
         };
+        let up = (character.axis()).unwrap_or_else(|| up_of(core, slot, &character.controls));
         // Rounding leaves a level skid a little rise.
         let has_left = character.momentum.dot(up) > 1e-4 * character.momentum.length();
         let can_jump = body.settings.enabled

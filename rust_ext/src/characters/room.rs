@@ -27,9 +27,11 @@ pub struct Room<'a, 'b> {
 #[derive(Default)]
 pub struct Shoves {
     pub hits: Vec<Approach>,
-    /// How far each kinematic body pushed it, and the dynamic ones together.
-    pub driven: Vec<Vector>,
+    /// How far kinematic bodies pushed it, and dynamic ones.
+    pub driven: Vector,
     pub knocked: Vector,
+    /// The parts of `driven` along the normals of the faces that pushed.
+    pub pushes: Vec<Vector>,
     /// The bodies that it could not get away from.
     pub stuck: Vec<Slot>,
     pub is_crushed: bool,
@@ -98,9 +100,13 @@ impl Room<'_, '_> {
 
     /// The part of a `flight` that it makes alongside some moving body, as in a jump on a train.
     pub fn convoy(&self, flight: Vector) -> Vector {
+        let up = self.capsule.up;
         let sources = self.capsule.obstacles.iter().map(|it| it.source);
         (sources.filter(Source::is_pusher))
-            .map(|source| shared_part(flight, source.travel))
+            .map(|source| {
+                let [ours, theirs] = [flight, source.travel].map(|v| v.project_onto_normalized(up));
+                shared_part(ours, theirs) + shared_part(flight - ours, source.travel - theirs)
+            })
             .max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
             .unwrap_or_default()
     }
@@ -117,6 +123,10 @@ impl Room<'_, '_> {
         for source in movers {
             // As that body sees it, the capsule comes from here.
             let mut from = start + source.travel;
+            if source.role == Role::Driven {
+                self.yield_to_driven(source, from);
+                continue;
+            }
             for _ in 0..3 {
                 let path = self.feet - from;
                 let is_it = |it: &Obstacle| it.source.slot == source.slot;
@@ -128,7 +138,6 @@ impl Room<'_, '_> {
                 self.capsule.obstacles[hit.obstacle].give = self.capsule.radius;
                 let depth = -path.dot(hit.normal) * (1.0 - share);
                 let is_clear = match source.role {
-                    Role::Driven => self.yield_to_driven(source, &hit, depth),
                     Role::Loose => {
                         let lead = intent.dot(hit.normal).max(0.0);
                         self.yield_to_loose(source, &hit, (depth, lead), -path, mass)
@@ -169,11 +178,26 @@ impl Room<'_, '_> {
         }
     }
 
-    fn yield_to_driven(&mut self, source: Source, hit: &Approach, depth: f32) -> bool {
-        let before = self.feet;
-        let left = self.give_way(source.role, Some(source.slot), hit.normal, depth);
-        self.shoves.driven.push(self.feet - before);
-        left <= SLOP || !self.note_stuck(source, left - hit.gap.min(0.0))
+    /// Goes to where it would have slid to, had it come `from` there and the body stood still.
+    fn yield_to_driven(&mut self, source: Source, from: Vector) {
+        let (before, mut hits) = (self.feet, Vec::new());
+        let is_it = |it: &Obstacle| it.source.slot == source.slot;
+        let goal = self.capsule.slide(from, before - from, is_it, &mut hits);
+        let (way, depth) = (goal - before).normalize_and_length();
+        if hits.is_empty() {
+            return;
+        }
+        let left = self.give_way(source.role, Some(source.slot), way, depth);
+        self.shoves.driven += self.feet - before;
+        for hit in &hits {
+            self.capsule.obstacles[hit.obstacle].give = self.capsule.radius;
+            let push = (self.feet - before).dot(hit.normal).max(0.0);
+            self.shoves.pushes.push(hit.normal * push);
+        }
+        if left > SLOP {
+            self.note_stuck(source, left - hits[0].gap.min(0.0));
+        }
+        self.shoves.hits.extend(hits);
     }
 
     /// The engine took the body on as if nothing were there, so the two share the `depth` as they
@@ -217,8 +241,7 @@ impl Room<'_, '_> {
         false
     }
 
-    /// Returns whether `overlap` is more than touching.
-    fn note_stuck(&mut self, source: Source, overlap: f32) -> bool {
+    fn note_stuck(&mut self, source: Source, overlap: f32) {
         if overlap > TOUCHING {
             self.shoves.stuck.push(source.slot);
             self.shoves.is_crushed |= matches!(source.role, Role::Driven | Role::Fixed);
@@ -226,7 +249,6 @@ impl Room<'_, '_> {
                 self.let_in(source.slot);
             }
         }
-        overlap > TOUCHING
     }
 
     fn let_in(&mut self, slot: Slot) {

@@ -79,6 +79,11 @@ impl Character {
         }
     }
 
+    /// The one that it had in the last step, unless it is new here.
+    pub fn axis(&self) -> Option<Vector> {
+        self.up.is_normalized().then_some(self.up)
+    }
+
     /// Forgets what it touched, after a teleport.
     pub fn start_afresh(&mut self) {
         (self.ground, self.wall, self.ceiling) = (None, None, None);

@@ -68,9 +68,7 @@ impl Engine {
     }
 
     fn character_up(&self, id: Id) -> PyResult<Option<Triple>> {
-        self.with_body(id, |world, slot| {
-            world.characters.up(&world.core, slot).map(Into::into)
-        })
+        self.with_world(|world| Some(world.characters.all.get(&id)?.axis()?.into()))
     }
 
     fn character_state(&self, id: Id) -> PyResult<Vec<f64>> {
