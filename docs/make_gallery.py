@@ -18,6 +18,7 @@ MOMENTS = {  # simulated seconds
     "jointed_car": 3,
     "door": 3.9,
     "machine": 1.3,
+    "planet": 0.9,
     "river": 5,
     "factory": 15.3,
     "pyglet_app": 0.75,

@@ -99,8 +99,8 @@ def controls(viewer) -> None:
 run(
     options,
     scene,
-    eye=(5, 9, 19),
-    target=(0, 1.2, 0),
+    eye=(6, 10, 20),
+    target=(0, 0.2, 0),
     controls=controls,
     script=script,
     outcome=outcome,

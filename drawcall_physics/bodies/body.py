@@ -35,7 +35,6 @@ from drawcall_physics.runtime.backend import (
     STAY,
     TORQUE,
     WAKE,
-    FieldBackend,
 )
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.member import WorldObject
@@ -485,9 +484,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         """The world's gravity and the fields' at its place now, times `gravity_scale` (m/s²)."""
         body = self._drawcall
         body.check_usable()
-        body.registry.show_to_queries()
-        gravity = body.registry.engine_as(FieldBackend).gravity_on(*body.as_probe())
-        return vector3(gravity) * body.settings.gravity_scale
+        return vector3(body.field()) * body.settings.gravity_scale
 
     def distance_to(self, other: RigidBody) -> float:
         """The clearance between the two bodies' colliders (m), whether or not they can collide.

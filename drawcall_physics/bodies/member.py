@@ -31,6 +31,7 @@ from drawcall_physics.runtime.backend import (
     Assembly,
     Commands,
     Engine,
+    FieldBackend,
     QueryBackend,
     Twist,
 )
@@ -301,6 +302,11 @@ class BodyMember(ColliderOwner):
         check_sound(description, self.settings, self.node)
 
     # Preparation
+
+    def field(self) -> Vec:
+        """The gravity at its centre of mass, or at a character's feet, before its own scale."""
+        self.registry.show_to_queries()
+        return self.registry.engine_as(FieldBackend).gravity_on(*self.as_probe(), self.WALKS)
 
     def as_probe(self) -> tuple[int, Assembly, Rigid]:
         """Its id, parts and pose as they are now, prepared or not."""

@@ -15,7 +15,7 @@ from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MIN_MASS
 from drawcall_physics.math.transform import IDENTITY, ZERO, Rigid, Transform, Vec
 from drawcall_physics.math.vector3 import Vector3
-from drawcall_physics.runtime.backend import Assembly, Engine, FieldBackend
+from drawcall_physics.runtime.backend import Assembly, Engine
 from drawcall_physics.runtime.member import Record
 from drawcall_physics.runtime.settings import amended, number
 from drawcall_physics.scene.geometry import SphereGeometry
@@ -79,9 +79,7 @@ class CharacterMember(BodyMember):
         last = self.engine.character_up(self.id) if self.prepared else None
         if up := last or self.controls.up_direction:
             return up
-        self.registry.show_to_queries()
-        gravity = self.registry.engine_as(FieldBackend).gravity_on(*self.as_probe())
-        if any(gravity):
+        if any(gravity := self.field()):
             return checks.direction(-Vector3(gravity), "gravity")
         return tf.rotate(self.world_transform()[1], (0, 1, 0))
 

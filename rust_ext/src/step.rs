@@ -53,12 +53,13 @@ impl World {
         let core = &mut self.core;
         core.tracks.begin_step();
         let steered = self.kinematics.steer(core);
-        if !self.vehicles.all.is_empty() {
+        if !self.vehicles.all.is_empty() || self.characters.has_newcomers() {
             kinematic::hide_goals(core, &steered);
         }
         self.fields.act(core, &self.triggers);
         let trips = (self.vehicles).drive_vehicles(core, &mut report.unknown_surfaces);
         self.rolling.hold_grips(core);
+        self.characters.find_first_grounds(core);
         let mut ballast = self.characters.press(core);
         self.vehicles.ask_for_ballast(core, &mut ballast);
         self.fields.ask_for_ballast(&mut ballast);

@@ -3,9 +3,13 @@
 import math
 
 import numpy as np
+import pytest
 from support import Z, box, cube_mesh, turn
 
-from drawcall_physics import Character, Mesh, RigidBody
+from drawcall_physics import Character, Mesh, PhysicsMaterial, RigidBody
+
+ICE = PhysicsMaterial(0, friction_combine="min")
+meshed = pytest.mark.parametrize("meshed", [False, True], ids=["box", "trimesh"])
 
 
 def any_world(make_world, draw, **options):

@@ -2,14 +2,12 @@
 
 import numpy as np
 import pytest
-from characters.rigs import any_character, any_way, any_world, block, track
+from characters.rigs import ICE, any_character, any_way, any_world, block, meshed, track
 from support import ZERO, G, ball, box, floor, linear, near, run, touches
 from sweeps import sweep
 
-from drawcall_physics import Character, PhysicsMaterial
+from drawcall_physics import Character
 
-ICE = PhysicsMaterial(0, friction_combine="min")
-meshed = pytest.mark.parametrize("meshed", [False, True], ids=["box", "trimesh"])
 
 
 def thrown_at(hero, draw, mass, velocity):
@@ -148,9 +146,9 @@ def test_jump_under_a_load_shares_its_momentum(make_world, draw):
 
 def test_crushed_it_can_walk_out(earth):
     hero = Character()
-    box((2, 2, 2), type="kinematic", position=(0, 3, 0)).set_kinematic_target(position=(0, 3, 0))
+    press = box((2, 2, 2), type="kinematic", position=(0, 3, 0))
     earth.step()
-    earth.bodies[2].set_kinematic_target(position=(0, 1.5, 0))
+    press.set_kinematic_target(position=(0, 1.5, 0))
     earth.step(10)
     assert hero.is_crushed
     hero.move((2, 0, 0))

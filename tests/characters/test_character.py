@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 import pytest
-from characters.rigs import block, track
+from characters.rigs import block, meshed, track
 from support import (
     ZERO,
     G,
@@ -39,7 +39,6 @@ from drawcall_physics import (
 )
 
 speeds = pytest.mark.parametrize("speed", [0.5, 2, 6])
-meshed = pytest.mark.parametrize("meshed", [False, True], ids=["box", "trimesh"])
 
 
 def walker(speed=2, **options):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from characters.rigs import any_character, any_way, any_world, block, incline, track
+from characters.rigs import any_character, any_way, any_world, block, incline, meshed, track
 from support import ZERO, G, X, Y, Z, box, floor, grid_mesh, linear, near, run, touches, turn
 from sweeps import sweep
 
@@ -19,7 +19,6 @@ from drawcall_physics import (
     RigidBody,
 )
 
-meshed = pytest.mark.parametrize("meshed", [False, True], ids=["box", "trimesh"])
 SHELF = PhysicsMaterial(one_way=Y)
 
 

@@ -63,8 +63,8 @@ def test_jump_on_a_planet_peaks_as_its_energy_says(make_world, draw):
     hero, speed = any_character(draw, position=up * radius), draw(4, 2, 4)
     run(world, 0.2)
     assert hero.jump(speed)
-    middle = radius + hero.height / 2  # where gravity is taken
-    rise = 1 / (1 / middle - speed**2 / (2 * pull * radius**2)) - middle
+    assert hero.get_gravity() == near(up * -pull, 0.02)
+    rise = 1 / (1 / radius - speed**2 / (2 * pull * radius**2)) - radius
     heights = track(world, 6, lambda: hero.position.length - radius)
     assert heights.max() == pytest.approx(rise, rel=0.03)
     assert (hero.position, hero.is_grounded) == (near(up * radius, 0.01), True)

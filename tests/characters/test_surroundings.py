@@ -1,6 +1,11 @@
 """A character whose surroundings change under it."""
 
+import math
+from itertools import product
+
+import numpy as np
 import pytest
+from characters.rigs import ICE, any_character, any_way, any_world, track
 from support import G, box, floor, linear, near, run
 from sweeps import sweep
 
@@ -9,11 +14,13 @@ from drawcall_physics import (
     Character,
     DistanceJoint,
     JointDrive,
+    PlaneCollider,
     PrismaticJoint,
     RigidBody,
     SphereCollider,
     ValidationError,
     Vehicle,
+    Water,
 )
 
 
@@ -141,3 +148,73 @@ def test_board_sleeps_under_an_idle_character(earth, draw):
     Character(position=(draw(0, -0.6, 0.6), 0.1, 0))
     earth.run_until(lambda: board.is_sleeping, 5)
     assert board.position == near((0, 0.05, 0))
+
+
+@sweep(8)
+@pytest.mark.parametrize("kind", ["kinematic_velocity", "dynamic"])
+def test_crew_and_cargo_keep_their_places_on_a_fast_deck(make_world, draw, kind):
+    world, velocity = any_world(make_world, draw), any_way(draw) * draw(30, 2, 60)
+    RigidBody(type="static", position=(0, -1, 0), material=ICE).add(PlaneCollider())
+    deck = box((12, 1, 12), type=kind, mass=1e5, position=(0, -0.5, 0), velocity=velocity)
+    crew = [Character(position=(x, 0, 0)) for x in (0, 0.61, -0.61)]
+    cargo = [
+        box(mass=mass, position=(0, 0.5, z), velocity=velocity)
+        for mass, z in ((5, 0.81), (500, -0.81))
+    ]
+    places = [deck.world_to_local(body.position) for body in crew + cargo]
+    for jumper in crew:
+        run(world, 1)
+        assert jumper.jump(4)
+    run(world, 1)
+    for body, place in zip(crew + cargo, places, strict=True):
+        assert deck.world_to_local(body.position) == near(place, 0.03)
+
+
+@sweep(8)
+def test_pushes_a_crate_along_a_fast_deck(make_world, draw):
+    world, velocity = any_world(make_world, draw), any_way(draw) * draw(30, 2, 60)
+    deck = box((20, 1, 20), type="kinematic_velocity", position=(0, -0.5, 0), velocity=velocity)
+    crate = box(mass=draw(10, 2, 50), position=(1, 0.5, 0), velocity=velocity)
+    hero = Character(strength=100 * crate.mass)
+    hero.move((2, 0, 0))
+    run(world, 2)
+    # Friction takes μ·g·dt off the crate's speed between pushes.
+    assert crate.position - deck.position == near((4.8, 1, 0), 0.15 + G * world.fixed_delta)
+    assert hero.position - crate.position == near((-0.8, -0.5, 0), 0.1)
+
+
+@sweep(8)
+def test_raft_carries_it_down_a_river_and_displaces_its_weight(make_world, draw):
+    world, flow = any_world(make_world, draw), draw(1, 0.5, 5)
+    river, own = Water(flow=(flow, 0, 0), drag=3), draw(300, 100, 2000)
+    raft, hero = box((4, 0.5, 4), mass=own), any_character(draw, position=(0, 0.25, 0))
+    run(world, 10)
+    assert (hero.ground_body, linear(hero)) == (raft, near((flow, 0, 0), 0.05))
+    assert 1000 * river.get_submerged_volume(raft) == pytest.approx(own + hero.mass, rel=0.03)
+
+
+@sweep(6)
+def test_wades_through_a_heap_and_flings_nothing(make_world, draw):
+    world, _, speed = any_world(make_world, draw), floor(), draw(2, 1, 4)
+    mass, side = draw(5, 0.2, 40), draw(0.5, 0.25, 0.6)
+    heap = [
+        box((side,) * 3, mass=mass, position=((2 + x) * side, (0.5 + y) * side, (z - 1.2) * side))
+        for x, y, z in product(range(3), range(2), range(3))
+    ]
+    hero, batch = Character(strength=200 * mass), world.batch(heap)
+    hero.move((speed, 0, 0))
+    speeds = track(world, 3, lambda: np.linalg.norm(batch.get_linear_velocities(), axis=1).max())
+    assert speeds.max() < 2 * speed + math.sqrt(2 * G * 2 * side)
+    assert batch.get_positions()[:, 1].min() > side / 2 - 0.02
+    assert hero.position.x > 1
+
+
+@sweep(8)
+def test_is_carried_far_enough_for_the_engine_to_move_its_origin(make_world, draw):
+    world, velocity = any_world(make_world, draw), any_way(draw) * draw(300, 200, 500)
+    deck = box((20, 1, 20), type="kinematic_velocity", position=(0, -0.5, 0), velocity=velocity)
+    board = box((2, 0.2, 2), mass=20, position=(0, 0.1, 0), velocity=velocity)
+    hero = Character(position=(0.3, 0.2, 0))
+    run(world, 10)
+    assert (hero.ground_body, hero.position - board.position) == (board, near((0.3, 0.1, 0), 0.05))
+    assert board.position.y - deck.position.y == near(0.6)

@@ -29,6 +29,7 @@ EXAMPLES = [
     "jointed_car",
     "vehicle",
     "character",
+    "planet",
     "pyglet_app",
     "editor",
 ]
@@ -196,6 +197,14 @@ def test_vehicle_meets_every_obstacle_in_order_and_finishes_dry():
 
 def test_character_collects_every_coin():
     assert "7 of 7 coins" in outcome("character.py")
+
+
+def test_hero_walks_round_the_planet_and_the_moon_keeps_its_orbit():
+    text = outcome("planet.py")
+
+    laps, airborne = numbers("walked # laps, with # steps in the air", text)
+    assert (laps, airborne) == (pytest.approx(4 * 12 / (math.tau * 6), rel=0.03), 0)
+    assert numbers("moon is # m", text) == [10.5]
 
 
 def test_ball_knocks_a_hole_in_the_wall_of_the_pyglet_app():

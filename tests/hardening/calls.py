@@ -169,7 +169,13 @@ JOINT_EDITS = [
 CHARACTERS = [
     "$walker = Character(world=<world>, position=<position>, radius=<girth>?, height=<stature>?, "
     "step_height=<share>?, max_slope=<slope>?, mass=<mass>?, strength=<gain>?, "
-    "gravity_scale=<real>?, quaternion=<quaternion>?); $walker.move(<velocity>)",
+    "acceleration=<strength>?, air_acceleration=<strength>?, up_direction=<direction>?, "
+    "lock_translation=<locks>?, gravity_scale=<real>?, quaternion=<quaternion>?); "
+    "$walker.move(<velocity>)",
+    "<Character>.set_acceleration(<strength>)",
+    "<Character>.set_air_acceleration(<strength>)",
+    "<Character>.set_up_direction(<direction>)",
+    "<Character>.set_up_direction(None)",
     "<Character>.move(<velocity>)",
     "<Character>.jump(<gain>)",
     "<Character>.set_height(<stature>)",

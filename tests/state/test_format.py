@@ -226,6 +226,9 @@ def test_stored_names_and_defaults_never_change():
             "max_slope": ...,
             "strength": ...,
             "walk": ZERO,
+            "acceleration": math.inf,
+            "air_acceleration": math.inf,
+            "up_direction": None,
         },
         VehicleControls: {"throttle": 0, "brake": 0, "steering": 0, "handbrake": 0, "gear": None},
     }

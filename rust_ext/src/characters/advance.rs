@@ -55,9 +55,6 @@ impl<'a> Mover<'a> {
             true => v * freedom,
             false => v.reject_from_normalized(up) * freedom,
         };
-        if std::mem::take(&mut character.newly_placed) {
-            character.ground = self.first_ground(&capsule, &controls, feet);
-        }
         // Gravity may have turned since it found its footing, and the ground may have gone.
         let floor = (character.ground)
             .filter(|ground| ground.normal.dot(up) >= controls.flatness)
@@ -100,6 +97,7 @@ impl<'a> Mover<'a> {
         };
         let convoy = floor.map_or_else(|| room.convoy(intent), |_| Vector::ZERO);
         let intent = intent - convoy;
+        character.convoy = convoy.reject_from_normalized(up) / dt;
         room.ride(carry + convoy);
         room.dodge(feet, intent, controls.mass);
         let ridden = room.feet - feet - room.shoves.knocked;
@@ -235,17 +233,11 @@ impl<'a> Mover<'a> {
         (force / controls.mass).clamp_length_max(1e6 / self.core.dt())
     }
 
-    /// What it was placed on, which may have moved on during this very step.
-    fn first_ground(&self, capsule: &Capsule, controls: &Controls, feet: Vector) -> Option<Ground> {
-        let stride = Stride::new(capsule, controls, feet);
-        let mut slots: Vec<Slot> = capsule.obstacles.iter().map(|it| it.source.slot).collect();
-        slots.dedup();
-        slots.into_iter().find_map(|slot| {
-            let feet = feet + carriage(self.core, Some(slot), feet).0;
-            let on_it = |footing: &Footing| capsule.source(&footing.contact).slot == slot;
-            let footing = stride.footing(feet, feet).filter(on_it)?;
-            Some(self.ground_of(capsule, feet, footing))
-        })
+    /// What it has been placed on.
+    pub fn first_ground(&self, character: &Character) -> Option<Ground> {
+        let (capsule, feet, _) = self.stand_up(character);
+        let footing = Stride::new(&capsule, &character.controls, feet).footing(feet, feet)?;
+        Some(self.ground_of(&capsule, feet, footing))
     }
 
     fn ground_of(&self, capsule: &Capsule, feet: Vector, footing: Footing) -> Ground {

@@ -30,6 +30,7 @@ use crate::outline::Lines;
 use crate::rows::{self, Row};
 use advance::{Mover, Outcome, freedom_of, up_of};
 use blows::Knock;
+use cone::shared_part;
 pub use state::{Character, Controls, SHORTEST_ROW, Side};
 
 /// Below this speed, in m/s, dynamic ground only trembles, and the engine's capsule stays still.
@@ -53,15 +54,23 @@ impl Character {
         **core.bodies[slot].self_moved.get_or_insert_default() = self.summary();
     }
 
-    /// The velocity with which its ground is about to carry it, but not into what it touches.
+    /// The velocity with which it is about to go along with its ground, or with what is around it
+    /// in the air, but not into what it touches.
     fn drift(&self, core: &Core, slot: Slot, brushes: &[Brush]) -> Option<Vector> {
-        let ground = self.ground?;
-        let floor = core.rb(core.bodies.find(ground.id)?);
-        let mut drift = floor.velocity_at_point(core.rb(slot).translation()) + ground.belt(core);
-        if drift == Vector::ZERO || floor.is_dynamic() && drift.length() < TREMBLING {
+        let (mut drift, least) = match self.ground {
+            Some(ground) => {
+                let floor = core.rb(core.bodies.find(ground.id)?);
+                let carried = floor.velocity_at_point(core.rb(slot).translation());
+                let least = TREMBLING * f32::from(floor.is_dynamic());
+                (carried + ground.belt(core), least)
+            }
+            None => (shared_part(self.momentum, self.convoy), TREMBLING),
+        };
+        if drift.length() <= least {
             return None;
         }
-        for brush in brushes.iter().filter(|brush| brush.id != ground.id) {
+        let floor = self.ground.map(|ground| ground.id);
+        for brush in brushes.iter().filter(|brush| Some(brush.id) != floor) {
             let Some(other) = core.bodies.find(brush.id) else {
                 continue;
             };
@@ -187,6 +196,29 @@ impl Characters {
     /// Each ground, and the character that stands on it.
     pub fn grounds(&self) -> impl Iterator<Item = (Id, Id)> {
         (self.all.iter()).filter_map(|(id, one)| Some((one.ground?.id, *id)))
+    }
+
+    pub fn has_newcomers(&self) -> bool {
+        self.all.values().any(|character| character.newly_placed)
+    }
+
+    /// Before anything moves: stands those that are new here on what they were placed on.
+    pub fn find_first_grounds(&mut self, core: &mut Core) {
+        for (id, character) in self.all.iter_mut().filter(|it| it.1.newly_placed) {
+            let slot = core.bodies.slot(*id);
+            if core.bodies[slot].settings.enabled {
+                core.refresh_index();
+                let mover = Mover {
+                    core,
+                    slot,
+                    start: core.tracks.current(slot),
+                    streaks: &[],
+                    knocks: &[],
+                };
+                (character.ground, character.newly_placed) = (mover.first_ground(character), false);
+                character.publish(core, slot);
+            }
+        }
     }
 
     /// Before the engine's step: loads their grounds, and returns the ballast that those need.

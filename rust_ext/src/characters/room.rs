@@ -102,7 +102,7 @@ impl Room<'_, '_> {
     pub fn convoy(&self, flight: Vector) -> Vector {
         let up = self.capsule.up;
         let sources = self.capsule.obstacles.iter().map(|it| it.source);
-        (sources.filter(Source::is_pusher))
+        (sources.filter(|source| source.travel != Vector::ZERO))
             .map(|source| {
                 let [ours, theirs] = [flight, source.travel].map(|v| v.project_onto_normalized(up));
                 shared_part(ours, theirs) + shared_part(flight - ours, source.travel - theirs)

@@ -41,6 +41,8 @@ pub struct Character {
     pub walking: Vector,
     /// Its velocity apart from walking and from the ground's: falling, jumping, being thrown.
     pub momentum: Vector,
+    /// The level velocity that it had in common with the bodies around it, in a step through the air.
+    pub convoy: Vector,
     /// The angular velocity that it was given.
     pub spin: Vector,
     /// How it moved in the last step.
@@ -88,6 +90,7 @@ impl Character {
     pub fn start_afresh(&mut self) {
         (self.ground, self.wall, self.ceiling) = (None, None, None);
         (self.up, self.is_crushed, self.newly_placed) = (Vector::ZERO, false, true);
+        self.convoy = Vector::ZERO;
         self.crushers.clear();
         self.stances.clear();
     }

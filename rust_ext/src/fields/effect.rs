@@ -89,7 +89,11 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
     let (rb, dt, mut ambient) = (core.rb(slot), core.dt(), Ambient::default());
     // A force that is taken here, and held through all substeps, neither adds energy nor drains it.
     let ahead = (dt - core.substep_of(slot)) / 2.0;
-    let center = rb.center_of_mass();
+    // Gravity turns a character about its feet, and must not depend on how that is turned.
+    let center = match rb.is_dynamic() {
+        true => rb.center_of_mass(),
+        false => rb.translation(),
+    };
     for field in fields {
         field.add_gravity(center + rb.linvel() * ahead, &mut ambient);
     }

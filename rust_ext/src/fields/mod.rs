@@ -227,14 +227,16 @@ impl Fields {
         })
     }
 
-    /// The gravity at a body's centre of mass, before its own scale.
+    /// The gravity at a body's centre of mass or origin, before its own scale.
     pub fn gravity_on(
         &self,
         core: &Core,
         triggers: &Triggers,
         body: (Id, &Assembly, Pose),
+        at_origin: bool,
     ) -> Vector {
-        let (center, mut ambient) = (body.2 * body.1.mass.center.as_vec3(), Ambient::default());
+        let offset = body.1.mass.center.as_vec3() * f32::from(!at_origin);
+        let (center, mut ambient) = (body.2 * offset, Ambient::default());
         (self.over(core, triggers, body))
             .for_each(|(_, field)| field.add_gravity(center, &mut ambient));
         ambient.with(core.engine.gravity)

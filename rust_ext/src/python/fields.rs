@@ -52,7 +52,7 @@ impl Engine {
         self.with_world(|world| world.fields.set_field(id, spec))
     }
 
-    fn gravity_on(&self, id: Id, assembly: &PyAssembly, pose: Rigid) -> PyResult<Triple> {
+    fn gravity_on(&self, id: Id, assembly: &PyAssembly, pose: Rigid, at_origin: bool) -> PyResult<Triple> {
         self.with_world(
             |World {
                  core,
@@ -65,7 +65,7 @@ impl Engine {
                     &assembly.0,
                     core.origin.local_pose(&convert::place(pose)),
                 );
-                fields.gravity_on(core, triggers, body).into()
+                fields.gravity_on(core, triggers, body, at_origin).into()
             },
         )
     }
