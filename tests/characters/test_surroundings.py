@@ -206,7 +206,7 @@ def test_wades_through_a_heap_and_flings_nothing(make_world, draw):
     speeds = track(world, 3, lambda: np.linalg.norm(batch.get_linear_velocities(), axis=1).max())
     assert speeds.max() < 2 * speed + math.sqrt(2 * G * 2 * side)
     assert batch.get_positions()[:, 1].min() > side / 2 - 0.02
-    assert hero.position.x > 1
+    assert hero.position.x + hero.radius > 1.5 * side + 0.1  # where the heap began
 
 
 @sweep(8)

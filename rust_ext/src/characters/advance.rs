@@ -97,7 +97,6 @@ impl<'a> Mover<'a> {
         };
         let convoy = floor.map_or_else(|| room.convoy(intent), |_| Vector::ZERO);
         let intent = intent - convoy;
-        character.convoy = convoy.reject_from_normalized(up) / dt;
         room.ride(carry + convoy);
         room.dodge(feet, intent, controls.mass);
         let ridden = room.feet - feet - room.shoves.knocked;
@@ -118,8 +117,9 @@ impl<'a> Mover<'a> {
         };
         character.ground = footing.map(|it| self.ground_of(&capsule, stride.feet, it));
 
-        // On the ground, momentum counts from the ground's velocity.
         let was_carried = carry * freedom / dt + belt;
+        character.convoy = (convoy / dt + was_carried).reject_from_normalized(up);
+        // On the ground, momentum counts from the ground's velocity.
         let carried = match (character.ground, stays_on) {
             (Some(_), Some(_)) => was_carried,
             (None, _) => {

@@ -41,7 +41,7 @@ pub struct Character {
     pub walking: Vector,
     /// Its velocity apart from walking and from the ground's: falling, jumping, being thrown.
     pub momentum: Vector,
-    /// The level velocity that it had in common with the bodies around it, in a step through the air.
+    /// The level velocity that it had in common with its ground, or with the bodies around it.
     pub convoy: Vector,
     /// The angular velocity that it was given.
     pub spin: Vector,
