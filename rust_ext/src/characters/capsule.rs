@@ -5,10 +5,49 @@
 
 use rapier3d::prelude::*;
 
+use super::cone::free_part;
 use crate::core::body::Slot;
 
 /// A path that would overlap an obstacle by less than this, in m, counts as free.
 pub const SLOP: f32 = 0.002;
+
+/// Surfaces this near, in m, count as touched.
+pub const TOUCHING: f32 = 0.005;
+/// Two unit vectors whose product is above this point the same way.
+pub const ALIKE: f32 = 0.9999;
+/// A one-way surface is solid where the cosine between its normal and its solid side is above this.
+const FACING: f32 = 0.5;
+
+/// How a body deals with the capsule, from the least yielding on.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Role {
+    Fixed,
+    /// Kinematic.
+    Driven,
+    /// Another character.
+    Walker,
+    /// Dynamic, and the engine lets it into the capsule.
+    Loose,
+    /// Dynamic, and the engine keeps it out.
+    KeptOut,
+}
+
+/// The part of a body that an obstacle is a piece of.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub slot: Slot,
+    pub part: u32,
+    pub role: Role,
+    /// How far this step has moved the body, at the capsule's place.
+    pub travel: Vector,
+    pub solid_side: Option<Vector>,
+}
+
+impl Source {
+    pub fn is_pusher(&self) -> bool {
+        matches!(self.role, Role::Driven | Role::Loose) && self.travel != Vector::ZERO
+    }
+}
 
 enum Form<'a> {
     Convex(&'a dyn Shape),
@@ -19,8 +58,10 @@ pub struct Obstacle<'a> {
     form: Form<'a>,
     pose: Pose,
     bounds: Aabb,
-    pub slot: Slot,
-    pub part: u32,
+    pub source: Source,
+    pub is_passable: bool,
+    /// How deep the capsule may be in a one-way piece and still be on it, and not on its way through.
+    pub give: f32,
 }
 
 impl<'a> Obstacle<'a> {
@@ -28,18 +69,18 @@ impl<'a> Obstacle<'a> {
     pub fn collect(
         shape: &'a dyn Shape,
         pose: Pose,
-        owner: (Slot, u32),
+        source: Source,
         region: &Aabb,
         into: &mut Vec<Self>,
     ) {
         let mut add = |form: Form<'a>| {
-            let (slot, part) = owner;
             let mut obstacle = Self {
                 form,
                 pose,
                 bounds: *region,
-                slot,
-                part,
+                source,
+                is_passable: false,
+                give: TOUCHING,
             };
             obstacle.bounds = obstacle.shape().compute_aabb(&pose);
             into.push(obstacle);
@@ -56,6 +97,19 @@ impl<'a> Obstacle<'a> {
                 .for_each(|index| add(Form::Convex(&*compound.shapes()[index as usize].1))),
             _ => add(Form::Convex(shape)),
         }
+    }
+
+    pub fn is_solid_at(&self, near: &Approach) -> bool {
+        let is_faced = |side: Vector| near.normal.dot(side) > FACING && near.gap > -self.give;
+        self.source.solid_side.is_none_or(is_faced)
+    }
+
+    /// Whether it is a triangle of a one-way mesh that is wound to face the solid side.
+    pub fn is_front(&self) -> bool {
+        let (Form::Triangle(triangle), Some(side)) = (&self.form, self.source.solid_side) else {
+            return false;
+        };
+        (self.pose.rotation * triangle.scaled_normal()).dot(side) > 0.0
     }
 
     /// The outward normal at a point that lies exactly on the surface.
@@ -89,6 +143,8 @@ pub struct Capsule<'a> {
     pub radius: f32,
     pub height: f32,
     pub up: Vector,
+    /// 1 along each world axis that it can move along, and else 0.
+    pub freedom: Vector,
     pub obstacles: Vec<Obstacle<'a>>,
 }
 
@@ -102,12 +158,49 @@ impl Capsule<'_> {
         Aabb::new(low.min(high) - reach, low.max(high) + reach)
     }
 
+    pub fn source(&self, near: &Approach) -> Source {
+        self.obstacles[near.obstacle].source
+    }
+
+    /// Whether the body is in it, passable or not.
+    pub fn overlaps(&self, slot: Slot, feet: Vector) -> bool {
+        let mut pieces = (self.obstacles.iter().zip(0..)).filter(|it| it.0.source.slot == slot);
+        pieces.any(|(_, index)| self.approach(index, feet).gap < -SLOP)
+    }
+
+    pub fn shift_body(&mut self, slot: Slot, shift: Vector) {
+        for obstacle in self
+            .obstacles
+            .iter_mut()
+            .filter(|it| it.source.slot == slot)
+        {
+            obstacle.pose.translation += shift;
+            obstacle.bounds = obstacle.bounds.translated(shift);
+        }
+    }
+
+    /// The normals of walls that would hold it as its locks do.
+    pub fn lock_planes(&self) -> Vec<Vector> {
+        let locked = Vector::AXES
+            .into_iter()
+            .filter(|axis| axis.dot(self.freedom) == 0.0);
+        locked.flat_map(|axis| [axis, -axis]).collect()
+    }
+
+    /// The part of `motion` that neither its locks nor planes with these normals forbid.
+    pub fn free_way(&self, motion: Vector, normals: &[Vector]) -> Vector {
+        match self.freedom == Vector::ONE {
+            true => free_part(motion, normals),
+            false => free_part(motion, &[&self.lock_planes(), normals].concat()) * self.freedom,
+        }
+    }
+
     /// The obstacles that are less than `gap` away.
     pub fn near(&self, feet: Vector, gap: f32) -> impl Iterator<Item = Approach> {
         let candidates = self.within(self.bounds(feet, gap));
         candidates
             .map(move |index| self.approach(index, feet))
-            .filter(move |near| near.gap < gap)
+            .filter(move |near| near.gap < gap && self.obstacles[near.obstacle].is_solid_at(near))
     }
 
     /// How much of `motion` is free, from 0 to 1, and what is in the way.
@@ -126,12 +219,56 @@ impl Capsule<'_> {
         {
             if let Some((share, hit)) = self
                 .advance(index, feet, motion)
-                .filter(|hit| hit.0 < first.0)
+                .filter(|hit| hit.0 < first.0 && self.obstacles[index].is_solid_at(&hit.1))
             {
                 first = (share, Some(hit));
             }
         }
+        if let Some(hit) = first.1.filter(|hit| hit.normal.dot(self.up) < ALIKE) {
+            let is_met = |face: &Approach| {
+                blocks(&self.obstacles[face.obstacle]) && face.normal.dot(motion) < -1e-4 * motion.length()
+            };
+            let mut faces = self.faces_over(&hit, feet + motion * first.0);
+            first.1 = faces.find(is_met).or(first.1);
+        }
         first
+    }
+
+    /// The nearer surfaces that a contact is only a seam of. It is seen from `feet` at an angle
+    /// that no face has.
+    pub fn faces_over(&self, seam: &Approach, feet: Vector) -> impl Iterator<Item = Approach> {
+        let (seam, mut gap) = (*seam, None);
+        let others = self.within(self.bounds(feet, TOUCHING));
+        (others.filter(move |index| *index != seam.obstacle))
+            .map(move |index| self.approach(index, feet))
+            .filter(move |face| {
+                (seam.point - face.point).dot(face.normal) < SLOP / 20.0
+                    && self.obstacles[face.obstacle].is_solid_at(face)
+                    && face.gap
+                        < *gap.get_or_insert_with(|| self.approach(seam.obstacle, feet).gap - 1e-6)
+            })
+    }
+
+    /// Where `motion` takes it, sliding along what it hits.
+    pub fn slide(
+        &self,
+        mut feet: Vector,
+        mut motion: Vector,
+        blocks: impl Fn(&Obstacle) -> bool,
+        hits: &mut Vec<Approach>,
+    ) -> Vector {
+        let mut planes = Vec::new();
+        while planes.len() < 8 {
+            let way = self.free_way(motion, &planes);
+            if way.length_squared() < 1e-14 {
+                break;
+            }
+            let (share, hit) = self.sweep(feet, way, &blocks);
+            (feet, motion) = (feet + way * share, motion * (1.0 - share));
+            hits.extend(hit);
+            planes.extend(hit.map(|hit| hit.normal));
+        }
+        feet
     }
 
     /// The normal of the surface just past an edge that the capsule rests on.
@@ -151,8 +288,10 @@ impl Capsule<'_> {
 
     fn within(&self, region: Aabb) -> impl Iterator<Item = usize> {
         use rapier3d::parry::bounding_volume::BoundingVolume;
-        (0..self.obstacles.len())
-            .filter(move |index| self.obstacles[*index].bounds.intersects(&region))
+        (0..self.obstacles.len()).filter(move |index| {
+            let obstacle = &self.obstacles[*index];
+            obstacle.bounds.intersects(&region) && !obstacle.is_passable
+        })
     }
 
     /// Newton's method on the gap, which is convex along a straight path, so it never overshoots.
@@ -177,7 +316,7 @@ impl Capsule<'_> {
         None
     }
 
-    fn approach(&self, index: usize, feet: Vector) -> Approach {
+    pub fn approach(&self, index: usize, feet: Vector) -> Approach {
         let obstacle = &self.obstacles[index];
         let from = |level: f32| {
             let center = feet + self.up * level;
