@@ -77,6 +77,7 @@ if TYPE_CHECKING:
     from drawcall_physics.ragdolls.ragdoll import Ragdoll
     from drawcall_physics.triggers.fields import ForceField, Water
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
+    from drawcall_physics.vehicles.axle import Axle
     from drawcall_physics.vehicles.definition import VehicleDefinition
     from drawcall_physics.vehicles.surfaces import Surface
     from drawcall_physics.vehicles.vehicle import Vehicle
@@ -100,6 +101,7 @@ else:
         "ragdolls.ragdoll": "Ragdoll",
         "triggers.fields": "ForceField Water",
         "triggers.trigger": "Trigger TriggerEvent",
+        "vehicles.axle": "Axle",
         "vehicles.definition": "VehicleDefinition",
         "vehicles.surfaces": "Surface",
         "vehicles.vehicle": "Vehicle",
@@ -125,6 +127,7 @@ else:
 __all__ = [
     "ALL",
     "AxisState",
+    "Axle",
     "Backend",
     "BodyBatch",
     "Bounds",

@@ -19,6 +19,7 @@ MAX_SYSTEMS = 31
 # The last group is in every filter, so that a collider without a filter hits all.
 _UNFILTERED = 1 << MAX_SYSTEMS
 _NUMBERED = {f"group {bit}": 1 << bit for bit in range(32)}
+EVERY_GROUP = tuple(sorted(_NUMBERED))
 
 
 class Filter(NamedTuple):

@@ -7,7 +7,7 @@ def listed(draft, extension, table, entry):
     """Append to a list of the extension, and give the index."""
     entries = draft.json["extensions"].setdefault(extension, {}).setdefault(table, [])
     entries.append(entry)
-    draft.json["extensionsRequired"] = [name for name in draft.json["extensions"]]
+    draft.json["extensionsRequired"] = list(draft.json["extensions"])
     return len(entries) - 1
 
 

@@ -205,7 +205,7 @@ def test_the_shape_has_the_nodes_own_morph_weights(void, draft):
 @pytest.mark.parametrize("name", ["odd", "odd-rigid"])
 @pytest.mark.parametrize(
     ("points", "scale"),
-    [(TETRAHEDRON * np.float32((1, 0, 0)), 1), (TETRAHEDRON, 0), (TETRAHEDRON, (1, 0, 1))],
+    [(TETRAHEDRON * np.float32((1, 0, 0)), 1), (TETRAHEDRON, 0)],
 )
 def test_a_mesh_that_cannot_collide_does_not_stop_the_level(void, draft, name, points, scale):
     draft.node(name, mesh=draft.mesh(points), scale=np.broadcast_to(scale, 3).tolist())

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
-from drawcall_physics.formats.systems import MAX_SYSTEMS, CollisionSystems, Filter
+from drawcall_physics.formats.systems import EVERY_GROUP, MAX_SYSTEMS, CollisionSystems, Filter
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import (
     DEFAULT_MATERIAL,
@@ -62,12 +62,28 @@ def assign_groups(
     }
     filters = {entry: _filter(entry) for entry in dict.fromkeys(chosen.values())}
     document.spend("collision filters", len(filters), "collisionFilters")
+    if document.is_ours:
+        filters = _with_all_groups(filters)
     # Those that spell out their groups go first, so that no name takes one of those.
     for entry, one in sorted(filters.items(), key=lambda pair: not pair[1].masks()):
         if not systems.admit(one):
             document.cannot_map(f"a collision system past the {MAX_SYSTEMS} of one world", entry)
             del filters[entry]
     systems.assign({each: filters[entry] for each, entry in chosen.items() if entry in filters})
+
+
+def _with_all_groups(filters: dict[Entry, Filter]) -> dict[Entry, Filter]:
+    """We write only one of the groups that act alike, so the default lists just a few for all."""
+    few = tuple(sorted({name for one in filters.values() for name in one.names()}))
+    if not ((default := Filter(few, few, ())).masks() and default in filters.values()):
+        return filters
+    return {
+        entry: one._replace(
+            systems=EVERY_GROUP if one.systems == few else one.systems,
+            allowed=EVERY_GROUP if one.allowed == few else one.allowed,
+        )
+        for entry, one in filters.items()
+    }
 
 
 def _filter(entry: Entry) -> Filter:

@@ -67,9 +67,10 @@ class SceneBuilder:
         world: PhysicsWorld | None,
         created: list[tuple[WorldObject, Entry]],
         colliders: endings.LevelColliders,
+        systems: CollisionSystems,
     ) -> None:
         self.document, self.world, self.created = document, world, created
-        self.root = Group(name=document.path.name)
+        self.root, self._systems = Group(name=document.path.name), systems
         self.file_nodes = read_nodes(document)
         self._sources = in_scene = scene_nodes(document, self.file_nodes)
         translate(document, self.file_nodes, in_scene)
@@ -80,7 +81,6 @@ class SceneBuilder:
                 document, self._sources, self.file_nodes, colliders == "all"
             )
         thicken(self._sources, lambda node: node in self._roles or _has_physics(node))
-        self.systems = CollisionSystems(world)
         self.dropped = set(in_scene).difference(self._sources)
         # In a file with physics, what has no collider is meant to have none.
         self._is_plain = not (self._roles or any(map(_has_physics, self._sources)))
@@ -104,12 +104,13 @@ class SceneBuilder:
                     "is listed in a compound trigger, but is no trigger below it"
                 )
         assign_materials(self.document, self._solids)
-        assign_groups(self.document, self._solids + self._sensors, self.systems)
+        assign_groups(self.document, self._solids + self._sensors, self._systems)
         check_fields(self.document, {source: built.trigger for source, built in self.built.items()})
         for source, built in self.built.items():
             if "motion" in source.physics and isinstance(built.node, RigidBody):
                 with source.entry.blamed():
                     self._complete_mass(source, built.node)
+                built.node._drawcall.tie_to_tree()
 
     def new_body(self, entry: Entry, **options: Any) -> RigidBody:
         body = RigidBody(world=self.world, **options)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from drawcall_physics.formats import upright
 from drawcall_physics.formats.gltf.budget import checked_memory
 from drawcall_physics.formats.gltf.document import Document, opened
 from drawcall_physics.formats.gltf.endings import LevelColliders
@@ -13,7 +14,9 @@ from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.joints import JointBuilder
 from drawcall_physics.formats.gltf.nodes import SceneBuilder
 from drawcall_physics.formats.gltf.omi_gravity import scene_gravity
+from drawcall_physics.formats.gltf.own_reading import build_own_scene, own_list
 from drawcall_physics.formats.gravity import GravityRule
+from drawcall_physics.formats.systems import CollisionSystems
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
@@ -72,7 +75,7 @@ def load_gltf(
     max_memory = checked_memory(max_memory)
     if world is not None:
         registry_for(world, Group(name=Path(path).name))
-    gravity_rule = GravityRule(world, apply_gravity)
+    gravity_rule, systems = GravityRule(world, apply_gravity), CollisionSystems(world)
     created: list[tuple[WorldObject, Entry]] = []
     try:
         with opened(Path(path), allow_outside_folder, max_memory, strict) as document:
@@ -81,19 +84,28 @@ def load_gltf(
             gravity = scene_gravity(document)
             for animation in document.table("animations"):
                 document.note("animations are left out", animation)
-            scene = SceneBuilder(document, world, created, colliders)
-            scene.build()
-            JointBuilder(scene).build()
-            for made, entry in created:
-                with entry.blamed():
-                    made._drawcall.facts()  # raises what preparing it would
+            if own := own_list(document, not colliders):
+                root = build_own_scene(document, own, world, created)
+            else:
+                root = _build(SceneBuilder(document, world, created, colliders, systems))
         document.warn()
-        gravity_rule.settle(gravity, document.path)
-        scene.systems.commit()
+        gravity_rule.settle(gravity and upright.standing(gravity, world), document.path)
+        systems.commit()
     except BaseException:  # a warning that the caller has made an error, too
         for made, _ in reversed(created):
             made.dispose()
         raise
+    return root
+
+
+def _build(scene: SceneBuilder) -> Group:
+    scene.build()
+    JointBuilder(scene).build()
+    if scene.document.has_signed_axes:  # release 0.1.0 saved a world's axes as they were
+        upright.turn_children(scene.root, upright.quarter_turns(scene.world))
+    for made, entry in scene.created:
+        with entry.blamed():
+            made._drawcall.facts()  # raises what preparing it would
     return scene.root
 
 

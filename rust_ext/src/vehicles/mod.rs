@@ -1,8 +1,10 @@
-//! Cars on ray wheels. `model` is the arithmetic; the rest ties it to the world's bodies.
+//! Cars. `model` is the arithmetic; the rest ties it to the world's bodies.
 
 mod drive;
 mod footing;
 pub mod model;
+mod one_way;
+mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -18,11 +20,11 @@ use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::outline::Lines;
 use crate::rows::{self, Row};
-use footing::{Footing, body_proxy};
-use model::{Car, Chassis, Controls, Definition, Surface};
+use footing::{Footing, PartId, body_proxy};
+use model::{Car, Chassis, Controls, Definition, Surface, Wind};
 
 /// An id with a wheel's number, from 1, at this bit names that wheel of a car.
-const WHEEL_BIT: u32 = 60;
+const WHEEL_BIT: u32 = 58;
 /// A car costs about as much to step as this many bodies.
 const BODIES_PER_CAR: usize = 5;
 
@@ -33,8 +35,12 @@ pub struct Vehicle {
     axes: DQuat,
     pub controls: Controls,
     pub car: Car,
-    /// What each wheel's ray last found.
-    footings: [Option<Footing>; 4],
+    /// What each wheel last stood on.
+    footings: Vec<Option<Footing>>,
+    /// The free bodies that the last step's wheels pushed, and have left.
+    brushed: Vec<Id>,
+    /// Each wheel that is on its way through a one-way collider, and that collider.
+    passing: Vec<(usize, PartId)>,
     /// Whether it sleeps, and `footings` are what it sleeps on.
     dozing: bool,
 }
@@ -45,6 +51,8 @@ pub struct Vehicles {
     surfaces: BTreeMap<String, Surface>,
     /// The names missing from `surfaces` that Python has been told of.
     unknown: BTreeSet<Arc<str>>,
+    /// The bodies that were given a velocity since the last step.
+    launched: BTreeSet<Id>,
     /// How many cars the last step drove.
     driven: usize,
 }
@@ -65,11 +73,12 @@ impl Vehicle {
 
     /// The running state, for `resume` on a car of the same definition.
     pub fn running_state(&self) -> Vec<u8> {
-        bincode::serialize(&(&self.car, &self.footings)).expect("a car can be serialized")
+        bincode::serialize(&(&self.car, &self.footings, &self.passing))
+            .expect("a car can be serialized")
     }
 
     pub fn resume(&mut self, state: &[u8]) -> Option<()> {
-        (self.car, self.footings) = bincode::deserialize(state).ok()?;
+        (self.car, self.footings, self.passing) = bincode::deserialize(state).ok()?;
         Some(())
     }
 }
@@ -79,10 +88,12 @@ impl Vehicles {
     pub fn add_vehicle(&mut self, id: Id, definition: Definition, axes: DQuat, controls: Controls) {
         let vehicle = Vehicle {
             car: Car::new(&definition, &controls),
+            footings: vec![None; definition.corners.len()],
+            brushed: Vec::new(),
+            passing: Vec::new(),
             definition,
             axes,
             controls,
-            footings: Default::default(),
             dozing: false,
         };
         self.all.insert(id, vehicle);
@@ -112,12 +123,30 @@ impl Vehicles {
     pub fn launch(&mut self, core: &mut Core, slot: Slot, velocity: Velocity, wake: bool) {
         let (id, old) = (core.bodies[slot].id, core.rb(slot).linvel());
         core.set_velocity(slot, velocity, wake);
+        if !self.all.is_empty() {
+            self.launched.insert(id);
+        }
         if let Some(vehicle) = self.all.get(&id) {
             let chassis = chassis_of(core, slot, vehicle);
             let change = core.rb(slot).linvel().distance(old).into();
             let vehicle = self.vehicle_mut(id);
             (vehicle.car).launch(&vehicle.definition, &vehicle.controls, &chassis, change);
         }
+    }
+
+    /// Where the wheel touches the ground, in world space.
+    pub fn contact_point(&self, core: &Core, id: Id, index: usize) -> Option<DVec3> {
+        let vehicle = &self.all[&id];
+        let wheel = Some(&vehicle.car.wheels[index]).filter(|wheel| wheel.touching)?;
+        let below = || (vehicle.definition.hub(index)).with_z(wheel.stance.compression);
+        let foot = vehicle.axes * wheel.foot.unwrap_or_else(below);
+        let body = core.shown(core.bodies.slot(id));
+        Some(body.position + body.rotation.as_dquat().normalize() * foot)
+    }
+
+    /// Whether a portable row of this length is one of that car's.
+    pub fn takes_row(&self, id: Id, length: usize) -> bool {
+        (self.all.get(&id)).is_some_and(|vehicle| vehicle.car.number_count() == length)
     }
 
     /// The pose of the wheel that `id` names, if it names one: now, or `alpha` through the last step.
@@ -130,7 +159,7 @@ impl Vehicles {
         });
         let moved = core.tracks.moved(slot) && core.bodies[slot].is_free();
         let alpha = alpha.filter(|_| moved).unwrap_or(1.0);
-        let stance = vehicle.car.stance(wheel, alpha.into());
+        let stance = vehicle.car.wheels.get(wheel)?.stance_at(alpha.into());
         let hub = vehicle.definition.hub(wheel) + DVec3::Z * stance.compression;
         let turn = DQuat::from_rotation_z(stance.steering) * DQuat::from_rotation_y(stance.roll);
         let turn = vehicle.axes * turn * vehicle.axes.conjugate();
@@ -140,7 +169,12 @@ impl Vehicles {
 }
 
 fn chassis_of(core: &Core, slot: Slot, vehicle: &Vehicle) -> Chassis {
+    let air = core.bodies[slot].ambient.as_ref().map(|own| own.air);
     Chassis {
+        wind: air.filter(|air| air.winds > 0).map(|air| Wind {
+            velocity: air.velocity.as_dvec3() / f64::from(air.winds),
+            push: air.push.as_dvec3(),
+        }),
         body: body_proxy(core, slot),
         rotation: core.rb(slot).rotation().as_dquat().normalize() * vehicle.axes,
         center_of_mass: vehicle.axes.conjugate() * core.bodies[slot].mass.local_com.as_dvec3(),
