@@ -699,6 +699,10 @@ class BodyMember(ColliderOwner):
         is_moving = self.settings.type in SOLVER_LED and (twist := self.velocity()) != AT_REST
         return [("set_velocity", *twist, True)] if is_moving else []
 
+    def stored_motion(self) -> list[Command]:
+        """The same for a file, which another build may read, into a world with other ids."""
+        return self.motion()
+
     def portrait(self) -> Portrait:
         portrait = super().portrait()
         if not self.prepared:

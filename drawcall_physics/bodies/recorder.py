@@ -26,7 +26,7 @@ class Recorder(list[Command]):
     # A throwaway engine, what it was started from, and how many entries it has been given.
     _preview: tuple[Engine, Any, int] | None = None
     _has_impulse = _has_target = False
-    # The body's turn and scale when the first command's velocity was given, if that follows them.
+    # The body's turn and scale when its first velocity was given, if that follows them.
     launch: tuple[Quat, Vec] | None = None
 
     @classmethod
@@ -99,18 +99,19 @@ class Recorder(list[Command]):
 
     def tie_launch(self, world: Transform) -> None:
         """From now on the velocity that it starts with, if any, turns and mirrors with the body."""
-        if self[0][0] == "set_velocity":
+        if any(command[0] == "set_velocity" for command in self):
             self.launch = world[1:3]
 
     def aim_launch(self, world: Transform) -> None:
         if self.launch is None or self.launch == world[1:3]:
             return
-        (old, old_scale), (name, linear, angular, wake) = self.launch, self[0]
+        first = next(at for at, command in enumerate(self) if command[0] == "set_velocity")
+        (old, old_scale), (name, linear, angular, wake) = self.launch, self[first]
         flips = tf.times(tf.signs(old_scale), tf.signs(world[2]))
         linear, angular = (tf.rotate(tf.conjugate(old), way) for way in (linear, angular))
         linear, angular = tf.times(linear, flips), tf.mirrored((*angular, 0.0), flips)[:3]
         command = name, tf.rotate(world[1], linear), tf.rotate(world[1], angular), wake
-        self[0], self.launch, self._preview = command, world[1:3], None
+        self[first], self.launch, self._preview = command, world[1:3], None
 
     def needs_mass(self) -> bool:
         """Whether the body's velocity now depends on its mass."""

@@ -13,7 +13,7 @@ from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MIN_MASS
-from drawcall_physics.math.transform import IDENTITY, ZERO, Rigid, Transform, Vec
+from drawcall_physics.math.transform import IDENTITY, ZERO, Quat, Rigid, Transform, Vec
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.runtime.backend import Assembly, Engine
 from drawcall_physics.runtime.member import Record
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from drawcall_physics.world.hits import Hit
 
 GROUND, WALL, CEILING = range(3)
+_MOMENTUM, _WALKING, _SPIN = slice(3), slice(17, 20), slice(20, 23)  # of its row in a snapshot
 _CHANGEABLE = (
     *("enabled", "mass", "gravity_scale", "material", "collision_groups"),
     *("lock_translation", "constant_force"),
@@ -168,6 +169,23 @@ class CharacterMember(BodyMember):
         state = cast("CharacterBackend", self.reader()).character_state(self.id)
         return [inherited(CharacterBackend.set_character_state, state)]
 
+    def stored_motion(self) -> list[Command]:
+        """What it is thrown with, and how far its walking has got. It finds its ground anew."""
+        if not (commands := self.motion()):
+            return []
+        row = commands[0][1]
+        thrown = "set_velocity", tuple(row[_MOMENTUM]), tuple(row[_SPIN]), True
+        return [_walking(tuple(row[_WALKING])), thrown]
+
+    def turn_world_axes(self, turn: Quat) -> None:
+        super().turn_world_axes(turn)
+        walk, up = self.controls.walk, self.controls.up_direction
+        self.controls = self.controls._replace(
+            walk=tf.rotate(turn, walk), up_direction=up and tf.rotate(turn, up)
+        )
+        if self.recorder:
+            self.recorder[0] = _walking(tf.rotate(turn, self.recorder[0][1][_WALKING]))
+
     def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
         return *super().companions(cloned), self.capsule
 
@@ -177,6 +195,11 @@ class CharacterMember(BodyMember):
     def restore(self, record: Record) -> None:
         self.controls, self.described = CharacterControls(**record["controls"]), None
         super().restore(record)
+
+
+def _walking(velocity: Vec) -> Command:
+    """Starts a character that has touched nothing yet, and walks so."""
+    return inherited(CharacterBackend.set_character_state, (*[0.0] * 16, 1.0, *velocity))
 
 
 def _lets_through(hit: "Hit") -> bool:

@@ -141,9 +141,23 @@ class VehicleMember(BodyMember):
 
     def motion(self) -> list[Command]:
         commands, resume = super().motion(), VehicleBackend.resume_vehicle
-        if self.prepared or (self.recorder and self.recorder.has_inherited(resume)):
+        if self.has_run():
             commands.append(inherited(resume, self.reader().vehicle_state(self.id)))
         return commands
+
+    def stored_motion(self) -> list[Command]:
+        commands = BodyMember.motion(self)
+        if self.has_run():
+            numbers = tuple(self.reader().vehicle_numbers(self.id))
+            commands.append(inherited(VehicleBackend.set_vehicle_numbers, numbers))
+        return commands
+
+    def has_run(self) -> bool:
+        """Or has taken over from a car that has."""
+        resumes = VehicleBackend.resume_vehicle, VehicleBackend.set_vehicle_numbers
+        return self.prepared or bool(
+            self.recorder and any(map(self.recorder.has_inherited, resumes))
+        )
 
     def take_up(self) -> None:
         super().take_up()

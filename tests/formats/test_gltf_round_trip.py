@@ -184,7 +184,7 @@ def test_a_scene_stands_in_a_world_of_any_up_axis(make_world, back, source, targ
 def test_settings_in_world_axes_are_turned_too(gravity, back):
     crate = box(name="crate", lock_translation="xy", lock_rotation="z")
     crate.set_constant_force(force=Y, torque=Z)
-    walker = Character(name="walker", up_direction=Y)
+    walker = Character(name="walker", up_direction=Y, position=(9, 0, 0))
     walker.move(Z)
     run(gravity, 0.5)
     scene, world = back(crate, walker, gravity=(0, 0, -G))

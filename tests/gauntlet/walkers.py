@@ -52,7 +52,9 @@ def stays_out(world, hero, start):
     path = middle(hero) - start
     # A longer stride may go round a corner.
     if 0 < (length := np.linalg.norm(path)) < 2 * hero.radius:
-        require(not world.raycast(start, path, length, collision_groups=ONLY_SOLID), "passes through")
+        require(
+            not world.raycast(start, path, length, collision_groups=ONLY_SOLID), "passes through"
+        )
 
 
 def is_free(world, hero, lift, motion):

@@ -11,6 +11,8 @@ from drawcall_rapier import RapierWorld
 
 # What a file does not hold, or has in other words.
 _OTHERWISE = {"id", "path", "world", "parent", "texture"}
+# What a character or a wheel finds out anew in its first step.
+_FOUND = ("is_grounded", "is_crushed", "ground_", "wall_", "ceiling_", "contact_point", "surface")
 
 
 def check_gltf(original, path):
@@ -58,6 +60,9 @@ def _compare(pairs, tolerance, rule, reads):
         if len({type(node) for node in pair}) > 1:
             raise BrokenRuleError(f"{rule}: {pair[0].path} became a {type(pair[1]).__name__}")
         for name in set(reads(type(pair[0]))) - _OTHERWISE:
+            is_walker = isinstance(pair[0], dp.Character)
+            if name.startswith(_FOUND) or (is_walker and name == "get_velocity"):
+                continue
             ours, theirs = (_read(node, name) for node in pair)
             if not _alike(ours, theirs, tolerance):
                 raise BrokenRuleError(f"{rule}: {name} of {pair[0].path}: {ours} became {theirs}")

@@ -35,7 +35,7 @@ from drawcall_physics.scene.place import Place
 from drawcall_physics.state.codec import alike
 from drawcall_physics.world.world import PhysicsWorld
 
-_COMMANDS = "set_velocity", "set_sleeping", "set_character_state", "resume_vehicle"
+_COMMANDS = "set_velocity", "set_sleeping", "set_character_state", "set_vehicle_numbers"
 
 
 def own_list(document: Document, is_wanted: bool) -> Entry | None:
@@ -221,8 +221,9 @@ def _enter(
     ignoring = [(one, one.ignored_ids) for one, _ in members if isinstance(one, BodyMember)]
     for body, _ in ignoring:
         body.ignored_ids = ()
-        if any(command[0] not in _COMMANDS for command in body.queued):
-            raise KeyError("a command")
+        for name, *arguments in body.queued:
+            if name not in _COMMANDS or None in arguments:
+                raise KeyError(name)
     for member, row in members:
         registry.check_room(member.node)
         member.watch()

@@ -105,7 +105,7 @@ def _portrait(place: Place, parents: Mapping[Place, Place | None]) -> Portrait:
         portrait["cloned_at"] = None
     if isinstance(place, BodyMember):
         is_asleep = place.settings.type == "dynamic" and place.node.is_sleeping
-        portrait["queued"] = (*place.motion(), *[("set_sleeping", True)] * is_asleep)
+        portrait["queued"] = (*place.stored_motion(), *[("set_sleeping", True)] * is_asleep)
     return portrait
 
 

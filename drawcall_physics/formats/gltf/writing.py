@@ -19,7 +19,8 @@ def save_gltf(root: Node, path: str | os.PathLike[str]) -> None:
     programs will not see, such as damping, gets one PhysicsWarning that names the nodes.
 
     Saving is a read: it changes and prepares nothing. A body that could not be simulated, or a
-    joint to a moving body outside `root`, raises ValidationError. If saving fails, whatever was at `path` is left as it was.
+    joint to a moving body outside `root`, raises ValidationError. If saving fails, whatever was
+    at `path` is left as it was.
     """
     checks.instance(root, "root", Node)
     if not isinstance(path, str | os.PathLike):

@@ -24,6 +24,7 @@ from drawcall_physics.scene.node import Group, Node, Scene, survey
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.owner import OwnerFacts, Part, PartFacts
 from drawcall_physics.triggers.fields import ForceField, Water
+from drawcall_physics.vehicles.wheel import Wheel
 
 _SWITCHED_OFF = "what is disabled or broken is saved without its physics"
 
@@ -102,7 +103,7 @@ class SceneWriter:
         index = self._indices[node] = self.draft.add_node(parent, local, name)
         if not isinstance(node, Joint):
             write_extras(self.draft, node, self.draft.node(index))
-            self._holders[node] = index, local[3] is None
+            self._holders[node] = index, local[3] is None and not isinstance(node, Wheel)
         if not node.visible:
             self.draft.node(index, "KHR_node_visibility")["visible"] = False
         if isinstance(node, Mesh):

@@ -226,7 +226,8 @@ impl Capsule<'_> {
         }
         if let Some(hit) = first.1.filter(|hit| hit.normal.dot(self.up) < ALIKE) {
             let is_met = |face: &Approach| {
-                blocks(&self.obstacles[face.obstacle]) && face.normal.dot(motion) < -1e-4 * motion.length()
+                blocks(&self.obstacles[face.obstacle])
+                    && face.normal.dot(motion) < -1e-4 * motion.length()
             };
             let mut faces = self.faces_over(&hit, feet + motion * first.0);
             first.1 = faces.find(is_met).or(first.1);

@@ -6,8 +6,10 @@ use rapier3d::glamx::DQuat;
 use super::convert::{self, Rigid};
 use super::engine::{Engine, State};
 use super::saving::unreadable;
-use crate::Id;
+use crate::feature::Feature;
 use crate::vehicles::model::{Controls, Definition, Surface};
+use crate::world::World;
+use crate::{Id, rows};
 
 type WheelRecord = (bool, f64, f64, f64, f64, Option<String>, f64);
 
@@ -82,6 +84,18 @@ impl Engine {
 
     fn vehicle_state(&self, id: Id) -> PyResult<Vec<u8>> {
         self.with_world(|world| world.vehicles.all[&id].running_state())
+    }
+
+    fn vehicle_numbers(&self, id: Id) -> PyResult<Vec<f64>> {
+        self.with_world(|world| world.vehicles.all[&id].car.numbers())
+    }
+
+    fn set_vehicle_numbers(&self, id: Id, numbers: Vec<f64>) -> PyResult<()> {
+        self.with_world(|World { core, vehicles, .. }| {
+            let fits = vehicles.takes_row(id, numbers.len());
+            fits.then(|| vehicles.read_rows(core, &[(rows::VEHICLE, id, numbers)]))
+        })?
+        .ok_or_else(unreadable)
     }
 
     fn resume_vehicle(&self, id: Id, state: &[u8]) -> PyResult<()> {
