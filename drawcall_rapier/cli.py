@@ -12,18 +12,16 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tqdm import tqdm
-
-from drawcall_physics import PhysicsError, PhysicsWarning, PhysicsWorld, RigidBody, viewer
+from drawcall_physics import PhysicsError, PhysicsWarning, PhysicsWorld, RigidBody, Scene, viewer
 from drawcall_physics.errors import printable
 from drawcall_physics.files import write_whole
 from drawcall_physics.formats.companions import companions
+from drawcall_rapier import bars
 from drawcall_rapier.staging import stage
 from drawcall_rapier.world import RapierWorld
 
 _STANDARD_OUTPUT = Path("-")
 _LARGEST = 1e9  # of seconds or megabytes
-_BAR_DELAY = 0.5  # s; a run that is over by then shows no bar
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -54,17 +52,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _view(options: argparse.Namespace, world: PhysicsWorld) -> None:
-    scene = stage(options.file, world, options.max_memory)
+    scene = _loaded(options, world)
     viewer.Viewer(scene, world, title=printable(options.file.name)).run()
 
 
 def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
     if clash := _clash(options):
         options.parser.error(clash)
-    scene = stage(options.file, world, options.max_memory)
-    world.update(0)
+    scene = _loaded(options, world)
     steps = round(options.seconds / world.fixed_delta)
-    for _ in tqdm(range(steps), unit="step", delay=_BAR_DELAY, leave=False, disable=None):
+    for _ in bars.steps(steps):
         world.step()
 
     if options.json == _STANDARD_OUTPUT:
@@ -77,6 +74,13 @@ def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
         print(f"Simulated {world.time:g} s. Moving bodies: {len(moving)}, asleep: {resting}.")
     if options.image:
         viewer.save_image(scene, options.image, world=world)
+
+
+def _loaded(options: argparse.Namespace, world: PhysicsWorld) -> Scene:
+    with bars.loading(options.file):
+        scene = stage(options.file, world, options.max_memory)
+        world.update(0)
+    return scene
 
 
 def _clash(options: argparse.Namespace) -> str | None:
@@ -117,8 +121,7 @@ def _body_report(body: RigidBody) -> dict[str, Any]:
 
 
 def _say(level: str, message: object) -> None:
-    """One line on standard error, clear of any progress bar."""
-    tqdm.write(f"drawcall: {level}: {printable(str(message))}", file=sys.stderr)
+    bars.write(f"drawcall: {level}: {printable(str(message))}")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -143,13 +146,13 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=run, parser=command)
         command.add_argument(
-            "file", type=Path, metavar="FILE", help="a .gltf, .glb, .obj, .stl or .ply file"
+            "file", type=Path, metavar="FILE", help="a .gltf, .glb, .obj, .stl, .ply or .dae file"
         )
         command.add_argument(
             "--max-memory",
             type=lambda text: 1e6 * _amount(text),
             metavar="MB",
-            help="what a glTF file may take as it loads (default: 550, and more for a large file)",
+            help="what loading glTF or COLLADA may take (default: 550, more for a large file)",
         )
     simulate = commands.choices["simulate"]
     simulate.add_argument(

@@ -50,7 +50,7 @@ def make_parts(geometries: dict[str, MeshGeometry], pitch: float) -> list[RigidB
 
 
 parser = command_line(__doc__, seconds=10)
-parser.add_argument("paths", nargs="*", type=Path, metavar="MESH", help="OBJ, STL or PLY file")
+parser.add_argument("paths", nargs="*", type=Path, metavar="MESH", help="OBJ, STL, PLY or DAE")
 parser.add_argument(
     "--scale", type=float, help=f"metres per unit of the files (default: make each {LENGTH} m long)"
 )

@@ -70,7 +70,7 @@ def make_model(path: Path, height: float) -> RigidBody:
 
 
 parser = command_line(__doc__, seconds=30)
-parser.add_argument("paths", nargs="*", type=Path, metavar="MESH", help="OBJ, STL or PLY file")
+parser.add_argument("paths", nargs="*", type=Path, metavar="MESH", help="OBJ, STL, PLY or DAE")
 options = parser.parse_args()
 
 world = setup_world(gravity=(0, -9.81, 0))

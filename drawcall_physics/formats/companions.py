@@ -1,20 +1,24 @@
 """The other files that a model names, whether or not we read them."""
 
+import codecs
+import html
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from drawcall_physics.formats.gltf.document import opened
 from drawcall_physics.formats.gltf.resources import spellings
-from drawcall_physics.formats.mesh_text import without_mark
 
 _LIBRARY = re.compile(rb"(?<![^\r\n])[ \t]*mtllib[ \t]+([^\r\n]*)", re.IGNORECASE)
 _MAP = re.compile(
     rb"(?<![^\r\n])[ \t]*(?:map_\w+|bump|decal|disp|norm|refl)[ \t]+([^\r\n]*)", re.IGNORECASE
 )
 _TEXTURE_FILE = re.compile(rb"comment[ \t]+TextureFile[ \t]+([^\r\n]*)", re.IGNORECASE)
+_IMAGE = re.compile(rb"<(?:init_from|ref)>\s*(?:file://)?([^<]*)")
 _MOST_WORDS = 8  # in one name
 
 
@@ -29,6 +33,12 @@ def companions(model: Path) -> Iterator[Path]:
         yield from filter(os.path.isfile, map(_resolved, paths))
     elif suffix == ".ply":
         yield from _named(_TEXTURE_FILE, model)
+    elif suffix == ".dae":
+        with suppress(OSError):
+            for text in set(_IMAGE.findall(model.read_bytes())):
+                uri = html.unescape(text.decode(errors="surrogateescape")).strip()
+                if os.path.isfile(path := model.parent / unquote(uri).replace("\\", "/")):
+                    yield path
     elif suffix == ".obj":
         for library in set(map(_resolved, _named(_LIBRARY, model))):
             yield library
@@ -51,7 +61,7 @@ def _uris(root: Any) -> Iterator[str]:
 def _named(statement: re.Pattern[bytes], file: Path) -> Iterator[Path]:
     """Spaces part names from options and from each other, and names hold them too: try each run."""
     try:
-        text = without_mark(file.read_bytes())
+        text = file.read_bytes().removeprefix(codecs.BOM_UTF8)
     except (OSError, ValueError):
         return
     for line in set(statement.findall(text)):

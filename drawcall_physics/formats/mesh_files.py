@@ -1,61 +1,65 @@
 """load_geometry: one MeshGeometry from a mesh file."""
 
-import importlib
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from drawcall_physics.errors import FormatError, UnsupportedError
-from drawcall_physics.formats.gltf.budget import checked_memory
+import numpy as np
+
+from drawcall_physics.errors import FormatError
+from drawcall_physics.formats import collada, obj, ply, stl
+from drawcall_physics.formats.gltf.budget import Budget, checked_memory
+from drawcall_physics.formats.gltf.entries import Flaw
 from drawcall_physics.formats.gltf.geometry import read_geometry
 from drawcall_physics.formats.stand_ins import missing_content
+from drawcall_physics.formats.surfaces import Surface
 from drawcall_physics.math.checks import wrong_type
 from drawcall_physics.scene.geometry import MeshGeometry
 
 _GLTF = (".gltf", ".glb")
-# Modules with read(data, name). Some import trimesh, so they are only imported when needed.
-_READERS = {
-    ".obj": "drawcall_physics.formats.obj",
-    ".ply": "drawcall_physics.formats.ply",
-    ".stl": "drawcall_physics.formats.stl",
-}
 
 
 def load_geometry(path: str | os.PathLike[str], *, max_memory: float | None = None) -> MeshGeometry:
-    """All the faces in a glTF, GLB, OBJ, STL or PLY file, as one geometry in its units and axes.
+    """All the faces in a glTF, GLB, OBJ, STL, PLY or COLLADA file, as one geometry in its axes.
 
-    Polygons are split into triangles, and a glTF scene's meshes are placed as its nodes say.
-    Normals and texture coordinates are kept; materials and colours are not read. Lines and
+    Polygons are split into triangles, and a scene's meshes are placed as its nodes say. Lengths
+    are in the file's units, except that COLLADA's, which are stated, become metres. Normals and
+    texture coordinates are kept if all are usable; materials and colours are not read. Lines and
     curves are left out, with a warning.
 
-    max_memory: for glTF, as in load_gltf. Here each placing of a mesh takes memory of its own.
+    max_memory: for glTF and COLLADA, as in load_gltf. Each placing of a mesh takes its own memory.
 
-    Raises FormatError for a file that is damaged or has no faces, FileNotFoundError for one that
-    is missing, and UnsupportedError if STL or PLY lacks the `formats` extra.
+    Raises FormatError for a file that is damaged, has no faces, or lies so far from its origin
+    that float32 would lose its shape; and FileNotFoundError for one that is missing.
     """
     if not isinstance(path, str | os.PathLike):
         raise wrong_type(path, "path", "a string or a Path")
     file, max_memory = Path(path), checked_memory(max_memory)
     if file.suffix.lower() in _GLTF:
         return read_geometry(file, max_memory)
-    data = file.read_bytes()
-    module = _READERS.get(file.suffix.lower())
-    if module is None:
+    data, budget = file.read_bytes(), Budget(max_memory)
+    budget.earn(len(data))
+    readers: dict[str, Callable[[bytes, str], Surface]] = {
+        ".obj": obj.read,
+        ".ply": ply.read,
+        ".stl": stl.read,
+        ".dae": partial(collada.read, budget=budget),
+    }
+    if (read := readers.get(file.suffix.lower())) is None:
         raise FormatError(
-            f"Cannot read {file}: its extension is not one of {', '.join((*_GLTF, *_READERS))}. "
+            f"Cannot read {file}: its extension is not one of {', '.join((*_GLTF, *readers))}. "
             "Export the model in one of those formats."
         )
     if problem := missing_content(data):
         raise FormatError(f"Cannot read {file}: it {problem}.")
     try:
-        reader = importlib.import_module(module)
-    except ImportError as error:
-        raise UnsupportedError(
-            f"Reading {file} needs trimesh. Install the formats extra: "
-            "pip install 'drawcall-physics[formats]'."
-        ) from error
-    try:
-        geometry: MeshGeometry = reader.read(data, str(file))
-    except (TypeError, ValueError) as error:
+        with np.errstate(all="ignore"):  # MeshGeometry refuses what overflows
+            surface = read(data, str(file))
+            del data
+            return surface.geometry()
+    except Flaw as error:
+        raise FormatError(f"Cannot read {file}: {error}.") from error
+    except ValueError as error:
         reason = str(error).rstrip(".")
         raise FormatError(f"Cannot read {file}: {reason}. Export the model again.") from error
-    return geometry

@@ -1,132 +1,135 @@
 """Reads Wavefront OBJ."""
 
-from array import array
-from itertools import accumulate
+import re
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.errors import warn
-from drawcall_physics.formats.mesh_text import coordinates, flaw, statements, without_mark
-from drawcall_physics.formats.polygons import triangulate
-from drawcall_physics.scene.geometry import MeshGeometry
+from drawcall_physics.formats import mesh_text
+from drawcall_physics.formats.mesh_text import Floats, Integers, Words
+from drawcall_physics.formats.runs import run_starts, spread
+from drawcall_physics.formats.surfaces import Attribute, Surface, surface
 
+_TABLES = [b"v", b"vt", b"vn"]  # in the order in which a corner names them
+_POSITION, _UV, _NORMAL, _FACE = range(4)
 _NOT_SHAPE = frozenset(
     b"o g s mg mtllib usemtl maplib usemap lod bevel c_interp d_interp shadow_obj trace_obj".split()
 )
-_NOT_POLYGONS = frozenset(
-    b"p l vp cstype deg bmat step curv curv2 surf parm trim hole scrv sp end con "
-    b"ctech stech".split()
+_NOT_SURFACES = frozenset(
+    b"p l vp cstype deg bmat step curv curv2 parm trim hole scrv sp end con ctech stech".split()
 )
-
-_WIDTHS = {b"v": 3, b"vt": 2, b"vn": 3}
-
-Corner = tuple[int, int, int]  # position, texture coordinate and normal, from 1; 0 for none
+# A path or a name may end in a backslash too, and must not swallow a vertex or a face.
+_CONTINUATION = re.compile(rb"\\[ \t]*(?:\n(?![ \t]*(?:v[tn]?|f)[ \t])|\Z)", re.IGNORECASE)
 
 
-def read(data: bytes, name: str) -> MeshGeometry:
-    """All the file's faces as one geometry. A flaw is a ValueError.
-
-    trimesh will not do here: it skips indented and broken lines, counts relative indices from
-    the end of the file, and splits concave faces as if they were convex.
-    """
-    model, left_out = _Model(), False
-    for line_number, words in statements(without_mark(data)):
-        keyword = words[0]
-        if keyword == b"f":
-            model.add_face(line_number, words)
-        elif keyword == b"vt":
-            model.tables[keyword].extend([*coordinates(line_number, words, 1), 0.0][:2])
-        elif keyword in _WIDTHS:
-            model.tables[keyword].extend(coordinates(line_number, words, 3)[:3])
-        elif keyword in _NOT_POLYGONS:
-            left_out = True
-        elif keyword not in _NOT_SHAPE:
-            raise flaw(line_number, words, "is not an OBJ statement")
-    geometry = model.geometry()
-    if left_out:
-        warn(f"{name}: its points, lines and curved surfaces are left out; only faces are read.")
-    return geometry
+def read(data: bytes, name: str) -> Surface:
+    """All the file's faces. A flaw is a ValueError."""
+    text = mesh_text.plain(data)
+    if b"\\" in text:
+        text = _CONTINUATION.sub(mesh_text.JOINED, text)
+    model = _Model()
+    for words in mesh_text.blocks(text):
+        model.add(words)
+    faces = model.surface(name)
+    if model.has_lines:
+        warn(f"{name}: its points, lines and curves are left out; only faces are read.")
+    return faces
 
 
 class _Model:
-    """What has been read so far, in flat arrays, since files have millions of lines."""
+    """What has been read so far, with an array for each block."""
 
     def __init__(self) -> None:
+        self.has_lines = False
         # Row 0 of each table serves the corners that name none.
-        self.tables = {keyword: array("d", [0] * width) for keyword, width in _WIDTHS.items()}
-        self._corners = array("q")  # rows of a Corner and the line that first has it
-        self._known: dict[bytes, int] = {}  # the row of each corner that is not relative
-        self._faces = array("q")  # rows of `_corners`
-        self._sizes = array("q")
+        self._tables: list[list[Floats]] = [[np.zeros((1, width))] for width in (3, 2, 3)]
+        self._counts = [0, 0, 0]
+        self._rows: list[list[NDArray[np.int32]]] = [[], [], []]
+        self._sizes: list[Integers] = []
+        # The highest position that a face names, and where. It may come later in the file.
+        self._highest: tuple[int, Words, int] | None = None
 
-    def add_face(self, line_number: int, words: list[bytes]) -> None:
-        corners = words[1:]
-        if len(corners) < 3 or len({word.count(b"/") for word in corners}) > 1:
-            raise flaw(line_number, words, "needs three or more corners, all written alike")
-        for word in corners:
-            if (row := self._known.get(word)) is None:
-                row = len(self._corners) // 4
-                try:
-                    self._corners.extend((*self._corner(word), line_number))
-                except (ValueError, OverflowError):
-                    problem = "needs indices that count from 1 or back from -1"
-                    raise flaw(line_number, words, problem) from None
-                if b"-" not in word:
-                    self._known[word] = row
-            self._faces.append(row)
-        self._sizes.append(len(corners))
+    def add(self, words: Words) -> None:
+        firsts, lengths = words.lines
+        kinds = words.kinds([*_TABLES, b"f"], firsts)
+        for first in firsts[kinds < 0].tolist():
+            self._skip(words, first)
+        if (is_face := kinds == _FACE).any():
+            self._add_faces(words, firsts[is_face], lengths[is_face] - 1, kinds)
+        for kind in _POSITION, _UV, _NORMAL:
+            if (chosen := kinds == kind).any():
+                self._tables[kind].append(_table(words, firsts[chosen], lengths[chosen] - 1, kind))
+                self._counts[kind] += len(self._tables[kind][-1])
 
-    def geometry(self) -> MeshGeometry:
-        """One vertex for each distinct corner. Normals count only if every corner has one."""
-        if not self._sizes:
+    def surface(self, name: str) -> Surface:
+        if self._highest is None:
             raise ValueError("it has no faces")
-        rows = np.asarray(self._corners).reshape(-1, 4)
-        corners, lines = rows[:, :3], rows[:, 3]
-        positions, uvs, normals = tables = [
-            np.asarray(self.tables[keyword]).reshape(-1, width)
-            for keyword, width in _WIDTHS.items()
-        ]
-        for row, column in np.argwhere(corners >= [len(table) for table in tables])[:1]:
-            raise ValueError(
-                f"the face on line {lines[row]} uses {('v', 'vt', 'vn')[column]} number "
-                f"{corners[row, column]}, but there are only {len(tables[column]) - 1}"
-            )
-        triangles = self._triangles(positions[corners[:, 0]])
-        shaded = normals[corners[:, 2]].any(axis=1).all()
-        distinct, vertex_of = np.unique(corners * (1, 1, shaded), axis=0, return_inverse=True)
-        position, uv, normal = distinct.T
-        return MeshGeometry(
-            positions[position],
-            vertex_of.ravel()[triangles],
-            normals=normals[normal] if shaded else None,
-            uvs=uvs[uv] * (1, -1) + (0, 1) if uv.any() else None,
-        )
+        highest, words, word = self._highest
+        if highest > (count := self._counts[_POSITION]):
+            raise words.flaw(word, f"uses v number {highest}, but there are only {count}")
+        positions = Attribute(np.concatenate(self._tables[0]), np.concatenate(self._rows[0]))
+        normals, uvs = self._attribute(_NORMAL, name), self._attribute(_UV, name)
+        return surface(np.concatenate(self._sizes), positions, normals, uvs)
 
-    def _corner(self, word: bytes) -> Corner:
-        position, uv, normal, *_ = (word + b"//").split(b"/")
-        return (
-            self._absolute(position, b"v"),
-            self._absolute(uv, b"vt") if uv else 0,
-            self._absolute(normal, b"vn") if normal else 0,
-        )
+    def _attribute(self, kind: int, name: str) -> Attribute | None:
+        if not self._counts[kind] or not (rows := np.concatenate(self._rows[kind])).any():
+            return None
+        if rows.min() < 0 or rows.max() > self._counts[kind]:
+            keyword = _TABLES[kind].decode()
+            warn(f"{name}: its faces name a {keyword} that it lacks, so no {keyword} is read.")
+        return Attribute(np.concatenate(self._tables[kind]), rows)
 
-    def _absolute(self, text: bytes, keyword: bytes) -> int:
-        """A negative index counts back from what has been read so far."""
-        index = int(text)
-        if index < 0:
-            index += len(self.tables[keyword]) // _WIDTHS[keyword]
-        if index <= 0:
-            raise ValueError(text)
-        return index
+    def _skip(self, words: Words, first: int) -> None:
+        keyword = words[first].lower()
+        if keyword in _NOT_SURFACES:
+            self.has_lines = True
+        elif keyword == b"surf":
+            raise words.flaw(first, "is a free-form surface, which must be turned into polygons")
+        elif keyword not in _NOT_SHAPE:
+            raise words.flaw(first, "is not an OBJ statement")
 
-    def _triangles(self, places: NDArray[np.float64]) -> NDArray[np.int64]:
-        """The faces as triangles, given where each corner is."""
-        if max(self._sizes) == 3:
-            return np.asarray(self._faces)
-        points, triangles = places.tolist(), array("q")
-        for end, size in zip(accumulate(self._sizes), self._sizes, strict=True):
-            face = self._faces[end - size : end]
-            for triangle in triangulate([points[row] for row in face]) if size > 3 else [(0, 1, 2)]:
-                triangles.extend([face[place] for place in triangle])
-        return np.asarray(triangles)
+    def _add_faces(
+        self, words: Words, firsts: Integers, sizes: Integers, kinds: NDArray[np.int8]
+    ) -> None:
+        problem = "needs three or more corners, all written alike"
+        words.check(sizes < 3, firsts, problem)
+        corners = spread(firsts + 1, sizes)
+        starts, ends = words.starts[corners], words.ends[corners]
+        slashes = np.append(words.places_of(b"/"), [words.ends[-1] + 1] * 3)
+        before = np.searchsorted(slashes, np.append(words.starts, words.ends[-1]))
+        first_slash, counts = before[corners], np.diff(before)[corners]
+        words.check(counts != np.repeat(counts[run_starts(sizes)], sizes), corners, problem)
+
+        problem = "needs indices that count from 1 or back from -1"
+        for kind in _POSITION, _UV, _NORMAL:
+            if kind > counts.max():
+                self._rows[kind].append(np.broadcast_to(np.int32(0), len(corners)))
+                continue
+            stops = np.minimum(slashes[first_slash + kind], ends)
+            rows = words.integers(starts, stops)
+            starts = np.minimum(stops + 1, ends)
+            if rows.min() < 0:  # they count back from what has been read so far
+                words.check(rows == mesh_text.NO_INTEGER, corners, problem)
+                so_far = self._counts[kind] + np.cumsum(kinds == kind)[kinds == _FACE]
+                counted = rows + np.repeat(so_far, sizes) + 1
+                rows = np.where(rows >= 0, rows, np.where(counted > 0, counted, -1))
+            self._rows[kind].append(np.minimum(rows, 2**31 - 1).astype(np.int32))
+            if kind == _POSITION:
+                words.check(rows <= 0, corners, problem)
+                if self._highest is None or rows.max() > self._highest[0]:
+                    self._highest = rows.max(), words, corners[rows.argmax()]
+        self._sizes.append(sizes)
+
+
+def _table(words: Words, firsts: Integers, sizes: Integers, kind: int) -> Floats:
+    """The rows of these lines, without the weights and colours that may follow."""
+    least, width = (1, 2) if kind == _UV else (3, 3)
+    problem = f"needs {least} finite numbers, written like -1.5"
+    words.check(sizes < least, firsts, problem)
+    numbers = words.floats(spread(firsts + 1, sizes))
+    table = numbers.take(run_starts(sizes)[:, None] + np.arange(width), mode="clip")
+    table[sizes == 1, 1:] = 0
+    if kind == _POSITION and not np.isfinite(table).all():
+        raise words.flaw(firsts[np.isfinite(table).argmin() // width], problem)
+    return table

@@ -23,6 +23,7 @@ from drawcall_physics.math.value import (
     Floats,
     PyrrMatrix44,
     Value,
+    as_pyrr,
     frozen,
     numeric,
 )
@@ -144,7 +145,7 @@ class Matrix44(Value, PyrrMatrix44):
         if given.shape == (3,):
             return self._apply(given.tolist())
         if isinstance(other, pyrr.Vector4):
-            return pyrr.Vector4(given @ np.asarray(self))
+            return as_pyrr(given @ np.asarray(self), pyrr.Vector4)
         if given.shape == (4,) and not isinstance(other, pyrr.Quaternion):
             raise ValidationError(
                 f"{show(other)} may be a rotation or a homogeneous point. "
@@ -190,8 +191,7 @@ class Matrix44(Value, PyrrMatrix44):
     @property
     def matrix33(self) -> Floats:
         """A copy of the upper-left 3×3 part, as a pyrr Matrix33."""
-        matrix: Floats = pyrr.Matrix33(self[:3, :3].copy())
-        return matrix
+        return as_pyrr(self[:3, :3], pyrr.Matrix33)
 
     @property
     def quaternion(self) -> Quaternion:

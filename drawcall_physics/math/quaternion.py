@@ -24,6 +24,7 @@ from drawcall_physics.math.value import (
     Floats,
     PyrrQuaternion,
     Value,
+    as_pyrr,
     bound,
     component,
     frozen,
@@ -144,7 +145,7 @@ class Quaternion(Value, PyrrQuaternion):
             return vector3(transform.rotate(self._unit(), given.tolist()))
         if isinstance(other, pyrr.Vector4):
             x, y, z, w = given.tolist()
-            return pyrr.Vector4((*transform.rotate(self._unit(), (x, y, z)), w))
+            return as_pyrr((*transform.rotate(self._unit(), (x, y, z)), w), pyrr.Vector4)
         return self.cross(Quaternion(given) if given.shape in _MATRIX_SHAPES else given)
 
     def __rmul__(self, other: ArrayLike) -> "Quaternion":

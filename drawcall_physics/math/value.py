@@ -56,7 +56,7 @@ class Value(_Array):
         for base in cls.__bases__:
             for name, proxy in vars(base).items():
                 if isinstance(proxy, NpProxy) and name not in vars(cls):
-                    part = _Part(partial(proxy.__get__, cls=cls), proxy.__set__, doc="")
+                    part = _Part(partial(_read_part, proxy), proxy.__set__, doc="")
                     part.__set_name__(cls, name)
                     setattr(cls, name, part)
 
@@ -94,7 +94,8 @@ class Value(_Array):
     def __getitem__(self, index: Any) -> Any:
         part = _plain(self)[index]
         if type(part) is not np.ndarray:
-            return float(part)
+            # Before 9.2, pytest's approx indexes by tuples, and needs numpy's own item().
+            return part if type(index) is tuple else float(part)
         if not self.flags.writeable:
             part.setflags(write=False)  # an index list makes a copy, in which an edit would be lost
         return part
@@ -300,11 +301,21 @@ def numeric(value: Any, name: str, node: object = None) -> NDArray[Any]:
     return given
 
 
+def as_pyrr(values: ArrayLike, kind: type[Floats]) -> Floats:
+    """A copy, as one of pyrr's classes. Their constructors warn on numpy 2.5."""
+    return np.array(values, FLOAT64).view(kind)
+
+
 class _Part(property):
     """A named part of a value, such as `x` or `m41`."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.__objclass__ = owner  # keeps help() from looking the name up on pyrr's class
+
+
+def _read_part(proxy: NpProxy, value: Value) -> Any:
+    part = proxy.__get__(value, None)
+    return part if isinstance(part, np.ndarray) else float(part)
 
 
 def component(index: int) -> Any:

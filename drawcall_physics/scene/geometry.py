@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike, length
-from drawcall_physics.math.limits import LARGEST, MAX_SIZE
+from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_ROWS, MAX_SIZE
 from drawcall_physics.math.value import numeric
 from drawcall_physics.scene import mass, tessellation
 from drawcall_physics.scene.mass import MassProperties
@@ -222,7 +222,7 @@ class MeshGeometry(Geometry):
         normals: ArrayLike | None = None,
         uvs: ArrayLike | None = None,
     ) -> None:
-        points = checks.array(vertices, "vertices", (None, 3))
+        points = vertices if _are_ready(vertices) else checks.array(vertices, "vertices", (None, 3))
         count = len(points)
         if count == 0:
             raise ValidationError("A geometry needs vertices, got 0.")
@@ -303,6 +303,17 @@ class HeightFieldGeometry(Geometry):
         return f"<{type(self).__name__} of {rows}×{columns} heights, size {self._size}>"
 
 
+def _are_ready(vertices: ArrayLike) -> TypeGuard[NDArray[np.float32]]:
+    """Whether they are valid float32, which then need no round trip through float64."""
+    return (
+        type(vertices) is np.ndarray
+        and vertices.dtype == np.float32
+        and vertices.shape[1:] == (3,)
+        and 0 < len(vertices) <= MAX_ROWS
+        and bool(vertices.min() >= -MAX_COORDINATE and vertices.max() <= MAX_COORDINATE)
+    )
+
+
 def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
     if indices is None:
         return np.arange(0 if vertex_count % 3 else vertex_count).reshape(-1, 3)
@@ -318,7 +329,7 @@ def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
         )
     checks.rows(given.size // 3, "triangles")
     triangles = given.reshape(-1, 3)
-    if triangles.min() < 0 or triangles.max() >= vertex_count:
+    if (given.dtype.kind == "i" and triangles.min() < 0) or triangles.max() >= vertex_count:
         row = np.argwhere((triangles < 0) | (triangles >= vertex_count))[0, 0]
         raise ValidationError(
             f"indices must be from 0 to {vertex_count - 1}, the last vertex, "

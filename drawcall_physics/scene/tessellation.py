@@ -29,8 +29,8 @@ class Surface(NamedTuple):
 
 def immutable(values: ArrayLike, dtype: type[S]) -> NDArray[S]:
     """A C-contiguous copy that cannot be made writable."""
-    array = np.asarray(values, dtype)
-    return np.frombuffer(array.tobytes(), dtype).reshape(array.shape)
+    array = np.array(values, dtype, order="C")  # quicker than bytes, as numpy asks for huge pages
+    return np.frombuffer(array.ravel().data.toreadonly(), dtype).reshape(array.shape)
 
 
 def box(width: float, height: float, depth: float) -> Surface:

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from drawcall_physics import progress
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
@@ -223,7 +224,9 @@ class ShapeCache:
             known[whole] = None
         else:
             vertices = geometry.vertices.astype(float)
+            progress.advance("meshes decomposed", 0)
             known[whole] = self._shapes.decompose(vertices, geometry.indices, whole)
+            progress.advance("meshes decomposed", 1)
         return known[whole], hull
 
     def _hull_and_misfit(self, geometry: Geometry, matrix: Doubles) -> tuple[Shape | None, float]:

@@ -57,7 +57,7 @@ class Window:
         )
         self._symbols = KeySymbols(self._native)
         self._renderer = Renderer()
-        self._hud = Hud(self._native.get_framebuffer_size()[0] / self._native.width)
+        self._hud = Hud(self._native.scale)
         self._native.push_handlers(self)
 
     @property

@@ -1,9 +1,9 @@
-"""Files for the tests of glTF."""
+"""Files for the tests of formats."""
 
 import pytest
 from formats.gltf_files import Draft
 
-from drawcall_physics import load_gltf, save_gltf
+from drawcall_physics import load_geometry, load_gltf, save_gltf
 
 
 @pytest.fixture
@@ -11,6 +11,18 @@ def draft(tmp_path):
     """A file to fill in, in a folder of its own."""
     (tmp_path / "model").mkdir()
     return Draft(tmp_path / "model")
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Writes a mesh file, and gives its geometry."""
+
+    def write_and_load(extension, content, **options):
+        path = tmp_path / f"modèle 1.{extension}"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_geometry(path, **options)
+
+    return write_and_load
 
 
 @pytest.fixture

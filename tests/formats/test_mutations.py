@@ -8,13 +8,31 @@ import json
 import os
 import random
 import re
+import sys
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pytest
 from formats.figures import Figure, snake
 from formats.gltf_files import quietly, sample
-from formats.mesh_samples import ascii_ply, ascii_stl, binary_ply, binary_stl, obj
+from formats.mesh_samples import (
+    PLACED,
+    POLYGONS,
+    TRIANGLES,
+    VERTEX_INPUT,
+    ascii_ply,
+    ascii_stl,
+    binary_ply,
+    binary_stl,
+    dae,
+    dae_faces,
+    dae_tree,
+    obj,
+    strips_ply,
+)
 from formats.scenes_to_save import gate, jointed, looks, terrain
+from formats.test_gltf_costs import COMMAND, capped, run_capped
 from samples import outside
 from support import DATA
 
@@ -66,7 +84,7 @@ def with_other_bytes(data, chance):
 
 
 def with_other_words(data, chance):
-    words = re.split(rb"([ \n/])", data)
+    words = re.split(rb'([ \n/"<>])', data)
     for _ in range(chance.randint(1, 3)):
         words[chance.randrange(len(words))] = chance.choice(chance.choice((WORDS, words)))
     return b"".join(words)
@@ -144,12 +162,61 @@ MESH_FILES = {
     "ascii.ply": ascii_ply().encode(),
     "polygons.ply": binary_ply(),
     "triangles.ply": binary_ply(polygons=[(0, 1, 2), (0, 2, 3)]),
+    "strips.ply": strips_ply([1, 0, 4, 3, 2, -1, 4, 2, 1], POLYGONS[:1], binary=True),
+    "many.obj": obj(np.sin(np.arange(90).reshape(-1, 3) ** 2).round(4), [range(30)]).encode(),
+    "nodes.dae": dae_tree(2)
+    .replace(PLACED, f"<rotate>0 1 0 30</rotate><scale>1 -2 1</scale>{PLACED}")
+    .encode(),
+    "strips.dae": dae(
+        faces=dae_faces(
+            "tristrips",
+            [[1, 1, 0, 0, 4, 1, 3, 2], [4, 0, 2, 0, 1, 3]],
+            VERTEX_INPUT + '<input semantic="NORMAL" source="#points" offset="1"/>',
+        )
+    ).encode(),
 }
 
 
+def with_any_damage(data, chance):
+    return chance.choice((with_other_bytes, with_other_words))(data, chance)
+
+
+def survive_mesh_file(path):
+    path = Path(path)
+    survive(load_geometry, path, MESH_FILES[path.name], with_any_damage, 10 * MUTATIONS)
+
+
+@capped
 @pytest.mark.parametrize("name", MESH_FILES)
 def test_mesh_files(tmp_path, name):
-    def mutate(data, chance):
-        return chance.choice((with_other_bytes, with_other_words))(data, chance)
+    """All of a file's mutants together stay within 1 GB and 20 s."""
+    script = f"sys.path[:] = {sys.path}; import warnings; warnings.simplefilter('error')\n"
+    script += "from formats.test_mutations import survive_mesh_file; survive_mesh_file(sys.argv[1])"
 
-    survive(load_geometry, tmp_path / name, MESH_FILES[name], mutate, 10 * MUTATIONS)
+    result = run_capped(script, tmp_path / name)
+
+    assert result.returncode == 0, result.stderr
+
+
+LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+SWELLING = {
+    "entities.dae": dae()
+    .replace("<COLLADA", f'<!DOCTYPE COLLADA [<!ENTITY e0 "ha">{LAUGHS}]><COLLADA')
+    .replace("Z_UP", "&e12;"),
+    "nodes.dae": dae_tree(9, branches=10),
+    "copies.dae": dae_tree(4, branches=10, polygons=TRIANGLES * 500),
+    "records.ply": binary_ply().replace(b"face 5", b"face 4000000000"),
+    "lists.ply": strips_ply([0, 1, 2]).replace("3 0 1 2", "2000000000 0 1 2"),
+}
+
+
+@capped
+@pytest.mark.parametrize("name", SWELLING)
+def test_a_small_file_that_would_swell_is_refused(tmp_path, name):
+    content = SWELLING[name]
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    result = run_capped(COMMAND, "simulate", tmp_path / name, "--seconds=0")
+
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert result.stderr.startswith("drawcall: error: Cannot read")

@@ -167,3 +167,9 @@ def test_pyrr_code_takes_our_values():
     assert pyrr.matrix44.apply_to_vector(turn.matrix44, vector) == pytest.approx((0, 0, -1))
     assert pyrr.Quaternion.from_y_rotation(math.pi / 2) * vector == pytest.approx((0, 0, -1))
     assert pyrr.Matrix44.from_translation([0.0, 2, 0]) * vector == (1, 2, 0)
+
+
+@pytest.mark.parametrize("value", [Vector3([1, 2, 3]), Quaternion(), Matrix44.identity()], ids=type)
+def test_approx_takes_a_value_as_it_does_before_pytest_9_2(value):
+    assert [value[index].item() for index in np.ndindex(value.shape)] == value.ravel().tolist()
+    assert value == pytest.approx(value.copy())

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import select
 import signal
 import subprocess
 import sys
@@ -12,11 +14,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 from formats.gltf_files import BALL, Draft
-from formats.mesh_samples import binary_stl
+from formats.mesh_samples import binary_stl, dae
 from PIL import Image
+from samples import outside, outside_file, tube
 from support import G, ball, box, near
 
-from drawcall_physics import BoxGeometry, Group, Mesh, Scene, UnsupportedError, save_gltf, viewer
+from drawcall_physics import (
+    BoxGeometry,
+    Group,
+    Mesh,
+    MeshCollider,
+    RigidBody,
+    Scene,
+    UnsupportedError,
+    save_gltf,
+    viewer,
+)
 from drawcall_rapier.cli import main
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
@@ -125,8 +138,9 @@ def test_a_gltf_model_with_no_physics_comes_to_rest_on_a_floor(drawcall):
         ("card.obj", CARD.encode(), 0.01),
         ("wedge.ply", WEDGE.encode(), 0.5),
         ("part.STL", binary_stl(), 1.5),
+        ("part.dae", dae(meter=0.5).encode(), 0.75),
     ],
-    ids=["flat obj", "ply", "stl"],
+    ids=["flat obj", "ply", "stl", "dae"],
 )
 def test_a_mesh_file_comes_to_rest_on_a_floor(drawcall, name, content, height):
     Path(name).write_bytes(content)
@@ -137,9 +151,25 @@ def test_a_mesh_file_comes_to_rest_on_a_floor(drawcall, name, content, height):
     assert model["position"][1] == near(height)
 
 
-def test_simulating_gltf_needs_no_extra():
+@outside
+@pytest.mark.parametrize(
+    "name", ["panda_finger.dae", "teapot_instancenodes.DAE", "nancolor.obj", "cubevt.obj"]
+)
+def test_meshes_from_other_tools_fall_and_stay_on_the_floor(drawcall, name):
+    file = outside_file("files") / name
+    start, end = (bodies_after(drawcall, file, seconds)[file.stem] for seconds in (0, 30))
+
+    assert 0 < end["position"][1] < start["position"][1]
+    assert end["sleeping"]
+
+
+@pytest.mark.parametrize("name", ["fall.glb", "part.stl", "wedge.ply", "part.dae"])
+def test_simulating_needs_no_extra_and_no_bars_without_a_terminal(name):
+    Path("part.stl").write_bytes(binary_stl())
+    Path("wedge.ply").write_text(WEDGE)
+    Path("part.dae").write_bytes(dae().encode())
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['PIL', 'trimesh', 'pyglet']));"
+        "import sys; sys.modules.update(dict.fromkeys(['PIL', 'trimesh', 'pyglet', 'tqdm']));"
         "from drawcall_rapier.cli import main; sys.exit(main())"
     )
 
@@ -148,8 +178,8 @@ def test_simulating_gltf_needs_no_extra():
         return subprocess.run(command, capture_output=True, text=True)
 
     simulated, viewed = (
-        run_bare("simulate", "fall.glb", "--seconds=1"),
-        run_bare("view", "fall.glb"),
+        run_bare("simulate", name, "--seconds=1"),
+        run_bare("view", name),
     )
 
     assert (simulated.returncode, simulated.stderr) == (0, "")
@@ -226,26 +256,64 @@ def test_view_hands_the_scene_and_its_world_to_the_viewer(drawcall, monkeypatch)
     assert shown == [(True, "fall.glb")]
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
-def test_a_long_run_on_a_terminal_shows_a_bar_and_can_be_interrupted():
-    save_gltf(ball(gravity_scale=0), "still.glb")
+def shown_on_a_terminal(command, pattern):
+    """Interrupts the command once it shows the pattern."""
+    if os.name != "posix":
+        pytest.skip("needs a pseudo-terminal")
     screen, terminal = os.openpty()
     import_module("termios").tcsetwinsize(terminal, (24, 80))
-    command = [*COMMAND, "simulate", "still.glb", "--seconds", "1e6"]
     with subprocess.Popen(
         command, stderr=terminal, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
         os.close(terminal)
         try:
             shown = b""
-            while b"step/s" not in shown:
+            while not re.search(pattern, shown):
+                assert select.select([screen], [], [], 60)[0], shown
                 shown += os.read(screen, 1000)
+                assert len(shown) < 20_000, shown
         finally:
             process.send_signal(signal.SIGINT)
     os.close(screen)
-
-    assert b"/60000000" in shown
     assert process.returncode == 130
+    return shown
+
+
+def test_a_long_run_on_a_terminal_shows_a_bar_and_can_be_interrupted():
+    save_gltf(ball(gravity_scale=0), "still.glb")
+    command = [*COMMAND, "simulate", "still.glb", "--seconds", "1e6"]
+
+    assert b"/60000000" in shown_on_a_terminal(command, rb"step/s")
+
+
+# Stands still at the third report of progress, so that the load is long on any machine.
+STALLING = """
+import itertools, sys, time
+from drawcall_physics import progress
+from drawcall_rapier.cli import main
+advance, calls = progress.advance, itertools.count(1)
+progress.advance = lambda *work: (advance(*work), next(calls) == 3 and time.sleep(90))
+sys.exit(main())
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        ("long.obj", rb"Reading long.obj: +75%\|"),
+        ("tubes.glb", rb"Decomposing the meshes of tubes.glb: 1 done"),
+    ],
+)
+def test_a_long_load_on_a_terminal_shows_how_far_it_is(name, pattern):
+    Path("long.obj").write_text("v 0 0 0\n" * 2**17 + CARD)  # four blocks
+    tubes = (MeshCollider(tube(sides), "trimesh") for sides in (6, 7))
+    save_gltf(RigidBody(type="kinematic").add(*tubes), "tubes.glb")
+    Path("tubes.glb").write_bytes(
+        Path("tubes.glb").read_bytes().replace(b'"isKinematic":true', b'"mass":1'.ljust(18))
+    )
+    command = [sys.executable, "-c", STALLING, "simulate", name, "--seconds=0"]
+
+    assert b"Traceback" not in shown_on_a_terminal(command, pattern)
 
 
 @pytest.fixture
@@ -265,6 +333,10 @@ def models_with_parts():
     Path("maps/my card.mtl").write_text("newmtl wood\n\tmap_Kd -s 2 2 2 old wood.png\n")
     textured = "comment TextureFile maps\\old wood.png\nelement vertex"
     Path("wedge.ply").write_text(WEDGE.replace("element vertex", textured))
+    image = (
+        "<library_images><image><init_from>maps/old%20wood.png</init_from></image></library_images>"
+    )
+    Path("part.dae").write_bytes(dae(library=image).encode())
     Path("soft.json").symlink_to("fall.glb")
     os.link("fall.glb", "hard.png")
 
@@ -282,6 +354,8 @@ def models_with_parts():
         ("card.obj", "--json", "maps/my card.mtl"),
         ("card.obj", "--image", "maps/old wood.png"),
         ("wedge.ply", "--image", "maps/old wood.png"),
+        ("part.dae", "--image", "maps/old wood.png"),
+        ("part.dae", "--json", "part.dae"),
     ],
 )
 def test_an_output_that_is_part_of_the_model_is_refused(
@@ -296,7 +370,7 @@ def test_an_output_that_is_part_of_the_model_is_refused(
     assert Path(output).read_bytes() == before
 
 
-@pytest.mark.parametrize("model", ["fall.glb", "card.obj", "wedge.ply"])
+@pytest.mark.parametrize("model", ["fall.glb", "card.obj", "wedge.ply", "part.dae"])
 def test_an_output_may_replace_any_other_file(drawcall, models_with_parts, model):
     assert drawcall("simulate", model, "--seconds", 0, "--json", "data.bin")[0] == 0
     assert json.loads(Path("data.bin").read_text())["file"] == model

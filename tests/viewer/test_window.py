@@ -132,6 +132,32 @@ def middle_of(picture, channel):
     return (columns.mean(), rows.mean()) if len(rows) else None
 
 
+def test_text_is_twice_as_tall_on_a_screen_of_192_dpi(start, display, tmp_path):
+    if not shutil.which("xprop"):
+        pytest.skip("needs xprop: apt-get install x11-utils")
+    script = tmp_path / "status.py"
+    script.write_text(
+        "from drawcall_physics import Scene, viewer\n"
+        "from drawcall_rapier import setup_world\n"
+        "import pyglet.display\n"
+        "title = str(pyglet.display.get_display().get_default_screen().get_dpi())\n"
+        "app = viewer.Viewer(Scene(), setup_world(), title=title, size=(480, 360))\n"
+        "app.status = 'H'\n"
+        "app.run()\n"
+    )
+
+    def card_height(dpi):
+        setting = "-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", f"Xft.dpi: {dpi}"
+        subprocess.run(["xprop", "-display", display, "-root", *setting], check=True)
+        window = start(script, str(dpi))
+        # The dark card behind the status is all that there is in the top left corner.
+        rows = (window.picture()[:150, :60].max(axis=2) < 120).any(axis=1)
+        window.process.kill()
+        return rows.sum()
+
+    assert card_height(192) == pytest.approx(2 * card_height(96), abs=3)
+
+
 def test_mouse_pulls_a_body_with_a_limited_force_and_r_puts_it_back(window):
     window.point(0, 0)
     window.xdotool("mousedown", 1)

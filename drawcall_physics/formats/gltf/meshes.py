@@ -10,6 +10,7 @@ from drawcall_physics.formats.gltf.accessors import identity, read_indices, read
 from drawcall_physics.formats.gltf.document import COMPRESSIONS, Document, compressed
 from drawcall_physics.formats.gltf.entries import NEVER_COLLIDES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode
+from drawcall_physics.formats.precision import check_precision
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.scene.geometry import MeshGeometry
@@ -102,7 +103,9 @@ class Meshes:
                 uvs[rows] = geometry.uvs
         normals = None if normals is None else _usable(normals)
         with user.blamed():
-            return MeshGeometry(vertices, indices, normals=normals, uvs=uvs)
+            geometry = MeshGeometry(vertices, indices, normals=normals, uvs=uvs)
+            check_precision(vertices, indices)
+        return geometry
 
     def triangle_mode(self, mesh: Entry, entry: Entry) -> int | None:
         """How a primitive of the mesh lists its triangles, or None if it has none."""

@@ -1,0 +1,101 @@
+"""From a file's corners, which name their positions, normals and uvs apart, to a geometry."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drawcall_physics.formats.polygons import of_polygons
+from drawcall_physics.formats.precision import check_precision
+from drawcall_physics.math import checks
+from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
+from drawcall_physics.scene.geometry import MeshGeometry
+
+_BATCH = 2**15  # indices; numpy is quickest with those of its own type that are in the cache
+
+
+class Attribute(NamedTuple):
+    """A table of values, and the row of it that each corner has."""
+
+    table: NDArray[Any]
+    rows: NDArray[Any]
+
+
+class Surface(NamedTuple):
+    """What a geometry is made of, at the file's precision. Its v counts up the image."""
+
+    vertices: NDArray[Any]
+    triangles: NDArray[Any]
+    normals: NDArray[Any] | None = None
+    uvs: NDArray[Any] | None = None
+
+    def geometry(self) -> MeshGeometry:
+        uvs = None if self.uvs is None else self.uvs * (1, -1) + (0, 1)
+        geometry = MeshGeometry(self.vertices, self.triangles, normals=self.normals, uvs=uvs)
+        check_precision(self.vertices, self.triangles)
+        return geometry
+
+
+def surface(
+    sizes: NDArray[np.int64],
+    positions: Attribute,
+    normals: Attribute | None = None,
+    uvs: Attribute | None = None,
+) -> Surface:
+    """Polygons of these sizes, from 3 up, as triangles, with one vertex for each distinct corner.
+
+    Normals and uvs are dropped unless every corner has usable ones, since they move nothing.
+    """
+    if not len(sizes):
+        raise ValueError("it has no faces")
+    positions = _used(positions)
+    normals, uvs = _usable(normals, may_be_zero=False), _usable(uvs, may_be_zero=True)
+
+    vertex_of, tables = positions.rows, [positions.table]
+    for attribute in filter(None, (uvs, normals)):
+        count = len(attribute.table)
+        rows = np.empty(len(tables[0]), attribute.rows.dtype)
+        rows[vertex_of] = attribute.rows
+        if not np.array_equal(rows[vertex_of], attribute.rows):  # else no vertex must be split
+            pairs = vertex_of.astype(np.int64) * count + attribute.rows
+            pairs, vertex_of = np.unique(pairs, return_inverse=True)
+            split, rows = np.divmod(pairs, count)
+            tables = [table.take(split, axis=0) for table in tables]
+        tables.append(attribute.table.take(rows, axis=0))
+
+    if len(vertex_of) > 3 * len(sizes):
+        points = checks.array(tables[0], "vertices", (None, 3), limit=LARGEST)
+        vertex_of = of_polygons(sizes, points, vertex_of)
+    return Surface(
+        tables[0],
+        vertex_of.reshape(-1, 3),
+        tables[-1] if normals else None,
+        tables[1] if uvs else None,
+    )
+
+
+def _used(attribute: Attribute) -> Attribute:
+    """Without the rows that no corner has, which would otherwise count for a hull."""
+    table, rows = attribute
+    if 8 * len(rows) < len(table):  # many small parts may share one large table
+        used, rows = np.unique(rows, return_inverse=True)
+        return Attribute(table[used], rows)
+    is_used = np.zeros(len(table), bool)
+    for start in range(0, len(rows), _BATCH):
+        is_used[rows[start : start + _BATCH].astype(np.intp)] = True
+    if is_used.all():
+        return attribute
+    return Attribute(
+        table.compress(is_used, axis=0), (np.cumsum(is_used, dtype=np.int32) - 1)[rows]
+    )
+
+
+def _usable(attribute: Attribute | None, *, may_be_zero: bool) -> Attribute | None:
+    if attribute is None or attribute.rows.min() < 0:
+        return None
+    if attribute.rows.max() >= len(attribute.table):
+        return None
+    table = (attribute := _used(attribute)).table
+    # Exporters write NaN or zeros where they have no value.
+    is_finite = table.min() > -MAX_COORDINATE and table.max() < MAX_COORDINATE
+    return attribute if is_finite and (may_be_zero or table.any(axis=1).all()) else None
