@@ -94,7 +94,7 @@ def test_a_collider_made_of_a_skinned_node_is_posed(tmp_path, void):
 def test_triangles_too_far_out_for_one_geometry_are_refused_with_their_offset(draft):
     draft.node("scan", mesh=draft.mesh(TETRAHEDRON / 10), translation=[500_000, 5_400_000, 0])
 
-    with pytest.raises(FormatError, match=r"near \(500000, 5400000, 0\).*Remove that offset"):
+    with pytest.raises(FormatError, match=r"Subtract the offset \(500000(\.1)?, 5400000, 0\)"):
         load_geometry(draft.write())
     assert np.ptp(load_gltf(draft.write()).get_bounds(), axis=0) == near([0.1] * 3, 1e-6)
 

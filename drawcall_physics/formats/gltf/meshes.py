@@ -18,8 +18,8 @@ from drawcall_physics.formats.gltf.skinning import (
     weight_sets,
     weighted,
 )
+from drawcall_physics.formats.precision import check_precision
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.limits import MAX_COORDINATE
 from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.ragdolls.skin import Doubles
 from drawcall_physics.scene.geometry import MeshGeometry
@@ -28,11 +28,6 @@ _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 # Bytes at the peak of making a geometry. That of a part is rounded up so as to bound the time too.
 _PART_BYTES, _TRIANGLE_BYTES = 4096, 24
 _VERTEX_BYTES, _NORMAL_BYTES, _UV_BYTES = 48, 80, 32
-_SAMPLE = 4096  # triangles that are checked for rounding
-_MOST_ERROR, _MOST_SPOILT = (
-    0.02,
-    0.1,
-)  # of a triangle's size; of the triangles, since some are specks
 
 
 class Primitive(NamedTuple):
@@ -136,9 +131,10 @@ class Meshes:
             if uvs is not None and geometry.uvs is not None:
                 uvs[rows] = geometry.uvs
         normals = None if normals is None else _usable(normals)
-        _check_shape_is_kept(vertices, indices, user)
         with user.blamed():
-            return MeshGeometry(vertices, indices, normals=normals, uvs=uvs)
+            geometry = MeshGeometry(vertices, indices, normals=normals, uvs=uvs)
+            check_precision(vertices, indices)
+        return geometry
 
     def surfaces(self, mesh: Entry) -> Iterator[Entry]:
         """Those of its primitives that have triangles."""
@@ -285,22 +281,6 @@ def geometry_bytes(vertices: int, triangles: int, normals: bool, uvs: bool) -> i
     """The memory that making a geometry takes."""
     per_vertex = _VERTEX_BYTES + _NORMAL_BYTES * normals + _UV_BYTES * uvs
     return per_vertex * vertices + _TRIANGLE_BYTES * triangles
-
-
-def _check_shape_is_kept(vertices: Doubles, triangles: NDArray[Any], user: Entry) -> None:
-    """Refuse triangles that are so far out that a geometry's float32 would change their shape."""
-    corners = vertices[triangles[:: len(triangles) // _SAMPLE + 1]]
-    if np.abs(corners).max() > MAX_COORDINATE:
-        return  # MeshGeometry refuses those
-    errors = np.abs(corners - corners.astype(np.float32)).max(axis=(1, 2))
-    sizes = np.ptp(corners, axis=1).max(axis=1)
-    spoilt = (errors > _MOST_ERROR * sizes) & (sizes > 0)
-    if spoilt.sum() > _MOST_SPOILT * len(corners):
-        offset = ", ".join(f"{x:.7g}" for x in np.median(corners[spoilt, 0], axis=0))
-        raise user.flaw(
-            f"has triangles near ({offset}), too far out to keep their shape. Remove that offset, "
-            "or use load_gltf, which leaves each mesh in the frame of its node"
-        )
 
 
 def _triangles(corners: NDArray[Any], mode: int) -> NDArray[Any]:
