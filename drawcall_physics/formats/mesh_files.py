@@ -9,8 +9,8 @@ import numpy as np
 
 from drawcall_physics.errors import FormatError
 from drawcall_physics.formats import collada, obj, ply, stl
+from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.formats.gltf.budget import Budget, checked_memory
-from drawcall_physics.formats.gltf.entries import Flaw
 from drawcall_physics.formats.gltf.geometry import read_geometry
 from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.formats.surfaces import Surface

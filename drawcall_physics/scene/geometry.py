@@ -1,7 +1,7 @@
 """Immutable shapes, which meshes draw and colliders and queries share."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeGuard
 
@@ -340,7 +340,7 @@ def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
 
 def _unit_normals(normals: ArrayLike, vertex_count: int) -> NDArray[np.float64]:
     given = checks.array(normals, "normals", (vertex_count, 3))
-    zero = np.flatnonzero(~given.any(axis=1))
+    zero = np.flatnonzero(~reduce(np.logical_or, given.T))  # quicker than any(axis=1)
     if zero.size:
         raise ValidationError(
             f"normals must not be zero, but row {zero[0]} is. Leave normals out to compute them."

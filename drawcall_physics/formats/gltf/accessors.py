@@ -69,9 +69,17 @@ def identity(document: Document, user: Entry, key: str) -> object:
 
 def read_vectors(document: Document, user: Entry, key: str, width: int) -> NDArray[np.float64]:
     """The finite rows, each of `width` numbers, of the accessor that `key` refers to."""
+    return read_compact(document, user, key, width).astype(np.float64, order="C")
+
+
+def read_compact(document: Document, user: Entry, key: str, width: int) -> NDArray[Any]:
+    """The same, but as the file's own read-only float32 if it has those."""
     accessor = user.follow(key, document.table("accessors"))
     accessor.choice("type", (f"VEC{width}",))
-    return _finite(accessor, _rows(document, accessor, _COMPONENTS, width, _decoded(user, key)))
+    stored = _rows(document, accessor, _COMPONENTS, width, _decoded(user, key))
+    if stored.dtype.kind == "f" and np.isfinite(stored).all():
+        return stored
+    return _finite(accessor, stored)
 
 
 def read_matrices(document: Document, user: Entry, key: str) -> NDArray[np.float64]:

@@ -52,8 +52,8 @@ class Appearances:
             self._document.spend("array rows", len(corners), place)
             size = geometry_bytes(len(corners), len(corners), False, shared.uvs is not None)
             self._document.reserve(size, place)
-            uvs = None if shared.uvs is None else shared.uvs[corners]
-            self._faceted[shared] = MeshGeometry(shared.vertices[corners], uvs=uvs)
+            uvs = None if shared.uvs is None else shared.uvs.take(corners, axis=0)
+            self._faceted[shared] = MeshGeometry(shared.vertices.take(corners, axis=0), uvs=uvs)
         return self._faceted[shared]
 
     def _texture(self, reference: Entry, cutoff: float | None) -> Pixels | None:

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.formats.gltf.accessors import identity, read_indices, read_vectors, unpacked
+from drawcall_physics.formats.gltf.accessors import (
+    identity,
+    read_compact,
+    read_indices,
+    read_vectors,
+    unpacked,
+)
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import NEVER_COLLIDES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode
@@ -122,7 +128,8 @@ class Meshes:
         for (geometry, *_), transform in parts:
             axes, rows = tf.linear_part(transform).T, slice(start, start + len(geometry.vertices))
             sign = -1 if tf.is_left_handed(transform[2]) and all(transform[2]) else 1
-            vertices[rows] = geometry.vertices @ axes + transform[0]
+            np.matmul(geometry.vertices.astype(np.float64), axes, out=vertices[rows])
+            vertices[rows] += transform[0]
             indices[face : face + len(geometry.indices)] = geometry.indices[:, ::sign] + start
             start, face = rows.stop, face + len(geometry.indices)
             if normals is not None:
@@ -208,9 +215,7 @@ class Meshes:
             triangles = np.where(flips, triangles[:, ::-1], triangles)
         # Meshes may share one array of vertices, and a hull must not wrap those of the others.
         # In our own files, the spare ones were part of the geometry that was saved.
-        used = np.zeros(len(vertices), bool)
-        used[triangles] = True
-        if not (self._document.is_ours or used.all()):
+        if not (self._document.is_ours or (used := _used(triangles, len(vertices))).all()):
             vertices, triangles = vertices[used], (np.cumsum(used) - 1)[triangles]
             normals, uvs = (None if rows is None else rows[used] for rows in (normals, uvs))
         normals = None if normals is None else _usable(normals)
@@ -226,15 +231,15 @@ class Meshes:
         self._document.spend("array rows", 4 * len(self._skins[skin]), skin.place)
         return self._skins[skin] @ tf.to_matrix(tf.relative(frame, IDENTITY))
 
-    def morphed(self, entry: Entry, key: str, weights: tuple[float, ...]) -> NDArray[np.float64]:
+    def morphed(self, entry: Entry, key: str, weights: tuple[float, ...]) -> NDArray[Any]:
         """A primitive's positions or normals, with its morph targets at these weights."""
-        rows = read_vectors(self._document, entry.child("attributes"), key, 3)
+        rows = read_compact(self._document, entry.child("attributes"), key, 3)
         for weight, target in zip(weights, entry.children("targets"), strict=False):
             if weight and key in target:
                 shifts = read_vectors(self._document, target, key, 3)
                 if len(shifts) != len(rows):
                     raise target.flaw(f"has {len(shifts)} rows for {len(rows)} vertices", key)
-                rows += weight * shifts
+                rows = rows + weight * shifts
         return rows
 
     def _uvs(self, attributes: Entry, mapping: _Mapping) -> NDArray[np.float64] | None:
@@ -294,7 +299,19 @@ def _triangles(corners: NDArray[Any], mode: int) -> NDArray[Any]:
     return triangles
 
 
+def _used(triangles: NDArray[Any], count: int) -> NDArray[np.bool_]:
+    used = np.zeros(count, bool)
+    for corners in triangles.T:
+        used[corners.astype(np.intp)] = True
+        if used.all():
+            break
+    return used
+
+
 def _usable(normals: NDArray[np.float64]) -> NDArray[np.float64] | None:
     """The normals, none longer than 2; or None if any is zero, as exporters write for slivers."""
-    sizes: NDArray[np.float64] = np.abs(normals).max(axis=1, keepdims=True)
-    return normals / sizes if sizes.all() else None
+    x, y, z = np.abs(normals).T  # far quicker than a maximum along each row
+    sizes: NDArray[Any] = np.maximum(np.maximum(x, y), z)
+    if not sizes.all():
+        return None
+    return normals if sizes.min() > 0.5 and sizes.max() <= 1 else normals / sizes[:, None]

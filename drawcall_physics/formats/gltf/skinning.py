@@ -70,7 +70,9 @@ def weighted(
         all_weights.append(np.maximum(weights, 0))
     weights = np.hstack(all_weights)
     sums = weights.sum(axis=1, keepdims=True)
-    vertices = posed(points, np.hstack(all_bones), weights / np.where(sums, sums, 1), matrices)
+    vertices = posed(
+        points.astype(np.float64), np.hstack(all_bones), weights / np.where(sums, sums, 1), matrices
+    )
     vertices.owners[sums[:, 0] == 0] = -1
     with attributes.blamed():
         checks.array(vertices.points, "its skinned vertices", (None, 3))
@@ -83,7 +85,7 @@ def posed_normals(normals: Doubles, vertices: Weighted, matrices: Doubles) -> Do
     # The cofactors turn normals as the inverse does, and exist for a zero scale too.
     turns[:, :3, :3] = np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
     turns[is_mirror(matrices)] *= -1
-    return posed(normals, vertices.bones, vertices.weights, turns).points
+    return posed(normals.astype(np.float64), vertices.bones, vertices.weights, turns).points
 
 
 def is_mirror(matrices: Doubles) -> NDArray[np.bool_]:
