@@ -157,9 +157,11 @@ def test_each_instance_is_a_mesh(draft, kind):
     assert volume(load_geometry(path)) == pytest.approx(8 * (1 + 6 + 1) / 6, rel=1e-4)
 
 
-def test_each_instance_of_a_level_collides(draft, void):
-    path = forest(draft, "trees-convcol", TRANSLATION=np.float32([(2, 0, 0), (4, 0, 0)]))
-    load_gltf(path, colliders="named")
+@pytest.mark.parametrize("holder", ["island", "island-rigid"])
+def test_each_instance_of_a_level_collides(draft, void, holder):
+    forest(draft, "trees-convcol", TRANSLATION=np.float32([(2, 0, 0), (4, 0, 0)]))
+    draft.node(holder, mesh=draft.mesh(TETRAHEDRON + 20), children=[0])
+    load_gltf(draft.write(), colliders="named")
 
     hits = [void.raycast((x + 0.1, 0, 0.1), Y, 20) for x in (0, 4, 8)]
 

@@ -130,6 +130,7 @@ class SceneBuilder:
             physics = Entry({}, physics.place)
         above = None if source.parent is None else self.built[source.parent]
         body, own_body, collider = above.body if above else None, None, None
+        copies: list[Collider] = []  # of its collider, for its further instances
         role = self._roles.get(source)
         surface = self._shapes.surface(source) if role else None
         gathers = source.is_static and not is_collapsed(source)
@@ -146,7 +147,6 @@ class SceneBuilder:
             collider = self._shapes.collider(source, physics.child("collider"), _use(body))
         elif body is not None and role and surface:
             collider, *copies = self._surface_colliders(source, *surface, _use(body), role.is_hull)
-            body.add(*copies)
         if collider:
             self._solids.append((physics.child("collider"), collider))
         trigger, sensor, compound = None, None, None
@@ -168,7 +168,7 @@ class SceneBuilder:
         node.visible = is_visible(source)
         in_place = parent is (above.node if above else self.root)
         _put(node, parent, source.local if in_place else _seen_from(parent, source.world))
-        node.add(*(part for part in (*parts, *meshes) if part is not node))
+        node.add(*(part for part in (*parts, *copies, *meshes) if part is not node))
         if sensor and trigger:
             trigger.add(sensor)
         elif sensor and compound and stray:
