@@ -31,8 +31,7 @@ _NONE = ORIGIN, ORIGIN
 
 def captured(joint: JointMember, settings: JointSettings) -> JointSettings:
     """The settings with both frames filled in, from the scene as it is now."""
-    if (origin := joint.cloned_at) is not None:
-        now = placing(joint)
+    if (origin := joint.cloned_at) is not None and (now := placing(joint)) != origin:
         turn = tf.multiply(_axes(now), tf.conjugate(_axes(origin)))
         carried = joint.carried(
             settings,

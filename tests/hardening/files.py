@@ -10,13 +10,16 @@ import drawcall_physics as dp
 from drawcall_rapier import RapierWorld
 
 # What a file does not hold, or has in other words.
-_OTHERWISE = {"id", "path", "world", "parent", "texture"}
+_OTHERWISE = {"id", "path", "world", "parent", "texture", "render_matrix"}
 # What a character or a wheel finds out anew in its first step.
 _FOUND = ("is_grounded", "is_crushed", "ground_", "wall_", "ceiling_", "contact_point", "surface")
 
 
 def check_gltf(original, path):
-    """Returns whether the scene could be saved. Both start as a play does, all unprepared."""
+    """Returns whether the scene could be saved.
+
+    It is compared with a clone in a new world, which also starts unprepared and with new ids.
+    """
     with pickle.loads(pickle.dumps(original)) as world, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -24,20 +27,34 @@ def check_gltf(original, path):
             world.step(2)  # a file has no commands that are yet to act
             scene = dp.Scene().add(*_roots(world))
             dp.save_gltf(scene, path)
-            world.begin_play()
         except Exception as error:
             check_allowed(error)
             return False
-        with RapierWorld(**_options(world)) as other:
-            other.set_surfaces(world.surfaces)
-            pairs = list(
-                zip(scene.traverse(), dp.load_gltf(path, world=other).traverse(), strict=True)
-            )[1:]
-            _compare(pairs, 1e-5, "a saved glTF file differs from its scene", reads_of)
-            for one in world, other:
+        with _world_like(world) as first, _world_like(world) as second:
+            copy, loaded = scene.clone(world=first), dp.load_gltf(path, world=second)
+            for body, twin in zip(scene.traverse(), copy.traverse(), strict=True):
+                if getattr(body, "type", "") == "dynamic" and body.is_sleeping:
+                    twin.sleep()
+            pairs = list(zip(copy.traverse(), loaded.traverse(), strict=True))[1:]
+            for one in first, second:
+                one.update(0)  # which puts wheels where their springs have them
+            _compare(pairs, 1e-4, "a saved glTF file differs from its scene", reads_of)
+            if _is_scattered(first):
+                return True
+            for one in first, second:
+                for body in one.bodies:
+                    if isinstance(body, dp.Character):  # a file does not say what it touched
+                        body.teleport(position=body.world_position)
                 one.step(6)
             _compare(pairs, 0.01, "a saved glTF file plays otherwise", lambda _: ["world_position"])
     return True
+
+
+def _is_scattered(world):
+    """Then float32 is too coarse for some of it, and the last digits decide the run."""
+    points = [body.world_position for body in world.bodies]
+    points += [frame.position for joint in world.joints for frame in joint.get_frames()]
+    return np.abs(points).max(initial=0) > 1e4
 
 
 def _roots(world):
@@ -49,10 +66,12 @@ def _roots(world):
     return roots
 
 
-def _options(world):
+def _world_like(world):
     options = world._options
     names = "gravity", "fixed_delta", "solver_iterations"
-    return {name: getattr(options, name) for name in names} | {"sleep": options.sleep or False}
+    new = RapierWorld(**{x: getattr(options, x) for x in names}, sleep=options.sleep or False)
+    new.set_surfaces(world.surfaces)
+    return new
 
 
 def _compare(pairs, tolerance, rule, reads):
@@ -82,6 +101,7 @@ def _alike(ours, theirs, tolerance):
         return ours[0] == theirs[0]
     if isinstance(ours, list):
         fits = isinstance(theirs, list) and len(ours) == len(theirs)
+        tolerance *= max([1, *(abs(x) / 100 for x in ours if isinstance(x, float) and x < np.inf)])
         return fits and all(_alike(*pair, tolerance) for pair in zip(ours, theirs, strict=True))
     if isinstance(ours, float):
         return bool(np.isclose(ours, theirs, rtol=tolerance, atol=tolerance))

@@ -192,7 +192,9 @@ def _take_edits(place: Place, source: FileNode, is_placed: bool, quarters: int) 
     if is_placed:
         place.visible = entry.child("extensions", "KHR_node_visibility").flag("visible", True)
         local = upright.turned(source.local, 0 if source.parent else quarters)
-        place.local = place.local if alike(place.local, local) else local
+        position, turn, *scale = place.local
+        if not alike((position, checks.rotation(turn, "rotation"), *scale), local):
+            place.local = local
 
 
 def _dress(mesh: Mesh, node: Entry, document: Document, appearances: Appearances) -> None:

@@ -15,6 +15,7 @@ from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.formats.gltf.writing_shapes import ShapeWriter
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.pulley import PulleyJoint
+from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, Rigid, Transform
 from drawcall_physics.ragdolls.ragdoll import Ragdoll
@@ -55,6 +56,7 @@ class SceneWriter:
         self._shapes = ShapeWriter(draft, self._meshes)
 
         for node in root.traverse():
+            checks.vector(self._facts[node].world[0], "its position", node)  # it may have run away
             self._write_node(node)
         for owner in self._parts:
             if isinstance(owner, RigidBody):
