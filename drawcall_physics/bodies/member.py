@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, cast
 
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.plain import any_meshes, describe_plain
-from drawcall_physics.bodies.recorder import Command, Recorder
+from drawcall_physics.bodies.recorder import Command, Recorder, Turn
 from drawcall_physics.bodies.settings import (
     DEFAULTS,
     SOLVER_LED,
@@ -189,11 +189,15 @@ class BodyMember(ColliderOwner):
         if settings.mass_scale is None and (settings.center_of_mass or settings.inertia):
             self.adopt(settings._replace(mass_scale=tf.times(world[2], tf.signs(world[2]))))
         if self.recorder:
-            self.recorder.tie_launch(world)
+            self.recorder.launch = world[1:3]
 
     def aim_launch(self) -> None:
         if self.recorder and self.recorder.launch:
-            self.recorder.aim_launch(self.world_transform())
+            self.recorder.aim_launch(self.world_transform(), self.turned_motion)
+
+    def turned_motion(self, command: Command, linear: Turn, angular: Turn) -> Command:
+        name, *ways = command
+        return (name, linear(ways[0]), angular(ways[1]), True) if name == "set_velocity" else command
 
     def turn_world_axes(self, turn: Quat) -> None:
         """Turn its settings that are in world axes, by right angles. It is not prepared."""

@@ -11,6 +11,8 @@ from drawcall_physics.runtime.backend import ANGULAR_IMPULSE, IMPULSE, Engine, T
 Command: TypeAlias = tuple[Any, ...]
 """The name of an engine's method, then all its arguments but the id."""
 
+Turn: TypeAlias = Callable[[Any], Vec]
+
 _State = TypeVar("_State")
 _QUICK_TO_REPLAY = 32
 
@@ -26,7 +28,7 @@ class Recorder(list[Command]):
     # A throwaway engine, what it was started from, and how many entries it has been given.
     _preview: tuple[Engine, Any, int] | None = None
     _has_impulse = _has_target = False
-    # The body's turn and scale when its first velocity was given, if that follows them.
+    # The body's turn and scale when its first command was given, if the motion in that follows them.
     launch: tuple[Quat, Vec] | None = None
 
     @classmethod
@@ -97,21 +99,17 @@ class Recorder(list[Command]):
         copy.launch = self.launch
         return copy
 
-    def tie_launch(self, world: Transform) -> None:
-        """From now on the velocity that it starts with, if any, turns and mirrors with the body."""
-        if any(command[0] == "set_velocity" for command in self):
-            self.launch = world[1:3]
-
-    def aim_launch(self, world: Transform) -> None:
+    def aim_launch(self, world: Transform, turned: Callable[[Command, Turn, Turn], Command]) -> None:
+        """`turned` applies what has become of a velocity, and of a spin, to the first command."""
         if self.launch is None or self.launch == world[1:3]:
             return
-        first = next(at for at, command in enumerate(self) if command[0] == "set_velocity")
-        (old, old_scale), (name, linear, angular, wake) = self.launch, self[first]
-        flips = tf.times(tf.signs(old_scale), tf.signs(world[2]))
-        linear, angular = (tf.rotate(tf.conjugate(old), way) for way in (linear, angular))
-        linear, angular = tf.times(linear, flips), tf.mirrored((*angular, 0.0), flips)[:3]
-        command = name, tf.rotate(world[1], linear), tf.rotate(world[1], angular), wake
-        self[first], self.launch, self._preview = command, world[1:3], None
+        back, flips = tf.conjugate(self.launch[0]), tf.signs(tf.times(self.launch[1], world[2]))
+        command = turned(
+            self[0],
+            lambda way: tf.rotate(world[1], tf.times(tf.rotate(back, way), flips)),
+            lambda way: tf.rotate(world[1], tf.mirrored((*tf.rotate(back, way), 0.0), flips)[:3]),
+        )
+        self[0], self.launch, self._preview = command, world[1:3], None
 
     def needs_mass(self) -> bool:
         """Whether the body's velocity now depends on its mass."""

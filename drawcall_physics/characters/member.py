@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, cast
 
 from drawcall_physics.bodies.member import BodyMember
-from drawcall_physics.bodies.recorder import Command, inherited
+from drawcall_physics.bodies.recorder import Command, Turn, inherited
 from drawcall_physics.bodies.settings import BodySettings
 from drawcall_physics.characters.backend import CharacterBackend
 from drawcall_physics.errors import ValidationError
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from drawcall_physics.world.hits import Hit
 
 GROUND, WALL, CEILING = range(3)
-_MOMENTUM, _WALKING, _SPIN = slice(3), slice(17, 20), slice(20, 23)  # of its row in a snapshot
 _CHANGEABLE = (
     *("enabled", "mass", "gravity_scale", "material", "collision_groups"),
     *("lock_translation", "constant_force"),
@@ -170,12 +169,15 @@ class CharacterMember(BodyMember):
         return [inherited(CharacterBackend.set_character_state, state)]
 
     def stored_motion(self) -> list[Command]:
-        """What it is thrown with, and how far its walking has got. It finds its ground anew."""
-        if not (commands := self.motion()):
-            return []
-        row = commands[0][1]
-        thrown = "set_velocity", tuple(row[_MOMENTUM]), tuple(row[_SPIN]), True
-        return [_walking(tuple(row[_WALKING])), thrown]
+        """Without the bodies that it touches, which it finds anew. Snapshots have such a row."""
+        return [(name, (*row[:15], 0.0, 1.0, *row[17:32])) for name, row in self.motion()]
+
+    def turned_motion(self, command: Command, linear: Turn, angular: Turn) -> Command:
+        name, row = command[0], list(command[1])
+        for turn, starts in (linear, (0, 3, 17, 23, 29)), (angular, (6, 20, 26)):
+            for start in starts:
+                row[start : start + 3] = turn(tuple(row[start : start + 3]))
+        return name, tuple(row)
 
     def turn_world_axes(self, turn: Quat) -> None:
         super().turn_world_axes(turn)
@@ -183,8 +185,6 @@ class CharacterMember(BodyMember):
         self.controls = self.controls._replace(
             walk=tf.rotate(turn, walk), up_direction=up and tf.rotate(turn, up)
         )
-        if self.recorder:
-            self.recorder[0] = _walking(tf.rotate(turn, self.recorder[0][1][_WALKING]))
 
     def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
         return *super().companions(cloned), self.capsule
@@ -195,11 +195,6 @@ class CharacterMember(BodyMember):
     def restore(self, record: Record) -> None:
         self.controls, self.described = CharacterControls(**record["controls"]), None
         super().restore(record)
-
-
-def _walking(velocity: Vec) -> Command:
-    """Starts a character that has touched nothing yet, and walks so."""
-    return inherited(CharacterBackend.set_character_state, (*[0.0] * 16, 1.0, *velocity))
 
 
 def _lets_through(hit: "Hit") -> bool:

@@ -79,8 +79,7 @@ def _compare(pairs, tolerance, rule, reads):
         if len({type(node) for node in pair}) > 1:
             raise BrokenRuleError(f"{rule}: {pair[0].path} became a {type(pair[1]).__name__}")
         for name in set(reads(type(pair[0]))) - _OTHERWISE:
-            is_walker = isinstance(pair[0], dp.Character)
-            if name.startswith(_FOUND) or (is_walker and name == "get_velocity"):
+            if name.startswith(_FOUND):
                 continue
             ours, theirs = (_read(node, name) for node in pair)
             if not _alike(ours, theirs, tolerance):

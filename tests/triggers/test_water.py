@@ -132,6 +132,19 @@ def test_no_density_or_drag_is_unstable(make_world, draw):
     assert linear(body).length <= G * world.time + 1
 
 
+@sweep(24)
+def test_a_very_light_float_comes_to_lie_still(make_world, draw):
+    world = make_world(fixed_delta=1 / draw.count(40, 30, 120))
+    Water()
+    thing = things.ball(0.3) if draw.is_sample else things.any_thing(draw.rng, low=0.1, high=3)
+    body = of_density(draw(2, 1, 30), thing.collider, quaternion=draw.turn())
+    body.position = (0, thing.radius, 0)
+    run(world, 90)
+    for _ in range(30):
+        world.step()
+        assert linear(body).y == near(0, 0.02), thing.label
+
+
 def test_a_current_carries_what_floats_and_stills_its_spin(gravity):
     pool(400, flow=(2, 0, 0), quaternion=turn((0, 1, 0), math.pi / 2))
     log = of_density(500, BoxCollider((2, 0.5, 2)))

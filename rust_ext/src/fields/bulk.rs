@@ -27,6 +27,7 @@ pub struct Bulk {
     floats: SmallVec<[Float; 1]>,
     /// The area that it shows the wind, in m².
     pub sail: f32,
+    pub volume: f32,
     /// The least half thickness of a piece, and the farthest reach of one, in m.
     pub inner: f32,
     pub outer: f32,
@@ -67,6 +68,7 @@ impl Bulk {
         Self {
             floats,
             sail,
+            volume: whole,
             inner,
             outer,
         }

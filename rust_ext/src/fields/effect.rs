@@ -14,7 +14,7 @@ use crate::core::body::{Ambient, Slot, Velocity, Wrench};
 /// Half the density of air, in kg/m³.
 const AIR: f32 = 0.6125;
 /// Buoyancy is taken this share of a step late, and later for a body that plunges far for its
-/// thickness. That keeps a splash from gaining energy.
+/// draught. That keeps a splash from gaining energy.
 const LEAD: f32 = 0.0625;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -124,7 +124,8 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
             } => {
                 let spin = rb.angvel() - field.velocity.angvel;
                 let plunge = own.dot(up).abs() + spin.cross(up).length() * bulk.outer;
-                let time = ahead + dt * (LEAD + plunge * dt / bulk.inner).min(0.5);
+                let draught = bulk.inner / (density * bulk.volume * mass.inv_mass).max(1.0);
+                let time = ahead + dt * (LEAD + plunge * dt / draught).min(0.5);
                 let turn = Rotation::from_vec4((spin * (time / 2.0)).extend(1.0)).normalize();
                 let axes = turn * rb.rotation() * mass.principal_inertia_local_frame;
                 let level = (field.origin - center - own * time).dot(up);
