@@ -104,6 +104,15 @@ impl<'a> Obstacle<'a> {
         self.source.solid_side.is_none_or(is_faced)
     }
 
+    /// Whether it is a triangle, and is met on its face.
+    pub fn is_flat_at(&self, near: &Approach) -> bool {
+        let Form::Triangle(triangle) = &self.form else {
+            return false;
+        };
+        let face = self.pose.rotation * triangle.scaled_normal();
+        face.cross(near.normal).length_squared() < 1e-6 * face.length_squared()
+    }
+
     /// Whether it is a triangle of a one-way mesh that is wound to face the solid side.
     pub fn is_front(&self) -> bool {
         let (Form::Triangle(triangle), Some(side)) = (&self.form, self.source.solid_side) else {
@@ -224,7 +233,10 @@ impl Capsule<'_> {
                 first = (share, Some(hit));
             }
         }
-        if let Some(hit) = first.1.filter(|hit| hit.normal.dot(self.up) < ALIKE) {
+        if let Some(hit) = first.1
+            && hit.normal.dot(self.up) < ALIKE
+            && !self.obstacles[hit.obstacle].is_flat_at(&hit)
+        {
             let is_met = |face: &Approach| {
                 blocks(&self.obstacles[face.obstacle]) && face.normal.dot(motion) < -1e-4 * motion.length()
             };

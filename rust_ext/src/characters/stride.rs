@@ -135,9 +135,12 @@ impl<'a> Stride<'a> {
         let up = self.capsule.up;
         let footings = self.capsule.near(feet, TOUCHING).filter_map(|contact| {
             let lean = contact.normal.dot(up);
-            let beyond =
-                (0.01 < lean && lean < ALIKE).then(|| self.capsule.surface_beyond(&contact));
-            let surface = beyond.flatten().filter(|normal| self.is_walkable(*normal));
+            let beyond = match self.capsule.obstacles[contact.obstacle].is_flat_at(&contact) {
+                true => Some(contact.normal),
+                false if 0.01 < lean && lean < ALIKE => self.capsule.surface_beyond(&contact),
+                false => None,
+            };
+            let surface = beyond.filter(|normal| self.is_walkable(*normal));
             let on_a_face = surface.is_some_and(|normal| normal.dot(contact.normal) > ALIKE);
             let in_reach = on_a_face || lean >= ALIKE || self.is_in_reach(&contact, foothold);
             let normal =
