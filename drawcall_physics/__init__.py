@@ -54,6 +54,7 @@ from drawcall_physics.world.world import PhysicsWorld
 if TYPE_CHECKING:
     from drawcall_physics.characters.character import Character
     from drawcall_physics.formats.gltf.reading import load_gltf
+    from drawcall_physics.formats.gltf.reading_ragdolls import load_ragdoll
     from drawcall_physics.formats.gltf.writing import save_gltf
     from drawcall_physics.formats.mesh_files import load_geometry
     from drawcall_physics.joints.drive import DriveTarget, JointDrive
@@ -73,8 +74,10 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.limits import SoftLimits
     from drawcall_physics.joints.member import BreakEvent
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
+    from drawcall_physics.ragdolls.ragdoll import Ragdoll
     from drawcall_physics.triggers.fields import ForceField, Water
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
+    from drawcall_physics.vehicles.axle import Axle
     from drawcall_physics.vehicles.definition import VehicleDefinition
     from drawcall_physics.vehicles.surfaces import Surface
     from drawcall_physics.vehicles.vehicle import Vehicle
@@ -87,6 +90,7 @@ else:
     _ON_USE = {
         "characters.character": "Character",
         "formats.gltf.reading": "load_gltf",
+        "formats.gltf.reading_ragdolls": "load_ragdoll",
         "formats.gltf.writing": "save_gltf",
         "formats.mesh_files": "load_geometry",
         "joints.drive": "DriveTarget JointDrive",
@@ -94,8 +98,10 @@ else:
         "joints.limits": "SoftLimits",
         "joints.member": "BreakEvent",
         "joints.pulley": "PulleyJoint PulleyState",
+        "ragdolls.ragdoll": "Ragdoll",
         "triggers.fields": "ForceField Water",
         "triggers.trigger": "Trigger TriggerEvent",
+        "vehicles.axle": "Axle",
         "vehicles.definition": "VehicleDefinition",
         "vehicles.surfaces": "Surface",
         "vehicles.vehicle": "Vehicle",
@@ -121,6 +127,7 @@ else:
 __all__ = [
     "ALL",
     "AxisState",
+    "Axle",
     "Backend",
     "BodyBatch",
     "Bounds",
@@ -172,6 +179,7 @@ __all__ = [
     "PulleyJoint",
     "PulleyState",
     "Quaternion",
+    "Ragdoll",
     "RayHits",
     "Reaction",
     "RevoluteJoint",
@@ -201,6 +209,7 @@ __all__ = [
     "get_default_world",
     "load_geometry",
     "load_gltf",
+    "load_ragdoll",
     "save_gltf",
     "split_transform",
 ]

@@ -9,13 +9,15 @@ from contextlib import contextmanager
 from mmap import ACCESS_READ, mmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from drawcall_physics.errors import FormatError, PhysicsError, printable, warn
+from drawcall_physics.errors import FormatError, printable, warn
 from drawcall_physics.files import write_whole
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.backend import SnapshotBackend
+from drawcall_physics.runtime.member import Member
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.saves.classes import Classes, subclass_entry
 from drawcall_physics.saves.nodes import NodeWriter, read_nodes
+from drawcall_physics.saves.values import MALFORMED
 from drawcall_physics.state.envelope import SAVED_WORLD, Sections
 from drawcall_physics.world.options import SleepSettings, checked_threads
 
@@ -23,7 +25,10 @@ if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
 
 _World = TypeVar("_World", bound="PhysicsWorld")
-_OWN = "_drawcall", "_options", "_clock", "_surfaces", "_origin", "_before_step", "_after_step"
+_OWN = (
+    *("_drawcall", "_options", "_gravity_given", "_clock", "_surfaces", "_origin"),
+    *("_before_step", "_after_step"),
+)
 
 
 def save(world: PhysicsWorld, path: str | os.PathLike[str], skip: Iterable[str]) -> None:
@@ -75,9 +80,8 @@ def load(
         )
         world._go_to(own)
         places = read_nodes(stored, memoryview(data)[sections.objects], world, known)
-        _resume(
-            world._drawcall, [one for one in places if one.creation_order()], own, data, sections
-        )
+        members = [place for place in places if isinstance(place, Member)]
+        _resume(world._drawcall, members, own, data, sections)
     if own["build"] != world._drawcall.build:
         warn(
             f"{os.fspath(path)} is from another build of the engine ({own['build']}). The world "
@@ -124,15 +128,6 @@ def _blamed(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except FormatError as error:
         raise FormatError(f"{os.fspath(path)}: {error}") from None
-    except (
-        PhysicsError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-        AssertionError,
-    ) as error:
+    except MALFORMED as error:
         problem = SAVED_WORLD.damaged(f"its contents are malformed ({printable(repr(error))})")
         raise FormatError(f"{os.fspath(path)}: {problem}") from error

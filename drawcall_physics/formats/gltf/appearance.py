@@ -7,8 +7,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.formats.gltf.document import Document, extent
-from drawcall_physics.formats.gltf.entries import Entry, Flaw
+from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.formats.gltf.meshes import Primitive, base_texture, geometry_bytes
 from drawcall_physics.images import pixels_of
 from drawcall_physics.scene.geometry import MeshGeometry
@@ -30,10 +31,10 @@ class Appearances:
         self._images: dict[object, Pixels | str] = {}  # or why it cannot be read
         self._faceted: dict[MeshGeometry, MeshGeometry] = {}
 
-    def mesh(self, primitive: Primitive, user: Entry) -> Mesh:
+    def mesh(self, primitive: Primitive, user: Entry, collide: bool) -> Mesh:
         self._document.reserve(_MESH_BYTES, user.place)
-        mesh, material = Mesh(self._geometry(primitive), collide=False), primitive.material
-        if material is not None:
+        mesh = Mesh(self._geometry(primitive), collide=collide and primitive.may_collide)
+        if (material := primitive.material) is not None:
             *color, alpha = _color(material.child("pbrMetallicRoughness"))
             alpha, cutoff = _transparency(material, alpha)
             mesh.color = *color, alpha

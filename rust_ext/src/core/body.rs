@@ -51,6 +51,8 @@ pub struct Settings {
     pub angular_damping: f32,
     pub gravity_scale: f32,
     pub can_sleep: bool,
+    /// Whether it is a limb, which may never get as quiet as a loose body.
+    pub trembles: bool,
     pub ccd: Ccd,
     /// The bits of `LockedAxes`.
     pub locks: u8,
@@ -104,6 +106,17 @@ pub struct Ambient {
     /// Buoyancy and drag.
     pub wrench: Wrench,
     pub is_wet: bool,
+    pub air: Air,
+}
+
+/// For a car, which has a drag of its own.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Air {
+    /// How many winds it is in, and the sum of their velocities.
+    pub winds: u32,
+    pub velocity: Vector,
+    /// Their part of the wrench.
+    pub push: Vector,
 }
 
 impl Ambient {
