@@ -182,7 +182,7 @@ class CharacterMember(BodyMember):
 def _lets_through(hit: "Hit") -> bool:
     """Whether it is a one-way surface that the capsule is in already, or meets from behind."""
     side = hit.material and hit.material.one_way
-    if side is None:
+    if side is None or hit.normal is None:
         return False
     turned = tf.rotate(hit.collider._drawcall.world_transform()[1], checks.direction(side, "side"))
     return hit.distance == 0 or Vector3(turned).dot(hit.normal) <= _FACING

@@ -9,7 +9,6 @@ from sweeps import sweep
 from drawcall_physics import Character
 
 
-
 def thrown_at(hero, draw, mass, velocity):
     """A weightless ball, on its way to the middle of the capsule."""
     way = velocity / np.linalg.norm(velocity)

@@ -1,4 +1,4 @@
-"""Families for characters: they never enter a solid, never stick, and gain no speed from nothing."""
+"""Families for characters: they enter no solid, never stick, and gain no speed from nothing."""
 
 import math
 
@@ -13,9 +13,7 @@ from drawcall_physics import (
     Character,
     CollisionGroups,
     CylinderCollider,
-    Quaternion,
     RigidBody,
-    Vector3,
 )
 
 UP, LEVEL = np.array([0, 1, 0]), np.array([1, 0, 1])
@@ -52,7 +50,9 @@ def stays_out(world, hero, start):
     path = middle(hero) - start
     # A longer stride may go round a corner.
     if 0 < (length := np.linalg.norm(path)) < 2 * hero.radius:
-        require(not world.raycast(start, path, length, collision_groups=ONLY_SOLID), "passes through")
+        require(
+            not world.raycast(start, path, length, collision_groups=ONLY_SOLID), "passes through"
+        )
 
 
 def is_free(world, hero, lift, motion):
@@ -159,7 +159,7 @@ def ride(trial):
         walk = any_walk(rng, 8) * (rng.random() < 0.7)
         hero.move(walk)
         pace, leap = np.linalg.norm(walk), rng.uniform(2, 5)
-        is_jumping = rng.random() < 0.3 and hero.jump(leap) or not hero.is_grounded
+        is_jumping = (rng.random() < 0.3 and hero.jump(leap)) or not hero.is_grounded
         for _ in range(round(0.6 / dt)):
             before = np.asarray(deck.world_to_local(hero.position))
             world.step()
@@ -187,7 +187,7 @@ def ride(trial):
 
 
 def jostle(trial):
-    """Among thrown things and kinematic pushers, which may crush it but not move it through walls."""
+    """Among thrown things and kinematic pushers, which may crush it but not put it in a wall."""
     rng, world, dt = trial.rng, trial.world, trial.world.fixed_delta
     top = rough_ground(trial, 8, pick(rng, (0, 6)))
     hero = any_walker(trial, (0, top + 0.1, 0))

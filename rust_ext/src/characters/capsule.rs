@@ -238,7 +238,8 @@ impl Capsule<'_> {
             && !self.obstacles[hit.obstacle].is_flat_at(&hit)
         {
             let is_met = |face: &Approach| {
-                blocks(&self.obstacles[face.obstacle]) && face.normal.dot(motion) < -1e-4 * motion.length()
+                blocks(&self.obstacles[face.obstacle])
+                    && face.normal.dot(motion) < -1e-4 * motion.length()
             };
             let mut faces = self.faces_over(&hit, feet + motion * first.0);
             first.1 = faces.find(is_met).or(first.1);

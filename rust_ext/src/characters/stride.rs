@@ -112,7 +112,8 @@ impl<'a> Stride<'a> {
                 return footing;
             }
         }
-        self.land(drop, foothold).or_else(|| self.sink(drop, tether))
+        self.land(drop, foothold)
+            .or_else(|| self.sink(drop, tether))
     }
 
     /// Rises or sinks by `distance`, sliding off what is too steep to stand on.
@@ -146,14 +147,14 @@ impl<'a> Stride<'a> {
             let normal =
                 surface.or(Some(contact.normal).filter(|normal| self.is_walkable(*normal)))?;
             let is_low = self.is_walkable(contact.normal) && self.step_height < self.capsule.radius;
-            let is_seam =
-                || !on_a_face && lean < ALIKE && self.capsule.faces_over(&contact, feet).count() > 0;
-            ((in_reach || is_low) && !is_seam())
-                .then_some(Footing {
-                    contact,
-                    normal,
-                    is_wedged: false,
-                })
+            let is_seam = || {
+                !on_a_face && lean < ALIKE && self.capsule.faces_over(&contact, feet).count() > 0
+            };
+            ((in_reach || is_low) && !is_seam()).then_some(Footing {
+                contact,
+                normal,
+                is_wedged: false,
+            })
         });
         footings.max_by(|a, b| {
             a.contact

@@ -52,7 +52,13 @@ impl Engine {
         self.with_world(|world| world.fields.set_field(id, spec))
     }
 
-    fn gravity_on(&self, id: Id, assembly: &PyAssembly, pose: Rigid, at_origin: bool) -> PyResult<Triple> {
+    fn gravity_on(
+        &self,
+        id: Id,
+        assembly: &PyAssembly,
+        pose: Rigid,
+        at_origin: bool,
+    ) -> PyResult<Triple> {
         self.with_world(
             |World {
                  core,
