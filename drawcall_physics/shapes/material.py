@@ -12,7 +12,7 @@ from drawcall_physics.math.transform import ZERO, Transform
 from drawcall_physics.runtime.settings import REFITS, instance
 from drawcall_physics.state.codec import stored_as
 
-CombineRule: TypeAlias = Literal["average", "min", "max", "multiply"]
+CombineRule: TypeAlias = Literal["average", "min", "max", "multiply", "weak_average"]
 
 ALL = 0xFFFFFFFF
 """The mask of all 32 collision groups."""
@@ -40,7 +40,8 @@ class PhysicsMaterial:
         spot, over normal force times the distance from the contact to the centre of mass.
     friction_combine, restitution_combine: how the values of two touching materials combine.
         Frictions average and restitution takes the maximum, unless a side names a rule; then the
-        first of "average", "min", "max" and "multiply" that either side names wins.
+        first of "average", "min", "max", "multiply" and "weak_average" that either side names
+        wins. The last is an average that gives way to every other rule.
     surface: a name for the ground, such as "gravel", which tyres and your own code can read.
     surface_velocity: how fast the surface runs, as a belt's does (m/s), in its collider's axes.
         Friction, characters and tyres feel it, less its part along the normal.

@@ -12,6 +12,7 @@ pub enum Rule {
     Min,
     Max,
     Multiply,
+    WeakAverage,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -77,7 +78,7 @@ impl Material {
 
 fn combine(a: f32, b: f32, named: [Option<Rule>; 2], default: Rule) -> f32 {
     match named.into_iter().flatten().min().unwrap_or(default) {
-        Rule::Average => (a + b) / 2.0,
+        Rule::Average | Rule::WeakAverage => (a + b) / 2.0,
         Rule::Min => a.min(b),
         Rule::Max => a.max(b),
         Rule::Multiply => a * b,

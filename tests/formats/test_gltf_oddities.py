@@ -189,6 +189,22 @@ def test_a_bumper_gives_back_more_than_it_gets(draft, void, restitution):
     assert linear(pinball).y == pytest.approx(3 * restitution, rel=0.01)
 
 
+def test_restitutions_average_and_give_way_to_a_third_materials_rule(draft, void):
+    def solid(**material):
+        return BALL | {"physicsMaterial": draft.add("physicsMaterials", material)}
+
+    floors = solid(restitution=0), solid(restitution=0.25, restitutionCombine="multiply")
+    for x, floor in zip((0, 5), floors, strict=True):
+        draft.node("floor", collider=floor, translation=[x, 0, 0])
+        motion = {"linearVelocity": [0, -5, 0]}
+        draft.node("ball", collider=solid(restitution=0.8), motion=motion, translation=[x, 2, 0])
+    load_gltf(draft.write())
+
+    run(void, 1)
+
+    assert [linear(body).y / 5 for body in void.bodies[1::2]] == near([0.4, 0.2], 0.02)
+
+
 def jointed(draft, *limits, drives=(), spin=0):
     joint = draft.add("physicsJoints", {"limits": limits, "drives": drives})
     wheel = draft.node("wheel", motion={"angularVelocity": [0, spin, 0]}, collider=BALL)
@@ -238,6 +254,17 @@ def test_new_limits_of_many_turns_keep_the_hinges_angle(void):
     hinge.set_limits((-1, 40))
 
     assert hinge.get_state().position == near(8, 0.05)
+
+
+def test_a_teleport_leaves_a_hinge_of_many_turns_on_the_turn_nearest_to_zero(void):
+    wheel = ball()
+    hinge = RevoluteJoint(None, wheel, limits=(-1, 40))
+    void.step()
+
+    wheel.teleport(quaternion=turn(Y, 0.5))
+    void.step()
+
+    assert hinge.get_state().position == near(0.5)
 
 
 def test_a_ball_joint_counts_no_turns(draft, void):

@@ -15,6 +15,8 @@ RULES = [
     (None, "multiply", 0.32),
     ("min", "average", 0.6),
     ("average", "multiply", 0.6),
+    ("weak_average", None, 0.6),
+    ("weak_average", "multiply", 0.32),
     ("min", "max", 0.4),
     ("multiply", "min", 0.4),
     ("multiply", "max", 0.8),

@@ -32,19 +32,10 @@ def assign_materials(document: Document, colliders: list[tuple[Entry, Collider]]
     in_use = [*materials.values(), *[DEFAULT_MATERIAL] * (len(chosen) < len(colliders))]
 
     # Where neither side has a rule, a file means the average restitution and we take the greater.
-    # Naming "average" on the greater side mends that, unless it would overrule another material.
     least = min((m.restitution for m in in_use if m.restitution_combine is None), default=0)
-    overrules = any(m.restitution_combine not in (None, "average") for m in in_use)
     for entry, material in materials.items():
         if material.restitution_combine is None and material.restitution > least:
-            if overrules:
-                document.note(
-                    "two materials without a restitutionCombine bounce by the greater value, not "
-                    "the average, because others in the file have one. Give one to",
-                    entry,
-                )
-            else:
-                materials[entry] = replace(material, restitution_combine="average")
+            materials[entry] = replace(material, restitution_combine="weak_average")
     for collider, entry in chosen.items():
         material, front = materials[entry], collider.material  # a plane may have one side only
         collider.set_material(replace(material, one_way=front.one_way) if front else material)

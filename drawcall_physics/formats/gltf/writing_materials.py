@@ -7,7 +7,12 @@ from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.material import ALL, PhysicsMaterial
 from drawcall_physics.shapes.owner import Part
 
-_RULES = {"average": "average", "min": "minimum", "max": "maximum", "multiply": "multiply"}
+_RULES: dict[str | None, str] = {
+    "average": "average",
+    "min": "minimum",
+    "max": "maximum",
+    "multiply": "multiply",
+}
 
 
 class MaterialWriter:
@@ -29,9 +34,9 @@ class MaterialWriter:
             "dynamicFriction": material.friction,
             "restitution": material.restitution,
         }
-        if material.friction_combine:
+        if material.friction_combine in _RULES:  # a weak average is glTF's own default
             entry["frictionCombine"] = _RULES[material.friction_combine]
-        if rule := self._restitution_rule(material, node):
+        if (rule := self._restitution_rule(material, node)) in _RULES:
             entry["restitutionCombine"] = _RULES[rule]
         if material.rolling_friction or material.spinning_friction:
             self._draft.withhold("glTF has no rolling or spinning friction", node)

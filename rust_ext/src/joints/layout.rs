@@ -33,6 +33,17 @@ impl Limit {
         (self.lower + self.upper) / 2.0
     }
 
+    /// The middle of a range of angles or, if it has many turns, of the one nearest to zero.
+    pub fn home(&self) -> f32 {
+        let half = std::f32::consts::PI;
+        let (low, high) = (self.lower + half, self.upper - half);
+        if low < high {
+            0.0_f32.clamp(low, high)
+        } else {
+            self.middle()
+        }
+    }
+
     /// Whether it holds `axis` at zero.
     pub fn locks(&self, axis: usize) -> bool {
         self.axes.0 >> axis & 1 == 1 && self.is_fixed() && self.upper == 0.0

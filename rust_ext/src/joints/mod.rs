@@ -118,8 +118,8 @@ impl Joints {
 impl Spec {
     /// The angle about `axis` that is nearest to the limits, or else to zero.
     fn rewrapped(&self, frames: &Frames, axis: usize) -> f64 {
-        let middle = self.limit_on(axis).map_or(0.0, Limit::middle);
-        nearest_turn(frames.coordinate(Axes::one(axis)), middle.into())
+        let home = self.limit_on(axis).map_or(0.0, Limit::home);
+        nearest_turn(frames.coordinate(Axes::one(axis)), home.into())
     }
 
     /// How many freedoms it takes away.

@@ -172,6 +172,7 @@ pub fn material(record: &Bound<'_, PyTuple>) -> PyResult<(Material, f64)> {
         Some("min") => Ok(Some(Rule::Min)),
         Some("max") => Ok(Some(Rule::Max)),
         Some("multiply") => Ok(Some(Rule::Multiply)),
+        Some("weak_average") => Ok(Some(Rule::WeakAverage)),
         Some(other) => Err(unknown(other)),
     };
     let friction = field(record, 0)?;
