@@ -197,7 +197,9 @@ class BodyMember(ColliderOwner):
 
     def turned_motion(self, command: Command, linear: Turn, angular: Turn) -> Command:
         name, *ways = command
-        return (name, linear(ways[0]), angular(ways[1]), True) if name == "set_velocity" else command
+        return (
+            (name, linear(ways[0]), angular(ways[1]), True) if name == "set_velocity" else command
+        )
 
     def turn_world_axes(self, turn: Quat) -> None:
         """Turn its settings that are in world axes, by right angles. It is not prepared."""

@@ -99,7 +99,9 @@ class Recorder(list[Command]):
         copy.launch = self.launch
         return copy
 
-    def aim_launch(self, world: Transform, turned: Callable[[Command, Turn, Turn], Command]) -> None:
+    def aim_launch(
+        self, world: Transform, turned: Callable[[Command, Turn, Turn], Command]
+    ) -> None:
         """`turned` applies what has become of a velocity, and of a spin, to the first command."""
         if self.launch is None or self.launch == world[1:3]:
             return

@@ -31,7 +31,7 @@ def test_a_cut_out_stays_one(tmp_path, form):
 
     mode, mesh = saved(LEAF if form == "array" else texture, tmp_path)
 
-    assert (mode, mesh.color[3]) == ("MASK", 1)
+    assert (mode, mesh.color) == ("MASK", None)
     assert mesh.texture[..., 3].tolist() == [[255, 0]]
 
 

@@ -44,7 +44,8 @@ def check_gltf(original, path):
             for one in first, second:
                 for body in one.bodies:
                     if isinstance(body, dp.Character):  # a file does not say what it touched
-                        body.teleport(position=body.world_position)
+                        for step in (1, 0, 0), (-1, 0, 0):
+                            body.teleport(position=body.world_position + step)
                 one.step(6)
             _compare(pairs, 0.01, "a saved glTF file plays otherwise", lambda _: ["world_position"])
     return True

@@ -145,6 +145,15 @@ def test_a_very_light_float_comes_to_lie_still(make_world, draw):
         assert linear(body).y == near(0, 0.02), thing.label
 
 
+@sweep(12)
+def test_a_light_slab_does_not_keep_hopping(make_world, draw):
+    world = make_world(fixed_delta=1 / draw.count(51, 30, 70))
+    Water()
+    slab = of_density(draw(5, 2, 10), BoxCollider((0.8, 0.3, 0.4)))
+    slab.position = (0, draw(0.44, 0.15, 1), 0)
+    world.run_until(lambda: slab.is_sleeping, timeout=30)
+
+
 def test_a_current_carries_what_floats_and_stills_its_spin(gravity):
     pool(400, flow=(2, 0, 0), quaternion=turn((0, 1, 0), math.pi / 2))
     log = of_density(500, BoxCollider((2, 0.5, 2)))

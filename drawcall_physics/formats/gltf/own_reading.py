@@ -90,17 +90,23 @@ def build_own_scene(
             raise KeyError("order")
         values = _Values(document, places)
         values.read_table(own.items("values"))
+
+        def lay_out(top: Group) -> None:
+            places[:] = map(blank, kinds)
+            _hang(rows, places, values, top._drawcall)
+            for row, place in zip(rows, places, strict=True):
+                if "node" in row:
+                    _take_edits(place, row.follow("node", sources), row.flag("placed"), saved_turns)
+
         if registry is not None:
-            places += map(blank, kinds)
-            _try_out(rows, places, values, type(registry.world))
-        places[:] = map(blank, kinds)
-        _hang(rows, places, values, root._drawcall)
+            lay_out(Group())
+            _try_out(rows, places, type(registry.world))
+        lay_out(root)
         for row, place in zip(rows, places, strict=True):
-            if "node" in row:
-                source = row.follow("node", sources)
-                _take_edits(place, source, row.flag("placed"), saved_turns)
-                if isinstance(place.node, Mesh):
-                    _dress(place.node, source.entry, document, appearances)
+            if "node" in row and isinstance(place.node, Mesh):
+                _dress(place.node, row.follow("node", sources).entry, document, appearances)
+    except ValidationError as error:
+        raise own.flaw(f"has a node that cannot be built: {error}") from error
     except MALFORMED as error:
         raise own.flaw(f"is malformed ({printable(repr(error))})") from error
     _enter(rows, places, registry, created)
@@ -112,11 +118,10 @@ def build_own_scene(
     return root
 
 
-def _try_out(rows: list[Entry], places: list[Place], values: Reader, kind: type[Any]) -> None:
+def _try_out(rows: list[Entry], places: list[Place], kind: type[Any]) -> None:
     """Traits are assigned unchecked, so whatever is wrong with them must show in a spare world."""
     trial = object.__new__(kind)
     PhysicsWorld.__init__(trial)
-    _hang(rows, places, values, Group()._drawcall)
     _enter(rows, places, trial._drawcall, [])
     for place in places:
         place.facts()

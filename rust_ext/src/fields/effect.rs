@@ -130,6 +130,13 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
                 let axes = turn * rb.rotation() * mass.principal_inertia_local_frame;
                 let level = (field.origin - center - own * time).dot(up);
                 let wet = bulk.below(axes.inverse() * up, level);
+                // To lose its ballast at the top of each bob would keep a light float hopping.
+                let ballasted = mass.inv_mass / core.bodies[slot].mass.inv_mass;
+                let hop = (own.dot(up).abs() + core.gravity_of(slot).length() * dt) * 2.0 * dt;
+                if ballasted > 1.0 && wet.volume == 0.0 {
+                    let is_near = bulk.below(axes.inverse() * up, level + hop).volume > 0.0;
+                    need += if is_near { 0.75 * ballasted } else { 0.0 };
+                }
                 dips.extend((wet.volume > 0.0).then(|| Dip {
                     wet,
                     axes,
