@@ -28,7 +28,7 @@ class Recorder(list[Command]):
     # A throwaway engine, what it was started from, and how many entries it has been given.
     _preview: tuple[Engine, Any, int] | None = None
     _has_impulse = _has_target = False
-    # The body's turn and scale when its first command was given, if the motion in that follows them.
+    # The body's turn and scale when its first command was given, if that motion follows them.
     launch: tuple[Quat, Vec] | None = None
 
     @classmethod

@@ -84,6 +84,10 @@ class PulleyMember(OriginAnchoredMember):
     def after_attach(self) -> None:
         self.settings = self.footed(self.settings)
 
+    def tie_to_tree(self) -> None:
+        self.loosen()
+        super().tie_to_tree()
+
     def shift(self, offset: Vec) -> None:
         super().shift(offset)
         first, second, ratio = (settings := self.placed_settings()).limits

@@ -38,8 +38,9 @@ def check_gltf(original, path):
             pairs = list(zip(copy.traverse(), loaded.traverse(), strict=True))[1:]
             for one in first, second:
                 one.update(0)  # which puts wheels where their springs have them
-            _compare(pairs, 1e-4, "a saved glTF file differs from its scene", reads_of)
-            if _is_scattered(first):
+            extent = _extent(first)
+            _compare(pairs, 1e-4 + 1e-6 * extent, "a glTF file differs from its scene", reads_of)
+            if extent > 1e4:  # then float32 is too coarse, and the last digits decide the run
                 return True
             for one in first, second:
                 for body in one.bodies:
@@ -51,11 +52,13 @@ def check_gltf(original, path):
     return True
 
 
-def _is_scattered(world):
-    """Then float32 is too coarse for some of it, and the last digits decide the run."""
+def _extent(world):
     points = [body.world_position for body in world.bodies]
+    points += [
+        collider.world_position for body in world.bodies for collider in body.get_colliders()
+    ]
     points += [frame.position for joint in world.joints for frame in joint.get_frames()]
-    return np.abs(points).max(initial=0) > 1e4
+    return np.abs(points).max(initial=0)
 
 
 def _roots(world):
@@ -101,7 +104,6 @@ def _alike(ours, theirs, tolerance):
         return ours[0] == theirs[0]
     if isinstance(ours, list):
         fits = isinstance(theirs, list) and len(ours) == len(theirs)
-        tolerance *= max([1, *(abs(x) / 100 for x in ours if isinstance(x, float) and x < np.inf)])
         return fits and all(_alike(*pair, tolerance) for pair in zip(ours, theirs, strict=True))
     if isinstance(ours, float):
         return bool(np.isclose(ours, theirs, rtol=tolerance, atol=tolerance))

@@ -197,7 +197,7 @@ def _take_edits(place: Place, source: FileNode, is_placed: bool, quarters: int) 
     if is_placed:
         place.visible = entry.child("extensions", "KHR_node_visibility").flag("visible", True)
         local = upright.turned(source.local, 0 if source.parent else quarters)
-        position, turn, *scale = place.local
+        position, turn, *scale = place.local  # the engine's turn has unit length only to float32
         if not alike((position, checks.rotation(turn, "rotation"), *scale), local):
             place.local = local
 
@@ -241,5 +241,4 @@ def _enter(
         for other in others:
             body.note_ignored(places[other], True)
     for member, _ in members:
-        member.loosen()
         member.tie_to_tree()

@@ -11,7 +11,6 @@ from drawcall_physics.formats.gltf import own_scene
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.joints.member import JointMember
-from drawcall_physics.math import checks
 from drawcall_physics.saves.classes import library_class
 from drawcall_physics.saves.values import Writer
 from drawcall_physics.scene.copying import blank
@@ -101,10 +100,6 @@ def _portrait(place: Place, parents: Mapping[Place, Place | None]) -> Portrait:
     portrait.pop("texture", None)  # the file's own material has it
     if place in parents and parents[place] is None:
         portrait["local"] = place.world_transform()
-    if isinstance(place, BodyMember) and place.prepared:
-        # The engine's is of unit length only to float32, which would shift a far joint's frame.
-        position, turn, *scale = portrait["local"]
-        portrait["local"] = position, checks.rotation(turn, "quaternion"), *scale
     if isinstance(place, JointMember):
         portrait["settings"] = place.placed_settings()
         portrait["cloned_at"] = None

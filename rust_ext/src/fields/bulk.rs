@@ -42,6 +42,8 @@ pub struct Wet {
     pub spread: Mat3,
     /// Each piece's wet volume over its draught, in m². Its waterline holds at most thrice that.
     pub beam: f32,
+    /// The same, of the pieces that cut the surface.
+    pub waterline: f32,
 }
 
 impl Bulk {
@@ -81,6 +83,7 @@ impl Bulk {
             moment: Vector::ZERO,
             spread: Mat3::ZERO,
             beam: 0.0,
+            waterline: 0.0,
         };
         for float in &self.floats {
             float.dip(up, level, &mut wet);
@@ -131,6 +134,9 @@ impl Float {
         wet.moment += center * volume;
         wet.spread += (spread + outer(center)) * volume;
         wet.beam += volume / draught as f32;
+        if freeboard > 0.0 {
+            wet.waterline += volume / draught as f32;
+        }
     }
 }
 

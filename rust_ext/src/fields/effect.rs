@@ -130,16 +130,10 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
                 let axes = turn * rb.rotation() * mass.principal_inertia_local_frame;
                 let level = (field.origin - center - own * time).dot(up);
                 let wet = bulk.below(axes.inverse() * up, level);
-                // To lose its ballast at the top of each bob would keep a light float hopping.
-                let ballasted = mass.inv_mass / core.bodies[slot].mass.inv_mass;
-                let hop = (own.dot(up).abs() + core.gravity_of(slot).length() * dt) * 2.0 * dt;
-                if ballasted > 1.0 && wet.volume == 0.0 {
-                    let is_near = bulk.below(axes.inverse() * up, level + hop).volume > 0.0;
-                    need += if is_near { 0.75 * ballasted } else { 0.0 };
-                }
                 dips.extend((wet.volume > 0.0).then(|| Dip {
                     wet,
                     axes,
+                    up,
                     density,
                     drag,
                     slip: Velocity::new(own - flow, spin),
@@ -157,7 +151,13 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
         ambient.wrench.force += force;
         ambient.wrench.torque += torque;
         ambient.is_wet = true;
-        need += dip.need(&mass, gravity.length(), dt);
+        let (whole, bobbing) = dip.need(&mass, gravity.length(), dt);
+        need += whole;
+        // Ballast goes as a light float leaves the water, so one that overshot would hop for ever.
+        let heave = dip.slip.linvel.project_onto_normalized(dip.up);
+        if bobbing > 1.0 {
+            ambient.wrench.force -= heave * ((bobbing - 1.0) / (mass.inv_mass * dt));
+        }
     }
     if !(ambient.wrench.force + ambient.wrench.torque + need).is_finite() {
         (ambient.wrench, need) = (Wrench::default(), f32::INFINITY);
@@ -170,6 +170,7 @@ struct Dip {
     wet: Wet,
     /// Those that `wet` is given in.
     axes: Rotation,
+    up: Vector,
     density: f32,
     drag: f32,
     /// How the body moves through the water.
@@ -188,13 +189,17 @@ impl Dip {
         }
     }
 
-    /// At most how much of a motion one step's drag and buoyancy would undo.
-    fn need(&self, mass: &MassProperties, gravity: f32, dt: f32) -> f32 {
+    /// At most how much of a motion one step's drag and buoyancy would undo, and the share of
+    /// the pieces that cut the surface.
+    fn need(&self, mass: &MassProperties, gravity: f32, dt: f32) -> (f32, f32) {
         let (wet, diagonal, turns) = (&self.wet, self.diagonal(), mass.inv_principal_inertia);
         let levers = (diagonal.element_sum() - diagonal) / wet.volume;
         let mobility = mass.inv_mass + (levers * turns).max_element();
         let springs = wet.beam * mobility + wet.moment.length() * turns.max_element();
-        self.density * dt * (self.drag * wet.volume * mobility + gravity * dt * springs)
+        (
+            self.density * dt * (self.drag * wet.volume * mobility + gravity * dt * springs),
+            self.density * dt * gravity * dt * wet.waterline * mobility,
+        )
     }
 
     fn diagonal(&self) -> Vector {
