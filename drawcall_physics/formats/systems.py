@@ -83,6 +83,15 @@ class CollisionSystems:
         self._filters[one] = None
         return True
 
+    def keep_free(self, groups: CollisionGroups) -> None:
+        """Have no named system take a bit that these groups single out."""
+        own, met = (
+            tuple(sorted(name for name, bit in _NUMBERED.items() if mask & bit))
+            for mask in (groups.membership, groups.filter)
+        )
+        if own or met:
+            self.admit(Filter(own, met, ()))
+
     def assign(self, chosen: dict[Collider, Filter]) -> None:
         """Give new colliders the groups of their filters, which have been admitted."""
         groups = {one: _groups(one, self._bits) for one in set(chosen.values())}

@@ -111,6 +111,26 @@ def test_data_that_is_cut_short_is_refused(draft, pack):
             load_geometry(draft.write())
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems enforce no limit")
+def test_draco_data_that_swells_behind_its_header_is_stopped(draft):
+    """One byte makes each vertex 255 numbers wide, which is 400 MB."""
+    points = np.zeros((400_000, 3), np.float32)
+    points[:4] = TETRAHEDRON
+    mesh = draco_mesh(draft, points, FACES, preserve_order=True)
+    draft.node("bomb", mesh=mesh)
+    assert len(load_geometry(draft.write()).indices) == 4
+    whole = bytes(draft.binary)
+    position_of_three_floats = b"\1\1\0\x09\3\0"
+    assert whole.count(position_of_three_floats) == 1
+    draft.binary = whole.replace(position_of_three_floats, b"\1\1\0\x09\xff\0")
+
+    with pytest.raises(FormatError, match=r"bad_alloc|far more memory"):
+        load_geometry(draft.write())
+
+    draft.binary = whole
+    assert len(load_geometry(draft.write()).indices) == 4
+
+
 def swelling_draco(header):
     def add(draft):
         mesh = draco_mesh(draft, TETRAHEDRON, FACES)

@@ -8,7 +8,7 @@ from formats.gltf_files import BALL, Draft
 from support import ball
 from sweeps import sweep
 
-from drawcall_physics import CollisionGroups, FormatError, PhysicsWarning, load_gltf
+from drawcall_physics import CollisionGroups, FormatError, PhysicsWarning, load_gltf, save_gltf
 from drawcall_rapier import load_world
 
 IN, ONLY, NOT = "collisionSystems", "collideWithSystems", "notCollideWithSystems"
@@ -106,6 +106,17 @@ def test_a_numbered_group_is_that_bit_and_no_name_takes_it(tmp_path, void):
         False,
         True,
     ]
+
+
+def test_no_name_takes_a_bit_of_a_file_that_we_saved(tmp_path, make_world):
+    make_world()
+    save_gltf(ball(collision_groups=CollisionGroups(1 << 30)), tmp_path / "ours.glb")
+    world = make_world()
+    load_gltf(tmp_path / "ours.glb")
+
+    (named,) = load(tmp_path, world, {IN: ["wall"]})
+
+    assert named.collision_groups.membership == 1 << 29
 
 
 def test_a_world_has_31_systems_until_it_is_empty_again(tmp_path, void):

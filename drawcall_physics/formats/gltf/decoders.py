@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from drawcall_physics.errors import UnsupportedError
+from drawcall_physics.formats.gltf import draco_process
 from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.gltf.entries import Entry
 
@@ -48,12 +49,12 @@ def decode_draco(packing: Entry, data: memoryview, budget: Budget) -> DracoMesh:
         raise packing.flaw("has data that is cut short. Export the model again") from None
     values = vertices * max(len(packing.child("attributes").values), 1)
     budget.spend("array rows", vertices + 3 * faces, packing.place)
-    budget.reserve(0, packing.place, passing=_FACE_BYTES * faces + _VALUE_BYTES * values)
-    decode = _library("DracoPy", packing).decode
+    memory = _FACE_BYTES * faces + _VALUE_BYTES * values
+    budget.reserve(0, packing.place, passing=memory)
+    _library("DracoPy", packing)
     try:
-        mesh = decode(bytes(data))
-        corners = mesh.faces.reshape(-1, 1)
-        attributes = {each["unique_id"]: each["data"] for each in mesh.attributes}
+        triangles, attributes = draco_process.decode(bytes(data), memory)
+        corners = triangles.reshape(-1, 1)
     except Exception as error:  # of its own kinds, and whatever C++ throws
         raise packing.flaw(f"has damaged data ({error}). Export the model again") from error
     attributes = {id: rows for id, rows in attributes.items() if rows is not None}

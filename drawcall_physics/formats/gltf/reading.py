@@ -86,6 +86,9 @@ def load_gltf(
                 document.note("animations are left out", animation)
             if own := own_list(document, not colliders):
                 root = build_own_scene(document, own, world, created)
+                chosen = (getattr(node, "collision_groups", None) for node in root.traverse())
+                for groups in filter(None, dict.fromkeys(chosen)):
+                    systems.keep_free(groups)
             else:
                 root = _build(SceneBuilder(document, world, created, colliders, systems))
         document.warn()
