@@ -5,6 +5,7 @@ program too, and so imports nothing of the library.
 """
 
 import atexit
+import importlib
 import math
 import os
 import pickle
@@ -50,9 +51,9 @@ def decode(data: bytes, memory: int) -> Decoded:
 
 
 def serve() -> None:
-    import DracoPy  # noqa: F401, before there is a limit
+    importlib.import_module("DracoPy")  # before there is a limit
 
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         data, memory = pickle.load(sys.stdin.buffer)
         _limit(memory)
         try:
@@ -64,9 +65,7 @@ def serve() -> None:
 
 
 def _decoded(data: bytes) -> Decoded:
-    import DracoPy
-
-    mesh = DracoPy.decode(data)
+    mesh = importlib.import_module("DracoPy").decode(data)
     return mesh.faces, {each["unique_id"]: each["data"] for each in mesh.attributes}
 
 
