@@ -24,6 +24,9 @@ X, Y, Z = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 ZERO = (0, 0, 0)
 DATA = Path(__file__).parent / "data"
 
+# For tests that call pyrr's own constructors, which warn on numpy 2.5.
+builds_pyrr = pytest.mark.filterwarnings("ignore::DeprecationWarning:pyrr")
+
 SOLVER_LED = ("dynamic", "kinematic_velocity")
 SCENE_LED = ("static", "kinematic")
 BODY_TYPES = SOLVER_LED + SCENE_LED

@@ -51,6 +51,7 @@ class Meshes:
                 raise flaw(faces, f"has no {semantic} input")
             source = self._document.follow(user, "source", "source", mesh=mesh)
             if (source, width) not in self._tables:
+                self._tables[source, width] = np.empty((0, width))  # a bad one is tried once
                 self._tables[source, width] = self._table(mesh, source, width)
             rows = corners[:, count(own.get(semantic, vertex), "offset", 0)]
             return Attribute(self._tables[source, width], np.ascontiguousarray(rows))
@@ -77,7 +78,7 @@ class Meshes:
         if (array := source.find("float_array")) is None:
             array = self._document.follow(accessor, "source", "float_array", mesh=mesh)
         if array not in self._arrays:
-            self._arrays[array] = np.empty(0)  # a bad one is not read again for each of its users
+            self._arrays[array] = np.empty(0)  # a bad one is tried once
             self._arrays[array] = floats(array)
         numbers = self._arrays[array]
         stride, offset = count(accessor, "stride", width), count(accessor, "offset", 0)

@@ -228,7 +228,27 @@ def test_numbers_are_read_as_python_reads_them(load, draw, style):
 
 @pytest.mark.parametrize(
     "word",
-    ["-", ".", "-.", "1.2.3", "1-2", "--1", "1e", "1e+", "1e+0x", "1e,01", "e+01", "1_0", "0x10", "1,5", "1/2", "1:5", "1.5f", "½", "1.#INF00"],
+    [
+        "-",
+        ".",
+        "-.",
+        "1.2.3",
+        "1-2",
+        "--1",
+        "1e",
+        "1e+",
+        "1e+0x",
+        "1e,01",
+        "e+01",
+        "1_0",
+        "0x10",
+        "1,5",
+        "1/2",
+        "1:5",
+        "1.5f",
+        "½",
+        "1.#INF00",
+    ],
 )
 @pytest.mark.parametrize(("extension", "write"), TEXT_WRITERS[:3])
 @pytest.mark.parametrize("count", [0, 12_000])
@@ -239,6 +259,11 @@ def test_a_word_that_is_no_number_is_refused_with_its_line(load, extension, writ
     is_nan_in_ply = (extension, word) == ("ply", "1.#INF00")
     with pytest.raises(FormatError, match="finite" if is_nan_in_ply else f"line {line}, "):
         load(extension, text)
+
+
+def with_empty_lists(ply):
+    element = b"element range_grid 3\nproperty list uchar int vertex_indices\nend_header"
+    return ply.replace(b"end_header", element) + bytes(3)
 
 
 def test_obj_indices_hold_across_blocks(load):
@@ -272,6 +297,7 @@ def test_obj_indices_hold_across_blocks(load):
         ("ply", binary_ply().replace(b"end_header\n", b"end_header\r\n")),
         ("ply", binary_ply().replace(b"\n", b"\r", 10)),
         ("ply", binary_ply(order=">")),
+        ("ply", with_empty_lists(binary_ply())),
     ],
     ids=itertools.count(),
 )

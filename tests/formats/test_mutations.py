@@ -42,6 +42,7 @@ from drawcall_rapier import RapierWorld
 pytestmark = pytest.mark.slow
 
 MUTATIONS = int(os.environ.get("MUTATIONS", "40"))
+BATCH = 400  # mutants of a mesh file, in one process
 NUMBERS = (0, 1, 2, 3, -1, 0.5, -0.5, 7, 1e-30, 1e-7, 1e6, 1e9, 2**32, 3.4e38, 1e99, 10**400)
 VALUES = (*NUMBERS, float("nan"), float("inf"), None, True, "", "x", "\0", "\ud800", [], {}, [{}])
 WORDS = (*(str(number).encode() for number in NUMBERS), b"nan", b"", b"/", b"list", b"double")
@@ -100,9 +101,9 @@ def simulate(path, load=load_gltf):
         world.step(2)
 
 
-def survive(read, path, data, mutate, count):
+def survive(read, path, data, mutate, count, first_seed=0):
     refused = 0
-    for seed in range(count):
+    for seed in range(first_seed, first_seed + count):
         path.write_bytes(mutate(data, random.Random(seed)))
         try:
             quietly(read, path)
@@ -181,19 +182,22 @@ def with_any_damage(data, chance):
     return chance.choice((with_other_bytes, with_other_words))(data, chance)
 
 
-def survive_mesh_file(path):
+def survive_mesh_file(path, first_seed):
     path = Path(path)
-    survive(load_geometry, path, MESH_FILES[path.name], with_any_damage, 10 * MUTATIONS)
+    survive(load_geometry, path, MESH_FILES[path.name], with_any_damage, BATCH, int(first_seed))
 
 
 @capped
 @pytest.mark.parametrize("name", MESH_FILES)
-def test_mesh_files(tmp_path, name):
-    """All of a file's mutants together stay within 1 GB and 20 s."""
+@pytest.mark.parametrize("first_seed", range(0, 10 * MUTATIONS, BATCH))
+def test_mesh_files(tmp_path, name, first_seed):
+    """A whole batch stays within 1 GB and 20 s."""
     script = f"sys.path[:] = {sys.path}; import warnings; warnings.simplefilter('error')\n"
-    script += "from formats.test_mutations import survive_mesh_file; survive_mesh_file(sys.argv[1])"
+    script += (
+        "from formats.test_mutations import survive_mesh_file; survive_mesh_file(*sys.argv[1:])"
+    )
 
-    result = run_capped(script, tmp_path / name)
+    result = run_capped(script, tmp_path / name, str(first_seed))
 
     assert result.returncode == 0, result.stderr
 

@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pyrr
 import pytest
+from support import builds_pyrr
 
 from drawcall_physics import Matrix44, Pose, Quaternion, ValidationError, split_transform
 
@@ -55,6 +56,7 @@ def test_a_pose_checks_and_normalises_its_parts():
 
 
 @pytest.mark.parametrize("spell", [Matrix44, np.float32, list, lambda m: pyrr.Matrix44(m)])
+@builds_pyrr
 def test_a_rigid_matrix_serves_as_a_pose(spell):
     matrix = spell(OTHER.matrix.tolist())
     assert Pose.from_matrix(matrix).matrix == pytest.approx(OTHER.matrix, abs=1e-6)

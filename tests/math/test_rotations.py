@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pyrr
 import pytest
+from support import builds_pyrr
 
 from drawcall_physics import Matrix44, Quaternion, ValidationError, Vector3
 
@@ -76,6 +77,7 @@ def test_a_product_applies_its_right_factor_first(kind, other_kind):
 
 
 @both_classes
+@builds_pyrr
 def test_products_with_pyrr_objects_and_arrays_agree(kind):
     first, second = kind.from_x_rotation(1), kind.from_y_rotation(2)
     for spell in getattr(pyrr, kind.__name__), list, np.array:
@@ -109,7 +111,15 @@ def test_translation_is_in_the_last_row():
     matrix = Matrix44.from_translation((5, 6, 7)) * Matrix44.from_y_rotation(QUARTER)
     assert matrix[3].tolist() == [5, 6, 7, 1]
     assert matrix * X == near((5, 6, 6))
-    assert np.array(matrix * pyrr.Vector4([1, 0, 0, 0])) == near((0, 0, -1, 0))
+
+
+def test_pyrr_objects_are_made_without_a_warning():
+    direction = np.array([1.0, 0, 0, 0]).view(pyrr.Vector4)
+    turn = Quaternion.from_y_rotation(QUARTER)
+    for product in turn * direction, Matrix44.from_translation((5, 6, 7)) * turn * direction:
+        assert type(product) is pyrr.Vector4
+        assert product.tolist() == near((0, 0, -1, 0))
+    assert type(turn.matrix33) is pyrr.Matrix33
 
 
 def test_decompose_gives_scale_rotation_and_translation():

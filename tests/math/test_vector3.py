@@ -7,6 +7,7 @@ import pydoc
 import numpy as np
 import pyrr
 import pytest
+from support import builds_pyrr
 
 from drawcall_physics import Matrix44, Quaternion, ValidationError, Vector3
 
@@ -95,6 +96,7 @@ def test_a_vector_is_three_numbers(value, error):
 
 
 @pytest.mark.parametrize("spell", SPELLINGS)
+@builds_pyrr
 def test_equality_with_a_whole_vector_is_one_bool(spell):
     vector = Vector3(1, 2, 3)
     assert (vector == spell([1, 2, 3])) is True
@@ -110,6 +112,7 @@ def test_a_vector_differs_from_other_things(other):
 
 @pytest.mark.parametrize("spell", SPELLINGS)
 @pytest.mark.parametrize("operate", [operator.add, operator.sub, operator.mul, operator.truediv])
+@builds_pyrr
 def test_arithmetic_with_any_spelling_gives_a_vector(spell, operate):
     left, right = [1, 2, 3], [8, 4, 2]
     for result in operate(Vector3(left), spell(right)), operate(spell(left), Vector3(right)):
@@ -160,6 +163,7 @@ def test_a_transform_goes_on_the_left():
         Vector3() * Quaternion()
 
 
+@builds_pyrr
 def test_pyrr_code_takes_our_values():
     vector, turn = Vector3(1, 0, 0), Quaternion.from_y_rotation(math.pi / 2)
     assert pyrr.vector.length(vector) == 1
@@ -169,7 +173,7 @@ def test_pyrr_code_takes_our_values():
     assert pyrr.Matrix44.from_translation([0.0, 2, 0]) * vector == (1, 2, 0)
 
 
-@pytest.mark.parametrize("value", [Vector3([1, 2, 3]), Quaternion(), Matrix44.identity()], ids=type)
+@pytest.mark.parametrize("value", [Vector3([1, 2, 3]), Quaternion(), Matrix44.identity()])
 def test_approx_takes_a_value_as_it_does_before_pytest_9_2(value):
     assert [value[index].item() for index in np.ndindex(value.shape)] == value.ravel().tolist()
     assert value == pytest.approx(value.copy())

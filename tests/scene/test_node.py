@@ -7,7 +7,21 @@ from contextlib import suppress
 import numpy as np
 import pyrr
 import pytest
-from support import ZERO, X, Y, Z, angular, box, heading, linear, near, run, translation, turn
+from support import (
+    ZERO,
+    X,
+    Y,
+    Z,
+    angular,
+    box,
+    builds_pyrr,
+    heading,
+    linear,
+    near,
+    run,
+    translation,
+    turn,
+)
 
 from drawcall_physics import (
     BoxCollider,
@@ -173,6 +187,7 @@ def test_points_convert_between_local_and_world():
 
 
 @pytest.mark.parametrize("form", [tuple, list, np.array, np.float32, pyrr.Vector3])
+@builds_pyrr
 def test_position_takes_any_vector(form):
     node = Node()
     node.position = form([1, 2, 3])

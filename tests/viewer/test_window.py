@@ -153,9 +153,9 @@ def test_text_is_twice_as_tall_on_a_screen_of_192_dpi(start, display, tmp_path):
         # The dark card behind the status is all that there is in the top left corner.
         rows = (window.picture()[:150, :60].max(axis=2) < 120).any(axis=1)
         window.process.kill()
-        return rows.sum()
+        return int(rows.sum())
 
-    assert card_height(192) == pytest.approx(2 * card_height(96), abs=3)
+    assert card_height(192) / card_height(96) == pytest.approx(2, abs=0.1)  # whole pixels
 
 
 def test_mouse_pulls_a_body_with_a_limited_force_and_r_puts_it_back(window):
