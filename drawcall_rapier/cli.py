@@ -78,7 +78,7 @@ def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
 
 def _loaded(options: argparse.Namespace, world: PhysicsWorld) -> Scene:
     with bars.loading(options.file):
-        scene = stage(options.file, world, options.max_memory)
+        scene = stage(options.file, world, options.max_memory, not options.lenient)
         world.update(0)
     return scene
 
@@ -147,6 +147,11 @@ def _parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run, parser=command)
         command.add_argument(
             "file", type=Path, metavar="FILE", help="a .gltf, .glb, .obj, .stl, .ply or .dae file"
+        )
+        command.add_argument(
+            "--lenient",
+            action="store_true",
+            help="leave out what cannot be simulated, with a warning, instead of refusing the file",
         )
         command.add_argument(
             "--max-memory",

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from drawcall_physics.formats.gltf.document import opened
-from drawcall_physics.formats.gltf.resources import spellings
+from drawcall_physics.formats.gltf.resources import file_name
 
 _LIBRARY = re.compile(rb"(?<![^\r\n])[ \t]*mtllib[ \t]+([^\r\n]*)", re.IGNORECASE)
 _MAP = re.compile(
@@ -28,7 +27,7 @@ def companions(model: Path) -> Iterator[Path]:
     if suffix in (".gltf", ".glb"):
         with opened(model) as document:
             uris = {uri for uri in _uris(document.root.values) if uri[:5].lower() != "data:"}
-        paths = (model.parent / name for uri in uris for name in spellings(uri))
+        paths = (model.parent / file_name(uri) for uri in uris)
         # The reader also takes "absent/../a.bin", which only the resolved path finds.
         yield from filter(os.path.isfile, map(_resolved, paths))
     elif suffix == ".ply":
@@ -37,7 +36,7 @@ def companions(model: Path) -> Iterator[Path]:
         with suppress(OSError):
             for text in set(_IMAGE.findall(model.read_bytes())):
                 uri = html.unescape(text.decode(errors="surrogateescape")).strip()
-                if os.path.isfile(path := model.parent / unquote(uri).replace("\\", "/")):
+                if os.path.isfile(path := model.parent / file_name(uri)):
                     yield path
     elif suffix == ".obj":
         for library in set(map(_resolved, _named(_LIBRARY, model))):

@@ -6,6 +6,7 @@ import random
 
 import numpy as np
 import pytest
+from characters.rigs import block, meshed, track
 from support import (
     ZERO,
     G,
@@ -13,7 +14,6 @@ from support import (
     Z,
     ball,
     box,
-    cube_mesh,
     floor,
     grid_mesh,
     heading,
@@ -39,19 +39,12 @@ from drawcall_physics import (
 )
 
 speeds = pytest.mark.parametrize("speed", [0.5, 2, 6])
-meshed = pytest.mark.parametrize("meshed", [False, True], ids=["box", "trimesh"])
 
 
 def walker(speed=2, **options):
     character = Character(**options)
     character.move((speed, 0, 0))
     return character
-
-
-def block(size, position, meshed=False, **options):
-    if not meshed:
-        return box(size, type="static", position=position, **options)
-    return RigidBody(type="static", position=position, **options).add(Mesh(cube_mesh(), scale=size))
 
 
 def ramp(degrees, meshed=False):
@@ -64,10 +57,6 @@ def ramp(degrees, meshed=False):
     return block(
         (40, 1, 10), (1, 0, 0) + 19 * along - normal / 2, meshed, quaternion=turn(Z, angle)
     )
-
-
-def track(world, seconds, read):
-    return np.array([(world.step(), read())[1] for _ in range(round(seconds * 60))])
 
 
 GROUNDS = {

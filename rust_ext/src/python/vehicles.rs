@@ -6,10 +6,12 @@ use rapier3d::glamx::DQuat;
 use super::convert::{self, Rigid};
 use super::engine::{Engine, State};
 use super::saving::unreadable;
-use crate::Id;
+use crate::feature::Feature;
 use crate::vehicles::model::{Controls, Definition, Surface};
+use crate::world::World;
+use crate::{Id, rows};
 
-type WheelRecord = (bool, f64, f64, f64, f64, Option<String>);
+type WheelRecord = (bool, f64, f64, f64, f64, Option<String>, f64);
 
 #[pymethods]
 impl Engine {
@@ -60,7 +62,15 @@ impl Engine {
                 angle,
                 wheel.spin,
                 surface,
+                wheel.stance.steering,
             )
+        })
+    }
+
+    fn wheel_contact(&self, id: Id, index: usize) -> PyResult<Option<[f64; 3]>> {
+        self.with_world(|world| {
+            let point = world.vehicles.contact_point(&world.core, id, index);
+            point.map(|point| point.to_array())
         })
     }
 
@@ -74,6 +84,18 @@ impl Engine {
 
     fn vehicle_state(&self, id: Id) -> PyResult<Vec<u8>> {
         self.with_world(|world| world.vehicles.all[&id].running_state())
+    }
+
+    fn vehicle_numbers(&self, id: Id) -> PyResult<Vec<f64>> {
+        self.with_world(|world| world.vehicles.all[&id].car.numbers())
+    }
+
+    fn set_vehicle_numbers(&self, id: Id, numbers: Vec<f64>) -> PyResult<()> {
+        self.with_world(|World { core, vehicles, .. }| {
+            let fits = vehicles.takes_row(id, numbers.len());
+            fits.then(|| vehicles.read_rows(core, &[(rows::VEHICLE, id, numbers)]))
+        })?
+        .ok_or_else(unreadable)
     }
 
     fn resume_vehicle(&self, id: Id, state: &[u8]) -> PyResult<()> {
