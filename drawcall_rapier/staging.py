@@ -32,7 +32,7 @@ def stage(file: Path, world: PhysicsWorld, max_memory: float | None, strict: boo
     if file.suffix.lower() in (".gltf", ".glb"):
         model: Node = load_gltf(file, world=world, strict=strict, max_memory=max_memory)
     else:
-        model = Mesh(load_geometry(file, max_memory=max_memory))
+        model = Mesh(load_geometry(file, strict=strict, max_memory=max_memory))
     if world.bodies or world.triggers:
         return Scene().add(model)
     return _dropped(model, file, world)

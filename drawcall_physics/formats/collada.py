@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from drawcall_physics.errors import warn
-from drawcall_physics.formats.collada_document import Document, flaw, floats
+from drawcall_physics.formats.collada_document import Document, flaw, floats, place
 from drawcall_physics.formats.collada_meshes import Meshes
+from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.mesh_text import Floats
 from drawcall_physics.formats.surfaces import Surface
@@ -22,10 +22,10 @@ _TRANSFORMS = frozenset((*_NUMBERS, "lookat", "skew"))
 _VERTEX_BYTES, _ATTRIBUTE_BYTES, _TRIANGLE_BYTES = 100, 100, 75  # at the peak of a load
 
 
-def read(data: bytes, name: str, budget: Budget) -> Surface:
+def read(data: bytes, findings: Findings, budget: Budget) -> Surface:
     """All the scene's faces, where it places them. A flaw is a ValueError, or the budget's."""
     document = Document(data)
-    scene, meshes = _Scene(document, budget), Meshes(document, budget)
+    scene, meshes = _Scene(document, findings, budget), Meshes(document, findings, budget)
     copies = [
         (part, matrices)
         for geometry, matrices in scene.placements().items()
@@ -33,20 +33,14 @@ def read(data: bytes, name: str, budget: Budget) -> Surface:
     ]
     if not copies:
         raise ValueError("it has no faces")
-    whole = _merged(copies, budget)
-    if meshes.has_lines:
-        warn(f"{name}: its lines and curves are left out; only faces are read.")
-    if scene.has_controllers:
-        warn(f"{name}: its skins and morphs are left out, so their meshes are in the bind pose.")
-    return whole
+    return _merged(copies, budget)
 
 
 class _Scene:
     """Walks the nodes, of which one may be visited many times."""
 
-    def __init__(self, document: Document, budget: Budget) -> None:
-        self.has_controllers = False
-        self._document, self._budget = document, budget
+    def __init__(self, document: Document, findings: Findings, budget: Budget) -> None:
+        self._document, self._findings, self._budget = document, findings, budget
         self._known: dict[Element, tuple[Placement, list[Element]]] = {}
 
     def placements(self) -> dict[Element, list[Floats]]:
@@ -92,7 +86,8 @@ class _Scene:
 
     def _children(self, element: Element) -> Iterator[Element]:
         if element.tag in ("skin", "morph"):
-            self.has_controllers = True
+            loss = "skins and morphs are left out, so their meshes are in the bind pose"
+            self._findings.note(loss, place(element))
             yield self._document.follow(element, "source", "geometry", "controller")
         for child in element:
             if child.tag in ("node", "skin", "morph"):

@@ -41,9 +41,13 @@ class Document:
         raise flaw(user, f"names {show(url)}, but this file has no such <{tags[0]}>")
 
 
+def place(element: Element) -> str:
+    return f"the {show(element.tag)} element on line {element.get(_LINE)}"
+
+
 def flaw(element: Element, problem: str) -> ValueError:
     """The error for an element."""
-    return ValueError(f"the {show(element.tag)} element on line {element.get(_LINE)} {problem}")
+    return ValueError(f"{place(element)} {problem}")
 
 
 def count(element: Element, key: str, default: int) -> int:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.formats import polygons
-from drawcall_physics.formats.collada_document import Document, count, flaw, floats, indices
+from drawcall_physics.formats.collada_document import Document, count, flaw, floats, indices, place
+from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.mesh_text import Floats, Integers
 from drawcall_physics.formats.surfaces import Attribute, Surface, surface
@@ -19,25 +20,27 @@ _FACES = frozenset(("triangles", "polylist", "polygons", "tristrips", "trifans")
 class Meshes:
     """Reads each array once, however many meshes use it."""
 
-    def __init__(self, document: Document, budget: Budget) -> None:
-        self.has_lines = False
-        self._document, self._budget = document, budget
+    def __init__(self, document: Document, findings: Findings, budget: Budget) -> None:
+        self._document, self._findings, self._budget = document, findings, budget
         self._arrays: dict[Element, Floats] = {}
         self._tables: dict[tuple[Element, int], Floats] = {}
         self._inputs: dict[Element, dict[str | None, Element]] = {}
 
     def surfaces(self, geometry: Element) -> list[Surface]:
         """One for each list of faces in a <geometry>."""
+        for path in "spline", "mesh/lines", "mesh/linestrips":
+            for lines in geometry.findall(path):
+                self._findings.note("lines are left out; only faces are read", place(lines))
         if (mesh := geometry.find("mesh")) is None:
             if geometry.find("spline") is None:
-                raise flaw(geometry, "has no <mesh>, so it must be turned into polygons")
-            self.has_lines = True
+                self._findings.cannot_map("a shape other than a <mesh>", place(geometry))
             return []
-        self.has_lines |= any(child.tag in ("lines", "linestrips") for child in mesh)
         found = (self._surface(mesh, child) for child in mesh if child.tag in _FACES)
         return [faces for faces in found if faces is not None]
 
     def _surface(self, mesh: Element, faces: Element) -> Surface | None:
+        if faces.find("ph") is not None:
+            self._findings.cannot_map("a polygon with holes in place of triangles", place(faces))
         sizes, corners = _corners(faces)
         if not len(sizes):
             return None
@@ -83,7 +86,7 @@ class Meshes:
         numbers = self._arrays[array]
         stride, offset = count(accessor, "stride", width), count(accessor, "offset", 0)
         named = [
-            place for place, param in enumerate(accessor.findall("param")) if param.get("name")
+            column for column, param in enumerate(accessor.findall("param")) if param.get("name")
         ]
         columns = named[:width] if len(named) >= width else list(range(width))
         if columns[-1] >= stride:
@@ -100,8 +103,6 @@ class Meshes:
 
 def _corners(faces: Element) -> tuple[Integers, NDArray[Any]]:
     """The size of each polygon, and a row of indices for each of their corners."""
-    if (holed := faces.find("ph")) is not None:
-        raise flaw(holed, "is a polygon with holes, which must be split into triangles")
     stride = 1 + max((count(user, "offset", 0) for user in faces.findall("input")), default=0)
     lists = [indices(element) for element in faces.findall("p")]
     sizes, rests = np.divmod(np.array([len(numbers) for numbers in lists], np.int64), stride)
@@ -119,7 +120,7 @@ def _corners(faces: Element) -> tuple[Integers, NDArray[Any]]:
         sizes = np.full(len(corners) // 3, 3)
     if sizes.sum() != len(corners) or ((sizes < 0) | (sizes > len(corners))).any():
         raise flaw(faces, f"has {len(corners)} corners, which do not make up its faces")
-    if not len(corners) and count(faces, "count", 0):
+    if not len(corners) and count(faces, "count", 0) and faces.find("ph") is None:
         raise flaw(faces, "promises faces, but lists no corners")
     if (is_face := sizes >= 3).all():
         return sizes, corners

@@ -5,8 +5,8 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.errors import warn
 from drawcall_physics.formats import mesh_text
+from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.mesh_text import Floats, Integers, Words
 from drawcall_physics.formats.runs import run_starts, spread
 from drawcall_physics.formats.surfaces import Attribute, Surface, surface
@@ -23,25 +23,22 @@ _NOT_SURFACES = frozenset(
 _CONTINUATION = re.compile(rb"\\[ \t]*(?:\n(?![ \t]*(?:v[tn]?|f)[ \t])|\Z)", re.IGNORECASE)
 
 
-def read(data: bytes, name: str) -> Surface:
+def read(data: bytes, findings: Findings) -> Surface:
     """All the file's faces. A flaw is a ValueError."""
     text = mesh_text.plain(data)
     if b"\\" in text:
         text = _CONTINUATION.sub(mesh_text.JOINED, text)
-    model = _Model()
+    model = _Model(findings)
     for words in mesh_text.blocks(text):
         model.add(words)
-    faces = model.surface(name)
-    if model.has_lines:
-        warn(f"{name}: its points, lines and curves are left out; only faces are read.")
-    return faces
+    return model.surface()
 
 
 class _Model:
     """What has been read so far, with an array for each block."""
 
-    def __init__(self) -> None:
-        self.has_lines = False
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
         # Row 0 of each table serves the corners that name none.
         self._tables: list[list[Floats]] = [[np.zeros((1, width))] for width in (3, 2, 3)]
         self._counts = [0, 0, 0]
@@ -62,30 +59,31 @@ class _Model:
                 self._tables[kind].append(_table(words, firsts[chosen], lengths[chosen] - 1, kind))
                 self._counts[kind] += len(self._tables[kind][-1])
 
-    def surface(self, name: str) -> Surface:
+    def surface(self) -> Surface:
         if self._highest is None:
             raise ValueError("it has no faces")
         highest, words, word = self._highest
         if highest > (count := self._counts[_POSITION]):
             raise words.flaw(word, f"uses v number {highest}, but there are only {count}")
         positions = Attribute(np.concatenate(self._tables[0]), np.concatenate(self._rows[0]))
-        normals, uvs = self._attribute(_NORMAL, name), self._attribute(_UV, name)
+        normals, uvs = self._attribute(_NORMAL), self._attribute(_UV)
         return surface(np.concatenate(self._sizes), positions, normals, uvs)
 
-    def _attribute(self, kind: int, name: str) -> Attribute | None:
+    def _attribute(self, kind: int) -> Attribute | None:
         if not self._counts[kind] or not (rows := np.concatenate(self._rows[kind])).any():
             return None
         if rows.min() < 0 or rows.max() > self._counts[kind]:
-            keyword = _TABLES[kind].decode()
-            warn(f"{name}: its faces name a {keyword} that it lacks, so no {keyword} is read.")
+            loss = "a table is left out if faces name a row that it lacks"
+            self._findings.note(loss, _TABLES[kind].decode())
         return Attribute(np.concatenate(self._tables[kind]), rows)
 
     def _skip(self, words: Words, first: int) -> None:
         keyword = words[first].lower()
         if keyword in _NOT_SURFACES:
-            self.has_lines = True
+            loss = "points, lines and curves are left out; only faces are read"
+            self._findings.note(loss, keyword.decode())
         elif keyword == b"surf":
-            raise words.flaw(first, "is a free-form surface, which must be turned into polygons")
+            self._findings.cannot_map("a free-form surface in place of polygons", "a surf line")
         elif keyword not in _NOT_SHAPE:
             raise words.flaw(first, "is not an OBJ statement")
 

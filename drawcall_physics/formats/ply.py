@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.errors import warn
+from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.ply_tables import Columns, Lists, read_tables
 from drawcall_physics.formats.polygons import of_strips
 from drawcall_physics.formats.surfaces import Attribute, Surface, surface
@@ -13,7 +13,7 @@ from drawcall_physics.formats.surfaces import Attribute, Surface, surface
 _UV_NAMES = "s t", "u v", "texture_u texture_v", "texture_s texture_t"
 
 
-def read(data: bytes, name: str) -> Surface:
+def read(data: bytes, findings: Findings) -> Surface:
     """All the file's faces and triangle strips. A flaw is a ValueError."""
     tables = read_tables(data)
     vertex, face = tables.get("vertex", {}), tables.get("face", {})
@@ -36,10 +36,9 @@ def read(data: bytes, name: str) -> Surface:
     uvs, corner_uvs = _attribute(vertex, corners, *_UV_NAMES), face.get("texcoord")
     if isinstance(corner_uvs, Lists) and np.array_equal(corner_uvs.sizes, 2 * sizes):
         uvs = Attribute(corner_uvs.items.reshape(-1, 2), np.arange(len(corners)))
-    faces = surface(sizes, positions, _attribute(vertex, corners, "nx ny nz"), uvs)
     if "edge" in tables:
-        warn(f"{name}: its edges are left out; only faces are read.")
-    return faces
+        findings.note("lines are left out; only faces are read", "its edge element")
+    return surface(sizes, positions, _attribute(vertex, corners, "nx ny nz"), uvs)
 
 
 def _corners(columns: Columns) -> Lists:

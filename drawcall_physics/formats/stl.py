@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from drawcall_physics.formats import mesh_text
+from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.mesh_text import Floats, Words
 from drawcall_physics.formats.surfaces import Surface
 
@@ -20,7 +21,7 @@ _FACET_END = re.compile(rb"endloop\s+endfacet\s", re.IGNORECASE)
 _NAME = re.compile(rb"solid[^\n]*?(?=\n|\Z|\sfacet\s+normal(?:\s+\S+){3}\s+outer\s)")
 
 
-def read(data: bytes, name: str) -> Surface:
+def read(data: bytes, findings: Findings) -> Surface:
     """All the file's facets, each with vertices of its own. A flaw is a ValueError."""
     facets = int.from_bytes(data[80:_HEADER_BYTES], "little")
     size = _HEADER_BYTES + facets * _FACET.itemsize

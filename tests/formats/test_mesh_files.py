@@ -88,6 +88,21 @@ def test_normals_and_texture_coordinates_are_kept(load):
     assert load("obj", obj()).uvs is None
 
 
+@pytest.mark.parametrize(
+    ("extension", "content", "what"),
+    [
+        ("obj", obj() + "surf 0 1 0 1 1 2 3 4\n", "free-form surface"),
+        ("dae", dae().replace("</mesh>", '<polygons count="1"><ph/></polygons></mesh>'), "holes"),
+    ],
+    ids=["obj", "dae"],
+)
+def test_a_surface_that_cannot_be_read_is_refused_unless_lenient(load, extension, content, what):
+    with pytest.raises(FormatError, match=f"{what}.*strict=False"):
+        load(extension, content)
+    with pytest.warns(PhysicsWarning, match=f"{what}.*left out"):
+        assert volume(load(extension, content, strict=False)) == pytest.approx(4)
+
+
 def test_lines_are_left_out_with_a_warning(load):
     with pytest.warns(PhysicsWarning, match="modèle.*lines"):
         assert volume(load("obj", obj() + "l 1 2\n")) == pytest.approx(4)
@@ -123,7 +138,7 @@ def test_a_coordinate_that_is_not_finite_is_refused(load, extension, write, bad)
         ("obj", obj() + "f 1 2 3.0", "count from 1"),
         ("obj", obj() + "f 1 2 4294967297", "only 5"),
         ("obj", obj() + "f 1/1 2/1 3", "written alike"),
-        ("obj", obj() + "g a \\\n b\nsurf 0 1 0 1 1 2 3 4", "line 15.*free-form surface"),
+        ("obj", obj() + "g a \\\n b\nsurface", "line 15.*not an OBJ"),
         ("obj", obj().replace("f 1 2 3 4", "\0" * 9), "not an OBJ"),
         ("obj", obj().replace("missing.mtl", "\0" * 512), "zero bytes"),
         ("stl", ascii_stl().replace("vertex 0 4 0", "vertex 0 4 000 0"), "not an STL"),
@@ -326,7 +341,7 @@ def test_unusable_normals_and_uvs_are_dropped_each_by_itself(load, bad):
 def test_faces_may_name_uvs_and_normals_that_the_file_lacks(load):
     text = obj(polygons=[]) + "f 1/1/1 2/2/-1 3/3/1\n"
     assert (area(geometry := load("obj", text)), geometry.uvs) == (2, None)
-    with pytest.warns(PhysicsWarning, match="name a vt that it lacks"):
+    with pytest.warns(PhysicsWarning, match="a row that it lacks: vt"):
         assert load("obj", "vt 0 0\n" + text).uvs is None
 
 

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from editor import CAMERA
 from PIL import Image, ImageGrab
+from samples import outside, outside_file
 from support import near
 
 from drawcall_physics import Matrix44, Vector3
@@ -130,6 +131,21 @@ def middle_of(picture, channel):
     others = np.delete(picture, channel, axis=2).max(axis=2)
     rows, columns = np.nonzero(picture[..., channel] > others + 90)
     return (columns.mean(), rows.mean()) if len(rows) else None
+
+
+@outside
+@pytest.mark.parametrize(
+    "name", ["panda_finger.dae", "teapot_instancenodes.DAE", "nancolor.obj", "cubevt.obj"]
+)
+def test_the_command_views_meshes_from_other_tools(start, tmp_path, name):
+    arguments = ["view", str(outside_file("files") / name)]
+    script = tmp_path / "view.py"
+    script.write_text(f"from drawcall_rapier.cli import main\nraise SystemExit(main({arguments}))")
+
+    window = start(script, name)
+    window.press("Escape")
+
+    assert window.ending() == (0, "")
 
 
 def test_text_is_twice_as_tall_on_a_screen_of_192_dpi(start, display, tmp_path):
