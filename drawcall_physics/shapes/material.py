@@ -12,7 +12,7 @@ from drawcall_physics.math.transform import ZERO, Transform
 from drawcall_physics.runtime.settings import REFITS, instance
 from drawcall_physics.state.codec import stored_as
 
-CombineRule: TypeAlias = Literal["average", "min", "max", "multiply"]
+CombineRule: TypeAlias = Literal["average", "min", "max", "multiply", "weak_average"]
 
 ALL = 0xFFFFFFFF
 """The mask of all 32 collision groups."""
@@ -20,7 +20,7 @@ ALL = 0xFFFFFFFF
 _UPPER_LIMITS = {
     "friction": MAX_COEFFICIENT,
     "static_friction": MAX_COEFFICIENT,
-    "restitution": 1,
+    "restitution": 2,
     "density": LARGEST,
     "rolling_friction": MAX_COEFFICIENT,
     "spinning_friction": MAX_COEFFICIENT,
@@ -34,13 +34,14 @@ class PhysicsMaterial:
 
     friction: sliding force over normal force.
     static_friction: the same before sliding starts. None means equal to `friction`.
-    restitution: speed after a bounce over speed before it, from 0 to 1.
+    restitution: speed after a bounce over speed before it, from 0 to 2. Above 1 it is a bumper.
     density: kg/m³.
     rolling_friction, spinning_friction: torque against rolling, and against turning on the
         spot, over normal force times the distance from the contact to the centre of mass.
     friction_combine, restitution_combine: how the values of two touching materials combine.
         Frictions average and restitution takes the maximum, unless a side names a rule; then the
-        first of "average", "min", "max" and "multiply" that either side names wins.
+        first of "average", "min", "max", "multiply" and "weak_average" that either side names
+        wins. The last is an average that gives way to every other rule.
     surface: a name for the ground, such as "gravel", which tyres and your own code can read.
     surface_velocity: how fast the surface runs, as a belt's does (m/s), in its collider's axes.
         Friction, characters and tyres feel it, less its part along the normal.

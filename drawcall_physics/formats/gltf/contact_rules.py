@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
+from drawcall_physics.formats.systems import EVERY_GROUP, MAX_SYSTEMS, CollisionSystems, Filter
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import (
-    ALL,
     DEFAULT_MATERIAL,
-    CollisionGroups,
     CombineRule,
     PhysicsMaterial,
 )
@@ -19,8 +18,6 @@ _RULES: dict[str | None, CombineRule] = {
     "maximum": "max",
     "multiply": "multiply",
 }
-# The last group is in every filter, so that a collider without a filter hits all.
-_GROUPS = 31
 
 
 def assign_materials(document: Document, colliders: list[tuple[Entry, Collider]]) -> None:
@@ -35,63 +32,57 @@ def assign_materials(document: Document, colliders: list[tuple[Entry, Collider]]
     in_use = [*materials.values(), *[DEFAULT_MATERIAL] * (len(chosen) < len(colliders))]
 
     # Where neither side has a rule, a file means the average restitution and we take the greater.
-    # Naming "average" on the greater side mends that, unless it would overrule another material.
     least = min((m.restitution for m in in_use if m.restitution_combine is None), default=0)
-    overrules = any(m.restitution_combine not in (None, "average") for m in in_use)
     for entry, material in materials.items():
         if material.restitution_combine is None and material.restitution > least:
-            if overrules:
-                document.note(
-                    "two materials without a restitutionCombine bounce by the greater value, not "
-                    "the average, because others in the file have one. Give one to",
-                    entry,
-                )
-            else:
-                materials[entry] = replace(material, restitution_combine="average")
+            materials[entry] = replace(material, restitution_combine="weak_average")
     for collider, entry in chosen.items():
-        collider.set_material(materials[entry])
+        material, front = materials[entry], collider.material  # a plane may have one side only
+        collider.set_material(replace(material, one_way=front.one_way) if front else material)
 
 
-def assign_groups(document: Document, colliders: list[tuple[Entry, Collider]]) -> None:
-    """Give each collider groups that act as the `collisionFilter` that its entry refers to.
-
-    A group per system could not express deny lists. So each group stands for the filters that
-    are refused by the same filters.
-    """
+def assign_groups(
+    document: Document, colliders: list[tuple[Entry, Collider]], systems: CollisionSystems
+) -> None:
+    """Give each collider groups that act as the `collisionFilter` that its entry refers to."""
     table = document.table("extensions", PHYSICS, "collisionFilters")
     chosen = {
         collider: user.follow("collisionFilter", table)
         for user, collider in colliders
         if "collisionFilter" in user
     }
-    filters = {entry: _Filter(entry) for entry in dict.fromkeys(chosen.values())}
+    filters = {entry: _filter(entry) for entry in dict.fromkeys(chosen.values())}
     document.spend("collision filters", len(filters), "collisionFilters")
-    bits: dict[tuple[Entry, ...], int] = {}
-    memberships, masks = {}, dict.fromkeys(filters, ALL)
-    for entry, own in filters.items():
-        refusers = tuple(key for key, other in filters.items() if not other.accepts(own))
-        memberships[entry] = bits.setdefault(refusers, 1 << len(bits))
-        if len(bits) > _GROUPS:
-            raise entry.flaw(
-                f"takes the file past the limit of {_GROUPS} kinds of collider that filters tell "
-                "apart. Use fewer collision systems"
-            )
-        for refuser in refusers:
-            masks[refuser] &= ~memberships[entry]
-    for collider, entry in chosen.items():
-        collider.set_collision_groups(CollisionGroups(memberships[entry], masks[entry]))
+    if document.is_ours:
+        filters = _with_all_groups(filters)
+    # Those that spell out their groups go first, so that no name takes one of those.
+    for entry, one in sorted(filters.items(), key=lambda pair: not pair[1].masks()):
+        if not systems.admit(one):
+            document.cannot_map(f"a collision system past the {MAX_SYSTEMS} of one world", entry)
+            del filters[entry]
+    systems.assign({each: filters[entry] for each, entry in chosen.items() if entry in filters})
 
 
-class _Filter:
-    def __init__(self, entry: Entry) -> None:
-        self.systems = set(entry.texts("collisionSystems"))
-        self.denied = set(entry.texts("notCollideWithSystems"))
-        self.allowed = set(entry.texts("collideWithSystems"))
-        self.allows_all = "collideWithSystems" not in entry
+def _with_all_groups(filters: dict[Entry, Filter]) -> dict[Entry, Filter]:
+    """We write only one of the groups that act alike, so the default lists just a few for all."""
+    few = tuple(sorted({name for one in filters.values() for name in one.names()}))
+    if not ((default := Filter(few, few, ())).masks() and default in filters.values()):
+        return filters
+    return {
+        entry: one._replace(
+            systems=EVERY_GROUP if one.systems == few else one.systems,
+            allowed=EVERY_GROUP if one.allowed == few else one.allowed,
+        )
+        for entry, one in filters.items()
+    }
 
-    def accepts(self, other: "_Filter") -> bool:
-        allowed = self.allows_all or not self.allowed.isdisjoint(other.systems)
-        return allowed and self.denied.isdisjoint(other.systems)
+
+def _filter(entry: Entry) -> Filter:
+    systems, allowed, denied = (
+        tuple(sorted(set(entry.texts(key))))
+        for key in ("collisionSystems", "collideWithSystems", "notCollideWithSystems")
+    )
+    return Filter(systems, allowed if "collideWithSystems" in entry else None, denied)
 
 
 def _material(entry: Entry) -> PhysicsMaterial:
