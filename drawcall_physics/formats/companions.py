@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from drawcall_physics.formats.gltf.document import opened
 from drawcall_physics.formats.gltf.resources import file_name
@@ -37,7 +36,7 @@ def companions(model: Path) -> Iterator[Path]:
         with suppress(OSError):
             for text in set(_IMAGE.findall(model.read_bytes())):
                 uri = html.unescape(text.decode(errors="surrogateescape")).strip()
-                if os.path.isfile(path := model.parent / unquote(uri).replace("\\", "/")):
+                if os.path.isfile(path := model.parent / file_name(uri)):
                     yield path
     elif suffix == ".obj":
         for library in set(map(_resolved, _named(_LIBRARY, model))):

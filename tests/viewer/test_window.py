@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from editor import CAMERA
 from PIL import Image, ImageGrab
+from samples import outside, outside_file
 from support import near
 
 from drawcall_physics import Matrix44, Vector3
@@ -132,6 +133,21 @@ def middle_of(picture, channel):
     return (columns.mean(), rows.mean()) if len(rows) else None
 
 
+@outside
+@pytest.mark.parametrize(
+    "name", ["panda_finger.dae", "teapot_instancenodes.DAE", "nancolor.obj", "cubevt.obj"]
+)
+def test_the_command_views_meshes_from_other_tools(start, tmp_path, name):
+    arguments = ["view", str(outside_file("files") / name)]
+    script = tmp_path / "view.py"
+    script.write_text(f"from drawcall_rapier.cli import main\nraise SystemExit(main({arguments}))")
+
+    window = start(script, name)
+    window.press("Escape")
+
+    assert window.ending() == (0, "")
+
+
 def test_text_is_twice_as_tall_on_a_screen_of_192_dpi(start, display, tmp_path):
     if not shutil.which("xprop"):
         pytest.skip("needs xprop: apt-get install x11-utils")
@@ -153,9 +169,9 @@ def test_text_is_twice_as_tall_on_a_screen_of_192_dpi(start, display, tmp_path):
         # The dark card behind the status is all that there is in the top left corner.
         rows = (window.picture()[:150, :60].max(axis=2) < 120).any(axis=1)
         window.process.kill()
-        return rows.sum()
+        return int(rows.sum())
 
-    assert card_height(192) == pytest.approx(2 * card_height(96), abs=3)
+    assert card_height(192) / card_height(96) == pytest.approx(2, abs=0.1)  # whole pixels
 
 
 def test_mouse_pulls_a_body_with_a_limited_force_and_r_puts_it_back(window):
