@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, cast
 
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.plain import any_meshes, describe_plain
-from drawcall_physics.bodies.recorder import Command, Recorder
+from drawcall_physics.bodies.recorder import Command, Recorder, Turn
 from drawcall_physics.bodies.settings import (
     DEFAULTS,
     SOLVER_LED,
@@ -42,6 +42,7 @@ from drawcall_physics.runtime.backend import (
     Assembly,
     Commands,
     Engine,
+    FieldBackend,
     PassageBackend,
     QueryBackend,
     Twist,
@@ -190,11 +191,17 @@ class BodyMember(ColliderOwner):
         if settings.mass_scale is None and (settings.center_of_mass or settings.inertia):
             self.adopt(settings._replace(mass_scale=tf.times(world[2], tf.signs(world[2]))))
         if self.recorder:
-            self.recorder.tie_launch(world)
+            self.recorder.launch = world[1:3]
 
     def aim_launch(self) -> None:
         if self.recorder and self.recorder.launch:
-            self.recorder.aim_launch(self.world_transform())
+            self.recorder.aim_launch(self.world_transform(), self.turned_motion)
+
+    def turned_motion(self, command: Command, linear: Turn, angular: Turn) -> Command:
+        name, *ways = command
+        return (
+            (name, linear(ways[0]), angular(ways[1]), True) if name == "set_velocity" else command
+        )
 
     def turn_world_axes(self, turn: Quat) -> None:
         """Turn its settings that are in world axes, by right angles. It is not prepared."""
@@ -333,6 +340,11 @@ class BodyMember(ColliderOwner):
         check_sound(description, self.settings, self.node)
 
     # Preparation
+
+    def field(self) -> Vec:
+        """The gravity at its centre of mass, or at a character's feet, before its own scale."""
+        self.registry.show_to_queries()
+        return self.registry.engine_as(FieldBackend).gravity_on(*self.as_probe(), self.WALKS)
 
     def as_probe(self) -> tuple[int, Assembly, Rigid]:
         """Its id, parts and pose as they are now, prepared or not."""
@@ -704,6 +716,10 @@ class BodyMember(ColliderOwner):
             )
         is_offered = CAPABILITIES[PassageBackend] in self.registry.backend.capabilities
         return is_offered and self.registry.engine_as(PassageBackend).is_passing(self.id)
+
+    def stored_motion(self) -> list[Command]:
+        """The same for a file, which another build may read, into a world with other ids."""
+        return self.motion()
 
     def portrait(self) -> Portrait:
         portrait = super().portrait()

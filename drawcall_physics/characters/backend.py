@@ -1,5 +1,6 @@
 """What characters ask of a backend."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from drawcall_physics.math.transform import Vec
@@ -12,6 +13,12 @@ class CharacterBackend(Protocol):
         """Make a body a character, or change its CharacterControls."""
 
     def jump(self, id: int, speed: float) -> bool: ...
-    def ground(self, id: int) -> tuple[int, Vec] | None: ...
+    def character_sides(self, id: int) -> list[tuple[int, Vec] | None]:
+        """Its ground, its wall and its ceiling: each as a body's id and a normal."""
+
+    def character_up(self, id: int) -> Vec | None:
+        """The capsule's axis, unless it has taken no step since it was placed."""
+
+    def is_crushed(self, id: int) -> bool: ...
     def character_state(self, id: int) -> list[float]: ...
-    def set_character_state(self, id: int, numbers: list[float]) -> None: ...
+    def set_character_state(self, id: int, numbers: Sequence[float]) -> None: ...

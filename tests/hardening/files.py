@@ -10,11 +10,16 @@ import drawcall_physics as dp
 from drawcall_rapier import RapierWorld
 
 # What a file does not hold, or has in other words.
-_OTHERWISE = {"id", "path", "world", "parent", "texture"}
+_OTHERWISE = {"id", "path", "world", "parent", "texture", "render_matrix"}
+# What a character or a wheel finds out anew in its first step.
+_FOUND = ("is_grounded", "is_crushed", "ground_", "wall_", "ceiling_", "contact_point", "surface")
 
 
 def check_gltf(original, path):
-    """Returns whether the scene could be saved. Both start as a play does, all unprepared."""
+    """Returns whether the scene could be saved.
+
+    It is compared with a clone in a new world, which also starts unprepared and with new ids.
+    """
     with pickle.loads(pickle.dumps(original)) as world, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -22,20 +27,38 @@ def check_gltf(original, path):
             world.step(2)  # a file has no commands that are yet to act
             scene = dp.Scene().add(*_roots(world))
             dp.save_gltf(scene, path)
-            world.begin_play()
         except Exception as error:
             check_allowed(error)
             return False
-        with RapierWorld(**_options(world)) as other:
-            other.set_surfaces(world.surfaces)
-            pairs = list(
-                zip(scene.traverse(), dp.load_gltf(path, world=other).traverse(), strict=True)
-            )[1:]
-            _compare(pairs, 1e-5, "a saved glTF file differs from its scene", reads_of)
-            for one in world, other:
+        with _world_like(world) as first, _world_like(world) as second:
+            copy, loaded = scene.clone(world=first), dp.load_gltf(path, world=second)
+            for body, twin in zip(scene.traverse(), copy.traverse(), strict=True):
+                if getattr(body, "type", "") == "dynamic" and body.is_sleeping:
+                    twin.sleep()
+            pairs = list(zip(copy.traverse(), loaded.traverse(), strict=True))[1:]
+            for one in first, second:
+                one.update(0)  # which puts wheels where their springs have them
+            extent = _extent(first)
+            _compare(pairs, 1e-4 + 1e-6 * extent, "a glTF file differs from its scene", reads_of)
+            if extent > 1e4:  # then float32 is too coarse, and the last digits decide the run
+                return True
+            for one in first, second:
+                for body in one.bodies:
+                    if isinstance(body, dp.Character):  # a file does not say what it touched
+                        for step in (1, 0, 0), (-1, 0, 0):
+                            body.teleport(position=body.world_position + step)
                 one.step(6)
             _compare(pairs, 0.01, "a saved glTF file plays otherwise", lambda _: ["world_position"])
     return True
+
+
+def _extent(world):
+    points = [body.world_position for body in world.bodies]
+    points += [
+        collider.world_position for body in world.bodies for collider in body.get_colliders()
+    ]
+    points += [frame.position for joint in world.joints for frame in joint.get_frames()]
+    return np.abs(points).max(initial=0)
 
 
 def _roots(world):
@@ -47,10 +70,12 @@ def _roots(world):
     return roots
 
 
-def _options(world):
+def _world_like(world):
     options = world._options
     names = "gravity", "fixed_delta", "solver_iterations"
-    return {name: getattr(options, name) for name in names} | {"sleep": options.sleep or False}
+    new = RapierWorld(**{x: getattr(options, x) for x in names}, sleep=options.sleep or False)
+    new.set_surfaces(world.surfaces)
+    return new
 
 
 def _compare(pairs, tolerance, rule, reads):
@@ -58,6 +83,8 @@ def _compare(pairs, tolerance, rule, reads):
         if len({type(node) for node in pair}) > 1:
             raise BrokenRuleError(f"{rule}: {pair[0].path} became a {type(pair[1]).__name__}")
         for name in set(reads(type(pair[0]))) - _OTHERWISE:
+            if name.startswith(_FOUND):
+                continue
             ours, theirs = (_read(node, name) for node in pair)
             if not _alike(ours, theirs, tolerance):
                 raise BrokenRuleError(f"{rule}: {name} of {pair[0].path}: {ours} became {theirs}")

@@ -7,7 +7,7 @@ import pytest
 from releases.everything import OPTIONS, build, describe, describe_world
 from support import DATA, linear, near, run
 
-from drawcall_physics import PhysicsWarning, load_gltf
+from drawcall_physics import CollisionGroups, PhysicsWarning, load_gltf
 from drawcall_rapier import load_world
 
 releases = pytest.mark.parametrize(
@@ -91,10 +91,27 @@ def test_saved_world_brings_back_every_read_and_runs(path):
         assert linear(world.find("damped")).z == near(6e4 / 1000 / 120, 0.01)  # the pending force
 
 
+def taken_groups(described):
+    """Takes the collision groups out of a description, in order."""
+    if isinstance(described, dict):
+        own = described.pop("collision_groups", None)
+        return [own] * bool(own) + taken_groups(list(described.values()))
+    parts = described if isinstance(described, list) else ()
+    return [groups for part in parts for groups in taken_groups(part)]
+
+
+def meetings(groups):
+    return [bool(one["membership"] & other["filter"]) for one in groups for other in groups]
+
+
 @releases
 def test_gltf_brings_back_every_read_and_runs(gravity, folder):
     scene = load_gltf(folder / "everything.glb")
-    assert_holds(describe(scene), reads(folder)["gltf"])
+    found, stored = describe(scene), reads(folder)["gltf"]
+    # Release 0.1.0 numbered the groups anew as it loaded; what counts is who meets whom.
+    assert meetings(taken_groups(found)) == meetings(taken_groups(stored))
+    assert_holds(found, stored)
+    assert scene.find("crate box").collision_groups == CollisionGroups(1 << 31)
 
     run(gravity, 1)
 

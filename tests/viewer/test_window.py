@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from editor import CAMERA
 from PIL import Image, ImageGrab
+from samples import outside, outside_file
 from support import near
 
 from drawcall_physics import Matrix44, Vector3
@@ -130,6 +131,47 @@ def middle_of(picture, channel):
     others = np.delete(picture, channel, axis=2).max(axis=2)
     rows, columns = np.nonzero(picture[..., channel] > others + 90)
     return (columns.mean(), rows.mean()) if len(rows) else None
+
+
+@outside
+@pytest.mark.parametrize(
+    "name", ["panda_finger.dae", "teapot_instancenodes.DAE", "nancolor.obj", "cubevt.obj"]
+)
+def test_the_command_views_meshes_from_other_tools(start, tmp_path, name):
+    arguments = ["view", str(outside_file("files") / name)]
+    script = tmp_path / "view.py"
+    script.write_text(f"from drawcall_rapier.cli import main\nraise SystemExit(main({arguments}))")
+
+    window = start(script, name)
+    window.press("Escape")
+
+    assert window.ending() == (0, "")
+
+
+def test_text_is_twice_as_tall_on_a_screen_of_192_dpi(start, display, tmp_path):
+    if not shutil.which("xprop"):
+        pytest.skip("needs xprop: apt-get install x11-utils")
+    script = tmp_path / "status.py"
+    script.write_text(
+        "from drawcall_physics import Scene, viewer\n"
+        "from drawcall_rapier import setup_world\n"
+        "import pyglet.display\n"
+        "title = str(pyglet.display.get_display().get_default_screen().get_dpi())\n"
+        "app = viewer.Viewer(Scene(), setup_world(), title=title, size=(480, 360))\n"
+        "app.status = 'H'\n"
+        "app.run()\n"
+    )
+
+    def card_height(dpi):
+        setting = "-f", "RESOURCE_MANAGER", "8s", "-set", "RESOURCE_MANAGER", f"Xft.dpi: {dpi}"
+        subprocess.run(["xprop", "-display", display, "-root", *setting], check=True)
+        window = start(script, str(dpi))
+        # The dark card behind the status is all that there is in the top left corner.
+        rows = (window.picture()[:150, :60].max(axis=2) < 120).any(axis=1)
+        window.process.kill()
+        return int(rows.sum())
+
+    assert card_height(192) / card_height(96) == pytest.approx(2, abs=0.1)  # whole pixels
 
 
 def test_mouse_pulls_a_body_with_a_limited_force_and_r_puts_it_back(window):

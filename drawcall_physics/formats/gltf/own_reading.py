@@ -40,7 +40,7 @@ _COMMANDS = (
     "set_sleeping",
     "resume_passage",
     "set_character_state",
-    "resume_vehicle",
+    "set_vehicle_numbers",
 )
 
 
@@ -96,17 +96,23 @@ def build_own_scene(
             raise KeyError("order")
         values = _Values(document, places)
         values.read_table(own.items("values"))
+
+        def lay_out(top: Group) -> None:
+            places[:] = map(blank, kinds)
+            _hang(rows, places, values, top._drawcall)
+            for row, place in zip(rows, places, strict=True):
+                if "node" in row:
+                    _take_edits(place, row.follow("node", sources), row.flag("placed"), saved_turns)
+
         if registry is not None:
-            places += map(blank, kinds)
-            _try_out(rows, places, values, type(registry.world))
-        places[:] = map(blank, kinds)
-        _hang(rows, places, values, root._drawcall)
+            lay_out(Group())
+            _try_out(rows, places, type(registry.world))
+        lay_out(root)
         for row, place in zip(rows, places, strict=True):
-            if "node" in row:
-                source = row.follow("node", sources)
-                _take_edits(place, source, row.flag("placed"), saved_turns)
-                if isinstance(place.node, Mesh):
-                    _dress(place.node, source.entry, document, appearances)
+            if "node" in row and isinstance(place.node, Mesh):
+                _dress(place.node, row.follow("node", sources).entry, document, appearances)
+    except ValidationError as error:
+        raise own.flaw(f"has a node that cannot be built: {error}") from error
     except MALFORMED as error:
         raise own.flaw(f"is malformed ({printable(repr(error))})") from error
     _enter(rows, places, registry, created)
@@ -118,11 +124,10 @@ def build_own_scene(
     return root
 
 
-def _try_out(rows: list[Entry], places: list[Place], values: Reader, kind: type[Any]) -> None:
+def _try_out(rows: list[Entry], places: list[Place], kind: type[Any]) -> None:
     """Traits are assigned unchecked, so whatever is wrong with them must show in a spare world."""
     trial = object.__new__(kind)
     PhysicsWorld.__init__(trial)
-    _hang(rows, places, values, Group()._drawcall)
     _enter(rows, places, trial._drawcall, [])
     for place in places:
         place.facts()
@@ -198,7 +203,9 @@ def _take_edits(place: Place, source: FileNode, is_placed: bool, quarters: int) 
     if is_placed:
         place.visible = entry.child("extensions", "KHR_node_visibility").flag("visible", True)
         local = upright.turned(source.local, 0 if source.parent else quarters)
-        place.local = place.local if alike(place.local, local) else local
+        position, turn, *scale = place.local  # the engine's turn has unit length only to float32
+        if not alike((position, checks.rotation(turn, "rotation"), *scale), local):
+            place.local = local
 
 
 def _dress(mesh: Mesh, node: Entry, document: Document, appearances: Appearances) -> None:
@@ -227,8 +234,9 @@ def _enter(
     ignoring = [(one, one.ignored_ids) for one, _ in members if isinstance(one, BodyMember)]
     for body, _ in ignoring:
         body.ignored_ids = ()
-        if any(command[0] not in _COMMANDS for command in body.queued):
-            raise KeyError("a command")
+        for name, *arguments in body.queued:
+            if name not in _COMMANDS or None in arguments:
+                raise KeyError(name)
     for member, row in members:
         registry.check_room(member.node)
         member.watch()
@@ -239,5 +247,4 @@ def _enter(
         for other in others:
             body.note_ignored(places[other], True)
     for member, _ in members:
-        member.loosen()
         member.tie_to_tree()

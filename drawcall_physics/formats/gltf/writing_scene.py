@@ -15,6 +15,7 @@ from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.formats.gltf.writing_shapes import ShapeWriter
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.pulley import PulleyJoint
+from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, Rigid, Transform
 from drawcall_physics.ragdolls.ragdoll import Ragdoll
@@ -24,6 +25,7 @@ from drawcall_physics.scene.node import Group, Node, Scene, survey
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.owner import OwnerFacts, Part, PartFacts
 from drawcall_physics.triggers.fields import ForceField, Water
+from drawcall_physics.vehicles.wheel import Wheel
 
 _SWITCHED_OFF = "what is disabled or broken is saved without its physics"
 
@@ -54,6 +56,7 @@ class SceneWriter:
         self._shapes = ShapeWriter(draft, self._meshes)
 
         for node in root.traverse():
+            checks.vector(self._facts[node].world[0], "its position", node)  # it may have run away
             self._write_node(node)
         for owner in self._parts:
             if isinstance(owner, RigidBody):
@@ -102,7 +105,7 @@ class SceneWriter:
         index = self._indices[node] = self.draft.add_node(parent, local, name)
         if not isinstance(node, Joint):
             write_extras(self.draft, node, self.draft.node(index))
-            self._holders[node] = index, local[3] is None
+            self._holders[node] = index, local[3] is None and not isinstance(node, Wheel)
         if not node.visible:
             self.draft.node(index, "KHR_node_visibility")["visible"] = False
         if isinstance(node, Mesh):

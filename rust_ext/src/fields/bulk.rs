@@ -27,6 +27,7 @@ pub struct Bulk {
     floats: SmallVec<[Float; 1]>,
     /// The area that it shows the wind, in m².
     pub sail: f32,
+    pub volume: f32,
     /// The least half thickness of a piece, and the farthest reach of one, in m.
     pub inner: f32,
     pub outer: f32,
@@ -41,6 +42,8 @@ pub struct Wet {
     pub spread: Mat3,
     /// Each piece's wet volume over its draught, in m². Its waterline holds at most thrice that.
     pub beam: f32,
+    /// The same, of the pieces that cut the surface.
+    pub waterline: f32,
 }
 
 impl Bulk {
@@ -67,6 +70,7 @@ impl Bulk {
         Self {
             floats,
             sail,
+            volume: whole,
             inner,
             outer,
         }
@@ -79,6 +83,7 @@ impl Bulk {
             moment: Vector::ZERO,
             spread: Mat3::ZERO,
             beam: 0.0,
+            waterline: 0.0,
         };
         for float in &self.floats {
             float.dip(up, level, &mut wet);
@@ -129,6 +134,9 @@ impl Float {
         wet.moment += center * volume;
         wet.spread += (spread + outer(center)) * volume;
         wet.beam += volume / draught as f32;
+        if freeboard > 0.0 {
+            wet.waterline += volume / draught as f32;
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::core::body::{Ambient, Slot, Velocity, Wrench};
 /// Half the density of air, in kg/m³.
 const AIR: f32 = 0.6125;
 /// Buoyancy is taken this share of a step late, and later for a body that plunges far for its
-/// thickness. That keeps a splash from gaining energy.
+/// draught. That keeps a splash from gaining energy.
 const LEAD: f32 = 0.0625;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -89,7 +89,11 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
     let (rb, dt, mut ambient) = (core.rb(slot), core.dt(), Ambient::default());
     // A force that is taken here, and held through all substeps, neither adds energy nor drains it.
     let ahead = (dt - core.substep_of(slot)) / 2.0;
-    let center = rb.center_of_mass();
+    // Gravity turns a character about its feet, and must not depend on how that is turned.
+    let center = match rb.is_dynamic() {
+        true => rb.center_of_mass(),
+        false => rb.translation(),
+    };
     for field in fields {
         field.add_gravity(center + rb.linvel() * ahead, &mut ambient);
     }
@@ -120,7 +124,8 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
             } => {
                 let spin = rb.angvel() - field.velocity.angvel;
                 let plunge = own.dot(up).abs() + spin.cross(up).length() * bulk.outer;
-                let time = ahead + dt * (LEAD + plunge * dt / bulk.inner).min(0.5);
+                let draught = bulk.inner / (density * bulk.volume * mass.inv_mass).max(1.0);
+                let time = ahead + dt * (LEAD + plunge * dt / draught).min(0.5);
                 let turn = Rotation::from_vec4((spin * (time / 2.0)).extend(1.0)).normalize();
                 let axes = turn * rb.rotation() * mass.principal_inertia_local_frame;
                 let level = (field.origin - center - own * time).dot(up);
@@ -128,6 +133,7 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
                 dips.extend((wet.volume > 0.0).then(|| Dip {
                     wet,
                     axes,
+                    up,
                     density,
                     drag,
                     slip: Velocity::new(own - flow, spin),
@@ -145,7 +151,13 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
         ambient.wrench.force += force;
         ambient.wrench.torque += torque;
         ambient.is_wet = true;
-        need += dip.need(&mass, gravity.length(), dt);
+        let (whole, bobbing) = dip.need(&mass, gravity.length(), dt);
+        need += whole;
+        // Ballast goes as a light float leaves the water, so one that overshot would hop for ever.
+        let heave = dip.slip.linvel.project_onto_normalized(dip.up);
+        if bobbing > 1.0 {
+            ambient.wrench.force -= heave * ((bobbing - 1.0) / (mass.inv_mass * dt));
+        }
     }
     if !(ambient.wrench.force + ambient.wrench.torque + need).is_finite() {
         (ambient.wrench, need) = (Wrench::default(), f32::INFINITY);
@@ -158,6 +170,7 @@ struct Dip {
     wet: Wet,
     /// Those that `wet` is given in.
     axes: Rotation,
+    up: Vector,
     density: f32,
     drag: f32,
     /// How the body moves through the water.
@@ -176,13 +189,17 @@ impl Dip {
         }
     }
 
-    /// At most how much of a motion one step's drag and buoyancy would undo.
-    fn need(&self, mass: &MassProperties, gravity: f32, dt: f32) -> f32 {
+    /// At most how much of a motion one step's drag and buoyancy would undo, and the share of
+    /// the pieces that cut the surface.
+    fn need(&self, mass: &MassProperties, gravity: f32, dt: f32) -> (f32, f32) {
         let (wet, diagonal, turns) = (&self.wet, self.diagonal(), mass.inv_principal_inertia);
         let levers = (diagonal.element_sum() - diagonal) / wet.volume;
         let mobility = mass.inv_mass + (levers * turns).max_element();
         let springs = wet.beam * mobility + wet.moment.length() * turns.max_element();
-        self.density * dt * (self.drag * wet.volume * mobility + gravity * dt * springs)
+        (
+            self.density * dt * (self.drag * wet.volume * mobility + gravity * dt * springs),
+            self.density * dt * gravity * dt * wet.waterline * mobility,
+        )
     }
 
     fn diagonal(&self) -> Vector {
