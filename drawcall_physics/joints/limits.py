@@ -47,6 +47,9 @@ class SoftLimits:
 Limits: TypeAlias = tuple[float, float] | SoftLimits
 
 
+_DEGREES = 15  # a range of whole numbers that is this wide was hardly meant as radians
+
+
 def checked_limits(
     value: Any, axes: int, name: str, node: object, counts_turns: bool = False
 ) -> Limits | None:
@@ -65,7 +68,17 @@ def checked_limits(
             "Angles are in radians; for no limit, give none.",
             node,
         )
+    if counts_turns and upper - lower >= _DEGREES and _are_integers(value):
+        raise ValidationError(
+            f"{name} ({lower:g}, {upper:g}) look like degrees. Convert them with math.radians, "
+            "or write floats if you mean so many radians.",
+            node,
+        )
     return limits
+
+
+def _are_integers(value: Any) -> bool:
+    return not isinstance(value, SoftLimits) and all(isinstance(end, int) for end in value)
 
 
 def ends(limits: Limits | None) -> tuple[float, float]:

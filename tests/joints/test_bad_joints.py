@@ -27,7 +27,7 @@ NAN, INF = math.nan, math.inf
 # The kind, its options, and what the message must mention after the joint's name.
 BAD_OPTIONS = [
     (RevoluteJoint, {"limits": (1, -1)}, r"limits.*-1"),
-    (RevoluteJoint, {"limits": (-4, 4)}, r"limits.*4"),
+    (RevoluteJoint, {"limits": (0, 90)}, r"limits.*90.*degrees"),
     (RevoluteJoint, {"limits": (0, INF)}, r"limits.*inf"),
     (RevoluteJoint, {"limits": (NAN, 1)}, r"limits.*nan"),
     (RevoluteJoint, {"limits": (0, 1, 2)}, "limits"),

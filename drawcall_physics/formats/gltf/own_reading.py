@@ -47,9 +47,8 @@ _COMMANDS = (
 def own_list(document: Document, is_wanted: bool) -> Entry | None:
     """Our list, if the file has one that it can be built from. Says what is lost if it cannot."""
     block = document.root.child("extensions", PHYSICS)
-    if not isinstance(block.values.get("extras"), dict) or own_scene.KEY not in block.child(
-        "extras"
-    ):
+    extras = block.values.get("extras")
+    if not isinstance(extras, dict) or extras.get(own_scene.KEY) is None:
         return None
     own = block.child("extras", own_scene.KEY)
     if own.integer("version") > own_scene.VERSION:
