@@ -251,14 +251,14 @@ def test_new_limits_of_many_turns_keep_the_hinges_angle(void):
     hinge = RevoluteJoint(None, ball(spin=(0, 4, 0)))
     run(void, 2)
 
-    hinge.set_limits((-1, 40))
+    hinge.set_limits((-1.0, 40.0))
 
     assert hinge.get_state().position == near(8, 0.05)
 
 
 def test_a_teleport_leaves_a_hinge_of_many_turns_on_the_turn_nearest_to_zero(void):
     wheel = ball()
-    hinge = RevoluteJoint(None, wheel, limits=(-1, 40))
+    hinge = RevoluteJoint(None, wheel, limits=(-1.0, 40.0))
     void.step()
 
     wheel.teleport(quaternion=turn(Y, 0.5))
