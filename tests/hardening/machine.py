@@ -17,6 +17,7 @@ from drawcall_physics import Joint, RigidBody, Trigger
 
 _SEEDS = st.integers(0, 2**64)
 _CROWD = 70  # objects; reading more takes too long
+_MOST_STEPS = 5000  # in one update; 250,000 steps of a microsecond would pass for a hang
 _PATIENCE = 120  # s for one run
 
 
@@ -92,6 +93,8 @@ class PhysicsMachine(RuleBasedStateMachine):
         variables = self.session.variables
         while "world" not in variables or variables["world"].disposed:
             self.perform(random, [calls.WORLD])
+            if "world" in variables and variables["world"].max_substeps > _MOST_STEPS:
+                self.run("world.dispose()")
         for group in [calls.PROPS], *[calls.BODIES] * 3, calls.JOINTS, calls.TRIGGERS:
             self.perform(random, group)
         extras = calls.JOINTS, calls.JOINTS, calls.CHARACTERS, calls.VEHICLES, calls.LISTENERS
