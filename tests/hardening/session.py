@@ -240,7 +240,7 @@ def check_reruns(first):
                     rerun.run(line)
                     outcomes = first.outcomes[index], rerun.outcomes[-1]
                     check_same(*(dict(enumerate(x)) for x in outcomes), f"{name} went differently")
-            first.tally.update({key: rerun.tally[key] for key in ("loaded", "replayed")})
+            first.tally.update({x: rerun.tally[x] for x in ("loaded", "replayed", "from glTF")})
             check_same(ending, describe(rerun.variables), f"{name} ended differently")
 
 
