@@ -8,6 +8,8 @@ from support import box, grid_mesh, near
 
 from drawcall_physics import (
     BoxCollider,
+    CapsuleGeometry,
+    ConeCollider,
     Group,
     MeshCollider,
     Node,
@@ -96,3 +98,18 @@ def test_sheet_as_thin_as_the_rounding_lands_where_two_meshes_meet(gravity, x, t
     sheet = box((0.5, thickness, 1), position=(x + 0.78, 1, -1.47))
     gravity.step(60)
     assert sheet.position == near((x + 0.78, 0, -1.47))
+
+
+def test_a_listener_does_not_change_the_normal_of_a_contact_that_pushes_nothing(make_world):
+    normals = []
+    for is_heard in False, True:
+        world = make_world(solver_iterations=8)
+        capsule = RigidBody(position=(0, 2.03, -0.53))
+        capsule.add(MeshCollider(CapsuleGeometry(0.5, 1)))
+        RigidBody(position=(0, 1.68, 0)).add(ConeCollider(1, 1, position=(0, -0.06, 0)))
+        if is_heard:
+            world.on_contact_begin(lambda event: None)
+        world.step(15)
+        (contact,) = capsule.get_contacts()
+        normals.append(contact.normal)
+    assert normals[0] == normals[1] == contact.points[0].normal

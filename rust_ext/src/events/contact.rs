@@ -150,7 +150,9 @@ pub fn contact_between(
             contact.approach_speed = brush.approach_speed;
         }
     }
-    contact.normal = contact.impulse.normalize_or(fallback_normal);
+    let deepest = (contact.points.iter()).max_by(|p, q| p.depth.total_cmp(&q.depth));
+    let unpushed = deepest.map_or(fallback_normal, |point| point.normal);
+    contact.normal = contact.impulse.normalize_or(unpushed);
     contact
 }
 
