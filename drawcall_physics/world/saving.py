@@ -20,6 +20,7 @@ from drawcall_physics.saves.nodes import NodeWriter, read_nodes
 from drawcall_physics.saves.values import MALFORMED
 from drawcall_physics.state.envelope import SAVED_WORLD, Sections
 from drawcall_physics.world.options import SleepSettings, checked_threads
+from drawcall_physics.world.rewinding import fixed_options, go_to, moment_of
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -42,7 +43,7 @@ def save(world: PhysicsWorld, path: str | os.PathLike[str], skip: Iterable[str])
     registry.prepare()
     writer = NodeWriter(registry, skipped)
     writer.values.add_attributes(world, {"world": True}, _OWN)
-    own = world._fixed_options() | world._moment() | subclass_entry(type(world))
+    own = fixed_options(world) | moment_of(world) | subclass_entry(type(world))
     own |= {"max_substeps": world.max_substeps, "build": registry.build}
     own |= {"last_id": registry.last_id, "owed": registry.events.owed()}
     head = json.dumps({"world": own} | writer.write(), separators=(",", ":"), check_circular=False)
@@ -78,7 +79,7 @@ def load(
             sleep=SleepSettings(*own["sleep"]) if own["sleep"] else False,
             threads=threads,
         )
-        world._go_to(own)
+        go_to(world, own)
         places = read_nodes(stored, memoryview(data)[sections.objects], world, known)
         members = [place for place in places if isinstance(place, Member)]
         _resume(world._drawcall, members, own, data, sections)

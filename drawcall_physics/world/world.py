@@ -1,11 +1,9 @@
-"""PhysicsWorld: the clock, the step, and the objects that take part."""
+"""PhysicsWorld: its settings, its clock, and the objects that take part."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from threading import get_ident
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -13,8 +11,6 @@ from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.contacts import ContactEvent
-from drawcall_physics.bodies.member import BodyMember
-from drawcall_physics.errors import PhysicsWarning, StateError, warn
 from drawcall_physics.interruptions import (
     CTRL_C,
     HeldSignals,
@@ -25,11 +21,11 @@ from drawcall_physics.interruptions import (
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import LARGEST
-from drawcall_physics.math.transform import ZERO, Vec, minus, plus
+from drawcall_physics.math.transform import ZERO, Vec, plus
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3, vector3
-from drawcall_physics.runtime.backend import WORLD_BEGIN, Backend, Report, SnapshotBackend
+from drawcall_physics.runtime.backend import WORLD_BEGIN, Backend
 from drawcall_physics.runtime.default import keep_default_world
-from drawcall_physics.runtime.listeners import Listeners, Unsubscribe, raise_collected
+from drawcall_physics.runtime.listeners import Listeners, Unsubscribe
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import Provider, Registry
 from drawcall_physics.scene import paths
@@ -38,7 +34,6 @@ from drawcall_physics.vehicles.backend import DEFAULT_SURFACES, VehicleBackend
 from drawcall_physics.world.batch import BodyBatch
 from drawcall_physics.world.clock import Clock
 from drawcall_physics.world.matrices import plan_for
-from drawcall_physics.world.notices import overcrowded, take_notice
 from drawcall_physics.world.options import (
     DEFAULT_GRAVITY,
     SleepSettings,
@@ -46,6 +41,7 @@ from drawcall_physics.world.options import (
     checked_options,
 )
 from drawcall_physics.world.queries import Queries
+from drawcall_physics.world.stepping import claim, run_step, turn
 from drawcall_physics.world.waiting import step_until, step_until_rest
 
 # Methods import these where they need them, so that other programs start sooner.
@@ -58,8 +54,6 @@ if TYPE_CHECKING:
     from drawcall_physics.world.hits import Hit
     from drawcall_physics.world.stats import WorldStats
     from drawcall_physics.world.totals import Energy, Momentum
-
-_START = {"steps": 0, "banked": 0.0, "dropped": 0}
 
 
 class PhysicsWorld(Queries):
@@ -231,15 +225,12 @@ class PhysicsWorld(Queries):
         not notice. In each tree that holds an object of this world, a Scene root stays and its
         children move, and any other root moves.
         """
-        vector = checks.vector(offset, "offset")
-        with self._turn("shift_origin"):
-            self._shift(vector)
-            self._origin = plus(self._origin, vector)
-
-    def _shift(self, offset: Vec) -> None:
         from drawcall_physics.state.origin import shift_origin
 
-        shift_origin(self._drawcall, offset)
+        vector = checks.vector(offset, "offset")
+        with turn(self, "shift_origin"):
+            shift_origin(self._drawcall, vector)
+            self._origin = plus(self._origin, vector)
 
     # Objects
 
@@ -355,13 +346,13 @@ class PhysicsWorld(Queries):
             delta = checks.number(delta, "delta", None, 0, LARGEST)
         registry, clock, options = self._drawcall, self._clock, self._options
         first = last = clock.completed
-        registry.stepping_thread = self._claim("update")
+        registry.stepping_thread = claim(self, "update")
         try:
             if registry.stale:
                 registry.prepare()
             last += clock.bank(delta / options.fixed_delta)
             stop = last if last - first < options.max_substeps else first + options.max_substeps
-            while clock.completed < stop and self._step(last - clock.completed + clock.banked):
+            while clock.completed < stop and run_step(self, last - clock.completed + clock.banked):
                 pass
             return clock.completed - first
         finally:
@@ -375,9 +366,9 @@ class PhysicsWorld(Queries):
     def step(self, count: int = 1) -> None:
         """Run exactly `count` fixed steps, whatever time is banked. Ctrl-C stops between two."""
         if type(count) is int and count == 1:
-            self._drawcall.stepping_thread = self._claim("step")
+            self._drawcall.stepping_thread = claim(self, "step")
             try:
-                self._step(1.0)
+                run_step(self, 1.0)
             finally:
                 self._drawcall.stepping_thread = None
                 if self._drawcall.postponed:
@@ -387,12 +378,12 @@ class PhysicsWorld(Queries):
             raise checks.wrong_type(count, "count", "an integer (for seconds, call update)")
         count = checks.integer(count, "count")
         with HeldSignals(CTRL_C) as signals:
-            self._drawcall.stepping_thread = self._claim("step")
+            self._drawcall.stepping_thread = claim(self, "step")
             try:
                 self._drawcall.prepare()
                 for _ in range(count):
                     signals.release()
-                    if not self._step(1.0):
+                    if not run_step(self, 1.0):
                         break
             finally:
                 self._drawcall.stepping_thread = None
@@ -443,7 +434,7 @@ class PhysicsWorld(Queries):
         Queued commands, targets and contacts are cleared; settings stay. The run that follows
         equals that of a fresh world, bit for bit.
         """
-        with self._turn("reset"):
+        with turn(self, "reset"):
             self._drawcall.rebuild()
             self._clock = Clock()
 
@@ -457,15 +448,9 @@ class PhysicsWorld(Queries):
 
         The play starts from time 0 with nothing prepared, as every later one will.
         """
-        from drawcall_physics.state import play
+        from drawcall_physics.world.rewinding import begin_play
 
-        with self._turn("begin_play"):
-            if self.playing:
-                raise StateError("the world is playing already. Call end_play() first.")
-            recorded = play.record(self._drawcall, self._moment() | _START)
-            self._go_to(recorded.settings)
-            play.put_back(self._drawcall, recorded)
-            self._drawcall.play = recorded
+        begin_play(self)
 
     def end_play(self) -> None:
         """Put the nodes back as begin_play() found them, those that were disposed too.
@@ -473,14 +458,9 @@ class PhysicsWorld(Queries):
         Objects made since are disposed, time is 0, and no events are sent. All is then unprepared,
         and can be edited freely. Listeners and your own attributes stay as they are.
         """
-        from drawcall_physics.state import play
+        from drawcall_physics.world.rewinding import end_play
 
-        with self._turn("end_play"):
-            if (recorded := self._drawcall.play) is None:
-                raise StateError("the world is not playing. Call begin_play() first.")
-            self._go_to(recorded.settings)
-            play.put_back(self._drawcall, recorded)
-            self._drawcall.play = None
+        end_play(self)
 
     def save(self, path: str | os.PathLike[str], *, skip: Iterable[str] = ()) -> None:
         """Write the world to a file, for `drawcall_rapier.load_world`. It prepares like update(0).
@@ -499,15 +479,9 @@ class PhysicsWorld(Queries):
 
     def snapshot(self) -> bytes:
         """This moment, for restore(). It prepares like update(0), and changes nothing else."""
-        from drawcall_physics.state import snapshot
+        from drawcall_physics.world.rewinding import take_snapshot
 
-        registry = self._drawcall
-        registry.check_usable()
-        registry.catch_up()
-        registry.prepare()
-        data = snapshot.take(registry, self._fixed_options() | self._moment())
-        registry.catch_up()
-        return data
+        return take_snapshot(self)
 
     def restore(self, data: bytes | bytearray | memoryview) -> None:
         """Go back to a snapshot of this world, or of one whose scene was built the same way.
@@ -516,40 +490,18 @@ class PhysicsWorld(Queries):
         and the run that follows is bit-identical. Plain nodes are not restored.
         Restore only snapshots from sources that you trust.
         """
-        from drawcall_physics.joints import limits  # noqa: F401, as a snapshot may hold some
-        from drawcall_physics.state import snapshot
+        from drawcall_physics.world.rewinding import restore
 
         if not isinstance(data, bytes | bytearray | memoryview):
             raise checks.wrong_type(data, "data", "the bytes of a snapshot")
-        with self._turn("restore"):
-            restoration = snapshot.Restoration(self._drawcall, bytes(data), self._fixed_options())
-            saved = restoration.world
-            if (origin := saved.get("origin", ZERO)) != self._origin:
-                self._shift(minus(origin, self._origin))
-                # What differs from the snapshot has to be found anew.
-                restoration = snapshot.Restoration(
-                    self._drawcall, bytes(data), self._fixed_options()
-                )
-            self._go_to(saved)
-            restoration.apply()
-        if not restoration.exact:
-            warn(
-                f"this snapshot is from another build of the engine ({saved['build']}). The world "
-                "was rebuilt from its poses and velocities, so the continuation may differ."
-            )
+        restore(self, bytes(data))
 
     def checksum(self) -> int:
         """A 64-bit digest of every body's pose, velocity and sleep, to compare two runs by."""
-        self._drawcall.check_usable()
-        from hashlib import blake2b  # it loads OpenSSL, 4 MB that few programs need
+        from drawcall_physics.world.rewinding import checksum
 
-        unprepared = [
-            (id, body.world_transform()[:2], body.velocity(), body.node.is_sleeping)
-            for id, body in self._drawcall.stale.items()
-            if isinstance(body, BodyMember) and not body.prepared
-        ]
-        motions = self._drawcall.engine_as(SnapshotBackend).motions(unprepared)
-        return int.from_bytes(blake2b(motions, digest_size=8).digest(), "little")
+        self._drawcall.check_usable()
+        return checksum(self._drawcall)
 
     def dispose(self) -> None:
         """Dispose the world's objects, without events, and stop being the default world."""
@@ -574,115 +526,3 @@ class PhysicsWorld(Queries):
         registry.events.clear()
         registry.disposed = True
         registry.start_engine()  # an empty one, to free the memory of the old
-
-    def _fixed_options(self) -> dict[str, Any]:
-        sleep = self._options.sleep
-        return {
-            "fixed_delta": self.fixed_delta,
-            "solver_iterations": self._options.solver_iterations,
-            "sleep": sleep and (sleep.linear, sleep.angular, sleep.time),
-        }
-
-    def _moment(self) -> dict[str, Any]:
-        """The clock, and the settings that can change."""
-        clock = self._clock
-        time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
-        settings: dict[str, Any] = {"gravity": self._options.gravity, "surfaces": self._surfaces}
-        if self._gravity_given == (self._options.gravity == DEFAULT_GRAVITY):
-            settings["gravity_given"] = self._gravity_given
-        if self._systems:
-            settings["collision_systems"] = self._systems
-        return time | settings | ({} if self._origin == ZERO else {"origin": self._origin})
-
-    def _go_to(self, moment: Mapping[str, Any]) -> None:
-        """Take on a `_moment`, which the next engine will have."""
-        self._options = self._options._replace(gravity=checked_gravity(moment["gravity"]))
-        is_unusual = self._options.gravity != DEFAULT_GRAVITY
-        self._gravity_given = bool(moment.get("gravity_given", is_unusual))
-        self._surfaces = tuple(map(tuple, moment.get("surfaces", DEFAULT_SURFACES)))
-        self._systems = _tuples(moment.get("collision_systems", ()))
-        self._origin = checks.vector(moment.get("origin", ZERO), "origin", None, LARGEST)
-        self._clock = Clock(moment["steps"], moment["banked"], moment["dropped"])
-
-    def _claim(self, call: str) -> int:
-        """This thread, if it may now make time pass or rewind it.
-
-        The caller stores it at once. Python switches threads and handles signals only at calls
-        and loops, so none comes between the test and the store, as it could with a lock.
-        """
-        registry, thread = self._drawcall, get_ident()
-        if registry.disposed or registry.events.delivering or registry.stepping_thread is not None:
-            registry.check_usable()
-            raise StateError(
-                f"{call}() cannot run during a step. Call it after update() has returned, "
-                "not from a callback, a listener or another thread."
-            )
-        return thread
-
-    @contextmanager
-    def _turn(self, call: str) -> Iterator[None]:
-        """For a call that rewinds the world, and is either done or not begun."""
-        with HeldSignals():
-            self._drawcall.stepping_thread = self._claim(call)
-            try:
-                yield
-            finally:
-                self._drawcall.stepping_thread = None
-                self._drawcall.catch_up()
-
-    def _step(self, horizon: float) -> bool:
-        """Run a step; new targets are due in `horizon` steps. False if it disposed the world."""
-        registry = self._drawcall
-        if registry.postponed or registry.events.queue or registry.events.round:
-            registry.catch_up()
-            registry.events.flush()
-        if registry.stale:
-            registry.prepare()
-        if self._before_step:
-            registry.engine.schedule_targets(horizon)
-            horizon = 1.0
-            self._before_step.call(self._before_step.turns(), self._options.fixed_delta, None)
-            registry.prepare()
-        if registry.disposed:
-            return False
-        reports: list[Report | None] = []
-        try:
-            # A signal strikes as the engine returns. This way, its report is stored by then.
-            reports += map(registry.engine.step, (horizon,))
-        except OverflowError as error:
-            if reports:
-                raise
-            raise overcrowded(registry.members[error.args[0]].node) from None
-        finally:
-            if reports and reports[0] is None and not self._after_step:
-                self._clock.completed += 1
-            elif reports:
-                try:
-                    self._conclude(reports)
-                except BaseException:
-                    if reports:  # a signal has cut in before anything was done
-                        self._conclude(reports)
-                    raise
-        return not registry.disposed
-
-    def _conclude(self, reports: list[Report | None]) -> None:
-        """Count the step whose report this takes, and tell listeners and callbacks of it."""
-        registry, report = self._drawcall, reports[0]
-        events = registry.events.built(report[0]) if report else []
-        notices = take_notice(registry.members, report) if report else []
-        registry.events.queue += events
-        self._clock.completed += 1
-        del reports[0]
-        errors: list[BaseException] = []
-        try:
-            for message, node in notices:
-                warn(message, node)
-        except PhysicsWarning as warning:  # the user's filter makes it an error
-            errors.append(warning)
-        registry.events.deliver(errors)
-        self._after_step.call(self._after_step.turns(), self._options.fixed_delta, errors)
-        raise_collected(errors)
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value
