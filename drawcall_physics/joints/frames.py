@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.member import JointMember
 
 ORIGIN: Rigid = (ZERO, UNTURNED)
+ENGINE_ROUNDING = 2e-5  # m or rad; frames are captured from poses that the engine has rounded
 _NONE = ORIGIN, ORIGIN
 
 

@@ -44,6 +44,19 @@ class FixedMember(JointMember):
         return locks(TRANSLATIONS | ROTATIONS)
 
 
+class PrismaticMember(OneCoordinateMember):
+    __slots__ = ()
+
+    kind = "prismatic joint"
+    axes = SLIDE
+    HAS_LENGTHS = True
+
+    def keeps_length(self, is_whole: bool) -> bool:
+        """A gap between frames that were merely given is part of the model, and scales with it."""
+        settings = self.settings
+        return settings.posed or settings.automatic or settings.offsets is not None
+
+
 class RevoluteMember(OneCoordinateMember):
     __slots__ = ()
 
@@ -96,6 +109,10 @@ class DistanceMember(OneCoordinateMember, OriginAnchoredMember):
 
     kind = "distance joint"
     axes = TRANSLATIONS
+    HAS_LENGTHS = True
+
+    def is_plain_rod(self) -> bool:
+        return self.settings.limits is None
 
     def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         length = settings.start_distance or 0.0
@@ -115,6 +132,7 @@ class GenericMember(JointMember):
     __slots__ = ()
 
     kind = "generic joint"
+    HAS_LENGTHS = True
 
     def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         return [

@@ -18,6 +18,7 @@ from drawcall_physics.joints.freedoms import (
     FixedMember,
     GenericMember,
     OneCoordinateMember,
+    PrismaticMember,
     RevoluteMember,
     SphericalMember,
     dof_names,
@@ -34,7 +35,6 @@ from drawcall_physics.joints.limits import (
     checked_limits,
 )
 from drawcall_physics.joints.posing import pose
-from drawcall_physics.joints.slider import PrismaticMember
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike

@@ -12,7 +12,7 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
-from drawcall_physics.joints import frames
+from drawcall_physics.joints import frames, scaling
 from drawcall_physics.joints.backend import (
     JointBackend,
     JointRecord,
@@ -23,7 +23,7 @@ from drawcall_physics.joints.backend import (
     SideRecord,
 )
 from drawcall_physics.joints.drive import DriveSettings, DriveTarget, JointDrive
-from drawcall_physics.joints.frames import ORIGIN, frame_of
+from drawcall_physics.joints.frames import ENGINE_ROUNDING, ORIGIN, frame_of
 from drawcall_physics.joints.limits import ends, mirrored, sense
 from drawcall_physics.joints.settings import DEFAULTS, JointSettings
 from drawcall_physics.joints.tethers import check_untethered
@@ -84,6 +84,9 @@ class JointMember(Member):
     )
     LASTING = *Member.LASTING, "drive_log"
     COUNTS_TURNS: ClassVar[bool] = False
+    HAS_LENGTHS: ClassVar[bool] = False  # whether its limits may be in metres
+
+    plan_scaling = staticmethod(scaling.plan)  # for the scene, which cannot import it
 
     body1: BodyMember
 
@@ -121,6 +124,14 @@ class JointMember(Member):
 
     def pulley_record(self, settings: JointSettings) -> PulleyRecord | None:
         return None
+
+    def is_plain_rod(self) -> bool:
+        """Whether it holds its anchors at `start_distance`."""
+        return False
+
+    def keeps_length(self, is_whole: bool) -> bool:
+        """Whether its metres outlast any scale, of both its sides or else of one."""
+        return is_whole and self.settings.posed
 
     def carried(self, settings: JointSettings, move: Callable[[Rigid], Rigid]) -> JointSettings:
         """A clone's settings, with its anchor in the world moved as the clone was."""
@@ -173,6 +184,8 @@ class JointMember(Member):
             body.joints[self] = None
             if body.WALKS:
                 self.registry.tethered.add(body.id)
+            if self.HAS_LENGTHS:
+                body.watch()  # so that a new scale above it comes to `plan_scaling`
         self.registry.has_new_joints = True
 
     def set(self, **changes: Any) -> None:
@@ -355,9 +368,6 @@ class JointMember(Member):
     def after_shift(self) -> None:
         self.after_attach()
 
-    def posed_travel(self) -> float | None:
-        """A position (m) for `restore_travel`, which a change of scale must leave as it is."""
-
     def handles(self) -> tuple[object, ...]:
         return self.node, *self.drives.values()
 
@@ -485,6 +495,10 @@ class JointMember(Member):
     def is_broken(self) -> bool:
         return self.engine.is_broken(self.id) if self.prepared else self.starts_broken
 
+    def holds(self) -> bool:
+        # A body's switch does not count, so that a disabled assembly can be posed too.
+        return self.is_enabled() and not self.is_broken()
+
     def rebuild(self) -> None:
         self.engine.set_joint(self.id, self.engine_record(self.settings))
         self.prepared = True
@@ -609,7 +623,6 @@ class JointMember(Member):
         super().release()
 
 
-ENGINE_ROUNDING = 2e-5  # m or rad; frames are captured from poses that the engine has rounded
 _OVERSHOOT = 0.1  # rad that a hinge may be pressed past a limit
 _DRIVES_REMEMBERED = 16
 _NO_DRIVES: Mapping[int, JointDrive] = {}

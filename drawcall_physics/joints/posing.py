@@ -43,7 +43,7 @@ def _gear_train(first: JointMember, goal: _Goal) -> dict[JointMember, _Goal]:
         ties = [(joint.leader, joint), *((joint, other) for other in joint.geared_followers())]
         for leader, follower in ties:
             other = follower if leader is joint else leader
-            if other is None or other in goals or not (_holds(joint) and _holds(other)):
+            if other is None or other in goals or not (joint.holds() and other.holds()):
                 continue
             (position, velocity), (ratio, offset) = (
                 goals[joint],
@@ -75,7 +75,7 @@ def _checked(joint: JointMember, goal: _Goal) -> list[BodyMember]:
     if goal.velocity:
         checks.number(goal.velocity, "velocity", joint.node, -MAX_SPEED, MAX_SPEED)
         joint.body1.check_takes_velocity()
-    bodies = _hanging(joint, _holds) or _hanging(joint, lambda one: _holds(one) and _binds(one))
+    bodies = _hanging(joint, JointMember.holds) or _hanging(joint, _binds)
     if not bodies:
         raise ValidationError(
             f"it is in a closed loop: other joints tie {joint.body1.node.path} to its first body "
@@ -108,13 +108,10 @@ def _hanging(joint: JointMember, counts: Callable[[JointMember], bool]) -> list[
     return bodies
 
 
-def _holds(joint: JointMember) -> bool:
-    # A body's switch does not count, so that a disabled assembly can be posed too.
-    return joint.is_enabled() and not joint.is_broken()
-
-
 def _binds(joint: JointMember) -> bool:
     """Whether it allows only some poses, unlike a spring."""
+    if not joint.holds():
+        return False
     limits = joint.limit_records(joint.captured(joint.settings))
     is_free = all(
         spring or (lower <= 0 and upper == math.inf and axes.bit_count() > 1)
@@ -172,7 +169,6 @@ def _move(joint: JointMember, goal: _Goal, bodies: list[BodyMember]) -> None:
         one.reseat(held, angles.get(one))
     if way and not is_hinge:
         joint.settings = joint.settings._replace(posed=True)
-        joint.body1.watch()
 
 
 def _turned(turn: Quat, vector: Doubles) -> Doubles:

@@ -7,10 +7,9 @@ from typing import Any, ClassVar, NamedTuple, Self, Unpack
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.joints.backend import LimitRecord, PulleyRecord
-from drawcall_physics.joints.frames import placing
+from drawcall_physics.joints.frames import ENGINE_ROUNDING, placing
 from drawcall_physics.joints.freedoms import OriginAnchoredMember
 from drawcall_physics.joints.joint import Joint, JointOptions
-from drawcall_physics.joints.member import ENGINE_ROUNDING
 from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike

@@ -26,7 +26,7 @@ class JointSettings(NamedTuple):
     signs: tuple[Vec, Vec] = UNMIRRORED  # of the bodies' scales, as the frames' turns allow for
     mirrored: bool = False  # whether the frames stand for left-handed ones
     offsets: tuple[Rigid, Rigid] | None = None  # from the node, of frames that come from it
-    posed: bool = False  # whether set_state() has put a slider where it is
+    posed: bool = False  # whether set_state(), or a scale that met its limits, gave it its length
     slack: float = 0.0  # what `start_distance` will have beyond the span, once that is measured
     footing: Transform | None = None  # where its assembly was, if its pulleys still follow that
 

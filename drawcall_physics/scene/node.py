@@ -21,7 +21,7 @@ from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3
 from drawcall_physics.scene import copying, disposal, paths
 from drawcall_physics.scene.bounds import Bounds, bounds_below
 from drawcall_physics.scene.place import Facts, Place
-from drawcall_physics.scene.rescaling import held_travels, is_rescaled, rescale, restore_travels
+from drawcall_physics.scene.rescaling import plan_adoption, rescale
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -206,14 +206,14 @@ class Node(Guarded):
             place.relink(own)
             return self
         with HeldSignals():
-            travels = held_travels(x._drawcall for x in children if is_rescaled(x._drawcall, own))
+            fit_joints = plan_adoption(own, [child._drawcall for child in children])
             for child in children:
                 place = child._drawcall
                 if place.is_loose():
                     place.relink(own)
                 else:
                     place.commit(own, place.local_for(own))
-            restore_travels(travels)
+            fit_joints()
             if index is not None:
                 own.reorder([child._drawcall for child in children], index)
         return self

@@ -1,11 +1,14 @@
 """A change of scale, which the bodies and triggers that it reaches must take up."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
 
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math.transform import IDENTITY, Transform, compose, relative
 from drawcall_physics.scene.place import Place
+
+_Edit: TypeAlias = tuple[Place, str, Any]  # an attribute, and its new value
 
 
 @uninterrupted
@@ -27,7 +30,8 @@ def rescale(top: Place, local: Transform) -> None:
     prepared = {owner: scale for owner, scale in scales.items() if scale is not None}
     homes = _homes(top, local) if prepared.keys() - {top, top.owner} else {}
 
-    travels = held_travels([top])
+    edits: list[_Edit] = [(owner, "pinned", scale) for owner, scale in prepared.items()]
+    fit_joints = _plan_joints([top], [(top, "local", local), *edits])
 
     # A move stops at a body that the solver leads, but its own scale moves what rides on it.
     carried = (child for child in top.children if child.watched) if top.solver_led else ()
@@ -43,26 +47,51 @@ def rescale(top: Place, local: Transform) -> None:
         rider.after_move(False)
     for owner in prepared:
         owner.after_rescale()
-    restore_travels(travels)
+    fit_joints()
 
 
-def is_rescaled(child: Place, parent: Place) -> bool:
-    """Whether add() gives bodies in it another world scale, other than by undoing remove()."""
-    if not (child.watched and child.children):
-        return False
+def plan_adoption(parent: Place, children: list[Place]) -> Callable[[], None]:
+    """What add() must do for their joints once they hang there. Raises if nothing would do."""
+    if not any(_is_rescaled(child, parent) for child in children if child.watched):
+        return lambda: None
+    tops = [child for child in children if _is_rescaled(child, parent)]
+    above = compose(parent.above(), parent.local_transform())
+    return _plan_joints(
+        tops, [(top, "cached_world", compose(above, top.local_for(parent))) for top in tops]
+    )
+
+
+def _is_rescaled(child: Place, parent: Place) -> bool:
+    """Whether add() gives it another world scale, other than by undoing remove()."""
     is_back = child.removal is not None and child.removal.parent() is parent
-    return not is_back and _scale_of(child.parent) != _scale_of(parent)
+    return not (is_back or child.driven) and _scale_of(child.parent) != _scale_of(parent)
 
 
-def held_travels(tops: Iterable[Place]) -> dict[Any, float]:
-    """The positions of the posed sliders below these. They are in metres, as their limits are."""
-    joints = {joint: None for top in tops for joint in top.dependents_below()}
-    return {joint: travel for joint in joints if (travel := joint.posed_travel()) is not None}
+def _plan_joints(tops: list[Place], edits: list[_Edit]) -> Callable[[], None]:
+    """Limits are in metres, so bodies may have to move to stay within them."""
+    scaled = {place: None for top in tops for place in top.traverse()}
+    joints = [
+        joint
+        for joint in {joint: None for place in scaled for joint in place.dependents()}
+        if joint.HAS_LENGTHS and not all(body.prepared for body in joint.bodies())
+    ]
+    return joints[0].plan_scaling(joints, scaled, _tried(edits)) if joints else lambda: None
 
 
-def restore_travels(travels: dict[Any, float]) -> None:
-    for joint, travel in travels.items():
-        joint.restore_travel(travel)
+@contextmanager
+def _tried(edits: list[_Edit]) -> Iterator[None]:
+    """Within it, world transforms read as after the edits, of which nobody hears."""
+    for place, _, _ in edits:
+        place.forget_world()
+    undoing = [(place, name, getattr(place, name)) for place, name, _ in edits]
+    try:
+        for edit in edits:
+            setattr(*edit)
+        yield
+    finally:
+        for place, name, value in undoing:
+            place.forget_world()
+            setattr(place, name, value)
 
 
 def _scale_of(place: Place | None) -> tuple[Any, ...]:

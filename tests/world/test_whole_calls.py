@@ -21,6 +21,7 @@ from drawcall_physics import (
     BoxCollider,
     BoxGeometry,
     Character,
+    DistanceJoint,
     FixedJoint,
     Group,
     JointDrive,
@@ -54,6 +55,8 @@ def stage():
     s.world.step(2)
     s.fresh, s.spare = ball(position=(0, 5, 3), velocity=(1, 0, 0)), BoxCollider(position=(1, 0, 0))
     s.fresh.apply_impulse((0, 1, 0))
+    load = ball(position=(0, 7, -6))
+    s.rig = Group().add(load, DistanceJoint(None, load, limits=(0, 2), position=(0, 9, -6)))
     return s
 
 
@@ -96,6 +99,7 @@ CALLS = {
     "insert": lambda s: s.scene.add(s.plain, index=0),
     "dispose a group": lambda s: s.scene.dispose(),
     "scale": lambda s: setattr(s.door, "scale", 2),
+    "scale a rope": lambda s: setattr(s.rig, "scale", 2),
     "pose a joint": lambda s: s.hinge.set_state(position=1, velocity=2),
     "look": lambda s: s.door.look_at((0, 9, 0)),
     "begin_play": lambda s: s.world.begin_play(),
