@@ -265,7 +265,7 @@ class BodyMember(ColliderOwner):
             self.log_look(self)
 
     def set_enabled(self, enabled: bool) -> None:
-        self.set(enabled=enabled)
+        self.set(enabled=enabled)  # `adopt` passes it on, as the engine too may disable a body
 
     def acting_settings(self, settings: BodySettings | None = None) -> BodySettings:
         """As the engine has them."""

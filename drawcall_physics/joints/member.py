@@ -74,7 +74,7 @@ class JointFacts(Facts):
 class JointMember(Member):
     __slots__ = (
         "alignment", "axis", "body0", "body1", "cloned_at", "drive_log", "drives", "has_led",
-        "mimicked", "positioned", "settings", "start_angle", "starts_broken",
+        "mimicked", "positioned", "start_angle", "starts_broken",
     )  # fmt: skip
 
     LINKS = "body0", "body1", "leader"
@@ -89,6 +89,7 @@ class JointMember(Member):
     plan_scaling = staticmethod(scaling.plan)  # for the scene, which cannot import it
 
     body1: BodyMember
+    settings: JointSettings
 
     def __init__(self, node: Any) -> None:
         Member.__init__(self, node)
@@ -191,14 +192,6 @@ class JointMember(Member):
     def set(self, **changes: Any) -> None:
         self.check_usable()
         self.configure(amended(self.settings, self.node, **changes))
-
-    def is_enabled(self) -> bool:
-        return self.settings.enabled
-
-    @uninterrupted
-    def set_enabled(self, enabled: bool) -> None:
-        self.set(enabled=enabled)
-        self.pass_switch_on()
 
     def suspension_changed(self) -> None:
         if self.prepared:

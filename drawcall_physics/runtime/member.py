@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 from drawcall_physics.math.transform import Vec
+from drawcall_physics.runtime.configurable import Configurable
 from drawcall_physics.runtime.events import Audience
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.registry import Registry, registry_for
@@ -20,7 +21,7 @@ Record: TypeAlias = dict[str, Any]
 """What a snapshot says of one member. The names in it are part of the format."""
 
 
-class Member(Place):
+class Member(Configurable):
     """Has an id in a world. Each kind says here how it is prepared, saved, reset and ended."""
 
     __slots__ = ("audience", "first_name", "id", "prepared", "registry", "saved")

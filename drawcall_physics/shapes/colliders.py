@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.errors import ValidationError
-from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.limits import MAX_SIZE, MIN_SIZE
 from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.math.vector3 import Vector3, frozen_vector3
+from drawcall_physics.runtime.configurable import Configurable
 from drawcall_physics.runtime.settings import Flag, amended
 from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry
 from drawcall_physics.scene.node import Node, NodeOptions
@@ -50,10 +50,12 @@ class ColliderSettings(NamedTuple):
 _DEFAULTS = ColliderSettings()
 
 
-class ColliderPlace(Place):
-    __slots__ = ("form", "settings")
+class ColliderPlace(Configurable):
+    __slots__ = ("form",)
 
     TRAITS = *Place.TRAITS, "form", "settings"
+
+    settings: ColliderSettings
 
     def __init__(self, node: Any) -> None:
         Place.__init__(self, node)
@@ -74,14 +76,6 @@ class ColliderPlace(Place):
         if self.owner is not None:
             self.owner.part_changed(self, False)
         self.form = form
-
-    def is_enabled(self) -> bool:
-        return self.settings.enabled
-
-    @uninterrupted
-    def set_enabled(self, enabled: bool) -> None:
-        self.set(enabled=enabled)
-        self.pass_switch_on()
 
     def outline(self) -> tuple[Form, Transform]:
         return self.form, IDENTITY

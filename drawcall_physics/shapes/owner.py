@@ -81,14 +81,12 @@ _digests: WeakKeyDictionary[Geometry, int] = WeakKeyDictionary()
 class ColliderOwner(Member):
     """Describes its colliders on demand. Describing changes nothing, so reads may do it too."""
 
-    __slots__ = ("described", "fitted", "perches", "settings")
+    __slots__ = ("described", "fitted", "perches")
 
     IS_OWNER = True
     UNPICKLED: ClassVar[tuple[str, ...]] = (*Member.UNPICKLED, "perches")
     TRAITS: ClassVar[tuple[str, ...]] = *Member.TRAITS, "settings"
     PROGRESS: ClassVar[tuple[str, ...]] = *Member.PROGRESS, "pinned", "driven"
-
-    settings: Any
 
     def __init__(self, node: Any) -> None:
         Member.__init__(self, node)
@@ -284,9 +282,6 @@ class ColliderOwner(Member):
         self.pinned = IDENTITY if self.pinned == IDENTITY else self.pinned  # for the quick ways
         self.pin(self.description())
         self.prepared = True
-
-    def is_enabled(self) -> bool:
-        return self.settings.enabled  # type: ignore[no-any-return]
 
     def check_sound(self, description: Description) -> None:
         """Raise unless it can be made of that. Queries do not ask this."""

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Unpack
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import ValidationError
-from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.runtime.backend import ENTER, EXIT
@@ -70,11 +69,6 @@ class TriggerMember(ColliderOwner):
         settings = amended(self.settings, self.node, **changes)
         self.outdate()
         self.settings = settings
-
-    @uninterrupted
-    def set_enabled(self, enabled: bool) -> None:
-        self.set(enabled=enabled)
-        self.pass_switch_on()
 
     def suspension_changed(self) -> None:
         if not self.disposed:
