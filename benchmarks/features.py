@@ -28,7 +28,20 @@ def adrift(physics: Any) -> None:
 
 def in_a_field(physics: Any) -> None:
     aground(physics)
-    physics.ForceField(pull=1, wind=(3, 0, 0)).add(physics.BoxCollider((200, 20, 200)))
+    _field(physics)
+
+
+def gliding(physics: Any) -> None:
+    ice = physics.PhysicsMaterial(friction=0, friction_combine="min")
+    _crates(physics, 1000, layers=1, material=ice)
+    for crate in physics.get_default_world().bodies[1:]:
+        crate.set_velocity((1, 0, 0))
+
+
+def gliding_in_a_field(physics: Any) -> None:
+    """Every crate's force changes in every step."""
+    gliding(physics)
+    _field(physics)
 
 
 def stacked(physics: Any) -> None:
@@ -61,6 +74,12 @@ def compared(**rigs: Rig) -> Callable[[Trial], Figures]:
         return figures
 
     return measure
+
+
+def _field(physics: Any) -> None:
+    # Its centre is far off, so that the crates do not run into each other.
+    field = physics.ForceField(pull=1, wind=(3, 0, 0), position=(5000, 0, 0))
+    field.add(physics.BoxCollider((200, 20, 200), position=(-5000, 0, 0)))
 
 
 def _crates(physics: Any, count: int, layers: int, position=(0, 0, 0), **options: Any) -> None:

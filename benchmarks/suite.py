@@ -153,9 +153,14 @@ SUITE = {
         ),
     ),
     "wind1k": Benchmark(
-        "1,000 crates lie in a field of pull and wind, or in none",
+        "1,000 crates lie or glide in a field of pull and wind, or in none",
         scenes.empty,
-        features.compared(step_ms=features.in_a_field, plain_ms=features.aground),
+        features.compared(
+            step_ms=features.in_a_field,
+            plain_ms=features.aground,
+            gliding_ms=features.gliding_in_a_field,
+            plain_gliding_ms=features.gliding,
+        ),
     ),
     "breakable": Benchmark(
         "500 crates are stacked beside a breakable joint that swings, or alone",

@@ -67,6 +67,7 @@ TARGETS = (
     Target("drawing", "prepare_ms", OURS, "step_ms", limit=0.1),
     Target("water1k", "step_ms", OURS, "aground_ms", limit=1.3),
     Target("wind1k", "step_ms", OURS, "plain_ms", limit=1.3),
+    Target("wind1k", "gliding_ms", OURS, "plain_gliding_ms", limit=1.3),
     Target("breakable", "step_ms", OURS, "plain_ms", limit=1.2),
     # Ten times the objects outgrow the processor's caches; a quadratic cost would give 10.
     *(

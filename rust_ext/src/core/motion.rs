@@ -73,7 +73,6 @@ impl Core {
 
     pub fn set_ambient(&mut self, slot: Slot, ambient: Option<Ambient>) {
         match (&mut self.bodies[slot].ambient, ambient) {
-            (old, new) if old.as_deref() == new.as_ref() => return,
             (Some(old), Some(new)) => **old = new,
             (old, new) => *old = new.map(Box::new),
         }
@@ -103,9 +102,10 @@ impl Core {
         rb.add_torque(torque + fluid.torque, false);
         self.stirred.add(slot);
         // A fluid's push is not judged: the ballast that bears it may be yet to come.
-        let dt = self.dt();
-        let (force, torque) = (force * dt, torque * dt);
-        self.check_speed(slot, self.kicked(slot, Wrench { force, torque }));
+        if force != Vector::ZERO || torque != Vector::ZERO {
+            let (force, torque) = (force * self.dt(), torque * self.dt());
+            self.check_speed(slot, self.kicked(slot, Wrench { force, torque }));
+        }
     }
 
     pub fn set_velocity(&mut self, slot: Slot, velocity: Velocity, wake: bool) {

@@ -28,6 +28,8 @@ use effect::{Effect, Placed};
 const SPARE: f32 = 2.5;
 /// A body that would need more than this many times its mass is beyond f32.
 const HEAVIEST: f32 = 1e24;
+/// A force that has changed by less than this share of itself, a few roundings, has not changed.
+const ROUNDING: f32 = 1e-6;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Spec {
@@ -102,12 +104,24 @@ impl Fields {
             let ids = wide.map(|(id, _)| id).chain(&self.around[slot]);
             let fields: SmallVec<[&Placed; 4]> = ids.filter_map(find).collect();
             let bulk = self.bulks[slot].as_deref().filter(|_| needs_bulk);
-            (feels(body) && !fields.is_empty()).then(|| effect::act_on(core, slot, &fields, bulk))
+            let acts = feels(body) && !fields.is_empty();
+            let (ambient, need) = match acts.then(|| effect::act_on(core, slot, &fields, bulk)) {
+                Some((ambient, need)) => (Some(ambient), need),
+                None => (None, 0.0),
+            };
+            let is_news = match (body.ambient.as_deref(), &ambient) {
+                (Some(old), Some(new)) => differs(old, new, core.own_mass(slot).mass(), bulk),
+                (old, new) => old.is_some() || new.is_some(),
+            };
+            let must_trim = need > 1.0 || !self.ballast.is_empty();
+            (is_news || must_trim).then_some((slot, is_news.then_some(ambient), need))
         };
-        let found: Vec<_> = movers.par_iter().with_min_len(256).map(work).collect();
-        for (&slot, found) in movers.iter().zip(found) {
-            core.set_ambient(slot, found.map(|found| found.0));
-            self.trim(core, slot, found.map_or(0.0, |found| found.1));
+        let found = movers.par_iter().with_min_len(256).filter_map(work);
+        for (slot, news, need) in found.collect_vec_list().into_iter().flatten() {
+            if let Some(ambient) = news {
+                core.set_ambient(slot, ambient);
+            }
+            self.trim(core, slot, need);
         }
     }
 
@@ -339,6 +353,19 @@ impl Field {
 
 fn feels(body: &Body) -> bool {
     body.settings.enabled && (body.is_dynamic() || body.self_moved.is_some())
+}
+
+/// Whether the engine must be told, which costs more than working the forces out. Resting bodies
+/// tremble in their last digits, and so do their forces.
+fn differs(old: &Ambient, new: &Ambient, mass: f32, bulk: Option<&Bulk>) -> bool {
+    let size = |vector: Vector| vector.abs().max_element();
+    let force = (size(new.wrench.force) + size(new.gravity) * mass) * ROUNDING;
+    let is_same = size(new.gravity - old.gravity) <= size(new.gravity) * ROUNDING
+        && size(new.wrench.force - old.wrench.force) <= force
+        && size(new.wrench.torque - old.wrench.torque) <= force * bulk.map_or(0.0, |b| b.inner)
+        && (new.replaces, new.is_wet) == (old.replaces, old.is_wet)
+        && (new.air.winds, new.air.velocity) == (old.air.winds, old.air.velocity);
+    !is_same
 }
 
 fn bulk_of(core: &Core, slot: Slot) -> Bulk {

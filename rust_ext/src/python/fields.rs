@@ -7,6 +7,7 @@ use super::convert::{self, Rigid, Triple};
 use super::engine::Engine;
 use super::shapes::PyAssembly;
 use crate::Id;
+use crate::core::assembly::Assembly;
 use crate::fields::Spec;
 use crate::fields::effect::Effect;
 use crate::world::World;
@@ -35,6 +36,19 @@ fn effect(record: EffectRecord) -> Effect {
     }
 }
 
+fn placed<'a>(
+    world: &World,
+    id: Id,
+    parts: &'a PyAssembly,
+    pose: Rigid,
+) -> (Id, &'a Assembly, Pose) {
+    (
+        id,
+        &parts.0,
+        world.core.origin.local_pose(&convert::place(pose)),
+    )
+}
+
 #[pymethods]
 impl Engine {
     fn set_field(
@@ -59,21 +73,12 @@ impl Engine {
         pose: Rigid,
         at_origin: bool,
     ) -> PyResult<Triple> {
-        self.with_world(
-            |World {
-                 core,
-                 triggers,
-                 fields,
-                 ..
-             }| {
-                let body = (
-                    id,
-                    &assembly.0,
-                    core.origin.local_pose(&convert::place(pose)),
-                );
-                fields.gravity_on(core, triggers, body, at_origin).into()
-            },
-        )
+        self.with_world(|world| {
+            let body = placed(world, id, assembly, pose);
+            (world.fields)
+                .gravity_on(&world.core, &world.triggers, body, at_origin)
+                .into()
+        })
     }
 
     fn submerged_volume(
@@ -83,20 +88,9 @@ impl Engine {
         assembly: &PyAssembly,
         pose: Rigid,
     ) -> PyResult<f32> {
-        self.with_world(
-            |World {
-                 core,
-                 triggers,
-                 fields,
-                 ..
-             }| {
-                let body = (
-                    id,
-                    &assembly.0,
-                    core.origin.local_pose(&convert::place(pose)),
-                );
-                fields.submerged_volume(core, triggers, water, body)
-            },
-        )
+        self.with_world(|world| {
+            let body = placed(world, id, assembly, pose);
+            (world.fields).submerged_volume(&world.core, &world.triggers, water, body)
+        })
     }
 }
