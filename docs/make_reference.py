@@ -27,6 +27,7 @@ _SECTIONS = {
     "joints": "Joints",
     "vehicles": "Vehicles",
     "formats": "Files",
+    "render": "Rendering",
     "viewer": "Viewer (`drawcall_physics.viewer`)",
     "math": "Math",
     "errors": "Errors",

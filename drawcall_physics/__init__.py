@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.member import BreakEvent
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
     from drawcall_physics.ragdolls.ragdoll import Ragdoll
+    from drawcall_physics.render.render_list import RenderList
     from drawcall_physics.triggers.fields import ForceField, Water
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
     from drawcall_physics.vehicles.axle import Axle
@@ -99,6 +100,7 @@ else:
         "joints.member": "BreakEvent",
         "joints.pulley": "PulleyJoint PulleyState",
         "ragdolls.ragdoll": "Ragdoll",
+        "render.render_list": "RenderList",
         "triggers.fields": "ForceField Water",
         "triggers.trigger": "Trigger TriggerEvent",
         "vehicles.axle": "Axle",
@@ -182,6 +184,7 @@ __all__ = [
     "Ragdoll",
     "RayHits",
     "Reaction",
+    "RenderList",
     "RevoluteJoint",
     "RigidBody",
     "RotationState",

@@ -225,6 +225,14 @@ class Bulk(Protocol):
     ) -> None:
         """Each offset matrix, carried by its body's pose if it has a body."""
 
+    def follow_many(
+        self, selection: Selection, offsets: Floats, is_edited: bool, alpha: float, matrices: Floats
+    ) -> NDArray[np.intp]:
+        """The same, into the matrices of this selection's last call. Returns the changed rows.
+
+        Unless the offsets are edited, it costs only what has moved.
+        """
+
     def push_many(
         self, selection: Selection, kind: int, vectors: Doubles, wake: bool
     ) -> list[int]: ...
@@ -249,9 +257,15 @@ class QueryBackend(Protocol):
         """Show queries a body that is not prepared as it is. A prepared one needs no pose."""
 
     def outline(
-        self, new_joints: list[tuple[list[Rigid], tuple[Vec, Vec] | None]]
+        self,
+        layers: int,
+        new_bodies: list[tuple[Vec, Vec]],
+        new_joints: list[tuple[list[Rigid], tuple[Vec, Vec] | None]],
     ) -> tuple[Floats, Floats]:
-        """Segments and colours, both flat, with the frames and pulleys of unprepared joints."""
+        """Segments and colours, both flat, of the layers whose bits are set.
+
+        What is unprepared comes along: bodies' centres and velocities, joints' frames and pulleys.
+        """
 
     def drop_proxy(self, id: int) -> None: ...
     def raycast(

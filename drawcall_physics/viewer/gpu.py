@@ -11,9 +11,9 @@ from PIL import Image
 from pyglet.graphics.shader import Shader
 
 from drawcall_physics.errors import UnsupportedError
+from drawcall_physics.render.textures import read_texture
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import TextureLike
-from drawcall_physics.viewer.textures import read_texture
 from drawcall_physics.viewer.view import SHADOW_SIZE
 
 gl: Any = pyglet.gl  # its annotations ask for ctypes values, where it takes plain numbers

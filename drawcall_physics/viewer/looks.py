@@ -1,6 +1,5 @@
 """How a mesh or a bare collider is drawn: which shared shape, at what size, in what colour."""
 
-import os
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +14,8 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import warn
 from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Vec, to_matrix
+from drawcall_physics.render.colors import body_of, color_for
+from drawcall_physics.render.drawn import texture_key
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
     CapsuleGeometry,
@@ -38,11 +39,7 @@ Bare = RigidBody | Water  # what is drawn by its colliders if it has no mesh
 INSTANCE = np.dtype([("color", "f4", 4), ("size", "f4", 3), ("ground", "f4"), ("shift", "f4", 3)])
 _INSTANCE = struct.Struct("11f")
 
-_PALETTE = [
-    as_color(code)
-    for code in ("#e8644a", "#f4b942", "#2fa79b", "#4381d1", "#f08a3c", "#8a6fd1", "#7cb854")
-]
-_GROUND, _STATIC, _TYRE = as_color("#b4b9b8"), as_color("#d2cdc3"), as_color("#33353a")
+_GROUND, _TYRE = as_color("#b4b9b8"), as_color("#33353a")
 _HIGHLIGHT, _WATER = as_color("#19e6ff"), as_color((0.16, 0.55, 0.8, 0.6))
 _GROUND_SIDE = 8  # m; a flat, static thing at least this wide and long is ground
 _PLANE_REACH = 4000  # m, which the haze hides
@@ -58,7 +55,7 @@ class Style:
 
     geometry: Geometry
     transparent: bool
-    texture_key: str | int  # the texture's path, or else its identity
+    texture_key: str | int | None
     texture: TextureLike | None = field(compare=False)
 
 
@@ -104,15 +101,8 @@ def highlighted(look: Look) -> Look:
     return Look(look.style, _INSTANCE.pack(*color, *numbers[3:]))
 
 
-def body_of(node: Node) -> RigidBody | None:
-    """The body that the node is, or is a part of."""
-    place = node._drawcall
-    owner = place if place.IS_OWNER else place.owner
-    return owner.node if owner is not None and isinstance(owner.node, RigidBody) else None
-
-
 def owner_of(node: Node) -> Bare | None:
-    """The same, or else the water."""
+    """The body or the water that the node is, or is a part of."""
     place = node._drawcall
     owner = place if place.IS_OWNER else place.owner
     return owner.node if owner is not None and isinstance(owner.node, Bare) else None
@@ -155,18 +145,9 @@ def _look(
     static = body is None or body.type == "static"
     ground = static and color is not _WATER and _is_ground(node, geometry, size, up)
     if color is None:
-        if texture is not None:
-            color = 1, 1, 1, 1
-        elif ground:
-            color = _GROUND
-        elif body is None:
-            color = _PALETTE[0]
-        else:
-            color = _STATIC if static else _PALETTE[body.id % len(_PALETTE)]
-    key = os.fspath(texture) if isinstance(texture, str | os.PathLike) else id(texture)
-    return Look(
-        Style(geometry, color[3] < 1, key, texture), _INSTANCE.pack(*color, *size, ground, *shift)
-    )
+        color = (1, 1, 1, 1) if texture is not None else _GROUND if ground else color_for(body)
+    style = Style(geometry, color[3] < 1, texture_key(texture), texture)
+    return Look(style, _INSTANCE.pack(*color, *size, ground, *shift))
 
 
 def _is_ground(node: Node, geometry: Geometry, size: Vec, up: NDArray[Any]) -> bool:

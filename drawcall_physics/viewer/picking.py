@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drawcall_physics.render.colors import body_of
+from drawcall_physics.render.textures import read_texture
 from drawcall_physics.scene.geometry import primitive_of
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
@@ -13,7 +15,6 @@ from drawcall_physics.shapes.material import DEFAULT_MATERIAL
 from drawcall_physics.viewer import looks
 from drawcall_physics.viewer.draw_list import DrawList, Frame
 from drawcall_physics.viewer.looks import Style
-from drawcall_physics.viewer.textures import read_texture
 from drawcall_physics.viewer.view import Array, View, unit
 from drawcall_physics.world.hits import Hit, hit_on
 from drawcall_physics.world.world import PhysicsWorld
@@ -35,13 +36,13 @@ def pick(drawn: DrawList, world: PhysicsWorld, view: View, ray: Array) -> Hit | 
         if nearest is not None and entry > nearest.distance:
             break
         node = drawn.nodes[row]
-        body = looks.body_of(node)
+        body = body_of(node)
         if style.transparent and (body is None or body.world is not world):
             continue
         found = _strike(style, *_placement(frame, row, view.eye), ray, start)
         if found is not None and (nearest is None or found[0] < nearest.distance):
             nearest = _Strike(*found, node)
-    if nearest is None or (body := looks.body_of(nearest.node)) is None or body.world is not world:
+    if nearest is None or (body := body_of(nearest.node)) is None or body.world is not world:
         return None
     # A bare character or wheel is drawn for itself, and stands for its body's collider.
     part = nearest.node if isinstance(nearest.node, Mesh | Collider) else body.get_colliders()[0]

@@ -97,6 +97,7 @@ class MatrixPlan:
         self.edited = self._carriers.edited
         self._slots = self._carriers.slots(nodes)
         self._anchors: NDArray[np.int64] | None = None
+        self._followed = -1  # the version that `follow` last saw
         self._refresh()
 
     def matrices(self, alpha: float | None, out: NDArray[Any] | None) -> NDArray[Any]:
@@ -105,6 +106,14 @@ class MatrixPlan:
         selection, offsets, _ = self.layout()
         self._registry.engine.place_many(selection, offsets, alpha, buffer)
         return delivered(buffer, out)
+
+    def follow(self, alpha: float, matrices: Floats) -> NDArray[np.intp]:
+        """Bring the matrices that the last call left up to date, and return the changed rows."""
+        selection, offsets, version = self.layout()
+        is_edited = version != self._followed
+        rows = self._registry.engine.follow_many(selection, offsets, is_edited, alpha, matrices)
+        self._followed = version
+        return rows
 
     def layout(self) -> tuple[Selection, Floats, int]:
         """The carriers, the offsets, and a number that rises when either may have changed."""

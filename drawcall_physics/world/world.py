@@ -328,11 +328,15 @@ class PhysicsWorld(Queries):
         *_, linear, angular = totals(self._drawcall, checks.vector(about, "about", None))
         return Momentum(vector3(linear), vector3(angular))
 
-    def debug_lines(self) -> DebugLines:
-        """Colliders, triggers, contacts and joint frames as they are now, for any renderer."""
+    def debug_lines(self, layers: Iterable[str] | None = None) -> DebugLines:
+        """The world as it is now, in lines for any renderer.
+
+        layers: any of "colliders", "triggers", "contacts" and "joints", which are the default,
+            and "velocities", "centers_of_mass" and "wheels".
+        """
         from drawcall_physics.world.debug import debug_lines
 
-        return debug_lines(self._drawcall)
+        return debug_lines(self._drawcall, layers)
 
     # Time
 

@@ -3,7 +3,7 @@
 use rapier3d::prelude::*;
 
 use crate::core::Core;
-use crate::core::body::Kind;
+use crate::core::body::{Body, Kind};
 use crate::core::pairs::PARTING_GAP;
 use crate::core::queries::scene::Filter;
 
@@ -18,6 +18,8 @@ pub const TRIGGER: Color = [1.0, 0.85, 0.1, 1.0];
 pub const OCCUPIED: Color = [1.0, 0.5, 0.0, 1.0];
 const CONTACT: Color = [1.0, 0.15, 0.15, 1.0];
 const JOINT: Color = [1.0, 0.3, 1.0, 1.0];
+const VELOCITY: Color = [1.0, 0.95, 0.6, 1.0];
+const CENTER: Color = [1.0, 0.55, 0.75, 1.0];
 const AXES: [Color; 3] = [
     [1.0, 0.0, 0.0, 1.0],
     [0.0, 1.0, 0.0, 1.0],
@@ -27,17 +29,57 @@ const AXES: [Color; 3] = [
 /// The length of a normal or an axis, in m.
 const MARK: f32 = 0.2;
 const ROUNDNESS: u32 = 24;
+/// A velocity is drawn as the way that it covers in this time, in s.
+const AHEAD: f32 = 0.1;
+
+/// In the order of `LAYERS` in drawcall_physics/world/debug.py.
+#[derive(Clone, Copy)]
+pub enum Layer {
+    Colliders,
+    Triggers,
+    Contacts,
+    Joints,
+    Velocities,
+    Centers,
+}
 
 #[derive(Default)]
 pub struct Lines {
+    /// A bit for each layer that is wanted.
+    layers: u32,
     pub segments: Vec<[[f32; 3]; 2]>,
     pub colors: Vec<Color>,
 }
 
 impl Lines {
-    /// The bodies' shapes, and the contacts that the engine knows. The index must be fresh.
-    pub fn of_bodies(core: &Core) -> Self {
-        let (mut lines, filter, mut pieces) = (Self::default(), Filter::default(), Vec::new());
+    /// What the core knows. Its index must be fresh.
+    pub fn of_bodies(core: &Core, layers: u32) -> Self {
+        let mut lines = Self {
+            layers,
+            ..Self::default()
+        };
+        if lines.shows(Layer::Colliders) {
+            lines.colliders(core);
+        }
+        if lines.shows(Layer::Contacts) {
+            lines.contacts(core);
+        }
+        if lines.shows(Layer::Velocities) || lines.shows(Layer::Centers) {
+            let moves = |body: &Body| body.settings.enabled && body.settings.kind != Kind::Static;
+            for (slot, _) in core.bodies.iter().filter(|(_, body)| moves(body)) {
+                let center = core.tracks.shown(slot) * core.own_mass(slot).local_com;
+                lines.motion(center, core.velocity(slot).linvel);
+            }
+        }
+        lines
+    }
+
+    pub fn shows(&self, layer: Layer) -> bool {
+        self.layers & 1 << layer as u32 != 0
+    }
+
+    fn colliders(&mut self, core: &Core) {
+        let (filter, mut pieces) = (Filter::default(), Vec::new());
         let everywhere = Aabb::new(Vector::MIN, Vector::MAX);
         core.scene(&filter).near(&everywhere, |piece| {
             pieces.push((piece.id, piece.part, piece.shape, piece.pose))
@@ -50,8 +92,11 @@ impl Lines {
                 Kind::Dynamic => AWAKE,
                 _ => KINEMATIC,
             };
-            lines.shape(shape, pose, core.bodies.find(id).map_or(UNPREPARED, color));
+            self.shape(shape, pose, core.bodies.find(id).map_or(UNPREPARED, color));
         }
+    }
+
+    fn contacts(&mut self, core: &Core) {
         let pairs = core.bodies.iter().flat_map(|(slot, _)| core.pairs_of(slot));
         for (pair, ..) in pairs.filter(|(.., first)| *first) {
             for manifold in pair.solver_manifolds() {
@@ -60,12 +105,23 @@ impl Lines {
                 for contact in &manifold.data.solver_contacts {
                     let (point, gap) = core.place_of(manifold, contact);
                     if gap < PARTING_GAP {
-                        lines.contact(point, manifold.data.normal * sign);
+                        self.contact(point, manifold.data.normal * sign);
                     }
                 }
             }
         }
-        lines
+    }
+
+    /// A body's centre of mass, and its velocity from there.
+    pub fn motion(&mut self, center: Vector, velocity: Vector) {
+        if self.shows(Layer::Velocities) && velocity != Vector::ZERO {
+            self.add(center, center + velocity * AHEAD, VELOCITY);
+        }
+        if self.shows(Layer::Centers) {
+            for arm in Vector::AXES.map(|axis| axis * (MARK / 4.0)) {
+                self.add(center - arm, center + arm, CENTER);
+            }
+        }
     }
 
     pub fn contact(&mut self, point: Vector, normal: Vector) {

@@ -82,9 +82,9 @@ impl World {
         }
     }
 
-    pub fn outline(&mut self) -> Lines {
+    pub fn outline(&mut self, layers: u32) -> Lines {
         self.core.refresh_index();
-        let mut lines = Lines::of_bodies(&self.core);
+        let mut lines = Lines::of_bodies(&self.core, layers);
         each_feature!(self, |feature| feature.outline(&self.core, &mut lines));
         lines
     }

@@ -7,6 +7,7 @@ from support import X, Y, box, cube_mesh, near, point_mass, settle
 from drawcall_physics import (
     BoxCollider,
     CapsuleCollider,
+    Character,
     ConeCollider,
     CylinderCollider,
     DistanceJoint,
@@ -15,6 +16,8 @@ from drawcall_physics import (
     RigidBody,
     SphereCollider,
     Trigger,
+    ValidationError,
+    Vehicle,
 )
 
 COLLIDERS = {
@@ -82,3 +85,56 @@ def test_joint_is_drawn_between_its_anchors(space, maybe_prepare):
     segments = space.debug_lines().segments
     assert len(segments) == 1 + 2 * 3
     assert segments[0] == near(np.array([X, Y]))
+
+
+def test_the_usual_layers_add_up_to_the_default(earth):
+    crate = box(position=(0, 0.5, 0))
+    DistanceJoint(None, crate, position=(0, 3, 0))
+    Trigger().add(SphereCollider(2))
+    Character(position=(5, 0, 0))
+    earth.step(3)
+    layers = "colliders", "triggers", "contacts", "joints"
+    parts = [earth.debug_lines({layer}).segments for layer in layers]
+    assert all(len(part) for part in parts)
+    whole = earth.debug_lines().segments
+    assert sorted(np.concatenate(parts).tolist()) == sorted(whole.tolist())
+    assert len(earth.debug_lines(()).segments) == 0
+
+
+def test_centres_and_velocities(space, maybe_prepare):
+    RigidBody(type="static").add(BoxCollider())
+    RigidBody(enabled=False).add(BoxCollider())
+    body = RigidBody(position=(5, 0, 0)).add(BoxCollider(position=(0, 2, 0)))
+    body.set_velocity((0, 0, 30))
+    maybe_prepare()
+    (line,) = space.debug_lines({"velocities"}).segments
+    assert line == near(np.array([(5, 2, 0), (5, 2, 3)]), 1e-6)
+    cross = space.debug_lines({"centers_of_mass"}).segments
+    assert cross.mean(axis=1) == near(np.array([(5, 2, 0)] * 3), 1e-6)
+
+
+def test_wheels_are_rims_that_reach_the_ground(earth):
+    car = Vehicle(position=(0, 1.5, 0))
+    airborne = earth.debug_lines({"wheels"})
+    earth.step(180)
+    segments, colors = earth.debug_lines({"wheels"})
+    assert segments.dtype == colors.dtype == np.float32
+    assert len(segments) == len(airborne.segments) + 4
+    assert (colors[0] != airborne.colors[0]).any()
+    for wheel, own in zip(car.wheels, segments.reshape(4, -1, 3), strict=True):
+        reach = np.linalg.norm(own - np.array(wheel.world_position), axis=1)
+        assert np.median(reach) == near(car.definition.wheel_radius, 1e-5)
+        assert own[0, 1] == near(0, 0.005)
+        assert np.ptp(own[:, 0]) < 0.01  # the rim stands along the car
+
+
+@pytest.mark.parametrize("layers", [{"collider"}, ["joints", 3], [["joints"]]])
+def test_an_unknown_layer_is_refused(space, layers):
+    with pytest.raises(ValidationError, match=r"unknown layer.*centers_of_mass"):
+        space.debug_lines(layers)
+
+
+@pytest.mark.parametrize("layers", ["joints", True])
+def test_layers_come_as_a_set(space, layers):
+    with pytest.raises(TypeError, match="a set of layers"):
+        space.debug_lines(layers)

@@ -26,7 +26,7 @@ use crate::core::motion::Push;
 use crate::core::pairs::{Brush, Brushes};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
-use crate::outline::Lines;
+use crate::outline::{Layer, Lines};
 use crate::rows::{self, Row};
 use advance::{Mover, Outcome, freedom_of, up_of};
 use blows::Knock;
@@ -387,6 +387,9 @@ impl Feature for Characters {
     }
 
     fn outline(&self, core: &Core, lines: &mut Lines) {
+        if !lines.shows(Layer::Contacts) {
+            return;
+        }
         for &id in self.all.keys() {
             for brush in self.brushes.of(&core.bodies[core.bodies.slot(id)]) {
                 lines.contact(brush.point, brush.normal);

@@ -9,6 +9,10 @@ use crate::core::body::{Slot, Velocity};
 
 /// Beyond this turn in a step, in rad, the shortest way between two poses may be the wrong one.
 const WIDE_TURN: f32 = 2.0;
+/// Two quaternions whose product is above this differ by under 0.3 rad.
+const NEAR_TURN: f32 = 0.99;
+/// How many showings are remembered. Whoever has missed more looks at every body.
+const JOURNAL: u64 = 1024;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Track {
@@ -31,6 +35,9 @@ pub struct Tracks {
     rotations: Vec<[f32; 4]>,
     #[serde(skip)]
     showings: u64,
+    /// The slots of the last showings, as a ring. Empty until somebody follows them.
+    #[serde(skip)]
+    journal: Vec<u32>,
     tracks: Vec<Track>,
     step: u64,
     dt: f32,
@@ -66,6 +73,9 @@ impl Tracks {
 
     /// Returns the pose that was shown before.
     pub fn show(&mut self, slot: Slot, pose: Pose) -> Pose {
+        if let Some(entry) = self.journal.get_mut((self.showings % JOURNAL) as usize) {
+            *entry = slot as u32;
+        }
         self.showings += 1;
         let before = self.shown(slot);
         (self.positions[slot], self.rotations[slot]) =
@@ -79,7 +89,19 @@ impl Tracks {
     }
 
     pub fn outdate_showings(&mut self) {
-        self.showings += 1;
+        self.showings += JOURNAL + 1;
+    }
+
+    /// Returns a mark for `shown_since`.
+    pub fn keep_journal(&mut self) -> u64 {
+        self.journal.resize(JOURNAL as usize, 0);
+        self.showings
+    }
+
+    /// The slots that were shown since the mark, some more than once, if they are still known.
+    pub fn shown_since(&self, mark: u64) -> Option<impl Iterator<Item = u32>> {
+        let entries = (mark..self.showings).map(|at| self.journal[(at % JOURNAL) as usize]);
+        (self.showings - mark <= JOURNAL).then_some(entries)
     }
 
     pub fn begin_step(&mut self) {
@@ -171,7 +193,7 @@ impl Tracks {
         if !self.moved(slot) || from == to {
             return *to;
         }
-        let mut pose = between(from, to, alpha);
+        let mut pose = nearly_between(from, to, alpha);
         let turn = (track.previous_velocity.angvel + track.velocity.angvel) * (self.dt / 2.0);
         if turn.length_squared() > WIDE_TURN * WIDE_TURN {
             let spun = |share: f32| Rotation::from_scaled_axis(turn * share) * from.rotation;
@@ -184,6 +206,19 @@ impl Tracks {
         }
         pose
     }
+}
+
+/// As `between` to the last digit or two, but with no trigonometry for a small turn.
+fn nearly_between(from: &Pose, to: &Pose, share: f32) -> Pose {
+    let cosine = from.rotation.dot(to.rotation);
+    if cosine < NEAR_TURN || from.rotation == to.rotation {
+        return between(from, to, share);
+    }
+    // The first two terms of sin(share · angle) / angle.
+    let weight = |share: f32| share * (1.0 - share * share * (1.0 - cosine) / 3.0);
+    let rotation = from.rotation * weight(1.0 - share) + to.rotation * weight(share);
+    let translation = from.translation + (to.translation - from.translation) * share;
+    Pose::from_parts(translation, rotation.normalize())
 }
 
 pub fn between(from: &Pose, to: &Pose, share: f32) -> Pose {

@@ -19,7 +19,7 @@ use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::geometry::hull::Hull;
 use crate::geometry::pieces::within;
-use crate::outline::{Lines, OCCUPIED, TRIGGER};
+use crate::outline::{Layer, Lines, OCCUPIED, TRIGGER};
 use crate::rows::{self, Row};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -298,6 +298,9 @@ impl Feature for Triggers {
     }
 
     fn outline(&self, core: &Core, lines: &mut Lines) {
+        if !lines.shows(Layer::Triggers) {
+            return;
+        }
         for trigger in self.all.values() {
             if let Some(pose) = trigger.pose(core) {
                 let is_empty = trigger.inside.is_empty();

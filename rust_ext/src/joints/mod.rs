@@ -26,7 +26,7 @@ use crate::core::body::{Kind, Links, Slot, Wrench};
 use crate::core::pace::{Effort, Reason};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
-use crate::outline::Lines;
+use crate::outline::{Layer, Lines};
 use crate::rows::{self, Row};
 use coupling::Tension;
 pub use coupling::{Mimic, Pulley};
@@ -578,6 +578,9 @@ impl Feature for Joints {
     }
 
     fn outline(&self, core: &Core, lines: &mut Lines) {
+        if !lines.shows(Layer::Joints) {
+            return;
+        }
         for id in self.acting() {
             let (spec, frames) = self.shown_frames(core, id);
             let pulleys = spec

@@ -15,6 +15,7 @@ use rapier3d::prelude::*;
 use super::bodies::PUSHES;
 use super::convert::{self, unknown};
 use super::engine::Engine;
+use super::following::Trail;
 use crate::Id;
 use crate::core::body::{Kind, Slot};
 use crate::core::origin::Place;
@@ -24,20 +25,22 @@ use crate::world::World;
 /// A list of ids, with their slots remembered for as long as no body comes or goes.
 #[pyclass(module = "drawcall_rapier._native")]
 pub struct Selection {
-    ids: Vec<Id>,
-    slots: Vec<u32>,
+    pub(super) ids: Vec<Id>,
+    pub(super) slots: Vec<u32>,
     /// The rows that have no body. Their slot is `ABSENT`.
-    absent: Vec<usize>,
+    pub(super) absent: Vec<usize>,
     /// The slots again, as runs of neighbours. Bodies that were made together are one.
     runs: Vec<Range<Slot>>,
     roster: Option<Roster>,
+    pub(super) trail: Option<Trail>,
 }
 
-const ABSENT: u32 = u32::MAX;
+pub const ABSENT: u32 = u32::MAX;
 
 impl Selection {
-    fn find_slots(&mut self, core: &Core) {
+    pub fn find_slots(&mut self, core: &Core) {
         if self.roster.replace(core.roster) != Some(core.roster) {
+            self.trail = None;
             let find = |id: &Id| core.bodies.find(*id).map_or(ABSENT, |slot| slot as u32);
             self.slots = self.ids.iter().map(find).collect();
             let runs = self.slots.chunk_by(|a, b| a.checked_add(1) == Some(*b));
@@ -122,7 +125,7 @@ impl Selection {
     }
 }
 
-fn carried(place: Place, offset: &[f32; 16]) -> [f32; 16] {
+pub fn carried(place: Place, offset: &[f32; 16]) -> [f32; 16] {
     let frame = Mat4::from_rotation_translation(place.rotation, place.position.as_vec3());
     (frame * Mat4::from_cols_array(offset)).to_cols_array()
 }
@@ -141,6 +144,7 @@ impl Engine {
             absent: Vec::new(),
             runs: Vec::new(),
             roster: None,
+            trail: None,
         }
     }
 

@@ -7,6 +7,7 @@ mod convert;
 mod engine;
 mod events;
 mod fields;
+mod following;
 mod joints;
 mod meshes;
 mod queries;

@@ -99,12 +99,18 @@ impl Engine {
     fn outline<'py>(
         &self,
         py: Python<'py>,
+        layers: u32,
+        new_bodies: Vec<[Point; 2]>,
         new_joints: Vec<([Rigid; 2], Option<[Point; 2]>)>,
     ) -> PyResult<(Flat<'py>, Flat<'py>)> {
         let (mut lines, origin) =
-            self.with_world(|world| (world.outline(), world.core.origin.at))?;
+            self.with_world(|world| (world.outline(layers), world.core.origin.at))?;
         for point in lines.segments.as_flattened_mut() {
             *point = (origin + Vector::from(*point).as_dvec3()).as_vec3().into();
+        }
+        for vectors in new_bodies {
+            let [center, velocity] = vectors.map(|vector| DVec3::from(vector).as_vec3());
+            lines.motion(center, velocity);
         }
         for (frames, pulleys) in new_joints {
             let pulleys = pulleys.map(|points| points.map(|point| DVec3::from(point).as_vec3()));

@@ -1,0 +1,1 @@
+"""What any renderer needs: the visible meshes, their matrices and their looks."""
