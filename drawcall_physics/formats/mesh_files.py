@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from drawcall_physics.errors import FormatError
 from drawcall_physics.formats import collada, obj, ply, stl
+from drawcall_physics.formats.buffers import read_buffer
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.budget import Budget, checked_memory
 from drawcall_physics.formats.gltf.geometry import read_geometry
@@ -43,9 +45,11 @@ def load_geometry(
     findings = Findings(file, flag(strict, "strict"))
     if file.suffix.lower() in _GLTF:
         return read_geometry(file, max_memory)
-    data, budget = file.read_bytes(), Budget(max_memory)
+    # The other readers need the methods of bytes.
+    data = read_buffer(file) if file.suffix.lower() == ".ply" else file.read_bytes()
+    budget = Budget(max_memory)
     budget.earn(len(data))
-    readers: dict[str, Callable[[bytes, Findings], Surface]] = {
+    readers: dict[str, Callable[[Any, Findings], Surface]] = {
         ".obj": obj.read,
         ".ply": ply.read,
         ".stl": stl.read,

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from drawcall_physics.formats.findings import Findings
@@ -13,8 +14,8 @@ from drawcall_physics.formats.surfaces import Attribute, Surface, surface
 _UV_NAMES = "s t", "u v", "texture_u texture_v", "texture_s texture_t"
 
 
-def read(data: bytes, findings: Findings) -> Surface:
-    """All the file's faces and triangle strips. A flaw is a ValueError."""
+def read(data: memoryview, findings: Findings) -> Surface:
+    """All the file's faces and triangle strips. A flaw is a ValueError. `data` is overwritten."""
     tables = read_tables(data)
     vertex, face = tables.get("vertex", {}), tables.get("face", {})
     kinds = [_corners(face)] if face else []
@@ -61,5 +62,19 @@ def _attribute(vertex: Columns, corners: NDArray[Any], *spellings: str) -> Attri
     numbers = {name: column for name, column in vertex.items() if not isinstance(column, Lists)}
     for names in map(str.split, spellings):
         if numbers.keys() >= set(names):
-            return Attribute(np.column_stack([numbers[name] for name in names]), corners)
+            return Attribute(_side_by_side([numbers[name] for name in names]), corners)
     return None
+
+
+def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    """As `column_stack`, but a view, or one pass, if that is how they lie in the file."""
+    first = columns[0]
+    if all(
+        (column.dtype, column.strides, column.ctypes.data)
+        == (first.dtype, first.strides, first.ctypes.data + place * first.itemsize)
+        and column.base is first.base is not None
+        for place, column in enumerate(columns)
+    ):
+        shape, strides = (len(first), len(columns)), (*first.strides, first.itemsize)
+        return np.require(as_strided(first, shape, strides), first.dtype.char, ("C", "A"))
+    return np.column_stack(columns)

@@ -24,6 +24,7 @@ _BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": "
 _START = re.compile(rb"\s*ply\s", re.IGNORECASE)
 _END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*(\r\n|\r|\n)", re.IGNORECASE)
 _CUT = "it stops before the end of the data that its header promises"
+_BATCH = 2**13  # records; their copy then stays in the processor's cache
 
 
 class Lists(NamedTuple):
@@ -48,21 +49,26 @@ class _Element(NamedTuple):
     properties: list[_Property]
 
 
-def read_tables(data: bytes) -> dict[str, Columns]:
-    """The columns of each element that has records."""
-    data = data.removeprefix(codecs.BOM_UTF8)
+def read_tables(data: memoryview) -> dict[str, Columns]:
+    """The columns of each element that has records.
+
+    Binary ones are arranged within `data`, as fresh memory is slow to get.
+    """
+    if bytes(data[:3]) == codecs.BOM_UTF8:
+        data = data[3:]
     if not (_START.match(data) and (end := _END.search(data))):
         raise ValueError("it has no header from 'ply' to 'end_header', in ASCII or UTF-8")
     # Where lines end in a carriage return alone, a line feed after the last is data.
-    start = end.end() if b"\n" in data[: end.start(1)] else end.start(1) + 1
-    header = data[:start].splitlines()
+    start = end.end() if b"\n" in bytes(data[: end.start(1)]) else end.start(1) + 1
+    header = bytes(data[:start]).splitlines()
     order, elements = _parsed_header(header)
     if not order:
-        return _text_tables(mesh_text.plain(data[end.end() :]), elements, len(header) + 1)
-    tables = {}
+        return _text_tables(mesh_text.plain(bytes(data[end.end() :])), elements, len(header) + 1)
+    data[: len(data) - start] = data[start:]  # over the header, so that numbers are aligned
+    tables, data, start = {}, data[: len(data) - start], 0
     for element in elements:
         tables[element.name], start = _binary_table(data, start, element, order)
-    if data[start:].strip():
+    if bytes(data[start:]).strip():
         raise ValueError("it has more data than its header promises")
     return tables
 
@@ -148,7 +154,9 @@ def _text_table(
     return columns
 
 
-def _binary_table(data: bytes, start: int, element: _Element, order: str) -> tuple[Columns, int]:
+def _binary_table(
+    data: memoryview, start: int, element: _Element, order: str
+) -> tuple[Columns, int]:
     """The columns, and where the next element starts."""
     least = sum(struct.calcsize(length or code) for _, code, length in element.properties)
     if start + least * element.size > len(data):
@@ -174,7 +182,7 @@ def _binary_table(data: bytes, start: int, element: _Element, order: str) -> tup
 
 
 def _alike_records(
-    data: bytes, start: int, element: _Element, order: str
+    data: memoryview, start: int, element: _Element, order: str
 ) -> tuple[Columns, int] | None:
     """The same at once, if every record's lists are as long as the first one's."""
     stride = int(_record_bounds(data, start, element, order, 1)[1]) - start
@@ -189,14 +197,31 @@ def _alike_records(
             if (first != (size := int(first[0]))).any():
                 return None
             list_bytes = size * struct.calcsize(code)
-            lists = np.ndarray(element.size, f"V{list_bytes}", data, start, stride).copy()
+            lists = np.ndarray(element.size, f"V{list_bytes}", data, start, stride)
+            place = end - stride * element.size
+            # The lists may take the room of their records if those hold nothing else.
+            if size and len(element.properties) == 1 and place % 4 == 0:
+                lists = _packed(lists, data[place:])
+            else:
+                lists = lists.copy()
             items = np.frombuffer(lists, order + code).astype(code, copy=False)
             columns[name] = Lists(np.broadcast_to(np.int64(size), element.size), items)
             start += list_bytes
     return columns, end
 
 
-def _record_bounds(data: bytes, start: int, element: _Element, order: str, count: int) -> Integers:
+def _packed(lists: NDArray[Any], data: memoryview) -> NDArray[Any]:
+    """The lists with no gaps, written to the start of `data`, in which they may lie."""
+    packed = np.frombuffer(data, np.uint8, lists.nbytes).reshape(len(lists), -1)
+    for start in range(0, len(lists), _BATCH):
+        rows = slice(start, start + _BATCH)
+        packed[rows] = lists[rows, None].copy().view(np.uint8)
+    return packed
+
+
+def _record_bounds(
+    data: memoryview, start: int, element: _Element, order: str, count: int
+) -> Integers:
     """Where the first `count` records start, and the last ends. Each depends on all before it."""
     lists, skipped = [], 0
     for _, code, length_code in element.properties:

@@ -9,7 +9,7 @@ from drawcall_physics.formats.polygons import of_polygons
 from drawcall_physics.formats.precision import check_precision
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
-from drawcall_physics.scene.geometry import MeshGeometry
+from drawcall_physics.scene.geometry import MeshGeometry, adopted
 
 _BATCH = 2**15  # indices; numpy is quickest with those of its own type that are in the cache
 
@@ -31,7 +31,7 @@ class Surface(NamedTuple):
 
     def geometry(self) -> MeshGeometry:
         uvs = None if self.uvs is None else self.uvs * (1, -1) + (0, 1)
-        geometry = MeshGeometry(self.vertices, self.triangles, normals=self.normals, uvs=uvs)
+        geometry = adopted(self.vertices, self.triangles, self.normals, uvs)
         check_precision(self.vertices, self.triangles)
         return geometry
 
@@ -74,16 +74,21 @@ def surface(
     )
 
 
+def used_rows(corners: NDArray[Any], count: int) -> NDArray[np.bool_]:
+    """Which of `count` rows the corners name. None of them may lie beyond."""
+    is_used, corners = np.zeros(count, bool), corners.ravel()
+    for start in range(0, len(corners), _BATCH):
+        is_used[corners[start : start + _BATCH].astype(np.intp)] = True
+    return is_used
+
+
 def _used(attribute: Attribute) -> Attribute:
     """Without the rows that no corner has, which would otherwise count for a hull."""
     table, rows = attribute
     if 8 * len(rows) < len(table):  # many small parts may share one large table
         used, rows = np.unique(rows, return_inverse=True)
         return Attribute(table[used], rows)
-    is_used = np.zeros(len(table), bool)
-    for start in range(0, len(rows), _BATCH):
-        is_used[rows[start : start + _BATCH].astype(np.intp)] = True
-    if is_used.all():
+    if (is_used := used_rows(rows, len(table))).all():
         return attribute
     return Attribute(
         table.compress(is_used, axis=0), (np.cumsum(is_used, dtype=np.int32) - 1)[rows]

@@ -1,9 +1,9 @@
 """Immutable shapes, which meshes draw and colliders and queries share."""
 
-from collections.abc import Iterable
-from functools import cached_property, reduce
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeGuard
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,10 @@ from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_ROWS, MAX_
 from drawcall_physics.math.value import numeric
 from drawcall_physics.scene import mass, tessellation
 from drawcall_physics.scene.mass import MassProperties
-from drawcall_physics.scene.tessellation import Surface, immutable
+from drawcall_physics.scene.tessellation import S, Surface, immutable
+
+_BATCH = 2**13  # rows; their arrays then stay in the processor's cache
+_LEAST_USED = 0.75  # of a block of memory, for a geometry to keep it rather than copy from it
 
 
 class Geometry:
@@ -210,9 +213,7 @@ class MeshGeometry(Geometry):
     uvs: texture coordinates of shape (N, 2), from the image's top left.
     """
 
-    _vertices: NDArray[np.float32]
-    _indices: NDArray[np.uint32]
-    _uvs: NDArray[np.float32] | None
+    _shared: "MeshGeometry"  # only one from `faceted` has it, and makes its arrays from it
 
     def __init__(
         self,
@@ -222,19 +223,7 @@ class MeshGeometry(Geometry):
         normals: ArrayLike | None = None,
         uvs: ArrayLike | None = None,
     ) -> None:
-        points = vertices if _are_ready(vertices) else checks.array(vertices, "vertices", (None, 3))
-        count = len(points)
-        if count == 0:
-            raise ValidationError("A geometry needs vertices, got 0.")
-        if uvs is not None:
-            uvs = immutable(checks.array(uvs, "uvs", (count, 2)), np.float32)
-        self.__dict__.update(
-            _vertices=immutable(points, np.float32),
-            _indices=immutable(_triangles(indices, count), np.uint32),
-            _uvs=uvs,
-        )
-        if normals is not None:
-            self.__dict__["_normals"] = immutable(_unit_normals(normals, count), np.float32)
+        vars(self).update(_arrays(vertices, indices, normals, uvs, immutable))
 
     @property
     def vertices(self) -> NDArray[np.float32]:
@@ -255,6 +244,20 @@ class MeshGeometry(Geometry):
     def uvs(self) -> NDArray[np.float32] | None:
         """Texture coordinates of shape (N, 2), or None if none were given."""
         return self._uvs
+
+    @cached_property
+    def _vertices(self) -> NDArray[np.float32]:
+        return _at_corners(self._shared.vertices, self._shared.indices)
+
+    @cached_property
+    def _indices(self) -> NDArray[np.uint32]:
+        corners = np.arange(self._shared.indices.size, dtype=np.uint32)
+        return _frozen(corners.reshape(-1, 3), np.uint32)
+
+    @cached_property
+    def _uvs(self) -> NDArray[np.float32] | None:
+        uvs = self._shared.uvs
+        return None if uvs is None else _at_corners(uvs, self._shared.indices)
 
     @cached_property
     def _normals(self) -> NDArray[np.float32]:
@@ -303,15 +306,82 @@ class HeightFieldGeometry(Geometry):
         return f"<{type(self).__name__} of {rows}×{columns} heights, size {self._size}>"
 
 
-def _are_ready(vertices: ArrayLike) -> TypeGuard[NDArray[np.float32]]:
-    """Whether they are valid float32, which then need no round trip through float64."""
-    return (
-        type(vertices) is np.ndarray
-        and vertices.dtype == np.float32
-        and vertices.shape[1:] == (3,)
-        and 0 < len(vertices) <= MAX_ROWS
-        and bool(vertices.min() >= -MAX_COORDINATE and vertices.max() <= MAX_COORDINATE)
-    )
+def adopted(
+    vertices: ArrayLike, indices: ArrayLike, normals: ArrayLike | None, uvs: ArrayLike | None
+) -> MeshGeometry:
+    """A geometry that is checked like any, but keeps the arrays, which nothing may write again."""
+    geometry = object.__new__(MeshGeometry)
+    arrays = _arrays(vertices, indices, normals, uvs, _frozen)
+    blocks = [(name, rows, _block_of(rows)) for name, rows in arrays.items() if rows is not None]
+    for name, rows, block in blocks:
+        # A view keeps all its block alive, which may be a whole file.
+        used = sum(other.nbytes for _, other, owner in blocks if owner is block)
+        if not isinstance(block, np.ndarray) or used < _LEAST_USED * block.nbytes:
+            arrays[name] = immutable(rows, rows.dtype.type)
+    vars(geometry).update(arrays)
+    return geometry
+
+
+def faceted(shared: MeshGeometry) -> MeshGeometry:
+    """The same triangles with vertices of their own, so flat. Arrays are made when first read."""
+    geometry = object.__new__(MeshGeometry)
+    vars(geometry)["_shared"] = shared
+    return geometry
+
+
+def _at_corners(rows: NDArray[np.float32], triangles: NDArray[np.uint32]) -> NDArray[np.float32]:
+    taken = np.empty((*triangles.shape, rows.shape[1]), np.float32)
+    for start in range(0, len(triangles), _BATCH):  # numpy widens the indices that it is given
+        taken[start : start + _BATCH] = rows.take(triangles[start : start + _BATCH], axis=0)
+    return _frozen(taken.reshape(triangles.size, -1), np.float32)
+
+
+def _frozen(values: NDArray[Any], dtype: type[S]) -> NDArray[S]:
+    """As `immutable`, but a copy only if they need converting."""
+    array = np.require(values, dtype, ("C", "A"))
+    return np.frombuffer(array.ravel().data.toreadonly(), dtype).reshape(array.shape)
+
+
+def _block_of(values: Any) -> Any:
+    """The object that owns their memory."""
+    base = values.obj if isinstance(values, memoryview) else getattr(values, "base", None)
+    return values if base is None else _block_of(base)
+
+
+def _arrays(
+    vertices: ArrayLike,
+    indices: ArrayLike | None,
+    normals: ArrayLike | None,
+    uvs: ArrayLike | None,
+    keep: Callable[[NDArray[Any], type[Any]], NDArray[Any]],
+) -> dict[str, NDArray[Any] | None]:
+    """The attributes of a MeshGeometry, from its arguments."""
+    points = _rows(vertices, "vertices", None, 3)
+    if (count := len(points)) == 0:
+        raise ValidationError("A geometry needs vertices, got 0.")
+    arrays = {
+        "_uvs": None if uvs is None else keep(_rows(uvs, "uvs", count, 2), np.float32),
+        "_vertices": keep(points, np.float32),
+        "_indices": keep(_triangles(indices, count), np.uint32),
+    }
+    if normals is not None:
+        arrays["_normals"] = _unit_normals(_rows(normals, "normals", count, 3))
+    return arrays
+
+
+def _rows(values: ArrayLike, name: str, count: int | None, width: int) -> NDArray[Any]:
+    """As `checks.array`, but valid float32 needs no round trip through float64."""
+    if (
+        type(values) is np.ndarray
+        and values.dtype == np.float32
+        and values.shape[1:] == (width,)
+        and 0 < len(values) <= MAX_ROWS
+        and count in (None, len(values))
+        and values.min() >= -MAX_COORDINATE
+        and values.max() <= MAX_COORDINATE
+    ):
+        return values
+    return checks.array(values, name, (count, width))
 
 
 def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
@@ -338,14 +408,23 @@ def _triangles(indices: ArrayLike | None, vertex_count: int) -> NDArray[Any]:
     return triangles
 
 
-def _unit_normals(normals: ArrayLike, vertex_count: int) -> NDArray[np.float64]:
-    given = checks.array(normals, "normals", (vertex_count, 3))
-    zero = np.flatnonzero(~reduce(np.logical_or, given.T))  # quicker than any(axis=1)
-    if zero.size:
-        raise ValidationError(
-            f"normals must not be zero, but row {zero[0]} is. Leave normals out to compute them."
-        )
-    return tessellation.unit_rows(given)
+def _unit_normals(normals: NDArray[Any]) -> NDArray[np.float32]:
+    units = np.empty(normals.shape, np.float32)
+    for start in range(0, len(normals), _BATCH):
+        rows = slice(start, start + _BATCH)
+        x, y, z = columns = normals[rows].T.astype(np.float64, order="C")  # quicker than rows of 3
+        lengths = np.sqrt(x * x + y * y + z * z)
+        if lengths.all():
+            for axis, column in enumerate(columns):
+                units[rows, axis] = column / lengths
+        elif (zero := np.flatnonzero(~columns.any(axis=0))).size:
+            raise ValidationError(
+                f"normals must not be zero, but row {start + zero[0]} is. "
+                "Leave normals out to compute them."
+            )
+        else:  # some are too short to square
+            units[rows] = tessellation.unit_rows(columns.T)
+    return _frozen(units, np.float32)
 
 
 def blocks(geometry: Geometry) -> Iterable[NDArray[Any]]:

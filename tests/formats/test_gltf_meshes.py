@@ -1,6 +1,8 @@
 """Meshes, accessors and materials, however a file stores them; and real models."""
 
+import gc
 import io
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -199,6 +201,39 @@ def test_a_mesh_without_normals_is_drawn_with_flat_faces(draft):
     outward = np.array([(0, 0, -1), (0, -1, 0), (-1, 0, 0), [3**-0.5] * 3])
     assert np.array_equal(triangles(geometry), CORNERS)
     assert geometry.normals[geometry.indices] == near(np.stack([outward] * 3, axis=1), 1e-6)
+
+
+@pytest.mark.parametrize("carried", [lambda x: x, lambda x: pickle.loads(pickle.dumps(x))])
+def test_flat_faces_keep_their_uvs_and_outlive_their_file(draft, carried):
+    rng = np.random.default_rng(0)
+    points, uvs = rng.random((500, 3), np.float32), rng.random((500, 2), np.float32)
+    faces = rng.integers(500, size=(20_000, 3), dtype=np.uint32)
+    draft.node("part", mesh=draft.mesh(points, faces, {"TEXCOORD_0": draft.accessor(uvs)}))
+    path = draft.write("part.glb")
+
+    geometry, shared = carried(load_gltf(path).find("part").geometry), load_geometry(path)
+    path.write_bytes(bytes(path.stat().st_size))
+
+    assert np.array_equal(geometry.uvs, uvs[faces.ravel()])
+    assert np.array_equal(geometry.vertices, points[faces.ravel()])
+    assert np.array_equal(geometry.indices.ravel(), np.arange(faces.size))
+    for array in geometry.vertices, geometry.indices, geometry.uvs, shared.vertices:
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            array.flags.writeable = True
+
+
+def test_a_small_mesh_does_not_keep_a_large_file_in_memory(draft):
+    draft.accessor(np.zeros((500_000, 3), np.float32))
+    draft.node("part", mesh=draft.mesh())
+    path = draft.write("part.glb")
+    tracemalloc.start()
+    try:
+        geometry = load_geometry(path)
+        gc.collect()
+        assert tracemalloc.get_traced_memory()[0] < 1e6
+    finally:
+        tracemalloc.stop()
+    assert np.array_equal(triangles(geometry), CORNERS)
 
 
 def test_a_million_triangles_take_memory_in_proportion(draft):

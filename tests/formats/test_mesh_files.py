@@ -65,6 +65,32 @@ def test_text_loads_however_it_was_saved(load, extension, write, habit):
     assert volume(load(extension, habit(write()))) == pytest.approx(4)
 
 
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("padding", range(4))
+@pytest.mark.parametrize("spare", [0, 1])
+def test_a_long_binary_ply_loads_whatever_the_length_of_its_header(load, order, padding, spare):
+    rng = np.random.default_rng(0)
+    points, faces = rng.random((500 + spare, 3), np.float32), rng.integers(500, size=(20_000, 3))
+    data = binary_ply(points, faces, order).replace(b"comment", b"comment" + b" " * padding, 1)
+
+    geometry = load("ply", data)
+
+    assert np.array_equal(geometry.vertices, points[:500])
+    assert np.array_equal(geometry.indices, faces)
+    for array in geometry.vertices, geometry.indices:
+        assert array.flags.aligned
+        assert array.flags.c_contiguous
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            array.flags.writeable = True
+
+
+@pytest.mark.parametrize(("index", "number"), [(-1, 0), (3, 0), (0, np.nan), (0, np.inf)])
+def test_a_flaw_at_the_end_of_a_long_binary_ply_is_refused(load, index, number):
+    points, faces = [(0, 0, 0), (1, 0, 0), (0, 1, number)], [(0, 1, 2)] * 20_000 + [(1, 2, index)]
+    with pytest.raises(FormatError, match=r"beyond the 3|vertices"):
+        load("ply", binary_ply(points, faces))
+
+
 def test_several_objects_become_one_geometry(load):
     relative = [[index - 6 for index in polygon] for polygon in POLYGONS]
     large = np.multiply(POINTS, 2)

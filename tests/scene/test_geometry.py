@@ -112,6 +112,15 @@ def test_a_mesh_without_indices_is_triangles_or_a_point_cloud():
     assert np.isfinite(cloud.normals).all()
 
 
+def test_many_normals_become_units_and_a_zero_is_named():
+    normals = np.random.default_rng(0).normal(size=(30_000, 3))
+    units = (normals / np.linalg.norm(normals, axis=1, keepdims=True)).astype(np.float32)
+    assert np.array_equal(MeshGeometry(normals, normals=normals).normals, units)
+    normals[29_000] = 0
+    with pytest.raises(ValidationError, match="row 29000"):
+        MeshGeometry(normals, normals=normals)
+
+
 def test_mesh_normals_are_smoothed_unless_given():
     assert MeshGeometry(CORNERS, FACES).normals[0] == pytest.approx([-(3**-0.5)] * 3)
     given = MeshGeometry(CORNERS, FACES, normals=[(0, 0, 2)] * 4)

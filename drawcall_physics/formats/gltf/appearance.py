@@ -12,7 +12,7 @@ from drawcall_physics.formats.gltf.document import Document, extent
 from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.formats.gltf.meshes import Primitive, base_texture, geometry_bytes
 from drawcall_physics.images import pixels_of
-from drawcall_physics.scene.geometry import MeshGeometry
+from drawcall_physics.scene.geometry import MeshGeometry, faceted
 from drawcall_physics.scene.mesh import Color, Mesh
 
 _MAX_PIXELS = 8192**2  # of one image
@@ -48,12 +48,12 @@ class Appearances:
         if not primitive.faceted:
             return shared
         if shared not in self._faceted:
-            corners, place = shared.indices.ravel(), "a mesh without normals"
-            self._document.spend("array rows", len(corners), place)
-            size = geometry_bytes(len(corners), len(corners), False, shared.uvs is not None)
+            # They are made later, if at all, but only now can the file be refused.
+            corners, place = shared.indices.size, "a mesh without normals"
+            self._document.spend("array rows", corners, place)
+            size = geometry_bytes(corners, corners, False, shared.uvs is not None)
             self._document.reserve(size, place)
-            uvs = None if shared.uvs is None else shared.uvs.take(corners, axis=0)
-            self._faceted[shared] = MeshGeometry(shared.vertices.take(corners, axis=0), uvs=uvs)
+            self._faceted[shared] = faceted(shared)
         return self._faceted[shared]
 
     def _texture(self, reference: Entry, cutoff: float | None) -> Pixels | None:

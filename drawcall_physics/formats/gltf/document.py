@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from drawcall_physics.errors import FormatError
+from drawcall_physics.formats.buffers import read_buffer
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.gltf.decoders import (
@@ -43,11 +44,12 @@ class Document:
         self.path = path
         self._findings = Findings(path, strict)
         self.warn = self._findings.warn
-        data, budget = path.read_bytes(), Budget(max_memory)
+        data, budget = read_buffer(path).toreadonly(), Budget(max_memory)
         budget.earn(len(data))
         self._budget, self.spend, self.reserve = budget, budget.spend, budget.reserve
         self.content = Resources(path.parent, allow_outside_folder, budget).content
         text, self._binary = _split(data)
+        del data  # parsing takes memory of its own
         self.root = _parsed(text)
         # Release 0.1.0 signed its files so, and wrote them as if no scale had a sign.
         self.has_signed_axes = (
@@ -146,12 +148,12 @@ def extent(data: bytes | memoryview) -> tuple[int, int]:
     return np.frombuffer(data, np.uint8).ctypes.data, len(data)
 
 
-def _split(data: bytes) -> tuple[bytes, memoryview | None]:
+def _split(data: memoryview) -> tuple[bytes, memoryview | None]:
     """The JSON and the binary chunk. The content tells a GLB, whatever the file is called."""
     if problem := missing_content(data):
         raise Flaw(f"it {problem}")
-    if not data.startswith(b"glTF"):
-        return data, None
+    if bytes(data[:4]) != b"glTF":
+        return bytes(data), None
     if len(data) < 12:
         raise Flaw("it is cut short within its GLB header")
     version, size = struct.unpack_from("<II", data, 4)
@@ -167,7 +169,7 @@ def _split(data: bytes) -> tuple[bytes, memoryview | None]:
             raise Flaw(f"its GLB chunk at byte {start:,} runs past the end of the file")
         if kind in chunks:
             raise Flaw(f"its GLB chunk at byte {start:,} repeats the type {kind!r}")
-        chunks[kind] = memoryview(data)[start + 8 : start + 8 + length]
+        chunks[kind] = data[start + 8 : start + 8 + length]
         start += 8 + length
     if b"JSON" not in chunks:
         raise Flaw("it has no GLB chunk of JSON")

@@ -25,10 +25,11 @@ from drawcall_physics.formats.gltf.skinning import (
     weighted,
 )
 from drawcall_physics.formats.precision import check_precision
+from drawcall_physics.formats.surfaces import used_rows
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.ragdolls.skin import Doubles
-from drawcall_physics.scene.geometry import MeshGeometry
+from drawcall_physics.scene.geometry import MeshGeometry, adopted
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 # Bytes at the peak of making a geometry. That of a part is rounded up so as to bound the time too.
@@ -215,12 +216,12 @@ class Meshes:
             triangles = np.where(flips, triangles[:, ::-1], triangles)
         # Meshes may share one array of vertices, and a hull must not wrap those of the others.
         # In our own files, the spare ones were part of the geometry that was saved.
-        if not (self._document.is_ours or (used := _used(triangles, len(vertices))).all()):
+        if not (self._document.is_ours or (used := used_rows(triangles, len(vertices))).all()):
             vertices, triangles = vertices[used], (np.cumsum(used) - 1)[triangles]
             normals, uvs = (None if rows is None else rows[used] for rows in (normals, uvs))
         normals = None if normals is None else _usable(normals)
         with entry.blamed():
-            geometry = MeshGeometry(vertices, triangles, normals=normals, uvs=uvs)
+            geometry = adopted(vertices, triangles, normals, uvs)
         return geometry, normals is not None
 
     def _matrices(self, posing: _Posing) -> Doubles:
@@ -242,15 +243,15 @@ class Meshes:
                 rows = rows + weight * shifts
         return rows
 
-    def _uvs(self, attributes: Entry, mapping: _Mapping) -> NDArray[np.float64] | None:
+    def _uvs(self, attributes: Entry, mapping: _Mapping) -> NDArray[Any] | None:
         if mapping.key not in attributes:
             return None
-        uvs = read_vectors(self._document, attributes, mapping.key, 2)
+        uvs = read_compact(self._document, attributes, mapping.key, 2)
         if mapping == _Mapping(mapping.key):
             return uvs
         cos, sin = np.cos(mapping.angle), np.sin(mapping.angle)
         turn = np.array(((cos, -sin), (sin, cos)))
-        placed: NDArray[np.float64] = (uvs * mapping.scale) @ turn + mapping.offset
+        placed: NDArray[np.float64] = (uvs * np.array(mapping.scale, float)) @ turn + mapping.offset
         return placed
 
 
@@ -299,19 +300,11 @@ def _triangles(corners: NDArray[Any], mode: int) -> NDArray[Any]:
     return triangles
 
 
-def _used(triangles: NDArray[Any], count: int) -> NDArray[np.bool_]:
-    used = np.zeros(count, bool)
-    for corners in triangles.T:
-        used[corners.astype(np.intp)] = True
-        if used.all():
-            break
-    return used
-
-
 def _usable(normals: NDArray[np.float64]) -> NDArray[np.float64] | None:
     """The normals, none longer than 2; or None if any is zero, as exporters write for slivers."""
-    x, y, z = np.abs(normals).T  # far quicker than a maximum along each row
-    sizes: NDArray[Any] = np.maximum(np.maximum(x, y), z)
+    sizes: NDArray[Any] = np.abs(normals[:, 0])
+    for column in normals.T[1:]:  # far quicker than a maximum along each row
+        np.maximum(sizes, np.abs(column), out=sizes)
     if not sizes.all():
         return None
     return normals if sizes.min() > 0.5 and sizes.max() <= 1 else normals / sizes[:, None]
