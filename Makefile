@@ -5,16 +5,18 @@
 #   make docs      regenerate the API reference
 #   make wheel     build a wheel with PGO into dist/, and try it in a clean environment
 #   make check     run the fast Python tests, on all cores
-#   make test      run all Python and Rust tests
+#   make test      run all Python and Rust tests, on all cores
 #   make gauntlet  judge random scenes by mechanics; ARGS=--help lists the options
 #   make bench     compare with other engines; ARGS=--help lists the options
 #   make lint      check style, types and the order of imports
 #   make format    reformat the Python and Rust sources
 #
 # PROFILE=quick relinks in seconds, for work on the Rust side. PYTHON picks the interpreter.
+# PGO=0 packs the plain build into the wheel, which saves two builds.
 
 PYTHON ?= python3
 PROFILE ?= release
+PGO ?= 1
 
 VENV := .venv
 BIN := $(VENV)/bin
@@ -51,8 +53,12 @@ docs: build
 wheel: LLVM = $(shell rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
 wheel: have-rust $(DEV_EXTRA)
 	rm -f dist/*.whl
+ifeq ($(PGO),0)
+	$(BIN)/maturin build --profile $(PROFILE) --interpreter $(PYO3_PYTHON) --out dist
+else
 	PATH="/usr/lib/llvm-$(LLVM)/bin:$$PATH" CARGO_TARGET_DIR="$(abspath rust_ext/target/pgo)" \
 		$(BIN)/maturin build --profile $(PROFILE) --pgo --interpreter $(PYO3_PYTHON) --out dist
+endif
 	$(BIN)/python .ci/try_install.py dist/*.whl
 
 check: build
@@ -60,7 +66,7 @@ check: build
 
 # Without its default feature the crate has no PyO3 in it, so its tests need no libpython.
 test: build
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto
 	$(BIN)/python -m mypy.stubtest drawcall_rapier._native
 	cargo test $(MANIFEST) --profile $(PROFILE) --no-default-features
 
