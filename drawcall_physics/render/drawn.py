@@ -13,9 +13,9 @@ from drawcall_physics.math import checks
 from drawcall_physics.render.colors import color_of
 from drawcall_physics.runtime.backend import Floats
 from drawcall_physics.scene.geometry import Geometry, primitive_of
+from drawcall_physics.scene.logs import LookLog
 from drawcall_physics.scene.mesh import Color, Mesh, TextureLike
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.place import LookLog
 from drawcall_physics.world.matrices import MatrixPlan
 from drawcall_physics.world.world import PhysicsWorld
 

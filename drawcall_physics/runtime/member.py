@@ -13,6 +13,7 @@ from drawcall_physics.runtime.registry import Registry, registry_for
 from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.paths import label
 from drawcall_physics.scene.place import Place, Portrait
+from drawcall_physics.scene.removal import bake_removal
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -79,7 +80,7 @@ class Member(Configurable):
         """It is about to be prepared for the first time."""
         if self.suspended or self.removal:
             *_, root = self.lineage()
-            root.bake_removal()
+            bake_removal(root)
         self.settle()
 
     def prepare(self) -> None:

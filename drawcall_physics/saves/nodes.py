@@ -14,8 +14,8 @@ from drawcall_physics.saves.classes import Classes, library_class, subclass_entr
 from drawcall_physics.saves.values import Reader, Writer
 from drawcall_physics.scene.copying import blank, give_attributes
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.parentage import Removal
 from drawcall_physics.scene.place import Place
+from drawcall_physics.scene.removal import Removal
 
 _TRANSFORMS = "local", "reset_pose"  # the traits that differ for most nodes
 _NO_SHEAR = (np.nan,) * 3

@@ -21,6 +21,7 @@ from drawcall_physics.math.vector3 import Vector3, bound_vector3, frozen_vector3
 from drawcall_physics.scene import copying, disposal, paths
 from drawcall_physics.scene.bounds import Bounds, bounds_below
 from drawcall_physics.scene.place import Facts, Place
+from drawcall_physics.scene.removal import local_for, remove
 from drawcall_physics.scene.rescaling import plan_adoption, rescale
 
 if TYPE_CHECKING:
@@ -199,7 +200,7 @@ class Node(Guarded):
             place = child._drawcall if isinstance(child, Node) else _place_of_child(child, self)
             own.check_adoptable(place)
             if place.watched:
-                place.validate(own, place.local_for(own) if place.removal else place.local)
+                place.validate(own, local_for(place, own) if place.removal else place.local)
         if index is not None:
             index = _checked_index(index, self, children)
         elif len(children) == 1 and place.is_loose():
@@ -212,7 +213,7 @@ class Node(Guarded):
                 if place.is_loose():
                     place.relink(own)
                 else:
-                    place.commit(own, place.local_for(own))
+                    place.commit(own, local_for(place, own))
             fit_joints()
             if index is not None:
                 own.reorder([child._drawcall for child in children], index)
@@ -255,7 +256,7 @@ class Node(Guarded):
                 )
             child._drawcall.check_detachable()
         for place in dict.fromkeys(child._drawcall for child in children):
-            place.remove()
+            remove(place)
         return self
 
     def traverse(self) -> Iterator[Node]:

@@ -16,9 +16,7 @@ from __future__ import annotations
 import itertools
 import weakref
 from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from types import MappingProxyType
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
 
@@ -36,44 +34,18 @@ from drawcall_physics.math.transform import (
     same_scale,
 )
 from drawcall_physics.math.turns import Y, Z
-from drawcall_physics.scene.parentage import FormerParents, Removal
+from drawcall_physics.scene import pickling
+from drawcall_physics.scene.logs import EditLog, LookLog
+from drawcall_physics.scene.parentage import FormerParents
 from drawcall_physics.scene.paths import EDITS, Namesakes
+from drawcall_physics.scene.removal import Removal
+from drawcall_physics.scene.suspension import resuspend, tell_suspended
 
 _NO_CHILDREN = cast("dict[Any, None]", MappingProxyType({}))
 _Place = TypeVar("_Place", bound="Place")
 
 Portrait: TypeAlias = dict[str, Any]
 """The attributes that make a blank place into a new node like another, but for its parent."""
-
-
-class EditLog(set["weakref.ref[Place]"]):
-    """Collects the nodes that have changed, of those that it is subscribed to."""
-
-    def __init__(self) -> None:
-        self.plans: list[Any] = []  # they hold such nodes, and go when one is disposed
-
-    def follows(self, node: Place) -> bool:
-        return any(log() is self for log in node.edit_logs)
-
-    def subscribe(self, node: Place) -> None:
-        if not node.edit_logs:
-            node.edit_logs = (weakref.ref(self),)
-        elif not self.follows(node):
-            node.edit_logs = (
-                *(log for log in node.edit_logs if log() is not None),
-                weakref.ref(self),
-            )
-
-
-class LookLog(dict["Place", None]):
-    """Collects, in order, the nodes that came, went or look different. Moves are not logged.
-
-    It hears of the nodes that it is subscribed to, and of their new children.
-    """
-
-    def subscribe(self, node: Place) -> None:
-        others = [log for log in node.look_logs if log() is not None and log() is not self]
-        node.look_logs = (*others, weakref.ref(self))
 
 
 @dataclass(eq=False, repr=False)
@@ -135,26 +107,10 @@ class Place:
         return type(self), (None,), self.__getstate__()
 
     def __getstate__(self) -> dict[str, Any]:
-        """The root carries the whole tree as a flat list, so that a deep one does not recurse."""
-        kind: type = type(self)
-        names = _pickled(kind, self.UNPICKLED)
-        state = {name: getattr(self, name) for name in names if hasattr(self, name)}
-        *_, root = self.lineage()
-        if root is not self:
-            return state | {"tree": root}
-        tree = [self]
-        for place in tree:
-            tree += place.children
-        return state | {"tree": [(place, place.parent) for place in tree[1:]]}
+        return pickling.state_of(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        tree = state.pop("tree")
-        for name, value in state.items():
-            setattr(self, name, value)
-        for place, parent in tree if isinstance(tree, list) else ():
-            place.parent, place.owner = parent, _owner_below(parent)
-            parent.children = parent.children or {}
-            parent.children[place] = None
+        pickling.take_state(self, state)
 
     # Hooks
 
@@ -386,9 +342,9 @@ class Place:
     def relink(self, parent: Place | None) -> None:
         if self.suspended != (parent is not None and (parent.suspended or not parent.is_enabled())):
             with HeldSignals():
-                changed = _resuspend([self], not self.suspended)
+                changed = resuspend([self], not self.suspended)
                 self.relink(parent)
-                return _tell_suspended(changed)
+                return tell_suspended(changed)
         # Word goes out first, so that for a new leaf or body the change itself is one stroke.
         old, new = self.owner, parent and (parent if parent.IS_OWNER else parent.owner)
         if self.look_logs:
@@ -476,7 +432,7 @@ class Place:
     def pass_switch_on(self) -> None:
         """It has been switched on or off, which all below it must follow."""
         self.log_look(self)
-        _tell_suspended(_resuspend(self.children, not self.acts()))
+        tell_suspended(resuspend(self.children, not self.acts()))
 
     def followers(self) -> Iterator[Place]:
         """The watched owners that move with this node, from the top down."""
@@ -565,35 +521,8 @@ class Place:
         if self.parent is not None:
             self.commit(None, self.world_transform() if self.holds_anchor() else self.local)
 
-    def remove(self) -> None:
-        """Detach it, so that adding it to the same parent again undoes that."""
-        parent, above, local = self.parent, self.above(), self.local_transform()
-        self.detach()
-        if above != IDENTITY and (self.children or self.creation_order()):
-            self.removal = Removal(parent, above, local, self.holds_anchor())
-
     def holds_anchor(self) -> bool:
         return self.watched and any(node.is_anchor for node in self.traverse())
-
-    def local_for(self, parent: Place) -> Transform:
-        """The local transform that add() gives it."""
-        local, removal = self.local_transform(), self.removal
-        if removal is None or not removal.is_baked or removal.parent() is not parent:
-            return local
-        is_unmoved = local == compose(removal.above, removal.local)
-        return removal.local if is_unmoved else relative(removal.above, local)
-
-    def bake_removal(self) -> None:
-        """Something in it is about to be prepared. If it was deleted, that happens where it was.
-
-        Or else its poses, scales and joints would be fixed without its parent's transform.
-        """
-        removal = self.removal
-        if removal is None or removal.is_baked or self.is_enabled() or self.holds_anchor():
-            return
-        with suppress(StateError, ValidationError):  # a trigger in it was prepared elsewhere
-            self.move(compose(removal.above, self.local))
-            self.removal = Removal(removal.parent(), removal.above, removal.local, True)
 
     def local_under(self, above: Transform, world: Transform) -> Transform:
         """The local transform that puts this node at `world` below `above`."""
@@ -633,27 +562,6 @@ def top_down(places: Iterable[_Place]) -> list[_Place]:
         return known + len(unknown)
 
     return sorted(places, key=depth)
-
-
-@cache
-def _pickled(kind: type, left_out: tuple[str, ...]) -> list[str]:
-    slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
-    return [name for name in slots if name not in left_out]
-
-
-def _resuspend(tops: Iterable[Place], suspended: bool) -> list[Place]:
-    """Set whether these are suspended, and follow that down. Returns the places that changed."""
-    changed = [top for top in tops if top.suspended != suspended]
-    for place in changed:
-        place.suspended = suspended
-        if place.is_enabled():
-            changed += place.children
-    return changed
-
-
-def _tell_suspended(places: list[Place]) -> None:
-    for place in places:
-        place.suspension_changed()
 
 
 def _owner_below(parent: Place | None) -> Any:

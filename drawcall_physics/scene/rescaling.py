@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math.transform import IDENTITY, Transform, compose, relative
 from drawcall_physics.scene.place import Place
+from drawcall_physics.scene.removal import local_for
 
 _Edit: TypeAlias = tuple[Place, str, Any]  # an attribute, and its new value
 
@@ -57,7 +58,7 @@ def plan_adoption(parent: Place, children: list[Place]) -> Callable[[], None]:
     tops = [child for child in children if _is_rescaled(child, parent)]
     above = compose(parent.above(), parent.local_transform())
     return _plan_joints(
-        tops, [(top, "cached_world", compose(above, top.local_for(parent))) for top in tops]
+        tops, [(top, "cached_world", compose(above, local_for(top, parent))) for top in tops]
     )
 
 

@@ -6,15 +6,15 @@ from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import ZERO, Transform, Vec
 from drawcall_physics.scene.node import Scene
-from drawcall_physics.scene.parentage import Removal
 from drawcall_physics.scene.place import Place
+from drawcall_physics.scene.removal import Removal, bake_removal
 
 
 def plan_shift(roots: Iterable[Place], offset: Vec) -> dict[Place, Transform]:
     """The local transforms that take `offset` from the trees' positions. A Scene root stays."""
     moves = {}
     for root in roots:
-        root.bake_removal()
+        bake_removal(root)
         if not _stays(root):
             moves[root] = tf.shifted(root.local, offset)
         elif root.children:

@@ -15,8 +15,9 @@ from drawcall_physics.math.transform import IDENTITY, Transform, compose, to_mat
 from drawcall_physics.runtime.backend import Floats, Selection
 from drawcall_physics.runtime.member import Member
 from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.scene.logs import EditLog
 from drawcall_physics.scene.node import Node
-from drawcall_physics.scene.place import EditLog, Place
+from drawcall_physics.scene.place import Place
 
 _UNKNOWN = -1  # for an anchor's id. The first slot always has it, and stands for any new node.
 _PLANS_KEPT = 16

@@ -11,8 +11,9 @@ from drawcall_physics.math.transform import ONE
 from drawcall_physics.runtime.backend import PlacedMeshes, QueryBackend, Shape
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.geometry import Geometry
+from drawcall_physics.scene.logs import LookLog
 from drawcall_physics.scene.mesh import Mesh, MeshPlace
-from drawcall_physics.scene.place import LookLog, Place
+from drawcall_physics.scene.place import Place
 from drawcall_physics.shapes.material import DEFAULT_MATERIAL, masks
 from drawcall_physics.world.hits import HitPart
 from drawcall_physics.world.matrices import MatrixPlan
