@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Unpack
 from numpy.typing import ArrayLike
 
 from drawcall_physics.attributes import KEEP, PASS_TO_CONSTRUCTOR, Keep
+from drawcall_physics.bodies.commands import check_takes_velocity, checked_pose, push_checked
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.bodies.settings import (
@@ -344,7 +345,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         wake: bool = True,
     ) -> None:
         """Set the velocity of its centre of mass (m/s), its spin (rad/s), or both."""
-        self._drawcall.check_takes_velocity()
+        check_takes_velocity(self._drawcall)
         self._drawcall.commands.set_velocity(
             self._drawcall.id,
             _speed(linear, "linear", self),
@@ -363,7 +364,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         """
         body = self._drawcall
         if not body.push(body.id, FORCE, force, point, wake):
-            body.push_checked(FORCE, force, point, wake)
+            push_checked(body, FORCE, force, point, wake)
 
     def apply_impulse(
         self, impulse: VectorLike, point: VectorLike | None = None, wake: bool = True
@@ -374,19 +375,19 @@ class RigidBody(WorldObject, inner=BodyMember):
         """
         body = self._drawcall
         if not body.push(body.id, IMPULSE, impulse, point, wake):
-            body.push_checked(IMPULSE, impulse, point, wake)
+            push_checked(body, IMPULSE, impulse, point, wake)
 
     def apply_torque(self, torque: VectorLike, wake: bool = True) -> None:
         """Turn it during the next fixed step only (N·m)."""
         body = self._drawcall
         if not body.push(body.id, TORQUE, torque, None, wake):
-            body.push_checked(TORQUE, torque, None, wake)
+            push_checked(body, TORQUE, torque, None, wake)
 
     def apply_angular_impulse(self, impulse: VectorLike, wake: bool = True) -> None:
         """Change its angular momentum at once (N·m·s)."""
         body = self._drawcall
         if not body.push(body.id, ANGULAR_IMPULSE, impulse, None, wake):
-            body.push_checked(ANGULAR_IMPULSE, impulse, None, wake)
+            push_checked(body, ANGULAR_IMPULSE, impulse, None, wake)
 
     def clear_forces(self) -> None:
         """Take back the forces and torques applied since the last step. Constant ones stay."""
@@ -416,7 +417,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         Give a `pose`, or a `position` (m), a `quaternion` or both; the one left out is kept.
         """
         self._drawcall.check_usable()
-        destination = self._drawcall.checked_pose(pose, position, quaternion, None)
+        destination = checked_pose(self._drawcall, pose, position, quaternion, None)
         self._drawcall.teleport(destination, checks.flag(wake, "wake", self))
 
     def set_kinematic_target(
@@ -439,7 +440,9 @@ class RigidBody(WorldObject, inner=BodyMember):
                 self,
             )
         self._drawcall.set_target(
-            self._drawcall.checked_pose(pose, position, quaternion, self._drawcall.pending_target())
+            checked_pose(
+                self._drawcall, pose, position, quaternion, self._drawcall.pending_target()
+            )
         )
 
     # Reads

@@ -1,44 +1,28 @@
 """A body's life with the engine: how it is prepared, who owns its pose, and how it ends."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, cast
 
+from drawcall_physics.bodies import describing, nesting
 from drawcall_physics.bodies.contacts import ContactEvent
-from drawcall_physics.bodies.plain import any_meshes, describe_plain
+from drawcall_physics.bodies.describing import successions
 from drawcall_physics.bodies.recorder import Command, Recorder, Turn
+from drawcall_physics.bodies.resuming import is_passing, pending_commands
 from drawcall_physics.bodies.settings import (
     DEFAULTS,
     SOLVER_LED,
     BodySettings,
     at_scale,
     consistent,
-    given_mass,
     turned,
 )
 from drawcall_physics.bodies.soundness import check_sound
 from drawcall_physics.errors import PhysicsError, StateError, ValidationError
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
-from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.checks import VectorLike
-from drawcall_physics.math.limits import LARGEST
-from drawcall_physics.math.pose import PoseLike, as_rigid
-from drawcall_physics.math.transform import (
-    IDENTITY,
-    ONE,
-    ZERO,
-    Quat,
-    Rigid,
-    Transform,
-    Vec,
-)
+from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Quat, Rigid, Transform, Vec
 from drawcall_physics.runtime.backend import (
-    ANGULAR_IMPULSE,
-    CAPABILITIES,
-    FORCE,
-    IMPULSE,
-    TORQUE,
     Assembly,
     Commands,
     Engine,
@@ -51,13 +35,12 @@ from drawcall_physics.runtime.member import Record
 from drawcall_physics.runtime.settings import amended, needs_refit
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.place import Place, Portrait
-from drawcall_physics.shapes.baking import automatic_form, chosen_form
+from drawcall_physics.shapes.baking import automatic_form
 from drawcall_physics.shapes.colliders import Collider, Form
 from drawcall_physics.shapes.owner import ColliderOwner, Description, OwnerFacts, Part
 from drawcall_physics.state.codec import given
 
 AT_REST: Twist = (ZERO, ZERO)
-_RECIPES_KEPT = 1024
 _FLOAT32_ROUNDING = 2e-7
 _ROUNDED_UP_TO = 64  # m; the engine keeps what it rounds off a farther position
 
@@ -82,6 +65,7 @@ class BodyMember(ColliderOwner):
     )  # fmt: skip
 
     kind = "body"
+    IS_BODY = True
     WALKS: ClassVar[bool] = False  # whether it moves by itself, whatever its joints say
     UNPICKLED: ClassVar[tuple[str, ...]] = (*ColliderOwner.UNPICKLED, "push")
     TRAITS: ClassVar[tuple[str, ...]] = *ColliderOwner.TRAITS, "ignored_ids"
@@ -118,52 +102,6 @@ class BodyMember(ColliderOwner):
 
     def takes_pushes(self) -> bool:
         return self.acts() and self.settings.type == "dynamic"
-
-    def push_checked(
-        self, kind: int, vector: VectorLike, point: VectorLike | None, wake: bool
-    ) -> None:
-        self.check_usable()
-        name = "force" if kind == FORCE else "torque" if kind == TORQUE else "impulse"
-        vector = checks.vector(vector, name, self.node, LARGEST)
-        point = None if point is None else checks.vector(point, "point", self.node)
-        wake = checks.flag(wake, "wake", self.node)
-        if kind in (IMPULSE, ANGULAR_IMPULSE) or point is not None:
-            self.refresh_mass()
-        if self.prepared and self.described is self.fitted:
-            self.push = self.registry.push  # an unpickled body has yet to find it
-        if self.takes_pushes():
-            self.commands.push(self.id, kind, vector, point, wake)
-
-    def check_takes_velocity(self) -> None:
-        self.check_usable()
-        if self.settings.type not in SOLVER_LED:
-            raise StateError(
-                f'a "{self.settings.type}" body takes no velocity. Assign its position, '
-                'or set_type("kinematic_velocity") first.',
-                self.node,
-            )
-
-    def checked_pose(
-        self,
-        pose: PoseLike | None,
-        position: VectorLike | None,
-        quaternion: VectorLike | None,
-        base: Rigid | None,
-    ) -> Rigid:
-        if (pose is None) == (position is None and quaternion is None):
-            raise ValidationError("give either a pose, or position= and quaternion=.", self.node)
-        if pose is not None:
-            return as_rigid(pose, "pose", self.node)
-        base = base or self.world_transform()[:2]
-        return (
-            base[0] if position is None else checks.vector(position, "position", self.node),
-            base[1] if quaternion is None else checks.rotation(quaternion, "quaternion", self.node),
-        )
-
-    def refresh_mass(self) -> None:
-        """Let a command that comes before the next update meet the edited mass."""
-        if self.prepared and self.described is not self.fitted:
-            self.registry.engine.set_mass(self.id, self.sound_description().assembly)
 
     def reader(self) -> Engine:
         """An engine that knows the body's motion: for an unprepared one, a throwaway."""
@@ -243,14 +181,14 @@ class BodyMember(ColliderOwner):
         old = self.settings
         retyped = self.prepared and settings.type != old.type
         if settings.type != old.type:
-            self.validate_type(settings)
+            nesting.validate_type(self, settings)
         if self.prepared:
             world = self.world_transform()
             self.registry.engine.configure(self.id, self.acting_settings(settings))
         self.adopt(settings)
         if retyped:
             self.take_pose(world)
-            self.mount()
+            nesting.mount(self)
 
     def adopt(self, settings: BodySettings) -> None:
         """Take on settings that the engine has already, or does not need yet."""
@@ -283,49 +221,7 @@ class BodyMember(ColliderOwner):
         self.push = _decline
         super().outdate()
 
-    def describe(self, world_scale: Transform) -> Description:
-        """Most new bodies are a few bare primitives, like many others, and share one recipe."""
-        if self.prepared or not self.children:
-            return self.describe_anew(world_scale)
-        key, nodes = [world_scale, self.settings], []
-        for child in self.children:
-            if child.children or (recipe := child.recipe()) is None:
-                return self.describe_anew(world_scale)
-            key += recipe, child.local
-            nodes.append(child.node)
-        recipes = self.registry.shapes.recipes
-        known = recipes.get(recipe)
-        if known is None or known[0] != key:  # comparing it all is far quicker than hashing it
-            description = describe_plain(self, world_scale) or self.describe_anew(world_scale)
-            if len(description.parts) != len(nodes) or any_meshes(description):
-                return description
-            try:
-                check_sound(description, self.settings, self.node)
-            except ValidationError:  # preparing will say so
-                return description
-            if len(recipes) >= _RECIPES_KEPT:
-                recipes.clear()
-            known = recipes[recipe] = key, world_scale, description.parts, description.assembly
-        _, world_scale, parts, assembly = known
-        return tuple.__new__(Description, (tuple(nodes), world_scale, parts, assembly, True))
-
-    def describe_anew(self, world_scale: Transform) -> Description:
-        settings = self.settings
-        material, groups = settings.material, settings.collision_groups
-        colliders, meshes = self.find_shapes(world_scale)
-        parts, solid = [], self.is_solid()
-        for collider, placed in colliders:
-            own_material, own_groups, _ = collider.settings
-            if self.has_on(collider):
-                look = own_material or material, own_groups or groups
-                form = chosen_form(collider.form, solid)
-                parts.append(self.part(collider.node, form, placed, *look))
-        if settings.colliders and not colliders:
-            for mesh, placed in meshes:
-                if self.has_on(mesh):
-                    form = automatic_form(mesh.geometry, settings.colliders, solid, placed)
-                    parts.append(self.part(mesh.node, form, placed, material, groups))
-        return self.assemble(world_scale, parts, *given_mass(settings, world_scale[2]))
+    describe = describing.describe  # called for each new body, so with no method in between
 
     def is_solid(self) -> bool:
         return self.settings.type == "dynamic"
@@ -362,7 +258,7 @@ class BodyMember(ColliderOwner):
         engine, description = self.registry.engine, self.sound_description()
         if self.prepared:
             assert self.fitted is not None
-            engine.refit(self.id, description.assembly, _successions(self.fitted, description))
+            engine.refit(self.id, description.assembly, successions(self.fitted, description))
             self.pin(description)
             self.push = self.registry.push
             return
@@ -404,9 +300,9 @@ class BodyMember(ColliderOwner):
         if self.audience:
             self.audience.announce()
         if self.owner is not None:
-            self.mount()
+            nesting.mount(self)
         if self.has_nested:
-            for nested in self.nested():
+            for nested in nesting.nested(self):
                 nested.carrier_changed()
 
     # Who owns the pose
@@ -450,7 +346,7 @@ class BodyMember(ColliderOwner):
         elif not self.solver_led:
             engine, pose = self.registry.engine, self.world_transform()[:2]
             if self.owner is not None or self.mounted:
-                self.mount()
+                nesting.mount(self)
             if jump or self.settings.type == "static":
                 engine.teleport(self.id, pose, True)
             elif engine.target(self.id) and _same_pose(pose, engine.pose(self.id)):
@@ -475,7 +371,7 @@ class BodyMember(ColliderOwner):
         if self.solver_led:
             self.registry.engine.teleport(self.id, pose, wake)
             if self.has_nested:
-                self.outdate_followers()
+                nesting.outdate_followers(self)
             return
         origin, local = self.world_transform()[:2], self.validate_teleport(pose)
         if self.recorder is None:
@@ -526,82 +422,17 @@ class BodyMember(ColliderOwner):
             self.set_driven(True)
         self.commands.set_target(self.id, target, False)
 
-    def outdate_followers(self) -> None:
-        """Tell the unprepared bodies and triggers below that this body has jumped."""
-        for child in self.children:
-            if child.watched:
-                for follower in child.followers():
-                    # The engine has moved its riders already.
-                    if not (follower.prepared and follower.owner.prepared):
-                        follower.after_move(True)
-
-    def nested(self) -> Iterator[Any]:
-        """The watched bodies and triggers whose owner this body is."""
-        stack = list(self.children)
-        while stack:
-            node = stack.pop()
-            if node.watched and node.IS_OWNER:
-                yield node
-            elif node.watched:
-                stack += node.children
-
     def carries(self, rider: ColliderOwner) -> bool:
         """Whether the engine can move `rider` along with this body."""
         return self.prepared and self.registry is rider.registry
 
-    def mount(self) -> None:
-        """A kinematic body rides on the body above it, so the engine moves it with no help."""
-        if self.settings.type == "kinematic":
-            owner = self.owner
-            rides = isinstance(owner, BodyMember) and owner.carries(self)
-            self.registry.engine.mount(self.id, owner.id if rides else None)
-            self.mounted = rides
-
     def carrier_changed(self) -> None:
         if self.prepared:
-            self.mount()
+            nesting.mount(self)
 
     def check_place(self, above: Transform, world: Transform, owner: Any) -> None:
         super().check_place(above, world, owner)
-        self.check_nesting(self.settings, above, owner)
-
-    def check_nesting(self, settings: BodySettings, above: Transform, owner: Any) -> None:
-        if (
-            above is not IDENTITY
-            and settings.type != "static"
-            and (above[3] or not tf.is_even(above[2]))
-        ):
-            raise ValidationError(
-                f"a moving body cannot sit below the uneven scale {above[2]}, which would reshape "
-                "it as it turns. Put that scale on the body itself, or on its meshes.",
-                self.node,
-            )
-        if owner is None or owner.disposed:
-            return
-        if not isinstance(owner, BodyMember):
-            raise ValidationError(
-                f"a body cannot be inside the trigger {owner.node.path}. "
-                "Put it beside or above it.",
-                self.node,
-            )
-        if settings.type == "static" and owner.settings.type != "static":
-            raise ValidationError(_STATIC_BELOW_MOVING.format(owner.node.path), self.node)
-        if settings.type not in SOLVER_LED:
-            self.registry.check_member(owner)
-
-    def validate_type(self, settings: BodySettings) -> None:
-        if self.prepared:
-            self.check_nesting(settings, self.above(), self.owner)
-        if self.prepared and self.joints and settings.type != "dynamic":
-            next(iter(self.joints)).check_tethers({self: settings.type})
-        self.registry.has_new_joints |= bool(self.joints)
-        for nested in self.nested() if settings.type != "static" else ():
-            if (
-                isinstance(nested, BodyMember)
-                and nested.prepared
-                and nested.settings.type == "static"
-            ):
-                raise ValidationError(_STATIC_BELOW_MOVING.format(self.node.path), nested.node)
+        nesting.check_nesting(self, self.settings, above, owner)
 
     def unscaled_form(self, node: Any, part: Part) -> Form:
         if not isinstance(node, Mesh) or not self.settings.colliders:
@@ -639,7 +470,7 @@ class BodyMember(ColliderOwner):
 
     def check_restorable(self, record: Record, owner: Record | None) -> None:
         settings = _stored_settings(record)
-        self.check_nesting(settings, self.above(), None)
+        nesting.check_nesting(self, settings, self.above(), None)
         if settings.type == "static" and owner and owner["settings"].get("type") != "static":
             path = self.owner.node.path
             raise ValidationError(f"it was static, and is now below the moving {path}")
@@ -706,16 +537,7 @@ class BodyMember(ColliderOwner):
         """The commands that give a new body the motion that this one has."""
         is_moving = self.settings.type in SOLVER_LED and (twist := self.velocity()) != AT_REST
         commands: list[Command] = [("set_velocity", *twist, True)] if is_moving else []
-        return commands + [(PassageBackend.resume_passage.__name__,)] * self.is_passing()
-
-    def is_passing(self) -> bool:
-        """Whether it is on its way through a one-way surface."""
-        if not self.prepared:
-            return bool(
-                self.recorder and self.recorder.has_inherited(PassageBackend.resume_passage)
-            )
-        is_offered = CAPABILITIES[PassageBackend] in self.registry.backend.capabilities
-        return is_offered and self.registry.engine_as(PassageBackend).is_passing(self.id)
+        return commands + [(PassageBackend.resume_passage.__name__,)] * is_passing(self)
 
     def stored_motion(self) -> list[Command]:
         """The same for a file, which another build may read, into a world with other ids."""
@@ -725,18 +547,11 @@ class BodyMember(ColliderOwner):
         portrait = super().portrait()
         if not self.prepared:
             return portrait | {"queued": self.queued}
-        engine, commands = self.registry.engine, self.motion()
-        if load := engine.load(self.id):
-            commands += ("push", FORCE, load[0], None, True), ("push", TORQUE, load[1], None, True)
-        if self.settings.type == "kinematic" and (target := engine.target(self.id)):
-            commands.append(("set_target", target, False))
-        if self.settings.type == "dynamic" and engine.is_sleeping(self.id):
-            commands.append(("set_sleeping", True))
         # One that has not moved keeps the pose that it was given, which the engine has rounded.
         given = tf.compose(self.above(), self.local)[:2]
-        if self.driven and not _same_pose(given, engine.pose(self.id), _FLOAT32_ROUNDING):
+        if self.driven and not _same_pose(given, self.driven_world()[:2], _FLOAT32_ROUNDING):
             portrait["local"] = self.local_transform()
-        return portrait | {"queued": tuple(commands)}
+        return portrait | {"queued": pending_commands(self)}
 
     def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
         portrait = super().portrait_for_copy(copied, world)
@@ -812,14 +627,3 @@ def _same_pose(a: Rigid, b: Rigid, rounding: float = 1e-9) -> bool:
     """Whether the two differ only by rounding."""
     pairs = zip((*a[0], *a[1]), (*b[0], *b[1]), strict=True)
     return all(abs(p - q) <= rounding * min(max(abs(p), 1), _ROUNDED_UP_TO) for p, q in pairs)
-
-
-def _successions(old: Description, new: Description) -> list[int | None]:
-    before = {(old.nodes[index], part.form): index for index, part in enumerate(old.parts)}
-    return [before.get((new.nodes[index], part.form)) for index, part in enumerate(new.parts)]
-
-
-_STATIC_BELOW_MOVING = (
-    'a static body cannot sit below the moving body {}. Make it "kinematic", '
-    "or add its colliders to that body."
-)

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, Unpack
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import StateError
+from drawcall_physics.joints.arguments import configure_new
 from drawcall_physics.joints.frames import ORIGIN, reflected
 from drawcall_physics.joints.member import BreakEvent, JointMember
 from drawcall_physics.joints.settings import UNMIRRORED
@@ -64,7 +65,7 @@ class Joint(WorldObject, inner=JointMember):
     ) -> None:
         if type(self) is Joint:
             raise TypeError("Joint allows no motion in particular. Use one such as FixedJoint.")
-        self._drawcall.configure_new(body0, body1, options)
+        configure_new(self._drawcall, body0, body1, options)
         self._drawcall.enter()
 
     @property

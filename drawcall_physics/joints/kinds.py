@@ -10,7 +10,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, Unpack, cast
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import ValidationError
+from drawcall_physics.joints.arguments import configure_new
 from drawcall_physics.joints.drive import JointDrive
+from drawcall_physics.joints.driving import attach_drive
 from drawcall_physics.joints.freedoms import (
     SWING,
     TURN,
@@ -24,6 +26,7 @@ from drawcall_physics.joints.freedoms import (
     dof_names,
     freedoms,
 )
+from drawcall_physics.joints.gears import follow
 from drawcall_physics.joints.joint import Joint, JointOptions
 from drawcall_physics.joints.limits import (
     AXES,
@@ -116,7 +119,7 @@ class _OneCoordinate(Joint):
 
     def set_drive(self, drive: JointDrive | None) -> None:
         """Put a drive on its coordinate, in place of any other. None takes it off."""
-        self._drawcall.attach_drive(self._drawcall.axes, drive)
+        attach_drive(self._drawcall, self._drawcall.axes, drive)
 
 
 class _AxisJoint(_OneCoordinate, _WithAxis):
@@ -129,7 +132,7 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
         limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._drawcall.configure_new(body0, body1, options)
+        configure_new(self._drawcall, body0, body1, options)
         self._drawcall.align(_unit(axis, self))
         self.set_limits(limits)
         self._drawcall.enter()
@@ -173,12 +176,12 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
             checks.number(offset, "offset", self, -MAX_COORDINATE, MAX_COORDINATE),
         )
         if leader is None:
-            return self._drawcall.follow(None, None)
+            return follow(self._drawcall, None, None)
         if not isinstance(leader, _AxisJoint):
             wanted = "a RevoluteJoint, a PrismaticJoint or None"
             raise checks.wrong_type(leader, "leader", wanted, self)
         self._drawcall.registry.check_member(leader._drawcall)
-        return self._drawcall.follow(leader._drawcall, gearing)
+        return follow(self._drawcall, leader._drawcall, gearing)
 
 
 class FixedJoint(_RotationReads, inner=FixedMember):
@@ -226,7 +229,7 @@ class SphericalJoint(_RotationReads, _WithAxis, inner=SphericalMember):
         twist_limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._drawcall.configure_new(body0, body1, options)
+        configure_new(self._drawcall, body0, body1, options)
         self._drawcall.align(_unit(axis, self))
         self.set_limits(swing_limit, twist_limits)
         self._drawcall.enter()
@@ -283,7 +286,7 @@ class DistanceJoint(_OneCoordinate, inner=DistanceMember):
         limits: Limits | None = None,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._drawcall.configure_new(body0, body1, {"collide_connected": True, **options})
+        configure_new(self._drawcall, body0, body1, {"collide_connected": True, **options})
         self.set_limits(limits)
         self._drawcall.enter()
 
@@ -315,7 +318,7 @@ class GenericJoint(Joint, inner=GenericMember):
         dofs: Mapping[DofKey, Freedom] = MappingProxyType({}),
         **options: Unpack[JointOptions],
     ) -> None:
-        self._drawcall.configure_new(body0, body1, options)
+        configure_new(self._drawcall, body0, body1, options)
         if not isinstance(dofs, Mapping):
             raise checks.wrong_type(dofs, "dofs", "a dict", self)
         self._drawcall.set_limits(())
@@ -346,7 +349,7 @@ class GenericJoint(Joint, inner=GenericMember):
 
     def set_drive(self, dof: Dof, drive: JointDrive | None) -> None:
         """Put a drive on a dof, in place of any other. None takes it off."""
-        self._drawcall.attach_drive(_axes_of(dof, self), drive)
+        attach_drive(self._drawcall, _axes_of(dof, self), drive)
 
     def get_state(self, dof: Dof) -> AxisState:
         """Where frame 1 is along or about an axis of frame 0, and how fast it moves."""

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
-from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
-from drawcall_physics.joints import frames, scaling
+from drawcall_physics.joints import driving, frames, gears, scaling
 from drawcall_physics.joints.backend import (
     JointBackend,
     JointRecord,
     JointState,
     LimitRecord,
-    MimicRecord,
     PulleyRecord,
     SideRecord,
 )
-from drawcall_physics.joints.drive import DriveSettings, DriveTarget, JointDrive
+from drawcall_physics.joints.drive import JointDrive
+from drawcall_physics.joints.driving import NO_DRIVES, HeldDrives
 from drawcall_physics.joints.frames import ENGINE_ROUNDING, ORIGIN, frame_of
 from drawcall_physics.joints.limits import ends, mirrored, sense
 from drawcall_physics.joints.settings import DEFAULTS, JointSettings
@@ -30,19 +28,10 @@ from drawcall_physics.joints.tethers import check_untethered
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.pose import PoseLike, as_rigid
-from drawcall_physics.math.transform import (
-    ONE,
-    UNTURNED,
-    ZERO,
-    Quat,
-    Rigid,
-    Transform,
-    Vec,
-)
+from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Quat, Rigid, Transform, Vec
 from drawcall_physics.math.vector3 import Vector3, vector3
 from drawcall_physics.runtime.member import Member, Record
 from drawcall_physics.runtime.settings import amended
-from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.place import Facts, Place, Portrait
 from drawcall_physics.state.codec import alike, given
 
@@ -94,8 +83,8 @@ class JointMember(Member):
     def __init__(self, node: Any) -> None:
         Member.__init__(self, node)
         self.body0: BodyMember | None = None
-        self.drives: Mapping[int, JointDrive] = _NO_DRIVES  # by their axes
-        self.drive_log: Mapping[int, JointDrive] = _NO_DRIVES  # the latest, by serial number
+        self.drives: Mapping[int, JointDrive] = NO_DRIVES  # by their axes
+        self.drive_log: Mapping[int, JointDrive] = NO_DRIVES  # the latest, by serial number
         self.settings = DEFAULTS
         self.mimicked: JointMember | None = None  # it may have been disposed since
         self.has_led = False
@@ -143,36 +132,6 @@ class JointMember(Member):
     def check_drivable(self, axes: int, settings: JointSettings) -> None:
         """Raise if a drive on these axes could do nothing."""
 
-    def configure_new(self, body0: Any, body1: Any, options: Any) -> None:
-        """The first half of every constructor. `enter` is the second."""
-        node, options = self.node, dict(options)
-        given = options.pop("frame0", None), options.pop("frame1", None)
-        settings = {name: options.pop(name) for name in _SETTINGS if name in options}
-        Node.__init__(node, **options)
-        self.positioned = "position" in options
-        if body0 is not None:
-            self.body0 = checks.instance(body0, "body0", RigidBody, node)._drawcall
-        if body1 is None:
-            wanted = "a RigidBody (for the world, pass None as body0)"
-            raise checks.wrong_type(body1, "body1", wanted, node)
-        self.body1 = checks.instance(body1, "body1", RigidBody, node)._drawcall
-        if body0 is body1:
-            raise ValidationError(
-                f"it joins {body1.path} to itself. Name two bodies, or None for the world.", node
-            )
-        for body in self.bodies():
-            body.check_usable()
-        if self.body0 is not None and self.body0.registry is not self.body1.registry:
-            raise StateError(
-                f"{body0.path} and {body1.path} are in different worlds. "
-                "Build both in one world, with world=.",
-                node,
-            )
-        self.body1.registry.require("joints", node)
-        self.body1.registry.check_room(node)
-        own = self.frame(given[0], "frame0"), self.frame(given[1], "frame1")
-        self.settings = amended(DEFAULTS._replace(frames=own), node, **settings)
-
     @uninterrupted
     def enter(self) -> None:
         self.join(self.body1.registry)
@@ -207,27 +166,6 @@ class JointMember(Member):
         halfway = (0.0, -z, y, 1 + x) if x > -1 + 1e-12 else (0.0, 0.0, 1.0, 0.0)
         self.alignment = checks.rotation(halfway, "axis", self.node)
 
-    @uninterrupted
-    def attach_drive(self, axes: int, drive: JointDrive | None) -> None:
-        self.check_usable()
-        old = self.drives.get(axes)
-        if drive is not None and drive is not old:
-            if checks.instance(drive, "drive", JointDrive, self.node).joint is not None:
-                raise ValidationError(
-                    f"this drive is already in use, on {drive._joint and drive._joint.path}. "
-                    "Make a JointDrive for each coordinate, or detach it with set_drive(None).",
-                    self.node,
-                )
-            self.check_drivable(axes, self.settings)
-        drives = {**self.drives, axes: drive}
-        if drive is not None and drive not in self.drive_log.values():
-            recent = list(self.drive_log.items())
-            kept = [item for item in recent[:-_DRIVES_REMEMBERED] if item[1]._joint is self.node]
-            serial = max(self.drive_log, default=0) + 1
-            self.drive_log = dict([*kept, *recent[-_DRIVES_REMEMBERED:], (serial, drive)])
-        self.hold_drives({key: value for key, value in sorted(drives.items()) if value})
-        self.send_drives()
-
     @property
     def leader(self) -> JointMember | None:
         return None if self.mimicked is None or self.mimicked.disposed else self.mimicked
@@ -238,33 +176,9 @@ class JointMember(Member):
             leader.has_led = True
         self.mimicked = leader
 
-    def geared_followers(self) -> list[JointMember]:
-        members = self.registry.members.values() if self.has_led else ()
-        return [one for one in members if isinstance(one, JointMember) and one.leader is self]
-
     def sense(self, settings: JointSettings) -> int:
         """The sign that the engine gives the coordinate that gears act on."""
         return 1
-
-    def mimic_record(self, settings: JointSettings) -> MimicRecord | None:
-        if (leader := self.leader) is None or settings.gearing is None:
-            return None
-        (multiplier, offset), own = settings.gearing, self.sense(settings)
-        return leader.id, multiplier * own * leader.sense(leader.settings), offset * own
-
-    @uninterrupted
-    def follow(self, leader: JointMember | None, gearing: tuple[float, float] | None) -> None:
-        above = leader
-        while above is not None:
-            if above is self:
-                raise ValidationError(
-                    "it would mimic itself, directly or through others. "
-                    "Leave one joint of a gear train without a leader.",
-                    self.node,
-                )
-            above = above.leader
-        self.leader = leader
-        self.configure(self.settings._replace(gearing=gearing))
 
     @uninterrupted
     def recapture(self, settings: JointSettings) -> None:
@@ -393,7 +307,7 @@ class JointMember(Member):
             settings.enabled and not self.suspended,
             settings.collide_connected,
             self.strength(settings),
-            self.mimic_record(settings),
+            gears.mimic_record(self, settings),
             self.pulley_record(settings),
         )
 
@@ -408,52 +322,15 @@ class JointMember(Member):
             old, self.settings = self.settings, settings
             if settings.mirrored != old.mirrored:
                 self.send_drives()
-                self.tell_followers()
-
-    def tell_followers(self) -> None:
-        """Its sense has changed, which is part of their gearing."""
-        for follower in self.geared_followers():
-            follower.configure(follower.settings)
-
-    def hold_drives(self, drives: Mapping[int, JointDrive]) -> None:
-        for drive in self.drives.values():
-            drive._joint = None
-        for drive in drives.values():
-            drive._joint = self.node
-        self.drives = drives
-
-    def drive_states(self) -> list[tuple[int, int, DriveSettings]]:
-        """Each drive's axes, serial number and settings."""
-        if not self.drives:
-            return []
-        serials = {drive: serial for serial, drive in self.drive_log.items()}
-        return [(axes, serials[drive], drive._settings) for axes, drive in self.drives.items()]
+                gears.tell_followers(self)
 
     @property
-    def held_drives(self) -> tuple[tuple[int, int, DriveSettings, JointDrive], ...]:
-        return tuple((*state, self.drives[state[0]]) for state in self.drive_states())
+    def held_drives(self) -> HeldDrives:
+        return tuple((*state, self.drives[state[0]]) for state in driving.drive_states(self))
 
     @held_drives.setter
-    def held_drives(self, held: tuple[tuple[int, int, DriveSettings, JointDrive], ...]) -> None:
-        drives = {}
-        for axes, serial, settings, drive in held:
-            drives[axes] = drive if drive._joint is None else copy.copy(drive)
-            drives[axes]._settings = settings
-            self.drive_log = {**self.drive_log, serial: drives[axes]}
-        self.hold_drives(drives or _NO_DRIVES)
-
-    def restore_drives(self, states: list[tuple[int, int, Record]]) -> None:
-        """Attach the very drives that were attached then, where they are still to be had."""
-        drives, log = {}, dict(self.drive_log)
-        for axes, serial, fields in states:
-            if serial not in log or log[serial]._joint not in (None, self.node):
-                log[serial] = JointDrive()
-            drives[axes] = log[serial]
-            settings = DriveSettings(**fields)
-            target = settings.target and DriveTarget(*settings.target)
-            drives[axes]._settings = settings._replace(target=target)
-        self.drive_log = log
-        self.hold_drives(drives)
+    def held_drives(self, held: HeldDrives) -> None:
+        driving.take_drives(self, held)
 
     def links(self) -> dict[str, Any]:
         return {"body0": self.body0, "body1": self.body1, "mimicked": self.leader}
@@ -474,7 +351,7 @@ class JointMember(Member):
         self.settings, self.cloned_at = self.captured(self.settings), None
         self.rebuild()
         if self.settings.mirrored:
-            self.tell_followers()
+            gears.tell_followers(self)
 
     def check_tethers(self, retyped: Mapping[BodyMember, str]) -> None:
         registry = self.registry
@@ -530,7 +407,7 @@ class JointMember(Member):
             self.settings, self.cloned_at = self.captured(self.settings), frames.placing(self)
 
     def start_over(self) -> None:
-        self.hold_drives({})
+        driving.hold_drives(self, {})
         super().start_over()
 
     def portrait(self) -> Portrait:
@@ -573,7 +450,7 @@ class JointMember(Member):
         leader = self.leader
         return {
             "settings": self.settings,
-            "drives": self.drive_states(),
+            "drives": driving.drive_states(self),
             "leader": leader and leader.id,
             "starts_broken": self.starts_broken,
             "start_angle": self.start_angle,
@@ -593,7 +470,7 @@ class JointMember(Member):
         return "" if alike(self.joins(), record["joins"]) else "its bodies or its axis differ"
 
     def make_way(self, record: Record) -> None:
-        self.hold_drives({})  # a drive may have changed joints
+        driving.hold_drives(self, {})  # a drive may have changed joints
 
     def restore(self, record: Record) -> None:
         # A snapshot from before joints heeded mirrors has no signs.
@@ -603,23 +480,20 @@ class JointMember(Member):
         self.start_angle = record.get("start_angle")
         self.starts_broken = record.get("starts_broken", False)
         self.leader = cast("JointMember | None", self.registry.members.get(record.get("leader", 0)))
-        self.restore_drives(record["drives"])
+        driving.restore_drives(self, record["drives"])
         super().restore(record)
 
     def release(self) -> None:
         if self.prepared:
             self.engine.remove_joint(self.id)
         self.prepared, self.leader = False, None
-        self.hold_drives({})
+        driving.hold_drives(self, {})
         for body in self.bodies():
             (body.joints or {}).pop(self, None)
         super().release()
 
 
 _OVERSHOOT = 0.1  # rad that a hinge may be pressed past a limit
-_DRIVES_REMEMBERED = 16
-_NO_DRIVES: Mapping[int, JointDrive] = {}
-_SETTINGS = "enabled", "collide_connected", "break_force", "break_torque", "measure"
 
 
 def _side(body: BodyMember | None) -> SideRecord:

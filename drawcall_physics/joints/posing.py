@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drawcall_physics.bodies.commands import check_takes_velocity
 from drawcall_physics.bodies.member import AT_REST, BodyMember
 from drawcall_physics.bodies.settings import SOLVER_LED
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.joints.freedoms import TURN, OneCoordinateMember
+from drawcall_physics.joints.gears import geared_followers
 from drawcall_physics.joints.limits import ends
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.math import checks, turns
@@ -40,7 +42,7 @@ def pose(joint: OneCoordinateMember, position: float | None, velocity: float | N
 def _gear_train(first: JointMember, goal: _Goal) -> dict[JointMember, _Goal]:
     goals, train = {first: goal}, [first]
     for joint in train:
-        ties = [(joint.leader, joint), *((joint, other) for other in joint.geared_followers())]
+        ties = [(joint.leader, joint), *((joint, other) for other in geared_followers(joint))]
         for leader, follower in ties:
             other = follower if leader is joint else leader
             if other is None or other in goals or not (joint.holds() and other.holds()):
@@ -74,7 +76,7 @@ def _checked(joint: JointMember, goal: _Goal) -> list[BodyMember]:
             )
     if goal.velocity:
         checks.number(goal.velocity, "velocity", joint.node, -MAX_SPEED, MAX_SPEED)
-        joint.body1.check_takes_velocity()
+        check_takes_velocity(joint.body1)
     bodies = _hanging(joint, JointMember.holds) or _hanging(joint, _binds)
     if not bodies:
         raise ValidationError(

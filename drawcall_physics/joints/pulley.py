@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.joints.arguments import configure_new
 from drawcall_physics.joints.backend import LimitRecord, PulleyRecord
 from drawcall_physics.joints.frames import ENGINE_ROUNDING, placing
 from drawcall_physics.joints.freedoms import OriginAnchoredMember
@@ -143,7 +144,7 @@ class PulleyJoint(Joint, inner=PulleyMember):
         ratio: float = 1,
         **options: Unpack[JointOptions],
     ) -> None:
-        self._drawcall.configure_new(body0, body1, {"collide_connected": True, **options})
+        configure_new(self._drawcall, body0, body1, {"collide_connected": True, **options})
         member = self._drawcall
         member.set_limits(member.checked(pulley0, pulley1, ratio))
         member.settings = member.footed(member.settings)

@@ -16,6 +16,7 @@ from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.backend import LimitRecord
 from drawcall_physics.joints.frames import ENGINE_ROUNDING
+from drawcall_physics.joints.gears import geared_followers
 from drawcall_physics.joints.lengths import (
     Gap,
     coordinate,
@@ -150,7 +151,7 @@ def _slipping(
         return position, position
 
     for joint, tie in ties.items():
-        for follower in (joint, *joint.geared_followers()) if tie.gap and tie.is_whole else ():
+        for follower in (joint, *geared_followers(joint)) if tie.gap and tie.is_whole else ():
             leader, gearing = follower.leader, follower.settings.gearing
             if leader and gearing and all(x.holds() and gap_of(x) for x in (leader, follower)):
                 pairs = zip(positions(follower), positions(leader), strict=True)

@@ -84,6 +84,7 @@ class ColliderOwner(Member):
     __slots__ = ("described", "fitted", "perches")
 
     IS_OWNER = True
+    IS_BODY: ClassVar[bool] = False
     UNPICKLED: ClassVar[tuple[str, ...]] = (*Member.UNPICKLED, "perches")
     TRAITS: ClassVar[tuple[str, ...]] = *Member.TRAITS, "settings"
     PROGRESS: ClassVar[tuple[str, ...]] = *Member.PROGRESS, "pinned", "driven"

@@ -9,6 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.attributes import KEEP, Guarded, Keep
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.bodies.commands import (
+    check_takes_velocity,
+    checked_pose,
+    push_checked,
+    refresh_mass,
+)
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
@@ -154,7 +160,7 @@ class BodyBatch(Guarded):
         engine = self._engine()
         others = engine.not_solver_led(self._selection)
         for row in others:
-            self._members[row].check_takes_velocity()
+            check_takes_velocity(self._members[row])
         engine.set_velocities(self._selection, linears, angulars, wake)
         for row in others:
             values = (KEEP if rows is None else rows[row] for rows in (linears, angulars))
@@ -172,7 +178,9 @@ class BodyBatch(Guarded):
         for row in engine.not_solver_led(self._selection):
             body = self._members[row]
             body.check_usable()
-            pose = body.checked_pose(None, places[row], None if turns is None else turns[row], None)
+            pose = checked_pose(
+                body, None, places[row], None if turns is None else turns[row], None
+            )
             body.validate_teleport(pose)
             moves[body] = pose
         engine.teleport_many(self._selection, places, turns, wake)
@@ -228,10 +236,10 @@ class BodyBatch(Guarded):
         if kind == IMPULSE:
             for member in self._registry.stale.values():
                 if isinstance(member, BodyMember) and member in self._member_set:
-                    member.refresh_mass()
+                    refresh_mass(member)
         self._registry.engine.push_many(self._selection, kind, vectors, wake)
         for row in unprepared:
-            self._members[row].push_checked(kind, vectors[row], None, wake)
+            push_checked(self._members[row], kind, vectors[row], None, wake)
 
     def _rows(self, values: ArrayLike, name: str, width: int, limit: float) -> Doubles:
         return checks.array(values, name, (len(self._bodies), width), None, limit)

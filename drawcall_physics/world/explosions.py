@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 
+from drawcall_physics.bodies.commands import push_checked
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math.transform import Vec
@@ -45,7 +46,7 @@ def explode(
     pushed = np.flatnonzero(is_pushed).tolist()
     impulses, places = (impulse * shares[:, None] * ways).tolist(), points.tolist()
     for index in pushed:
-        bodies[index].push_checked(IMPULSE, impulses[index], places[index], True)
+        push_checked(bodies[index], IMPULSE, impulses[index], places[index], True)
     return [hits[index] for index in pushed]
 
 
