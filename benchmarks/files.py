@@ -1,12 +1,15 @@
 """Reading mesh files, beside trimesh: `python -m benchmarks.files --help`.
 
 Each load runs in a fresh process, and the two readers take turns. trimesh is asked to merge no
-vertices and read no materials, which is its quickest way.
+vertices and read no materials, which is its quickest way. A GLB is loaded both as one geometry and
+as a scene. The flat faces of a scene's mesh without normals are made when its arrays are first
+read, so one row times that too.
 """
 
 import argparse
 import json
 import math
+import struct
 import subprocess
 import sys
 import tempfile
@@ -16,25 +19,41 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-_READERS = {
-    "drawcall": (
+_READERS = {  # the imports, the load, and the number of its triangles
+    "load_geometry": (
         "from drawcall_physics import load_geometry",
-        "len(load_geometry(path).indices)",
+        "load_geometry(path)",
+        "len(loaded.indices)",
+    ),
+    "load_gltf": (
+        "from drawcall_physics import load_gltf",
+        "load_gltf(path)",
+        "len(loaded.find('hills').geometry.indices)",
+    ),
+    "load_gltf, vertices, indices": (
+        "from drawcall_physics import load_gltf",
+        "(geometry := load_gltf(path).find('hills').geometry).vertices, geometry.indices",
+        "len(loaded[1])",
     ),
     "trimesh": (
         "import collada, trimesh",
-        "sum(len(mesh.faces) for mesh in "
-        "trimesh.load_scene(path, process=False, skip_materials=True).geometry.values())",
+        "trimesh.load_scene(path, process=False, skip_materials=True)",
+        "sum(len(mesh.faces) for mesh in loaded.geometry.values())",
     ),
 }
+_CALLS = {  # other files have only load_geometry
+    "plain.glb": ("load_geometry", "load_gltf", "load_gltf, vertices, indices"),
+    "textured.glb": ("load_geometry", "load_gltf"),
+}
+_MOST_FLAT_FACES = 7_500_000  # each takes 6.5 of the 50 million rows that a file may have
 _LOAD = """
 import json, re, sys, time
 {}
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
 path, before, start = sys.argv[1], peak(), time.process_time()
-triangles = {}
-print(json.dumps([time.process_time() - start, peak() - before, triangles]))
+loaded = {}
+print(json.dumps([time.process_time() - start, peak() - before, {}]))
 """
 _PLY = """ply
 format {} 1.0
@@ -125,6 +144,14 @@ class Hills:
         _write(file, "%d " * 6, self.triangles.repeat(2, axis=1))
         file.write(tail)
 
+    def plain_glb(self, file: BinaryIO) -> None:
+        _write_glb(file, self.triangles, POSITION=self.points)
+
+    def textured_glb(self, file: BinaryIO) -> None:
+        _write_glb(
+            file, self.triangles, POSITION=self.points, NORMAL=self.normals, TEXCOORD_0=self.uvs
+        )
+
 
 _FILES: dict[str, Callable[[Hills, BinaryIO], None]] = {
     name.replace("_", "."): write for name, write in vars(Hills).items() if name[0] != "_"
@@ -135,6 +162,38 @@ def _write(file: BinaryIO, row_format: str, rows: Any) -> None:
     for start in range(0, len(rows), 10_000):
         part = rows[start : start + 10_000]
         file.write((row_format * len(part) % tuple(part.ravel().tolist())).encode())
+
+
+def _write_glb(file: BinaryIO, triangles: Any, **attributes: Any) -> None:
+    arrays = [
+        *(rows.astype("<f4") for rows in attributes.values()),
+        triangles.astype("<u4").ravel(),
+    ]
+    views, accessors, size = [], [], 0
+    for index, rows in enumerate(arrays):
+        views.append({"buffer": 0, "byteOffset": size, "byteLength": rows.nbytes})
+        kind, code = ("SCALAR", 5125) if rows.ndim == 1 else (f"VEC{rows.shape[1]}", 5126)
+        accessors.append(
+            {"bufferView": index, "componentType": code, "count": len(rows), "type": kind}
+        )
+        size += rows.nbytes
+    accessors[0].update(min=arrays[0].min(axis=0).tolist(), max=arrays[0].max(axis=0).tolist())
+    numbers = {name: index for index, name in enumerate(attributes)}
+    document = {
+        "asset": {"version": "2.0"},
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"name": "hills", "mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": numbers, "indices": len(numbers)}]}],
+        "accessors": accessors,
+        "bufferViews": views,
+        "buffers": [{"byteLength": size}],
+    }
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    file.write(struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + size, len(text), b"JSON"))
+    file.write(text + struct.pack("<I4s", size, b"BIN"))
+    file.writelines(rows.tobytes() for rows in arrays)
 
 
 def _load(reader: str, path: Path, triangles: int) -> tuple[float, float]:
@@ -154,23 +213,29 @@ def main() -> None:
     parser.add_argument("--files", nargs="+", choices=_FILES, default=list(_FILES))
     options = parser.parse_args()
     hills = Hills(options.triangles)
-    print("| File | Size | Time | Over trimesh's | Memory | Over trimesh's |\n|-|-|-|-|-|-|")
+    print("| File | Call | Size | Time | Over trimesh's | Memory | Over trimesh's |")
+    print("|-|-|-|-|-|-|-|")
     for name in options.files:
+        ours = _CALLS.get(name, ("load_geometry",))
+        if name == "plain.glb" and options.triangles > _MOST_FLAT_FACES:
+            print(f"load_gltf is not timed on {name}, which is past its limits", file=sys.stderr)
+            ours = ours[:1]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, name)
             with path.open("wb") as file:
                 _FILES[name](hills, file)
             runs = [
-                [_load(reader, path, len(hills.triangles)) for reader in _READERS]
+                [_load(reader, path, len(hills.triangles)) for reader in (*ours, "trimesh")]
                 for _ in range(options.repeats)
             ]
-            (seconds, memory), (their_seconds, their_memory) = np.min(runs, axis=0)
-            print(
-                f"| `{name}` | {path.stat().st_size / 1e6:.0f} MB | {seconds:.2f} s "
-                f"| {seconds / their_seconds:.2f} | {memory:.0f} MB "
-                f"| {memory / their_memory:.2f} |",
-                flush=True,
-            )
+            *bests, (their_seconds, their_memory) = np.min(runs, axis=0)
+            for call, (seconds, memory) in zip(ours, bests, strict=True):
+                print(
+                    f"| `{name}` | `{call}` | {path.stat().st_size / 1e6:.0f} MB | {seconds:.3f} s "
+                    f"| {seconds / their_seconds:.2f} | {memory:.0f} MB "
+                    f"| {memory / their_memory:.2f} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":
