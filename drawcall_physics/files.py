@@ -3,28 +3,44 @@
 import errno
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 
-def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
-    """Put `data` at `path`. If that fails, what was there is as it was, and nothing is added.
+def write_whole(path: str | os.PathLike[str], data: bytes | Iterable[bytes]) -> None:
+    """Put `data`, or its pieces, at `path`. If that fails, all is as it was.
 
     A file keeps its permissions, and a symbolic link still leads to it. A pipe, a device or an
     open stream such as /dev/stdout cannot be replaced, so it is written to.
     """
+    pieces = [data] if isinstance(data, bytes | bytearray) else data
     try:
         old = None
         with suppress(FileNotFoundError):
             old = os.stat(path)
         stream = None if old is None else _descriptor(Path(path))
         if stream is None and (old is None or stat.S_ISREG(old.st_mode)):
-            _replace(Path(os.path.realpath(path)), data, old)
+            _replace(Path(os.path.realpath(path)), pieces, old)
         else:
             with open(path if stream is None else stream, "wb", closefd=stream is None) as file:
-                file.write(data)
+                file.writelines(pieces)
     except OSError as error:  # it would name the partial file, or none
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise what `write_whole` is sure to, before the work of making the data."""
+    target, fault = Path(os.path.realpath(path)), None
+    if target.is_dir():
+        fault = errno.EISDIR
+    elif not target.parent.is_dir():
+        fault = errno.ENOENT
+    elif target.is_file() or not os.path.exists(path):
+        needed = (target.parent, target) if target.exists() else (target.parent,)
+        fault = None if all(os.access(one, os.W_OK) for one in needed) else errno.EACCES
+    if fault is not None:
+        raise OSError(fault, os.strerror(fault), os.fspath(path))
 
 
 def _descriptor(path: Path) -> int | None:
@@ -36,15 +52,16 @@ def _descriptor(path: Path) -> int | None:
     return int(path.name) if path.name.isdigit() else None
 
 
-def _replace(target: Path, data: bytes, old: os.stat_result | None) -> None:
+def _replace(target: Path, pieces: Iterable[bytes], old: os.stat_result | None) -> None:
     if old is not None and not os.access(target, os.W_OK):  # a rename would not ask
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     partial = target.with_name(f".{os.urandom(12).hex()}.partial")
     try:
         # Until it has the old file's permissions, nobody else may open it.
         partial.touch(0o666 if old is None else 0o600, exist_ok=False)
-        partial.write_bytes(data)
-        with partial.open("r+b") as file:
+        with partial.open("wb") as file:
+            file.writelines(pieces)
+            file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the new name with no content
         if old is not None:
             _copy_permissions(old, partial)

@@ -94,6 +94,7 @@ class Registry:
         self.postponed: deque[Callable[[], None]] = deque()  # disposals that came in mid-call
         self.has_new_joints = True  # since the tethered were last checked
         self.rewinds = 0  # how often the ids have been turned back
+        self.edits = 0  # how often a member was new or edited
         self.stepping_thread: int | None = None
         self.disposed_names: deque[tuple[int, str]] = deque(maxlen=4096)
 
@@ -237,6 +238,7 @@ class Registry:
     def enqueue(self, member: Member) -> None:
         """The member is new or edited."""
         self.stale[member.id] = self.unqueried[member.id] = member
+        self.edits += 1
 
     def dequeue(self, member: Member) -> None:
         self.stale.pop(member.id, None)

@@ -2,9 +2,9 @@
 
 import json
 import math
+import os
 import struct
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -252,9 +252,8 @@ def test_saving_leaves_the_run_alone(make_world, file):
 
 
 def test_a_failed_save_leaves_the_old_file_alone(gravity, file, monkeypatch):
-    def disk_full(path, data):
-        with path.open("wb") as stream:
-            stream.write(data[:10])
+    def disk_full(descriptor):
+        os.ftruncate(descriptor, 10)
         raise OSError(28, "No space left on device")
 
     file.write_text("old")
@@ -262,7 +261,7 @@ def test_a_failed_save_leaves_the_old_file_alone(gravity, file, monkeypatch):
         save_gltf(RigidBody(name="hollow"), file)
     with warnings.catch_warnings(action="error"), pytest.raises(PhysicsWarning):
         save_gltf(box(ccd=True), file)
-    monkeypatch.setattr(Path, "write_bytes", disk_full)
+    monkeypatch.setattr(os, "fsync", disk_full)
     with pytest.raises(OSError, match=r"No space.*scene\.glb"):
         save_gltf(box(), file)
 
