@@ -1,4 +1,7 @@
-"""The colours of what has been given none."""
+"""The colours of what has been given none, and sRGB as light."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.scene.mesh import Color, Mesh, as_color
@@ -27,3 +30,9 @@ def color_for(body: RigidBody | None) -> Color:
 
 def color_of(mesh: Mesh, is_textured: bool) -> Color:
     return mesh.color or (_WHITE if is_textured else color_for(body_of(mesh)))
+
+
+def linear(srgb: ArrayLike) -> NDArray[np.float64]:
+    """sRGB channels as shares of light, both from 0 to 1."""
+    coded = np.asarray(srgb, np.float64)
+    return np.where(coded <= 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)

@@ -8,10 +8,27 @@ import numpy as np
 
 from drawcall_physics.errors import warn
 from drawcall_physics.images import pixels_of
-from drawcall_physics.scene.mesh import TextureLike
+from drawcall_physics.scene.geometry import primitive_of
+from drawcall_physics.scene.mesh import Mesh, TextureLike
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
+
+CUTOFF = 0.5  # a texel with less alpha is a hole
+
+
+def usable_texture(mesh: Mesh) -> TextureLike | None:
+    """Its texture, unless its geometry has no uvs, which warns."""
+    geometry = mesh.geometry
+    if mesh.texture is not None and primitive_of(geometry) is None and geometry.uvs is None:
+        warn("its geometry has no uvs, so its texture is not drawn. Give the geometry uvs.", mesh)
+        return None
+    return mesh.texture
+
+
+def is_blocky(picture: Picture) -> bool:
+    """Whether it has so few texels that they are a pattern, which blurring would spoil."""
+    return max(picture.size) <= 32
 
 
 def read_texture(source: TextureLike) -> Picture:
