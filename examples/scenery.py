@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from drawcall_physics import (
     BoxGeometry,
     CapsuleGeometry,
@@ -13,6 +15,7 @@ from drawcall_physics import (
     MeshGeometry,
     Quaternion,
     RigidBody,
+    Scene,
     SphereGeometry,
 )
 
@@ -75,3 +78,16 @@ class Walker(Character):
         self.move((x, 0, z))
         if x or z:
             self.figure.quaternion = Quaternion.from_y_rotation(math.atan2(x, z))
+
+
+def skittles() -> Scene:
+    """A chequered ball on its way into a pyramid of 15 crates."""
+    chequer = np.where(np.indices((4, 8, 3))[:2].sum(axis=0) % 2, 250, 60).astype(np.uint8)
+    ball = RigidBody(mass=40, position=(0.2, 1, 6)).add(Mesh(SphereGeometry(0.7), texture=chequer))
+    ball.set_velocity(linear=(0, 2, -8), angular=(-8, 0, 0))
+    crates = [
+        crate(0.7, (0.75 * (column + row / 2 - 2), 0.35 + 0.7 * row, 0), BRIGHT[row], mass=1)
+        for row in range(5)
+        for column in range(5 - row)
+    ]
+    return Scene().add(block((14, 0.3, 16), (0, 0, 0), STONE), ball, *crates)
