@@ -21,6 +21,7 @@ from drawcall_rapier.staging import stage
 from drawcall_rapier.world import RapierWorld
 
 _STANDARD_OUTPUT = Path("-")
+_HISTORY = 10  # s
 _LARGEST = 1e9  # of seconds or megabytes
 
 
@@ -53,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _view(options: argparse.Namespace, world: PhysicsWorld) -> None:
     scene = _loaded(options, world)
-    viewer.Viewer(scene, world, title=printable(options.file.name)).run()
+    viewer.Viewer(scene, world, title=printable(options.file.name), history=_HISTORY).run()
 
 
 def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:

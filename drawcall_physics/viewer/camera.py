@@ -16,6 +16,7 @@ from drawcall_physics.viewer.view import LENS, Array, View, facing, level_axes
 _AZIMUTH, _ELEVATION = math.radians(32), math.radians(22)
 _STEEPEST = math.radians(89)
 _NEAREST, _FARTHEST = 0.01, 1e5  # m, from eye to target
+_LOWEST = 2 * LENS * _NEAREST  # m, of a framed orthographic view
 _FILL = 0.82  # the share of the picture that a framed scene spans
 _FOLLOW_RATE, _CHASE_RATE = 10, 2.5  # 1/s
 
@@ -27,7 +28,12 @@ class Camera(Guarded):
     """
 
     def __init__(
-        self, drawn: DrawList, aspect: float, eye: VectorLike | None, target: VectorLike | None
+        self,
+        drawn: DrawList,
+        aspect: float,
+        eye: VectorLike | None,
+        target: VectorLike | None,
+        ortho_height: float | None = None,
     ) -> None:
         self._drawn, self._aspect = drawn, aspect
         self._origin = drawn.origin
@@ -36,6 +42,7 @@ class Camera(Guarded):
         self._followed: Node | None = None
         self._chase = False
         self._lift: float | None = None  # how far above the followed node it aims, once it does
+        self.ortho_height = ortho_height
         if target is not None:
             self.target = target
         if eye is not None:
@@ -61,6 +68,15 @@ class Camera(Guarded):
         self._follow_origin()
         self._target = _apart(value, "target", self._eye)
 
+    @property
+    def ortho_height(self) -> float | None:
+        """From the bottom to the top of an orthographic view (m), or None for perspective."""
+        return self._ortho_height
+
+    @ortho_height.setter
+    def ortho_height(self, value: float | None) -> None:
+        self._ortho_height = None if value is None else checks.length(value, "ortho_height")
+
     def follow(self, node: Node | None, chase: bool = False) -> None:
         """Keep a node in the middle of the picture, until it is disposed or you pass None.
 
@@ -75,7 +91,9 @@ class Camera(Guarded):
         """Move so that the followed node, or else all but the ground, fills the picture."""
         view = self._view()
         self._eye = self._target = None
-        self._place(view.eye - view.target)
+        fitting = self._place(view.eye - view.target)
+        if self._ortho_height:
+            self._ortho_height = max(fitting, _LOWEST)
 
     def _follow_origin(self) -> None:
         """Stay with the scene when the world's origin is shifted."""
@@ -90,30 +108,34 @@ class Camera(Guarded):
             self._place(self._direction(_AZIMUTH, _ELEVATION))
         assert self._eye is not None
         assert self._target is not None
-        return View(self._eye, self._target, self._drawn.up, self._aspect)
+        return View(self._eye, self._target, self._drawn.up, self._aspect, self._ortho_height)
 
-    def _place(self, back: Array) -> None:
-        """Choose the eye and the target, where they are not set."""
+    def _place(self, back: Array) -> float:
+        """Choose the eye and the target, where they are not set. Returns a fitting ortho_height."""
         node, axes = self._followed, facing(back, self._drawn.up)
         points: Array = self._drawn.outline(node).astype(float)
         if not len(points):
-            points = np.vstack((axes, -axes)) + (0 if node is None else _place_of(node))
+            points = np.vstack((axes, -axes)) + (0 if node is None else self._place_of(node))
         seen = points @ axes.T
         slopes = np.array((self._aspect, 1)) * LENS * (_FILL if node is None else 0.4)
         middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
         if self._target is not None:
             middle = axes @ self._target
-        elif self._eye is None:
+        elif self._eye is None and not self._ortho_height:
             # Perspective enlarges what is near, so the picture's middle is not the box's.
             reach = seen[:, 2:] * slopes
             middle[:2] = ((seen[:, :2] + reach).max(0) + (seen[:, :2] - reach).min(0)) / 2
         self._target = middle @ axes
+        seen -= middle
         if self._eye is None:
-            seen -= middle
             distance = (np.abs(seen[:, :2]) / slopes + seen[:, 2:]).max()
             self._eye = self._target + axes[2] * max(distance, _NEAREST)
         elif np.linalg.norm(self._eye - self._target) < _NEAREST:
             self._target = self._eye - axes[2]
+        return float(2 * LENS * (np.abs(seen[:, :2]) / slopes).max())
+
+    def _place_of(self, node: Node) -> Array:
+        return self._drawn.matrix_of(node)[3, :3]
 
     def _advance(self, seconds: float) -> None:
         """Catch up with the followed node."""
@@ -121,15 +143,15 @@ class Camera(Guarded):
         if node is None or getattr(node, "disposed", False):
             self._followed = None
             return
-        eye, target, up, _ = self._view()
+        (eye, target, up, *_), matrix = self._view(), self._drawn.matrix_of(node)
         if self._lift is None:
-            heights = (self._drawn.outline(node) - _place_of(node)) @ up
+            heights = (self._drawn.outline(node) - matrix[3, :3]) @ up
             self._lift = float(heights.max() + heights.min()) / 2 if len(heights) else 0.0
             seconds = math.inf
-        shift = (_place_of(node) + up * self._lift - target) * -math.expm1(-_FOLLOW_RATE * seconds)
+        shift = (matrix[3, :3] + up * self._lift - target) * -math.expm1(-_FOLLOW_RATE * seconds)
         self._eye, self._target = eye + shift, target + shift
         if self._chase:
-            x_axis, _, z_axis = np.array(node.render_matrix)[:3, :3]
+            x_axis, _, z_axis = matrix[:3, :3]
             front = x_axis if abs(up[2]) > 0.9 and abs(z_axis @ up) > abs(x_axis @ up) else z_axis
             turn = math.remainder(self._angles(-front)[0] - self._angles(eye - target)[0], math.tau)
             self._orbit(turn * -math.expm1(-_CHASE_RATE * seconds), 0)
@@ -143,13 +165,22 @@ class Camera(Guarded):
     def _pan(self, right: float, up: float) -> None:
         """Slide the scene by these shares of the picture's height, and stop following."""
         view = self._view()
-        shift = (right, up) @ view.axes[:2] * (2 * LENS * view.distance)
+        shift = (right, up) @ view.axes[:2] * view.height
         self._eye, self._target, self._followed = view.eye - shift, view.target - shift, None
 
     def _zoom(self, factor: float) -> None:
         view = self._view()
-        distance = min(max(view.distance * factor, _NEAREST), _FARTHEST)
+        distance = min(max(view.reach * factor, _NEAREST), _FARTHEST)
+        if self._ortho_height:
+            # An eye that came closer, or stayed as the view grows, would leave things behind it.
+            self._ortho_height, distance = 2 * LENS * distance, max(distance, view.distance)
         self._eye = view.target + view.axes[2] * distance
+
+    def _switch_lens(self) -> None:
+        """Go from perspective to orthographic or back. What is at the target keeps its size."""
+        view = self._view()
+        self._eye = view.target + view.axes[2] * max(view.reach, _NEAREST)
+        self._ortho_height = None if view.ortho_height else view.height
 
     def _angles(self, direction: Array) -> tuple[float, float]:
         x, y, z = level_axes(self._drawn.up) @ direction
@@ -159,10 +190,6 @@ class Camera(Guarded):
         level = math.cos(elevation)
         local = level * math.sin(azimuth), math.sin(elevation), level * math.cos(azimuth)
         return local @ level_axes(self._drawn.up)
-
-
-def _place_of(node: Node) -> Array:
-    return np.array(node.render_matrix, float)[3, :3]
 
 
 def _apart(value: VectorLike, name: str, other: Array | None) -> Array:

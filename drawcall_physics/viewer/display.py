@@ -11,7 +11,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from drawcall_physics.errors import UnsupportedError
+from drawcall_physics.errors import UnsupportedError, ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 
@@ -71,6 +71,17 @@ def checked_size(size: VectorLike) -> tuple[int, int]:
         for side in checks.numbers(size, 2, "size")
     )
     return width, height
+
+
+def checked_suffix(path: str | os.PathLike[str], *suffixes: str) -> str:
+    """The one of these that the path ends in."""
+    if not isinstance(path, str | os.PathLike):
+        raise checks.wrong_type(path, "path", "a path")
+    for suffix in suffixes:
+        if os.fspath(path).lower().endswith(suffix):
+            return suffix
+    wanted = " or ".join(f'"{suffix}"' for suffix in suffixes)
+    raise ValidationError(f"path must end in {wanted}, got {os.fspath(path)!r}.")
 
 
 @contextmanager

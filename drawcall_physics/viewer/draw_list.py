@@ -15,6 +15,7 @@ from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.viewer import looks
 from drawcall_physics.viewer.looks import INSTANCE, Bare, Look, Style
+from drawcall_physics.viewer.view import Array
 from drawcall_physics.world.world import PhysicsWorld
 
 # Colliders log no edits of their own, so those that are drawn are compared with what they were.
@@ -29,11 +30,13 @@ class Batch(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """All that is drawn. `batches` and `instances` stay the same objects until an edit."""
+    """All that is drawn. All but `matrices` stay the same objects until an edit."""
 
     batches: tuple[Batch, ...]
     instances: NDArray[np.void]
     matrices: NDArray[np.float32]
+    nodes: tuple[Node, ...]
+    bodies: tuple[RigidBody | None, ...]  # that each node is, or is a part of
 
 
 class DrawList(Drawn):
@@ -47,7 +50,8 @@ class DrawList(Drawn):
         self._stand_ins: dict[Bare, list[Node]] = {}
         self._collider_states: dict[Collider, object] = {}
         self._collider_bodies: dict[Collider, Bare] = {}
-        self.selected: RigidBody | None = None
+        self._body_of: dict[Node, RigidBody | None] = {}
+        self._bodies: tuple[RigidBody | None, ...] = ()
         self._batches: tuple[Batch, ...] = ()
         self._instances = np.empty(0, INSTANCE)
 
@@ -55,24 +59,25 @@ class DrawList(Drawn):
     def origin(self) -> NDArray[np.float64]:
         return np.zeros(3) if self.world is None else np.array(self.world.origin)
 
-    def select(self, body: RigidBody | None) -> None:
-        """Highlight this body, and no other."""
-        self.edited.update((one._drawcall, None) for one in (self.selected, body) if one)
-        self.selected = body
-
     def frame(self) -> Frame:
         """The scene as it is now. The next call reuses the array of matrices."""
-        if self.selected is not None and self.selected.disposed:
-            self.select(None)
         states = self._collider_states
         for collider in compress(states, map(ne, map(_collider_state, states), states.values())):
             self.edited[self._collider_bodies[collider]._drawcall] = None
         self.update()
-        return Frame(self._batches, self._instances, self.matrices)
+        return self.laid_out(self.matrices)
+
+    def laid_out(self, matrices: NDArray[np.float32]) -> Frame:
+        """The last frame, with these matrices."""
+        return Frame(self._batches, self._instances, matrices, self.nodes, self._bodies)
+
+    def matrix_of(self, node: Node) -> Array:
+        """Where any node is in the picture."""
+        return np.array(node.render_matrix, float)
 
     def outline(self, top: Node | None = None) -> NDArray[np.float32]:
         """Points around what is drawn at and below `top`, or else around all but the ground."""
-        batches, instances, matrices = self.frame()
+        batches, instances, matrices, nodes, _ = self.frame()
         if not batches:
             return np.empty((0, 3), np.float32)
         boxes: NDArray[np.float32] = np.empty((len(instances), 8, 3), np.float32)
@@ -84,7 +89,7 @@ class DrawList(Drawn):
         boxes = boxes @ matrices[:, :3, :3] + matrices[:, None, 3, :3]
         if top is not None:
             below = set(top.traverse())
-            boxes = boxes[[node in below for node in self.nodes]]
+            boxes = boxes[[node in below for node in nodes]]
         elif not instances["ground"].all():
             boxes = boxes[instances["ground"] == 0]
         points: NDArray[np.float32] = boxes.reshape(-1, 3)
@@ -127,14 +132,13 @@ class DrawList(Drawn):
 
     def _set(self, node: Node, look: Look | None) -> None:
         old = self._styles.pop(node, None)
+        self._body_of.pop(node, None)
         if old is not None and (look is None or look.style != old):
             del self._groups[old][node]
             if not self._groups[old]:
                 del self._groups[old]
         if look is not None:
-            if self.selected is not None and body_of(node) is self.selected:
-                look = looks.highlighted(look)
-            self._styles[node] = look.style
+            self._styles[node], self._body_of[node] = look.style, body_of(node)
             self._groups.setdefault(look.style, {})[node] = look.instance
 
     def _pack(self) -> tuple[Node, ...]:
@@ -145,4 +149,6 @@ class DrawList(Drawn):
         groups = self._groups.values()
         packed = b"".join(chain.from_iterable(group.values() for group in groups))
         self._batches, self._instances = tuple(batches), np.frombuffer(packed, INSTANCE)
-        return tuple(chain.from_iterable(groups))
+        nodes = tuple(chain.from_iterable(groups))
+        self._bodies = tuple(map(self._body_of.__getitem__, nodes))
+        return nodes

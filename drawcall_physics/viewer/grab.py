@@ -7,7 +7,7 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.kinds import GenericJoint
 from drawcall_physics.joints.limits import Dof
-from drawcall_physics.viewer.view import Array, View
+from drawcall_physics.viewer.view import Array, Ray, View
 
 _RATE = 15  # rad/s, of the spring between the pointer and the body
 _STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
@@ -32,12 +32,12 @@ class Grab:
             brake = JointDrive(damping=_SPIN_DAMPING, model="acceleration")
             self._joint.set_drive(turn, brake.set_target())
 
-    def pull(self, view: View, ray: Array) -> None:
+    def pull(self, view: View, ray: Ray) -> None:
         """Aim for the point of the ray that is as deep in the picture as the last aim."""
         if self._joint.disposed:
             return
-        back = view.axes[2]
-        self._goal = view.eye + ray * ((self._goal - view.eye) @ back / (ray @ back))
+        (start, direction), back = ray, view.axes[2]
+        self._goal = start + direction * ((self._goal - start) @ back / (direction @ back))
         for drive, offset in zip(self._drives, self._goal - self._origin, strict=True):
             drive.set_target(position=offset)
         self._body.wake()

@@ -36,9 +36,9 @@ class Binding(NamedTuple):
 class Keyboard:
     """The keys that are down, and their bindings. An app's own hide the built-in ones."""
 
-    def __init__(self, *built_in: Binding) -> None:
+    def __init__(self) -> None:
         self.down: set[str] = set()
-        self._built_in = built_in
+        self.built_in: list[Binding] = []
         self._own: dict[object, Binding] = {}
 
     def bind(self, key: str, callback: Callable[[], object], description: str) -> Unsubscribe:
@@ -69,4 +69,4 @@ class Keyboard:
 
     def _bindings(self) -> list[Binding]:
         taken = {binding.key for binding in self._own.values()}
-        return [*self._own.values(), *(b for b in self._built_in if b.key not in taken)]
+        return [*self._own.values(), *(b for b in self.built_in if b.key not in taken)]

@@ -95,10 +95,10 @@ def stand_ins(body: Bare, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:
                 yield wheel, _look(wheel, body, _tyre(body.up), (radius, radius, radius), up, _TYRE)
 
 
-def highlighted(look: Look) -> Look:
-    numbers = _INSTANCE.unpack(look.instance)
-    color = (0.2 * own + 0.8 * light for own, light in zip(numbers, _HIGHLIGHT[:3], strict=False))
-    return Look(look.style, _INSTANCE.pack(*color, *numbers[3:]))
+def highlighted(instances: NDArray[np.void], rows: NDArray[np.bool_]) -> NDArray[np.void]:
+    lit = instances.copy()
+    lit["color"][rows, :3] = 0.2 * lit["color"][rows, :3] + 0.8 * np.array(_HIGHLIGHT[:3])
+    return lit
 
 
 def owner_of(node: Node) -> Bare | None:

@@ -1,21 +1,21 @@
 """What is drawn at a pixel: a ray against the very triangles that the renderer gets."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from drawcall_physics.render.colors import body_of
+from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.render.textures import read_texture
 from drawcall_physics.scene.geometry import primitive_of
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import DEFAULT_MATERIAL
 from drawcall_physics.viewer import looks
-from drawcall_physics.viewer.draw_list import DrawList, Frame
+from drawcall_physics.viewer.draw_list import Frame
 from drawcall_physics.viewer.looks import Style
-from drawcall_physics.viewer.view import Array, View, unit
+from drawcall_physics.viewer.view import Array, Ray, View, unit
 from drawcall_physics.world.hits import Hit, hit_on
 from drawcall_physics.world.world import PhysicsWorld
 
@@ -25,30 +25,44 @@ _SEAM = 1e-9  # of a triangle's size, so that no ray slips between two
 class _Strike(NamedTuple):
     distance: float
     normal: Array
-    node: Node
+    row: int
 
 
-def pick(drawn: DrawList, world: PhysicsWorld, view: View, ray: Array) -> Hit | None:
-    """The hit on the nearest of the world's bodies, unless something opaque is in front of it."""
-    frame, nearest = drawn.frame(), None
-    start = view.near / float(-ray @ view.axes[2])
-    for entry, row, style in sorted(_candidates(frame, view.eye, ray), key=lambda one: one[:2]):
+def pick(frame: Frame, world: PhysicsWorld, view: View, ray: Ray) -> Hit | None:
+    """The hit on the nearest of the world's live bodies, unless something opaque is before it."""
+
+    def body_at(row: int) -> RigidBody | None:
+        body = frame.bodies[row]
+        return body if body is not None and body.world is world and not body.disposed else None
+
+    nearest = None
+    for entry, row, style in sorted(_candidates(frame, *ray), key=lambda one: one[:2]):
         if nearest is not None and entry > nearest.distance:
             break
-        node = drawn.nodes[row]
-        body = body_of(node)
-        if style.transparent and (body is None or body.world is not world):
+        if style.transparent and body_at(row) is None:
             continue
-        found = _strike(style, *_placement(frame, row, view.eye), ray, start)
+        shows_at = partial(_is_in_view, view, ray, bool(frame.instances["ground"][row]))
+        found = _strike(style, *_placement(frame, row, ray.start), ray.direction, shows_at)
         if found is not None and (nearest is None or found[0] < nearest.distance):
-            nearest = _Strike(*found, node)
-    if nearest is None or (body := body_of(nearest.node)) is None or body.world is not world:
+            nearest = _Strike(*found, row)
+    if nearest is None or (body := body_at(nearest.row)) is None:
         return None
     # A bare character or wheel is drawn for itself, and stands for its body's collider.
-    part = nearest.node if isinstance(nearest.node, Mesh | Collider) else body.get_colliders()[0]
+    node = frame.nodes[nearest.row]
+    part = node if isinstance(node, Mesh | Collider) else body.get_colliders()[0]
     material = (part.material if isinstance(part, Collider) else None) or body.material
-    point = view.eye + ray * nearest.distance
+    point = ray.start + ray.direction * nearest.distance
     return hit_on(body, part, material or DEFAULT_MATERIAL, nearest.distance, point, nearest.normal)
+
+
+def _is_in_view(view: View, ray: Ray, is_ground: bool, distances: Array) -> Any:
+    """For each distance along the ray, whether the shaders draw what is there."""
+    is_ahead = distances * -(ray.direction @ view.axes[2]) >= view.near
+    if not (view.ortho_height and is_ground):
+        return is_ahead
+    return is_ahead | (
+        (ray.start - view.eye) @ view.up + distances * (ray.direction @ view.up) <= 0
+    )
 
 
 def _placement(frame: Frame, rows: int | slice, eye: Array) -> tuple[Array, Array]:
@@ -67,14 +81,15 @@ def _candidates(frame: Frame, eye: Array, ray: Array) -> Iterator[tuple[float, i
         radii = np.linalg.norm(corners - centers[:, None], axis=2).max(axis=1)
         along = centers @ ray
         aside = np.linalg.norm(centers - along[:, None] * ray, axis=1)
-        for index in np.flatnonzero((aside <= radii) & (along >= -radii)).tolist():
+        may_show = (along >= -radii) | (frame.instances["ground"][rows] != 0)
+        for index in np.flatnonzero((aside <= radii) & may_show).tolist():
             yield along[index] - radii[index], rows.start + index, style
 
 
 def _strike(
-    style: Style, axes: Array, origin: Array, ray: Array, start: float
+    style: Style, axes: Array, origin: Array, ray: Array, shows_at: Callable[[Array], Any]
 ) -> tuple[float, Array] | None:
-    """The distance and the normal of the first triangle that shows, from `start` (m) on."""
+    """The distance and the normal of the first triangle that shows. `shows_at` tests distances."""
     geometry = style.geometry
     triangles = geometry.indices.reshape(-1, 3)
     a, b, c = (geometry.vertices @ axes + origin)[triangles.T]
@@ -83,7 +98,7 @@ def _strike(
     with np.errstate(divide="ignore", invalid="ignore"):
         distances = np.einsum("ij,ij->i", normals, a) / facing
         shares = np.array([np.cross(p, q - p) @ ray for p, q in ((b, c), (c, a), (a, b))]) / facing
-    shows = (facing != 0) & (shares >= -_SEAM).all(axis=0) & (distances >= start)
+        shows = (facing != 0) & (shares >= -_SEAM).all(axis=0) & shows_at(distances)
     if primitive_of(geometry) is not None and style.texture is None:  # its back faces are culled
         shows &= (facing < 0) == (np.linalg.det(axes) >= 0)
     found = np.flatnonzero(shows)

@@ -34,12 +34,13 @@ class Renderer:
         }
         self._sky_array, self._line_array = gpu.create("VertexArrays"), gpu.create("VertexArrays")
 
-    def draw(self, stage: Stage, size: tuple[int, int], lines: DebugLines | None) -> gpu.Canvas:
+    def draw(self, stage: Stage, size: tuple[int, int]) -> gpu.Canvas:
         """The finished picture, which the next call draws over."""
         if size != self._canvas.size:
             self._canvas.delete()
             self._canvas = gpu.Canvas(size)
         self._upload(stage.frame)
+        lines, is_parallel = stage.lines, stage.uniforms["parallel"]
         uniforms = (
             stage.uniforms | _SAMPLERS | {"exposure": 1.0 if lines is None else _DEBUG_EXPOSURE}
         )
@@ -51,18 +52,20 @@ class Renderer:
         for layer, projection in enumerate(stage.shadow_projections):
             self._shadows.begin(layer)
             self._draw_batches(stage.opaque, "depth", {"projection": projection})
-        gl.glDisable(gl.GL_DEPTH_CLAMP)
+        if not is_parallel:  # whose picture has no end in depth either
+            gl.glDisable(gl.GL_DEPTH_CLAMP)
 
         self._canvas.begin()
         gl.glEnable(gl.GL_FRAMEBUFFER_SRGB)
         gl.glActiveTexture(gl.GL_TEXTURE1)
         gl.glBindTexture(gl.GL_TEXTURE_2D_ARRAY, self._shadows.texture)
         gl.glActiveTexture(gl.GL_TEXTURE0)
+        if is_parallel:  # what is clamped is as deep as the sky, which would cover it
+            self._draw_sky(uniforms)
         self._draw_batches(stage.opaque, "mesh", uniforms)
         gl.glDepthMask(False)
-        self._programs["sky"].use(uniforms)
-        gl.glBindVertexArray(self._sky_array)
-        gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+        if not is_parallel:
+            self._draw_sky(uniforms)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
         self._draw_batches(stage.transparent, "mesh", uniforms)
@@ -71,7 +74,7 @@ class Renderer:
         self._canvas.resolve()
 
         gl.glDepthMask(True)
-        for feature in (gl.GL_FRAMEBUFFER_SRGB, gl.GL_BLEND, gl.GL_DEPTH_TEST):
+        for feature in (gl.GL_FRAMEBUFFER_SRGB, gl.GL_BLEND, gl.GL_DEPTH_TEST, gl.GL_DEPTH_CLAMP):
             gl.glDisable(feature)
         return self._canvas
 
@@ -134,6 +137,11 @@ class Renderer:
                 if first + step < rows.stop:
                     gl.glFinish()
         gl.glDisable(gl.GL_CULL_FACE)
+
+    def _draw_sky(self, uniforms: Mapping[str, Any]) -> None:
+        self._programs["sky"].use(uniforms)
+        gl.glBindVertexArray(self._sky_array)
+        gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
 
     def _draw_lines(self, lines: DebugLines, uniforms: dict[str, Any]) -> None:
         gl.glBindVertexArray(self._line_array)

@@ -3,11 +3,16 @@
 _COMMON = """#version 330 core
 uniform mat4 projection;
 uniform mat3 level;  // columns for right, up and back
-uniform vec3 eye, sun;
+uniform vec3 eye, backwards, sun;
+uniform bool parallel;  // whether the view is orthographic
 uniform float exposure;
 
 vec3 linear(vec3 srgb) {
     return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
+}
+
+bool is_behind_eye(vec3 point) {
+    return parallel && dot(point - eye, backwards) > 0.0;
 }
 
 vec3 sky(vec3 ray) {
@@ -95,7 +100,7 @@ float checker(vec2 at) {
 
 void main() {
     vec3 n = normalize(v_normal) * (gl_FrontFacing ? 1.0 : -1.0);
-    vec3 back = normalize(eye - v_point);
+    vec3 back = parallel ? backwards : normalize(eye - v_point);
     float rise = dot(n, level[1]);
     vec4 color = v_color;
 #ifdef TEXTURED
@@ -106,6 +111,8 @@ void main() {
     float tile = checker((v_point * level).xz);
     color.rgb *= 1.0 + 0.055 * v_ground * smoothstep(0.3, 0.6, rise) * tile;
 #endif
+    // The ground goes on beneath the eye, or it would end above the picture's bottom edge.
+    if (is_behind_eye(v_point) && (v_ground == 0.0 || dot(v_point - eye, level[1]) > 0.0)) discard;
     float direct = max(dot(n, sun), 0.0) * sunlit(n);
     vec3 ambient = mix(GROUND_LIGHT, SKY_LIGHT, 0.5 + 0.5 * rise) * (0.9 + 0.25 * dot(n, back));
     vec3 light = color.rgb * (SUN * direct + ambient);
@@ -116,7 +123,7 @@ void main() {
     light = mix(light, sky(reflect(-back, n)), gloss * (0.01 + 0.12 * grazing));
     // Highlights roll off towards white instead of clipping.
     light = min(light, 0.8) + 0.2 * (1.0 - exp(-5.0 * max(light - 0.8, 0.0)));
-    float clear = exp(-pow(distance(eye, v_point) / haze, 1.6));
+    float clear = parallel ? 1.0 : exp(-pow(distance(eye, v_point) / haze, 1.6));
     float alpha = color.a + (1.0 - color.a) * grazing * color.a;
     result = vec4(exposure * mix(sky(-back), light, clear), alpha);
 }
@@ -157,21 +164,25 @@ _LINE_VERTEX = """
 layout(location = 0) in vec3 start;
 layout(location = 1) in vec3 end;
 layout(location = 2) in vec4 color;
-uniform float opacity;
+uniform float opacity, line_lift;
+out vec3 v_point;
 flat out vec4 v_color;
 
 void main() {
-    // Nearer along the same ray, so that a line wins against the surface that it lies on.
-    gl_Position = projection * vec4(mix(gl_VertexID == 0 ? start : end, eye, 0.004), 1.0);
+    v_point = gl_VertexID == 0 ? start : end;
+    vec3 back = parallel ? backwards : eye - v_point;
+    gl_Position = projection * vec4(v_point + line_lift * back, 1.0);
     v_color = vec4(linear(color.rgb), color.a * opacity);
 }
 """
 
 _LINE_FRAGMENT = """
+in vec3 v_point;
 flat in vec4 v_color;
 out vec4 result;
 
 void main() {
+    if (is_behind_eye(v_point)) discard;
     result = v_color;
 }
 """

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import PhysicsError, printable
 from drawcall_physics.world.report import numbers, touched_by
+from drawcall_physics.world.world import PhysicsWorld
 
 _WIDEST = 48  # characters
 
@@ -17,8 +18,23 @@ class Texts(NamedTuple):
     selected: list[tuple[str, str]]
 
 
-def about(body: RigidBody) -> list[tuple[str, str]]:
-    rows = {"path": body.path, "type": body.type}
+def about_past(world: PhysicsWorld, step: int) -> str:
+    back = world.step_count - step
+    return f"{step * world.fixed_delta:.3f} s · {back:,} {'step' if back == 1 else 'steps'} back"
+
+
+def about(body: RigidBody, is_past: bool) -> list[tuple[str, str]]:
+    """Of the past, only what was drawn is known."""
+    rows = {"path": body.path} | ({"state": "not recorded"} if is_past else _state(body))
+    return [
+        ("" if number else name, line)
+        for name, text in rows.items()
+        for number, line in enumerate(textwrap.wrap(printable(text), _WIDEST, max_lines=4))
+    ]
+
+
+def _state(body: RigidBody) -> dict[str, str]:
+    rows: dict[str, str] = {"type": body.type}
     try:
         linear, angular = (numbers(vector, 2) for vector in body.get_velocity())
         rows |= {
@@ -29,8 +45,4 @@ def about(body: RigidBody) -> list[tuple[str, str]]:
         rows |= {"asleep": "yes" if body.is_sleeping else "no", "touches": touched_by(body)}
     except PhysicsError as error:
         rows["fault"] = str(error)
-    return [
-        ("" if number else name, line)
-        for name, text in rows.items()
-        for number, line in enumerate(textwrap.wrap(printable(text), _WIDEST, max_lines=4))
-    ]
+    return rows

@@ -13,7 +13,8 @@ Array: TypeAlias = NDArray[np.floating[Any]]
 
 LENS = math.tan(math.radians(40) / 2)  # half the picture's height, at a distance of 1
 SHADOW_SIZE = 2048  # texels along each side of a shadow map
-_SHADOW_REACHES = 0.9, 5.0  # of the near and the far map, in distances from eye to target
+_SHADOW_REACHES = 0.9, 5.0  # of the near and the far map, in a view's `reach`
+_ORTHO_DEPTH = 500  # picture heights before and behind the target, within which depths differ
 _SUN = -0.52, 0.76, 0.39  # in level axes
 
 
@@ -37,20 +38,36 @@ def facing(back: Array, up: Array) -> Array:
     return np.array((right, np.cross(back, right), back))
 
 
+class Ray(NamedTuple):
+    start: Array
+    direction: Array  # of unit length
+
+
 class View(NamedTuple):
     eye: Array
     target: Array
     up: Array
     aspect: float  # width over height
+    ortho_height: float | None
 
     @property
     def distance(self) -> float:
         return float(np.linalg.norm(self.eye - self.target))
 
     @property
+    def height(self) -> float:
+        """That of the picture, at the target (m)."""
+        return self.ortho_height or 2 * LENS * self.distance
+
+    @property
+    def reach(self) -> float:
+        """The distance from which a perspective view is as high (m)."""
+        return self.ortho_height / (2 * LENS) if self.ortho_height else self.distance
+
+    @property
     def near(self) -> float:
         """How deep in the picture a thing must be to be drawn (m)."""
-        return self.distance / 50
+        return 0.0 if self.ortho_height else self.distance / 50
 
     @property
     def axes(self) -> Array:
@@ -61,12 +78,18 @@ class View(NamedTuple):
         """The direction to the sun."""
         return unit(_SUN @ level_axes(self.up))
 
-    def ray(self, x: float, y: float) -> Array:
-        """The direction through a point of the picture, which spans -1 to 1, rightwards and up."""
-        return unit((x * LENS * self.aspect, y * LENS, -1) @ self.axes)
+    def ray(self, x: float, y: float) -> Ray:
+        """The one through a point of the picture, which spans -1 to 1, rightwards and up."""
+        aside = (x * self.aspect, y) @ self.axes[:2]
+        if self.ortho_height:
+            return Ray(self.eye + aside * (self.ortho_height / 2), -self.axes[2])
+        return Ray(self.eye, unit(aside * LENS - self.axes[2]))
 
     def projection(self) -> Array:
-        """From world space to clip space, with no far plane."""
+        """From world space to clip space. In perspective there is no far plane."""
+        if self.ortho_height:
+            sides = np.array((self.aspect / 2, 1 / 2, -_ORTHO_DEPTH)) * self.ortho_height
+            return _into(self.axes, self.target) @ np.diag((*1 / sides, 1))
         lens = np.diag((1 / (LENS * self.aspect), 1 / LENS, -1, 0))
         lens[2, 3], lens[3, 2] = -1, -2 * self.near
         return _into(self.axes, self.eye) @ lens
@@ -75,11 +98,12 @@ class View(NamedTuple):
         """For each shadow map, its matrix from world to clip space and the size of a texel (m)."""
         axes, maps = facing(self.sun, self.up), []
         # Sizes and places come in steps, so that shadows do not crawl as the camera moves.
-        distance = 1.2 ** math.ceil(math.log(self.distance, 1.2))
+        distance = 1.2 ** math.ceil(math.log(self.reach, 1.2))
         for reach in _SHADOW_REACHES:
             radius = reach * distance
             texel = 2 * radius / SHADOW_SIZE
-            middle = self.target + (self.target - self.eye) * max(0, 0.7 * reach - 1)
+            ahead = 0 if self.ortho_height else max(0, 0.7 * reach - 1)
+            middle = self.target + (self.target - self.eye) * ahead
             middle = np.round(axes @ middle / texel) * texel @ axes
             scale = np.diag((1 / radius, 1 / radius, -1 / (4 * radius), 1))
             maps.append((_into(axes, middle) @ scale, texel))

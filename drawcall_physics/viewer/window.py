@@ -14,18 +14,17 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.files import write_whole
 from drawcall_physics.images import as_png
 from drawcall_physics.viewer import display
-from drawcall_physics.viewer.camera import Camera
 from drawcall_physics.viewer.gpu import Canvas
 from drawcall_physics.viewer.grab import Grab
 from drawcall_physics.viewer.hud import Hud
 from drawcall_physics.viewer.key_symbols import KeySymbols
 from drawcall_physics.viewer.keys import Keyboard
+from drawcall_physics.viewer.playback import Playback
 from drawcall_physics.viewer.renderer import Renderer
+from drawcall_physics.viewer.sight import Sight
 from drawcall_physics.viewer.staging import Stage
 from drawcall_physics.viewer.texts import Texts
-from drawcall_physics.viewer.view import Array
-from drawcall_physics.world.debug import DebugLines
-from drawcall_physics.world.hits import Hit
+from drawcall_physics.viewer.timeline import Timeline
 
 _ORBIT = 4.0  # rad, for a drag over the window's height
 _ZOOM = 0.88  # for a click of the wheel
@@ -38,26 +37,27 @@ class Window:
     def __init__(
         self,
         title: str,
-        size: tuple[int, int],
-        camera: Camera,
+        sight: Sight,
+        playback: Playback,
         keyboard: Keyboard,
-        pick: Callable[[float, float], Hit | None],
-        select: Callable[[RigidBody | None], None],
         close: Callable[[], None],
     ) -> None:
-        self._camera, self._keyboard = camera, keyboard
-        self._pick, self._select, self._close = pick, select, close
+        self._sight, self._camera, self._playback = sight, sight.camera, playback
+        self._keyboard, self._close = keyboard, close
         # Where the button went down and on what, until that becomes a drag.
         self._click: tuple[tuple[float, float], RigidBody | None] | None = None
         self._grab: Grab | None = None
+        self._holds_bar = False
         self._pointer = 0.0, 0.0
         self._canvas: Canvas | None = None
         self._native = display.open_window(
-            width=size[0], height=size[1], caption=title, resizable=True
+            width=sight.size[0], height=sight.size[1], caption=title, resizable=True
         )
         self._symbols = KeySymbols(self._native)
         self._renderer = Renderer()
-        self._hud = Hud(self._native.scale)
+        self._timeline = Timeline(self._native.scale)
+        self._bar_height = self._timeline.height if sight.replay.records else 0
+        self._hud = Hud(self._native.scale, self._bar_height)
         self._native.push_handlers(self)
 
     @property
@@ -70,16 +70,20 @@ class Window:
         """Handle the input that has come since the last call."""
         self._native.switch_to()
         self._native.dispatch_events()
-        width, height = self._size()
-        self._camera._aspect = width / height
+        self._sight.resize(self.size)
+        if self._grab is not None and self._sight.replay.sought is not None:
+            self.release()
         if self._grab is not None:
-            self._grab.pull(self._camera._view(), self._ray())
+            x, y = self._pointer
+            self._grab.pull(*self._sight.aim(x, self.size[1] - y))
 
-    def show(self, stage: Stage, lines: DebugLines | None, texts: Texts) -> None:
+    def show(self, stage: Stage, texts: Texts) -> None:
         self._native.switch_to()
-        self._canvas = self._renderer.draw(stage, self._size(), lines)
+        self._canvas = self._renderer.draw(stage, self._size())
         self._canvas.show()
         self._hud.draw(self._native.get_size(), texts)
+        if (share := self._playback.share()) is not None:
+            self._timeline.draw(self.size[0], share)
         self._native.flip()
 
     def screenshot(self) -> Path:
@@ -125,24 +129,32 @@ class Window:
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> None:
         self._pointer = x, y
-        if button == mouse.LEFT and not modifiers & key.MOD_SHIFT:
+        if button == mouse.LEFT and 0 <= y < self._bar_height:
+            self._holds_bar = True
+            self._drag_bar(x)
+        elif button == mouse.LEFT and not modifiers & key.MOD_SHIFT:
             self.release()
-            width, height = self.size
-            hit = self._pick(min(max(x, 0), width - 1), min(max(height - y, 0), height - 1))
+            width, height = self._sight.size
+            hit = self._sight.pick(min(max(x, 0), width - 1), min(max(height - y, 0), height - 1))
             body = None if hit is None else hit.body
             self._click = (x, y), body
-            if hit is not None and body is not None and body._drawcall.takes_pushes():
+            is_present = self._sight.replay.sought is None
+            if is_present and hit and body is not None and body._drawcall.takes_pushes():
                 self._grab = Grab(body, np.array(hit.point))
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
         if button == mouse.LEFT:
             if self._click is not None:
-                self._select(self._click[1])
+                self._sight.select(self._click[1])
+            self._holds_bar = False
             self.release()
 
     def on_mouse_drag(
         self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int
     ) -> None:
+        if self._holds_bar:
+            self._drag_bar(x)
+            return
         if self._click is not None and math.dist(self._click[0], (x, y)) <= _UNSTEADY:
             return
         self._click = None
@@ -159,10 +171,9 @@ class Window:
     def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
         self._camera._zoom(_ZOOM**scroll_y)
 
+    def _drag_bar(self, x: float) -> None:
+        self._playback.seek_share(self._timeline.share_at(x, self.size[0]))
+
     def _size(self) -> tuple[int, int]:
         width, height = self._native.get_framebuffer_size()
         return max(width, 1), max(height, 1)
-
-    def _ray(self) -> Array:
-        (x, y), (width, height) = self._pointer, self.size
-        return self._camera._view().ray(2 * x / width - 1, 2 * y / height - 1)

@@ -43,6 +43,7 @@ def report():
         "front": list(cube.local_to_world((0, 0, 0.5))),
         "eye": list(viewer.camera.eye),
         "target": list(viewer.camera.target),
+        "ortho_height": viewer.camera.ortho_height,
         "steps": world.step_count,
         "time": world.time,
         "clock": perf_counter(),

@@ -8,6 +8,7 @@ from formats.figures import Figure, snake
 from gauntlet.cars import lorry, scaled
 from PIL import Image
 from support import X, Z, box, floor, near, settle, turn, zone
+from viewer.pixels import BLUE, GREEN, RED, showing
 
 from drawcall_physics import (
     BoxCollider,
@@ -32,7 +33,6 @@ from drawcall_physics.viewer import save_image
 WIDTH, HEIGHT = 160, 120
 FOCAL_LENGTH = HEIGHT / 2 / math.tan(math.radians(20))  # pixels, for a view of 40°
 SCALE = FOCAL_LENGTH / 10  # pixels per metre, at the default distance
-RED, GREEN, BLUE = "#f00", "#0f0", "#00f"
 
 
 @pytest.fixture
@@ -53,12 +53,6 @@ def draw(opengl, tmp_path):
 def card(width=1, height=1, color=RED, **options):
     """A thin box that faces the camera."""
     return Mesh(BoxGeometry(width, height, 0.001), color=color, **options)
-
-
-def showing(picture, color):
-    """The pixels in which this primary colour outweighs the others."""
-    channel = (RED, GREEN, BLUE).index(color)
-    return picture[..., channel] > np.delete(picture, channel, axis=2).max(axis=2) + 90
 
 
 def differing(picture, other):

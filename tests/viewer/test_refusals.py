@@ -105,6 +105,8 @@ def test_without_the_extra_the_error_names_it(screenless, module):
         ({"eye": (1, 2, 3), "target": (1, 2, 3)}, ValidationError, "no direction"),
         ({"eye": (0, float("nan"), 0)}, ValidationError, "eye"),
         ({"debug": "yes"}, TypeError, "debug"),
+        ({"debug": {"forces"}}, ValidationError, "unknown layer"),
+        ({"ortho_height": -1}, ValidationError, "ortho_height"),
         ({"world": "earth"}, TypeError, "world"),
     ],
     ids=str,
