@@ -283,3 +283,4 @@ def test_gallery_has_a_picture_of_every_example_in_under_a_megabyte():
 
     assert pictures == {f"docs/images/{name}.jpg" for name in EXAMPLES}
     assert sum((ROOT / picture).stat().st_size for picture in pictures) < 1_000_000
+    assert (ROOT / "docs/images/vehicle.gif").stat().st_size < 2_000_000  # which heads the README
