@@ -60,9 +60,8 @@ def _is_in_view(view: View, ray: Ray, is_ground: bool, distances: Array) -> Any:
     is_ahead = distances * -(ray.direction @ view.axes[2]) >= view.near
     if not (view.ortho_height and is_ground):
         return is_ahead
-    return is_ahead | (
-        (ray.start - view.eye) @ view.up + distances * (ray.direction @ view.up) <= 0
-    )
+    heights = (ray.start - view.eye) @ view.up + distances * (ray.direction @ view.up)
+    return is_ahead | (heights <= 0)
 
 
 def _placement(frame: Frame, rows: int | slice, eye: Array) -> tuple[Array, Array]:

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from drawcall_physics.scene.geometry import Geometry, primitive_of
-from drawcall_physics.viewer import gpu
+from drawcall_physics.viewer import gpu, shaders
 from drawcall_physics.viewer.draw_list import Batch, Frame
 from drawcall_physics.viewer.gpu import gl
-from drawcall_physics.viewer.shaders import PROGRAMS
 from drawcall_physics.viewer.staging import Stage
 from drawcall_physics.world.debug import DebugLines
 
@@ -22,7 +21,8 @@ class Renderer:
     """Belongs to the OpenGL context that is current when it is made."""
 
     def __init__(self) -> None:
-        self._programs = {name: gpu.Program(*sources) for name, sources in PROGRAMS.items()}
+        self._programs: dict[tuple[str, bool], gpu.Program] = {}
+        self._is_parallel = False
         self._shadows = gpu.ShadowMaps()
         self._canvas = gpu.Canvas((1, 1))
         self._shapes: dict[Geometry, gpu.Shape] = {}
@@ -40,7 +40,7 @@ class Renderer:
             self._canvas.delete()
             self._canvas = gpu.Canvas(size)
         self._upload(stage.frame)
-        lines, is_parallel = stage.lines, stage.uniforms["parallel"]
+        lines, self._is_parallel = stage.lines, stage.is_parallel
         uniforms = (
             stage.uniforms | _SAMPLERS | {"exposure": 1.0 if lines is None else _DEBUG_EXPOSURE}
         )
@@ -52,7 +52,7 @@ class Renderer:
         for layer, projection in enumerate(stage.shadow_projections):
             self._shadows.begin(layer)
             self._draw_batches(stage.opaque, "depth", {"projection": projection})
-        if not is_parallel:  # whose picture has no end in depth either
+        if not stage.is_parallel:  # whose picture has no end in depth either
             gl.glDisable(gl.GL_DEPTH_CLAMP)
 
         self._canvas.begin()
@@ -60,11 +60,11 @@ class Renderer:
         gl.glActiveTexture(gl.GL_TEXTURE1)
         gl.glBindTexture(gl.GL_TEXTURE_2D_ARRAY, self._shadows.texture)
         gl.glActiveTexture(gl.GL_TEXTURE0)
-        if is_parallel:  # what is clamped is as deep as the sky, which would cover it
+        if stage.is_parallel:  # what is clamped is as deep as the sky, which would cover it
             self._draw_sky(uniforms)
         self._draw_batches(stage.opaque, "mesh", uniforms)
         gl.glDepthMask(False)
-        if not is_parallel:
+        if not stage.is_parallel:
             self._draw_sky(uniforms)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
@@ -91,6 +91,11 @@ class Renderer:
         self._canvas.delete()
         gpu.delete("Buffers", *self._buffers.values())
 
+    def _program(self, name: str) -> gpu.Program:
+        if (key := (name, self._is_parallel)) not in self._programs:
+            self._programs[key] = gpu.Program(*shaders.sources(*key))
+        return self._programs[key]
+
     def _upload(self, frame: Frame) -> None:
         if frame.batches is not self._batches:
             self._keep_only(frame.batches)
@@ -114,7 +119,7 @@ class Renderer:
         self._batches = batches
 
     def _draw_batches(self, batches: list[Batch], kind: str, uniforms: Mapping[str, Any]) -> None:
-        plain, textured = self._programs[kind], self._programs[f"textured {kind}"]
+        plain, textured = self._program(kind), self._program(f"textured {kind}")
         plain.use(uniforms)
         textured.use(uniforms)
         for style, rows in batches:
@@ -139,7 +144,7 @@ class Renderer:
         gl.glDisable(gl.GL_CULL_FACE)
 
     def _draw_sky(self, uniforms: Mapping[str, Any]) -> None:
-        self._programs["sky"].use(uniforms)
+        self._program("sky").use(uniforms)
         gl.glBindVertexArray(self._sky_array)
         gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
 
@@ -151,5 +156,5 @@ class Renderer:
         gpu.feed(self._buffers["colors"], 2, (4,), 0)
         for test, opacity in ((gl.GL_GREATER, _HIDDEN_LINE_OPACITY), (gl.GL_LEQUAL, 1.0)):
             gl.glDepthFunc(test)
-            self._programs["lines"].use(uniforms | {"opacity": opacity})
+            self._program("lines").use(uniforms | {"opacity": opacity})
             gl.glDrawArraysInstanced(gl.GL_LINES, 0, 2, len(lines.segments))

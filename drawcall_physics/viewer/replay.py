@@ -80,13 +80,13 @@ class Replay(DrawList):
         return frame._replace(matrices=matrices)
 
     def matrix_of(self, node: Node) -> Array:
-        """In the past, a node is carried back by the nearest thing that was drawn for its body."""
+        """In the past, a node is carried back by something drawn that moves as one with it."""
         matrix = super().matrix_of(node)
         if self.sought is None:
             return matrix
-        past, body = self.frame(), body_of(node)
+        past, body, anchor = self.frame(), body_of(node), _anchor_of(node)
         for part in chain(node.traverse(), body.traverse() if body else ()):
-            if body_of(part) is body and part in past.nodes:
+            if _anchor_of(part) is anchor and part in past.nodes:
                 offset = matrix @ np.linalg.pinv(super().matrix_of(part), 0)
                 matrix = offset @ past.matrices[past.nodes.index(part)]
                 break
@@ -123,6 +123,11 @@ class Replay(DrawList):
         # With no time banked, so that the steps are evenly spaced however the frames fell.
         moved = self._follower.follow(0.0, self._followed)
         self._history.add(step, self.origin, self.laid_out(self._followed), moved)
+
+
+def _anchor_of(node: Node) -> object:
+    """The body or the wheel whose pose the node goes by, if any."""
+    return next((place for place in node._drawcall.lineage() if place.is_anchor), None)
 
 
 def _record_while_alive(replay: Replay) -> None:

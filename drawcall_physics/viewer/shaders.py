@@ -1,10 +1,9 @@
 """The GLSL. Light is summed in linear colour, and the framebuffer encodes it as sRGB."""
 
-_COMMON = """#version 330 core
+_COMMON = """
 uniform mat4 projection;
 uniform mat3 level;  // columns for right, up and back
 uniform vec3 eye, backwards, sun;
-uniform bool parallel;  // whether the view is orthographic
 uniform float exposure;
 
 vec3 linear(vec3 srgb) {
@@ -189,14 +188,19 @@ void main() {
 
 _TEXTURED = "#define TEXTURED\n"
 
-PROGRAMS = {
-    name: (_COMMON + vertex, _COMMON + fragment)
-    for name, vertex, fragment in (
-        ("mesh", _MESH_VERTEX, _MESH_FRAGMENT),
-        ("textured mesh", _MESH_VERTEX, _TEXTURED + _MESH_FRAGMENT),
-        ("depth", _MESH_VERTEX, _DEPTH_FRAGMENT),
-        ("textured depth", _MESH_VERTEX, _TEXTURED + _DEPTH_FRAGMENT),
-        ("sky", _SKY_VERTEX, _SKY_FRAGMENT),
-        ("lines", _LINE_VERTEX, _LINE_FRAGMENT),
-    )
+_PROGRAMS = {
+    "mesh": (_MESH_VERTEX, _MESH_FRAGMENT),
+    "textured mesh": (_MESH_VERTEX, _TEXTURED + _MESH_FRAGMENT),
+    "depth": (_MESH_VERTEX, _DEPTH_FRAGMENT),
+    "textured depth": (_MESH_VERTEX, _TEXTURED + _DEPTH_FRAGMENT),
+    "sky": (_SKY_VERTEX, _SKY_FRAGMENT),
+    "lines": (_LINE_VERTEX, _LINE_FRAGMENT),
 }
+
+
+def sources(name: str, is_parallel: bool) -> tuple[str, str]:
+    """A program's vertex and fragment shader, for an orthographic view or for perspective."""
+    # As a uniform, its `discard` would slow perspective by an eighth without a GPU.
+    head = f"#version 330 core\nconst bool parallel = {str(is_parallel).lower()};{_COMMON}"
+    vertex, fragment = _PROGRAMS[name]
+    return head + vertex, head + fragment

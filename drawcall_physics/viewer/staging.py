@@ -18,6 +18,7 @@ class Stage(NamedTuple):
     shadow_projections: tuple[Array, Array]
     uniforms: dict[str, Any]
     lines: DebugLines | None
+    is_parallel: bool  # whether the view is orthographic
 
 
 def stage(frame: Frame, view: View, lines: DebugLines | None = None) -> Stage:
@@ -41,7 +42,6 @@ def stage(frame: Frame, view: View, lines: DebugLines | None = None) -> Stage:
         "lens": view.axes * np.array((LENS * view.aspect, LENS, 1))[:, None],
         "level": level_axes(view.up),
         "eye": view.eye,
-        "parallel": view.ortho_height is not None,
         "backwards": view.axes[2],
         "line_lift": _LINE_LIFT * (view.reach if view.ortho_height else 1),
         "sun": view.sun,
@@ -50,7 +50,7 @@ def stage(frame: Frame, view: View, lines: DebugLines | None = None) -> Stage:
         "far_shadow": far,
         "texels": (near_texel, far_texel),
     }
-    return Stage(frame, opaque, transparent, (near, far), uniforms, lines)
+    return Stage(frame, opaque, transparent, (near, far), uniforms, lines, bool(view.ortho_height))
 
 
 def _focused(view: View, frame: Frame) -> View:
@@ -61,6 +61,5 @@ def _focused(view: View, frame: Frame) -> View:
     """
     x, y, z = view.axes @ (frame.matrices[frame.instances["ground"] == 0, 3, :3] - view.eye).T
     depths = -z[(abs(x) < view.height * view.aspect / 2) & (abs(y) < view.height / 2) & (z < -1e-3)]
-    return (
-        view._replace(target=view.eye - view.axes[2] * np.median(depths)) if len(depths) else view
-    )
+    depth = np.median(depths) if len(depths) else view.distance
+    return view._replace(target=view.eye - view.axes[2] * depth)

@@ -19,8 +19,10 @@ from drawcall_physics import (
     Scene,
     SphereGeometry,
     ValidationError,
+    Vehicle,
 )
 from drawcall_physics.viewer import Viewer
+from drawcall_rapier.cli import main
 
 pytestmark = pytest.mark.usefixtures("opengl")
 
@@ -358,3 +360,30 @@ def test_oldest_steps_go_at_256_megabytes(world):
 
     assert bytes_kept(work) < 256_000_000 + size
     assert_span(viewer, 3 - 256_000_000 // size / 10, 3)
+
+
+def test_camera_chases_a_past_car_by_its_body_and_not_by_a_turning_wheel(earth):
+    car = Vehicle("hatchback").add(Mesh(BoxGeometry()))
+    car.wheels[0].add(Mesh(BoxGeometry()))
+    viewer = flat_viewer(earth, earth.bodies[0], car, history=5)
+    viewer.camera.follow(car, chase=True)
+    car.set_input(throttle=1, steering=0.2)
+    earth.step(60)
+    viewer.render()
+    eye = viewer.camera.eye
+    earth.step(50)
+
+    viewer.seek(1)
+    viewer.render()
+
+    assert viewer.camera.eye == near(eye)
+
+
+def test_the_view_command_keeps_ten_seconds(models, monkeypatch):
+    def run(viewer):
+        viewer.pick(640, 360).body.world.step(12 * 60)
+        assert_span(viewer, 2, 12)
+
+    monkeypatch.setattr(Viewer, "run", run)
+
+    assert main(["view", str(models / "step.stl")]) == 0

@@ -32,12 +32,16 @@ def test_sizes_follow_from_the_height_alone(space, draw):
     block = Mesh(BoxGeometry(), color=RED, scale=share * height, quaternion=turn)
     eye = block.local_to_world((0, 0, draw(10, 1, 5000)))
     viewer = flat_viewer(space, block, size=size, eye=eye, ortho_height=height)
-    # Face on, but turned about the line of sight, so its area is measured. Its rim is blended.
-    picture = viewer.render().astype(int)
-    redness = picture[..., 0] - picture[..., 1]
-    area = (redness > redness.max() / 2).sum()
+    picture = viewer.render()
+    block.visible = False
 
-    assert area**0.5 == near(share * size[1], 1)
+    # Face on, but turned about the line of sight, so its area is measured, from the sky's green
+    # that it takes away. Its rim is blended in linear light, from four samples a pixel.
+    green, sky = (
+        ((one[..., 1] / 255 + 0.055) / 1.055) ** 2.4 for one in (picture, viewer.render())
+    )
+    own = green[size[1] // 2, size[0] // 2]
+    assert ((sky - green) / (sky - own)).sum() ** 0.5 == near(share * size[1], 0.3)
 
 
 def test_distance_changes_neither_haze_nor_shadows(earth):
@@ -104,7 +108,8 @@ def test_framing_fits_the_height_and_the_default_camera_keeps_it(space, size):
         Mesh(SphereGeometry(size), color=RED, position=np.multiply(size, (50 + x, 0, z)))
         for x, z in ((-3, 20), (3, -20))
     ]
-    assert flat_viewer(space, eye=None, target=None).camera.ortho_height == 6
+    unframed = flat_viewer(space, cube(position=(7, 7, 7)), eye=None, target=None)
+    assert (unframed.camera.target, unframed.camera.ortho_height) == (near((7, 7, 7)), 6)
     viewer = flat_viewer(space, *balls)
 
     viewer.camera.frame()
