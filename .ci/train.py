@@ -26,7 +26,10 @@ LEFT_OUT = {
     "saves100k",
 }
 LEFT_OUT |= {"worlds", "worlds_threaded", "drawing", "stack_in_crowd", "chain_in_crowd"}
+# These need renderers, and add no native code to what `render_list` runs.
+LEFT_OUT |= {name for name in SUITE if name.startswith("sync_")}
 NOT_SCENES = {"runner", "scenery", "pyglet_app", "episodes", "energy", "test_room"}
+NOT_SCENES |= {example.stem for example in (ROOT / "examples").glob("with_*.py")}
 
 for name, benchmark in SUITE.items():
     if name not in LEFT_OUT:

@@ -107,6 +107,15 @@ SUITE = {
     "walkers": Benchmark("100 characters walk over kerbs", walkers.street, walkers.walk),
     "cars": Benchmark("100 cars accelerate through a bend", cars.airfield, cars.drive),
     "drawing": Benchmark("10,000 moving meshes are drawn", drawing.heap, drawing.prepare),
+    "render_list": Benchmark("10,000 moving meshes are listed", drawing.heap, drawing.update_list),
+    **{
+        f"sync_{renderer}": Benchmark(
+            f"sleeping and moving meshes are handed to {renderer}",
+            scenes.empty,
+            drawing.syncing(renderer),
+        )
+        for renderer in drawing.RENDERERS
+    },
     "nested": Benchmark("1,000 tables of five meshes fall", scenes.empty, apps.nested),
     "churn": Benchmark("100 of 2,000 bodies are replaced each frame", scenes.empty, apps.churn),
     "movers": Benchmark(

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from benchmarks.drawing import RENDERERS
 from benchmarks.engines import BASELINE, OURS, PACKAGES
 
 
@@ -65,6 +66,8 @@ TARGETS = (
     Target("snapshot", "restore_ms", "rapier3d", "restore_ms", limit=1.3),
     Target("worlds", "two_threads_ms", OURS, "one_thread_ms", limit=1 / 1.6),
     Target("drawing", "prepare_ms", OURS, "step_ms", limit=0.1),
+    Target("render_list", "update_ms", OURS, "step_ms", limit=0.1),
+    *(Target(f"sync_{name}", "asleep10k_us", OURS, "asleep100_us", limit=2) for name in RENDERERS),
     Target("water1k", "step_ms", OURS, "aground_ms", limit=1.3),
     Target("wind1k", "step_ms", OURS, "plain_ms", limit=1.3),
     Target("wind1k", "gliding_ms", OURS, "plain_gliding_ms", limit=1.3),
