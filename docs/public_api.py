@@ -10,7 +10,12 @@ from typing import Any, NamedTuple, Never, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-MODULES = ("drawcall_rapier", "drawcall_physics", "drawcall_physics.viewer")
+MODULES = (
+    "drawcall_rapier",
+    "drawcall_physics",
+    "drawcall_physics.viewer",
+    "drawcall_physics.adapters",
+)
 
 
 class Entry(NamedTuple):
