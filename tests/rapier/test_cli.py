@@ -247,7 +247,7 @@ def test_view_hands_the_scene_and_its_world_to_the_viewer(drawcall, monkeypatch)
     shown = []
 
     class Window:
-        def __init__(self, scene, world, *, title):
+        def __init__(self, scene, world, *, title, history):
             self.run = lambda: shown.append((scene.find("ball") in world.bodies, title))
 
     monkeypatch.setattr(viewer, "Viewer", Window)
