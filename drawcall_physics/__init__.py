@@ -52,6 +52,8 @@ from drawcall_physics.world.options import SleepSettings
 from drawcall_physics.world.world import PhysicsWorld
 
 if TYPE_CHECKING:
+    from drawcall_physics.articulations.articulation import Articulation, IkSolution
+    from drawcall_physics.articulations.batch import ArticulationBatch
     from drawcall_physics.characters.character import Character
     from drawcall_physics.formats.gltf.reading import load_gltf
     from drawcall_physics.formats.gltf.reading_ragdolls import load_ragdoll
@@ -89,6 +91,8 @@ if TYPE_CHECKING:
 else:
     # A program pays for importing only what it uses.
     _ON_USE = {
+        "articulations.articulation": "Articulation IkSolution",
+        "articulations.batch": "ArticulationBatch",
         "characters.character": "Character",
         "formats.gltf.reading": "load_gltf",
         "formats.gltf.reading_ragdolls": "load_ragdoll",
@@ -128,6 +132,8 @@ else:
 
 __all__ = [
     "ALL",
+    "Articulation",
+    "ArticulationBatch",
     "AxisState",
     "Axle",
     "Backend",
@@ -161,6 +167,7 @@ __all__ = [
     "HeightFieldCollider",
     "HeightFieldGeometry",
     "Hit",
+    "IkSolution",
     "Joint",
     "JointDrive",
     "MassProperties",

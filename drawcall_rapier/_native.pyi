@@ -4,6 +4,7 @@
 
 from typing import Self, final
 
+from drawcall_physics.articulations.backend import ArticulationBackend
 from drawcall_physics.characters.backend import CharacterBackend
 from drawcall_physics.joints.backend import JointBackend
 from drawcall_physics.math.transform import Vec
@@ -37,6 +38,7 @@ class Engine(
     backend.QueryBackend,
     backend.SnapshotBackend,
     backend.TotalsBackend,
+    ArticulationBackend,
     CharacterBackend,
     JointBackend,
     TriggerBackend,

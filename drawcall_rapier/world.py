@@ -12,7 +12,10 @@ from drawcall_physics.shapes.baking import ShapeCache
 from drawcall_physics.world.options import DEFAULT_GRAVITY, WorldOptions
 from drawcall_rapier._native import BUILD_TAG, ENGINE_VERSION, Engine, Shapes
 
-_CAPABILITIES = "ccd", "characters", "joints", "queries", "snapshots", "triggers", "vehicles"
+_CAPABILITIES = (
+    *("articulations", "ccd", "characters", "joints", "queries", "snapshots", "triggers"),
+    "vehicles",
+)
 
 
 def _new_engine(options: WorldOptions) -> Engine:

@@ -261,7 +261,8 @@ class RigidBody(WorldObject, inner=BodyMember):
     ) -> None:
         """Fix some mass properties. They are never scaled; the rest comes from the colliders.
 
-        mass: kg. Densities then only distribute it. math.inf makes the body immovable.
+        mass: kg. Densities then only distribute it. math.inf makes the body immovable. Below an
+            Articulation, it and the moments may be 0.
         center_of_mass: from the body's origin, along its axes (m), which a mirror reverses.
         inertia: kg·m² about the centre of mass: one moment, three principal ones (math.inf
             stops turning about that axis), or a symmetric 3×3 tensor.
@@ -346,8 +347,7 @@ class RigidBody(WorldObject, inner=BodyMember):
     ) -> None:
         """Set the velocity of its centre of mass (m/s), its spin (rad/s), or both."""
         check_takes_velocity(self._drawcall)
-        self._drawcall.commands.set_velocity(
-            self._drawcall.id,
+        self._drawcall.set_velocity(
             _speed(linear, "linear", self),
             _speed(angular, "angular", self),
             checks.flag(wake, "wake", self),
@@ -418,7 +418,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         """
         self._drawcall.check_usable()
         destination = checked_pose(self._drawcall, pose, position, quaternion, None)
-        self._drawcall.teleport(destination, checks.flag(wake, "wake", self))
+        self._drawcall.jump(destination, checks.flag(wake, "wake", self))
 
     def set_kinematic_target(
         self,

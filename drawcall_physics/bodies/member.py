@@ -149,6 +149,9 @@ class BodyMember(ColliderOwner):
         """What `add_to` gives the engine besides the body's settings, as far as it can change."""
 
     def velocity(self) -> Twist:
+        if not self.prepared and (tree := self.tree()) is not None and tree.is_kicked():
+            twist: Twist = tree.reader().velocity(self.id)
+            return twist
         if self.prepared or self.recorder:
             return self.reader().velocity(self.id)
         self.check_usable()
@@ -179,6 +182,8 @@ class BodyMember(ColliderOwner):
 
     def configure(self, settings: BodySettings) -> None:
         old = self.settings
+        if self.articulation is not None:
+            self.articulation.check_link_edit(self, settings)
         retyped = self.prepared and settings.type != old.type
         if settings.type != old.type:
             nesting.validate_type(self, settings)
@@ -204,6 +209,9 @@ class BodyMember(ColliderOwner):
 
     def set_enabled(self, enabled: bool) -> None:
         self.set(enabled=enabled)  # `adopt` passes it on, as the engine too may disable a body
+
+    def run_away(self) -> None:
+        self.adopt(self.settings._replace(enabled=False))
 
     def acting_settings(self, settings: BodySettings | None = None) -> BodySettings:
         """As the engine has them."""
@@ -261,6 +269,8 @@ class BodyMember(ColliderOwner):
             engine.refit(self.id, description.assembly, successions(self.fitted, description))
             self.pin(description)
             self.push = self.registry.push
+            if self.articulation is not None:
+                self.registry.enqueue(self.articulation)  # a joint may move no inertia now
             return
         world = self.world_transform()
         if world is not self.local or self.owner is not None:  # else it is where it was put
@@ -271,6 +281,9 @@ class BodyMember(ColliderOwner):
             self.aim_launch()
             self.recorder = None
             self.reset_velocity = recorder.authored_velocity()
+            if self.tree() is not None:
+                self.recorder = recorder.pushes()
+                return self.launch()
             recorder.replay(engine, self.id, self.acting_settings(), world[:2])
             if self.settings.type == "kinematic" and recorder.target() is not None:
                 self.set_driven(True)
@@ -367,6 +380,27 @@ class BodyMember(ColliderOwner):
             return self.registry.engine.target(self.id)
         return None if self.recorder is None else self.recorder.target()
 
+    def check_whole(self) -> Any:
+        """Raise if it is a link that its joints place. Returns an unprepared tree that it leads."""
+        if (tree := self.tree()) is None or not self.joints:
+            return None
+        tree.check_whole(self)
+        return None if tree.prepared else tree
+
+    def jump(self, pose: Rigid, wake: bool) -> None:
+        """Teleport it, with the articulation whose root it is."""
+        if (tree := self.check_whole()) is None:
+            return self.teleport(pose, wake)
+        self.validate_teleport(pose)
+        tree.move_root(pose, lambda engine: engine.teleport(self.id, pose, wake))
+        return None
+
+    def set_velocity(self, linear: Vec | None, angular: Vec | None, wake: bool) -> None:
+        if not self.registry.articulations or (tree := self.check_whole()) is None:
+            return self.commands.set_velocity(self.id, linear, angular, wake)
+        tree.move_root(None, lambda engine: engine.set_velocity(self.id, linear, angular, wake))
+        return None
+
     def teleport(self, pose: Rigid, wake: bool) -> None:
         if self.solver_led:
             self.registry.engine.teleport(self.id, pose, wake)
@@ -388,7 +422,7 @@ class BodyMember(ColliderOwner):
         if not self.solver_led:
             return super().turn_to(local)
         world = tf.compose(self.above(), (ZERO, local, *self.local[2:]))
-        return self.teleport((self.driven_world()[0], world[1]), True)
+        return self.jump((self.driven_world()[0], world[1]), True)
 
     def home(self) -> Transform | None:
         return self.reset_pose if self.prepared else None
@@ -510,6 +544,9 @@ class BodyMember(ColliderOwner):
         else:
             self.registry.dequeue(self)
         self.enter(description)
+        self.launch()
+
+    def launch(self) -> None:
         if self.reset_velocity != AT_REST and self.settings.type in SOLVER_LED:
             self.registry.engine.set_velocity(self.id, *self.reset_velocity, True)
 

@@ -125,6 +125,12 @@ class Recorder(list[Command]):
                 linear, angular = arguments[0] or linear, arguments[1] or angular
         return linear, angular
 
+    def pushes(self, with_impulses: bool = True) -> Self:
+        """What a link's tree must be made for: all but its poses and velocities."""
+        spent = () if with_impulses else (("push", IMPULSE), ("push", ANGULAR_IMPULSE))
+        later = (entry for entry in self if entry[0] not in ("set_velocity", "teleport"))
+        return self.of(entry for entry in later if entry[:2] not in spent)
+
     def target(self) -> Rigid | None:
         """The last kinematic target."""
         return next((entry[1] for entry in reversed(self) if entry[0] == "set_target"), None)

@@ -1,6 +1,7 @@
 """A body's changeable settings, in one immutable record, and the checks on each."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
+from numbers import Real
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -15,7 +16,7 @@ from drawcall_physics.math.limits import (
     MIN_INERTIA,
     MIN_MASS,
 )
-from drawcall_physics.math.transform import ZERO, Quat, Vec
+from drawcall_physics.math.transform import ONE, ZERO, Quat, Vec
 from drawcall_physics.runtime.settings import (
     NOT_NONE,
     REFITS,
@@ -57,20 +58,35 @@ def _axes(value: Any, name: str, node: object) -> str:
     return "".join(axis for axis in "xyz" if axis in letters)
 
 
+def is_link(node: Any) -> bool:
+    return any(place.IS_ARTICULATION for place in node._drawcall.lineage())
+
+
+def _amount(value: Any, name: str, node: object, least: float) -> float:
+    """A mass or a moment. A link may have none, and so may stored settings, which name no node."""
+    is_none = isinstance(value, Real) and value == 0 and (node is None or is_link(node))
+    return checks.number(value, name, node, 0 if is_none else least, infinite=True)
+
+
+def _mass(value: Any, name: str, node: object) -> float:
+    return _amount(value, name, node, MIN_MASS)
+
+
 def _inertia(value: Any, name: str, node: object) -> Inertia:
     if not hasattr(value, "__len__"):
         value = (value,) * 3
     if checks.is_table(value):
         return _tensor(value, name, node)
     moments = checks.numbers(value, 3, name, node)
-    x, y, z = (checks.number(m, name, node, MIN_INERTIA, infinite=True) for m in moments)
+    x, y, z = (_amount(m, name, node, MIN_INERTIA) for m in moments)
     return x, y, z
 
 
 def _tensor(value: Any, name: str, node: object) -> Inertia:
     tensor = checks.array(value, name, (3, 3), node, LARGEST)
     symmetric = np.abs(tensor - tensor.T).max() <= 1e-6 * np.abs(tensor).max()
-    if not symmetric or np.linalg.eigvalsh(tensor)[0] < MIN_INERTIA:
+    least = -1e-9 * np.abs(tensor).max() if node is None or is_link(node) else MIN_INERTIA
+    if not symmetric or np.linalg.eigvalsh(tensor)[0] < least:
         raise ValidationError(
             f"{name} must be symmetric, with positive principal moments; got {tensor.tolist()}.",
             node,
@@ -95,7 +111,7 @@ class BodySettings(NamedTuple):
     lock_rotation: Annotated[str, _axes] = ""
     constant_force: Annotated[Vec, vector(LARGEST)] = ZERO
     constant_torque: Annotated[Vec, vector(LARGEST)] = ZERO
-    mass: Annotated[float | None, number(MIN_MASS, infinite=True), REFITS] = None
+    mass: Annotated[float | None, _mass, REFITS] = None
     center_of_mass: Annotated[Vec | None, vector(MAX_SIZE), REFITS] = None
     inertia: Annotated[Inertia | None, _inertia, REFITS] = None
     principal_axes: Annotated[Quat | None, checks.rotation, REFITS] = None
@@ -123,8 +139,13 @@ def initial_settings(node: object, *values: Any) -> BodySettings:
     return consistent(amended(DEFAULTS, node, **dict(zip(_ARGUMENTS, values, strict=True))), node)
 
 
-# For bodies that are built alike. It takes no unhashable values, and blames no node.
-shared_settings = lru_cache(256, typed=True)(partial(initial_settings, None))
+@lru_cache(256, typed=True)
+def shared_settings(*values: Any) -> BodySettings | None:
+    """For bodies that are built alike. It takes no unhashable values, and blames no node."""
+    settings = initial_settings(None, *values)
+    inertia = settings.inertia or ONE
+    has_none = settings.mass == 0 or not _is_moments(inertia) or 0 in inertia
+    return None if has_none else settings
 
 
 def at_scale(settings: BodySettings, scale: Vec) -> BodySettings:

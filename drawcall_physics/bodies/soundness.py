@@ -1,6 +1,6 @@
 """Whether a body of some type can be made of some parts."""
 
-from drawcall_physics.bodies.settings import BodySettings
+from drawcall_physics.bodies.settings import BodySettings, is_link
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math.limits import LARGEST, MIN_INERTIA, MIN_MASS
 from drawcall_physics.scene.node import Node
@@ -36,6 +36,8 @@ def _check_can_move(node: Node, part: Part, settings: BodySettings) -> None:
 
 
 def _check_mass(mass: float, least_moment: float, settings: BodySettings, body: Node) -> None:
+    if settings.mass is not None and least_moment < MIN_INERTIA and is_link(body):
+        return
     if mass == 0 or least_moment == 0:
         lack = "inertia" if mass else "mass"
         raise ValidationError(

@@ -55,6 +55,8 @@ class JointDrive(Guarded):
         "joint": "Call joint.set_drive(drive).",
     }
 
+    _held: DriveSettings
+
     def __init__(
         self,
         stiffness: float = 0,
@@ -67,6 +69,16 @@ class JointDrive(Guarded):
             model=checks.choice(model, "model", ("force", "acceleration"))
         )
         self.set_gains(stiffness, damping, max_force)
+
+    @property
+    def _settings(self) -> DriveSettings:
+        if self._joint is not None:
+            self._joint._drawcall.pull_drives()
+        return self._held
+
+    @_settings.setter
+    def _settings(self, settings: DriveSettings) -> None:
+        self._held = settings
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in self._settings._asdict().items())

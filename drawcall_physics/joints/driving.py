@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 HeldDrives: TypeAlias = tuple[tuple[int, int, DriveSettings, JointDrive], ...]
 
+ServoRecord: TypeAlias = tuple[float, float, float, bool, tuple[float, float, float] | None] | None
+"""The drive of an articulation's joint: its gains, whether by acceleration, and its target."""
+
 _DRIVES_REMEMBERED = 16
 NO_DRIVES: Mapping[int, JointDrive] = {}
 
@@ -25,6 +28,7 @@ NO_DRIVES: Mapping[int, JointDrive] = {}
 @uninterrupted
 def attach_drive(joint: JointMember, axes: int, drive: JointDrive | None) -> None:
     joint.check_usable()
+    joint.pull_drives()
     old = joint.drives.get(axes)
     if drive is not None and drive is not old:
         if checks.instance(drive, "drive", JointDrive, joint.node).joint is not None:
@@ -34,6 +38,11 @@ def attach_drive(joint: JointMember, axes: int, drive: JointDrive | None) -> Non
                 joint.node,
             )
         joint.check_drivable(axes, joint.settings)
+    _put_on(joint, axes, drive)
+    joint.send_drives()
+
+
+def _put_on(joint: JointMember, axes: int, drive: JointDrive | None) -> None:
     drives = {**joint.drives, axes: drive}
     if drive is not None and drive not in joint.drive_log.values():
         recent = list(joint.drive_log.items())
@@ -41,7 +50,22 @@ def attach_drive(joint: JointMember, axes: int, drive: JointDrive | None) -> Non
         serial = max(joint.drive_log, default=0) + 1
         joint.drive_log = dict([*kept, *recent[-_DRIVES_REMEMBERED:], (serial, drive)])
     hold_drives(joint, {key: value for key, value in sorted(drives.items()) if value})
-    joint.send_drives()
+
+
+def servo_of(joint: JointMember) -> ServoRecord:
+    for drive in joint.drives.values():
+        stiffness, damping, max_force, model, target = drive._held
+        return stiffness, damping, max_force, model == "acceleration", target
+    return None
+
+
+def take_servo(joint: Any, record: ServoRecord) -> None:
+    if record is not None:
+        if not joint.drives:
+            _put_on(joint, joint.axes, JointDrive())
+        drive, (stiffness, damping, max_force, _, target) = joint.drives[joint.axes], record
+        aim = target and DriveTarget(*target)
+        drive._held = DriveSettings(stiffness, damping, max_force, drive._held.model, aim)
 
 
 def hold_drives(joint: JointMember, drives: Mapping[int, JointDrive]) -> None:
@@ -54,6 +78,7 @@ def hold_drives(joint: JointMember, drives: Mapping[int, JointDrive]) -> None:
 
 def drive_states(joint: JointMember) -> list[tuple[int, int, DriveSettings]]:
     """Each drive's axes, serial number and settings."""
+    joint.pull_drives()
     if not joint.drives:
         return []
     serials = {drive: serial for serial, drive in joint.drive_log.items()}

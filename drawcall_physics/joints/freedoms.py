@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
-from drawcall_physics.joints.backend import LimitRecord
+from drawcall_physics.joints.backend import JointState, LimitRecord
 from drawcall_physics.joints.frames import ORIGIN, frame_of
 from drawcall_physics.joints.limits import (
     AXES,
@@ -17,7 +17,7 @@ from drawcall_physics.joints.limits import (
 )
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.joints.settings import JointSettings
-from drawcall_physics.math.transform import Rigid, apply
+from drawcall_physics.math.transform import ZERO, Rigid, apply
 
 SLIDE, TURN, SWING = AXES["trans_x"], AXES["rot_x"], AXES["rot_y"] | AXES["rot_z"]
 
@@ -34,11 +34,20 @@ class OneCoordinateMember(JointMember):
     def sense(self, settings: JointSettings) -> int:
         return sense(self.axes, settings.mirrored)
 
+    def read_state(self) -> JointState:
+        coordinates, pose, twist = super().read_state()
+        if (tree := self.prepared_tree()) is not None:
+            coordinates[3 * (self.axes == TURN)], velocity, _ = tree.joint_state(self)
+            way = velocity, 0.0, 0.0
+            twist = (ZERO, way) if self.axes == TURN else (way, ZERO)
+        return coordinates, pose, twist
+
 
 class FixedMember(JointMember):
     __slots__ = ()
 
     kind = "fixed joint"
+    FORMS_TREES = True
 
     def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         return locks(TRANSLATIONS | ROTATIONS)
@@ -48,6 +57,7 @@ class PrismaticMember(OneCoordinateMember):
     __slots__ = ()
 
     kind = "prismatic joint"
+    FORMS_TREES = True
     axes = SLIDE
     HAS_LENGTHS = True
 
@@ -61,6 +71,7 @@ class RevoluteMember(OneCoordinateMember):
     __slots__ = ()
 
     kind = "revolute joint"
+    FORMS_TREES = True
     axes = TURN
     COUNTS_TURNS = True
 
@@ -80,6 +91,7 @@ class SphericalMember(JointMember):
     __slots__ = ()
 
     kind = "spherical joint"
+    FORMS_TREES = True
 
     def limit_records(self, settings: JointSettings) -> list[LimitRecord]:
         swing, twist = settings.limits

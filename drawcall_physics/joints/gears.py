@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from drawcall_physics.errors import ValidationError
+from drawcall_physics.errors import UnsupportedError, ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.joints.backend import MimicRecord
 from drawcall_physics.joints.settings import JointSettings
@@ -39,8 +39,21 @@ def follow(
                 joint.node,
             )
         above = above.leader
+    if leader is not None and (
+        joint.prepared_tree() or (joint.prepared and leader.prepared_tree())
+    ):
+        check_same_tree(joint, leader)
     joint.leader = leader
     joint.configure(joint.settings._replace(gearing=gearing))
+
+
+def check_same_tree(joint: JointMember, other: JointMember) -> None:
+    if joint.tree() is not other.tree():
+        raise UnsupportedError(
+            f"a gear cannot tie it to {other.node.path}, as only one of them is in that "
+            "articulation. Put both in it, or neither.",
+            joint.node,
+        )
 
 
 def tell_followers(joint: JointMember) -> None:

@@ -150,8 +150,14 @@ class Joint(WorldObject, inner=JointMember):
             self._drawcall.engine.set_broken(self._drawcall.id, False)
 
     def get_reaction(self) -> Reaction:
-        """What it exerted on body1, averaged over the last step. Zero while it does not act."""
+        """What it exerted on body1, averaged over the last step. Zero while it does not act.
+
+        It must be measured or breakable, unless it is in an Articulation.
+        """
         self._drawcall.check_usable()
+        if (tree := self._drawcall.tree()) is not None:
+            force, torque = tree.joint_state(self._drawcall)[2] if tree.prepared else (ZERO, ZERO)
+            return Reaction(vector3(force), vector3(torque))
         if self._drawcall.strength(self._drawcall.settings) is None:
             raise StateError(
                 "its reaction is not measured. Build it with measure=True, "

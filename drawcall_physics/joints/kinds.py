@@ -38,6 +38,7 @@ from drawcall_physics.joints.limits import (
     checked_limits,
 )
 from drawcall_physics.joints.posing import pose
+from drawcall_physics.joints.settings import DYNAMICS
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
@@ -110,6 +111,7 @@ class _OneCoordinate(Joint):
     @property
     def drive(self) -> JointDrive | None:
         """The drive on its coordinate, if any."""
+        self._drawcall.pull_drives()
         return self._drawcall.drives.get(self._drawcall.axes)
 
     def set_limits(self, limits: Limits | None) -> None:
@@ -123,6 +125,8 @@ class _OneCoordinate(Joint):
 
 
 class _AxisJoint(_OneCoordinate, _WithAxis):
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(DYNAMICS, "Call set_dynamics(...).")
+
     def __init__(
         self,
         body0: RigidBody | None,
@@ -153,6 +157,49 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
             None if position is KEEP else checks.number(position, "position", self),
             None if velocity is KEEP else checks.number(velocity, "velocity", self),
         )
+
+    @property
+    def damping(self) -> float:
+        """The effort against each unit of its velocity (N·s/m or N·m·s/rad)."""
+        return self._drawcall.settings.damping
+
+    @property
+    def friction(self) -> float:
+        """The effort that it takes to move it at all (N or N·m)."""
+        return self._drawcall.settings.friction
+
+    @property
+    def armature(self) -> float:
+        """The inertia of its motor, as the joint feels it (kg or kg·m²)."""
+        return self._drawcall.settings.armature
+
+    @property
+    def stiffness(self) -> float:
+        """That of its spring (N/m or N·m/rad)."""
+        return self._drawcall.settings.stiffness
+
+    @property
+    def rest_position(self) -> float:
+        """Where its spring exerts nothing (m or rad)."""
+        return self._drawcall.settings.rest_position
+
+    @property
+    def velocity_limit(self) -> float:
+        """The speed past which its drive does not take it (m/s or rad/s)."""
+        return self._drawcall.settings.velocity_limit
+
+    def set_dynamics(
+        self,
+        damping: float | Keep | None = KEEP,
+        friction: float | Keep | None = KEEP,
+        armature: float | Keep | None = KEEP,
+        stiffness: float | Keep | None = KEEP,
+        rest_position: float | Keep | None = KEEP,
+        velocity_limit: float | Keep | None = KEEP,
+    ) -> None:
+        """Change these properties. It must be in an Articulation by the time it is prepared."""
+        values = damping, friction, armature, stiffness, rest_position, velocity_limit
+        self._drawcall.set(**dict(zip(DYNAMICS, values, strict=True)))
 
     @property
     def mimic(self) -> Mimic | None:

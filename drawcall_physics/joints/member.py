@@ -23,7 +23,7 @@ from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.driving import NO_DRIVES, HeldDrives
 from drawcall_physics.joints.frames import ENGINE_ROUNDING, ORIGIN, frame_of
 from drawcall_physics.joints.limits import ends, mirrored, sense
-from drawcall_physics.joints.settings import DEFAULTS, JointSettings
+from drawcall_physics.joints.settings import DEFAULTS, JointSettings, has_dynamics
 from drawcall_physics.joints.tethers import check_untethered
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
@@ -73,6 +73,7 @@ class JointMember(Member):
     )
     LASTING = *Member.LASTING, "drive_log"
     COUNTS_TURNS: ClassVar[bool] = False
+    FORMS_TREES: ClassVar[bool] = False  # whether it is a part of an articulation that it is below
     HAS_LENGTHS: ClassVar[bool] = False  # whether its limits may be in metres
 
     plan_scaling = staticmethod(scaling.plan)  # for the scene, which cannot import it
@@ -98,6 +99,12 @@ class JointMember(Member):
     @property
     def engine(self) -> JointBackend:
         return self.registry.engine_as(JointBackend, self.node)
+
+    def tree(self) -> Any:
+        return super().tree() if self.FORMS_TREES else None
+
+    def prepared_tree(self) -> Any:
+        return self.articulation if self.FORMS_TREES else None
 
     # For the kinds of joint
 
@@ -209,6 +216,15 @@ class JointMember(Member):
         )
         return coordinates, (offset, turn), (linear, angular)
 
+    def angle(self) -> float:
+        """A hinge's, with its whole turns, from its bodies' poses alone."""
+        if self.prepared:
+            return self.engine.joint_state(self.id)[0][3]
+        sides = _still_side(self.body0), _still_side(self.body1)
+        record = self.engine_record(self.captured(self.settings))
+        angle = self.engine.preview_joint_state(self.id, record, sides)[0][3]
+        return angle if self.start_angle is None else self.wound(angle)
+
     def wound(self, angle: float) -> float:
         """A hinge's angle with the whole turns of `start_angle`, if its limits allow for those."""
         wound = angle + math.tau * round(((self.start_angle or 0) - angle) / math.tau)
@@ -276,6 +292,7 @@ class JointMember(Member):
         self.after_attach()
 
     def handles(self) -> tuple[object, ...]:
+        self.pull_drives()
         return self.node, *self.drives.values()
 
     def take_frames_as_rigid(self) -> None:
@@ -300,13 +317,14 @@ class JointMember(Member):
             return point, tf.multiply(turn, self.alignment)
 
         body0, body1, (first, second) = self.body0, self.body1, settings.frames
+        is_ordinary = self.tree() is None  # or else its articulation does its work
         return (
             (None if body0 is None else body0.id, body1.id),
             (scaled(body0, first), scaled(body1, second)),
             self.engine_limits(settings),
-            settings.enabled and not self.suspended,
+            settings.enabled and not self.suspended and is_ordinary,
             settings.collide_connected,
-            self.strength(settings),
+            self.strength(settings) if is_ordinary else None,
             gears.mimic_record(self, settings),
             self.pulley_record(settings),
         )
@@ -317,16 +335,34 @@ class JointMember(Member):
         if not self.prepared:
             self.settings = settings
             return
+        self.check_dynamics(settings)
+        if (tree := self.prepared_tree()) is not None:
+            tree.check_joint_edit(self, settings)
         with HeldSignals():
             self.engine.set_joint(self.id, self.engine_record(settings))
             old, self.settings = self.settings, settings
             if settings.mirrored != old.mirrored:
                 self.send_drives()
                 gears.tell_followers(self)
+            if tree is not None:
+                tree.remodel()
+
+    def check_dynamics(self, settings: JointSettings) -> None:
+        if has_dynamics(settings) and self.tree() is None:
+            raise ValidationError(
+                "what set_dynamics(...) gives a joint acts only in an Articulation. Add the joint "
+                "and its bodies to one, or use a JointDrive for a spring or a damper.",
+                self.node,
+            )
+
+    def pull_drives(self) -> None:
+        if (tree := self.prepared_tree()) is not None:
+            tree.pull_drives()
 
     @property
     def held_drives(self) -> HeldDrives:
-        return tuple((*state, self.drives[state[0]]) for state in driving.drive_states(self))
+        states = driving.drive_states(self)
+        return tuple((*state, self.drives[state[0]]) for state in states)
 
     @held_drives.setter
     def held_drives(self, held: HeldDrives) -> None:
@@ -336,7 +372,9 @@ class JointMember(Member):
         return {"body0": self.body0, "body1": self.body1, "mimicked": self.leader}
 
     def send_drives(self) -> None:
-        if self.prepared:
+        if (tree := self.tree()) is not None:
+            tree.send_drive(self)
+        elif self.prepared:
             is_mirrored, drives = self.settings.mirrored, self.drives.items()
             records = (drive._record(axes, sense(axes, is_mirrored)) for axes, drive in drives)
             self.engine.set_drives(self.id, [record for record in records if record])
@@ -348,6 +386,7 @@ class JointMember(Member):
         if self.registry.tethered and self.registry.has_new_joints:
             self.check_tethers({})
         self.registry.has_new_joints = False
+        self.check_dynamics(self.settings)
         self.settings, self.cloned_at = self.captured(self.settings), None
         self.rebuild()
         if self.settings.mirrored:
@@ -413,7 +452,10 @@ class JointMember(Member):
     def portrait(self) -> Portrait:
         portrait = super().portrait()
         if self.prepared:
-            angle = self.engine.joint_state(self.id)[0][3] if self.COUNTS_TURNS else None
+            angle = None
+            if self.COUNTS_TURNS:
+                tree = self.prepared_tree()
+                angle = self.angle() if tree is None else tree.joint_state(self)[0]
             portrait["start_angle"] = self.if_unclear(angle)
             portrait["starts_broken"] = self.is_broken()
         return portrait
@@ -435,6 +477,7 @@ class JointMember(Member):
         return portrait
 
     def facts(self) -> JointFacts:
+        self.pull_drives()
         settings = self.captured(self.settings)
         return JointFacts(
             **vars(super().facts()),
@@ -470,6 +513,7 @@ class JointMember(Member):
         return "" if alike(self.joins(), record["joins"]) else "its bodies or its axis differ"
 
     def make_way(self, record: Record) -> None:
+        self.pull_drives()
         driving.hold_drives(self, {})  # a drive may have changed joints
 
     def restore(self, record: Record) -> None:
@@ -481,6 +525,8 @@ class JointMember(Member):
         self.starts_broken = record.get("starts_broken", False)
         self.leader = cast("JointMember | None", self.registry.members.get(record.get("leader", 0)))
         driving.restore_drives(self, record["drives"])
+        if (tree := self.prepared_tree()) is not None:
+            tree.restore_joint(self)
         super().restore(record)
 
     def release(self) -> None:
@@ -496,9 +542,13 @@ class JointMember(Member):
 _OVERSHOOT = 0.1  # rad that a hinge may be pressed past a limit
 
 
+def _still_side(body: BodyMember | None) -> SideRecord:
+    return ORIGIN if body is None else body.world_transform()[:2], (ZERO, ZERO), ZERO
+
+
 def _side(body: BodyMember | None) -> SideRecord:
     if body is None:
-        return ORIGIN, (ZERO, ZERO), ZERO
+        return _still_side(None)
     twist = body.velocity()
     # Only a spinning body needs its centre of mass, which a half-built one lacks.
     return body.world_transform()[:2], twist, body.local_center() if any(twist[1]) else ZERO

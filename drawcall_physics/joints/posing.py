@@ -34,6 +34,11 @@ class _Goal(NamedTuple):
 def pose(joint: OneCoordinateMember, position: float | None, velocity: float | None) -> None:
     """None keeps what it has. The joints that are geared to it follow."""
     goals = _gear_train(joint, _Goal(position, velocity))
+    if (tree := joint.prepared_tree()) is not None:
+        for one, goal in goals.items():
+            _check_goal(one, goal)
+        tree.pose_joint(*next((one, *goals[one]) for one in goals if one.leader is None))
+        return
     hanging = {one: _checked(one, goal) for one, goal in goals.items()}
     for one, goal in goals.items():
         _move(one, goal, hanging[one])
@@ -63,8 +68,7 @@ def _gear_train(first: JointMember, goal: _Goal) -> dict[JointMember, _Goal]:
     return goals
 
 
-def _checked(joint: JointMember, goal: _Goal) -> list[BodyMember]:
-    """The bodies that move, if the joint can take this state."""
+def _check_goal(joint: JointMember, goal: _Goal) -> None:
     if goal.position is not None:
         checks.number(goal.position, "position", joint.node, -MAX_COORDINATE, MAX_COORDINATE)
         lower, upper = ends(joint.settings.limits)
@@ -77,6 +81,11 @@ def _checked(joint: JointMember, goal: _Goal) -> list[BodyMember]:
     if goal.velocity:
         checks.number(goal.velocity, "velocity", joint.node, -MAX_SPEED, MAX_SPEED)
         check_takes_velocity(joint.body1)
+
+
+def _checked(joint: JointMember, goal: _Goal) -> list[BodyMember]:
+    """The bodies that move, if the joint can take this state."""
+    _check_goal(joint, goal)
     bodies = _hanging(joint, JointMember.holds) or _hanging(joint, _binds)
     if not bodies:
         raise ValidationError(

@@ -22,5 +22,7 @@ class Configurable(Place):
 
     @uninterrupted
     def set_enabled(self, enabled: bool) -> None:
+        if self.articulation is not None and enabled is False:
+            self.articulation.check_removable(self)
         self.set(enabled=enabled)
         self.pass_switch_on()

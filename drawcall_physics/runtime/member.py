@@ -61,6 +61,12 @@ class Member(Configurable):
             self.audience = Audience(self.registry, self.id)
         return self.audience.subscribe(kind, callback, self.node)
 
+    def tree(self) -> Any:
+        """The articulation that it is below, prepared or not, or None."""
+        if self.articulation is not None or not self.registry.articulations:
+            return self.articulation
+        return next((one for one in self.lineage() if one in self.registry.articulations), None)
+
     # Its life
 
     def attach(self) -> None:
@@ -83,6 +89,9 @@ class Member(Configurable):
             bake_removal(root)
         self.settle()
 
+    def check_ready(self) -> None:
+        """An articulation raises here what preparing it would, before its parts are prepared."""
+
     def prepare(self) -> None:
         """Bring the engine up to date with this member, or raise and change nothing."""
         raise NotImplementedError
@@ -92,6 +101,10 @@ class Member(Configurable):
 
     def event(self, kind: int, other: Any, details: Any) -> object:
         """What its listeners get."""
+        raise NotImplementedError
+
+    def run_away(self) -> None:
+        """The engine has disabled it, as its motion grew too large."""
         raise NotImplementedError
 
     def carrier_changed(self) -> None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
 
 _Protocol = TypeVar("_Protocol")
+_is_articulation = attrgetter("IS_ARTICULATION")
 
 
 def registry_for(world: PhysicsWorld | None, node: Node) -> Registry:
@@ -76,6 +77,7 @@ class Registry:
         self.stale: dict[int, Member] = {}
         self.unqueried: dict[int, Member] = {}  # the stale ones that queries have not seen
         self.tethered: set[int] = set()  # the characters that may have joints
+        self.articulations: dict[Any, None] = {}  # they are prepared after all else
         self.last_id = 0
         self.disposed = False
         self.play: Any = None  # what begin_play has recorded
@@ -103,7 +105,7 @@ class Registry:
         kept = {
             name: vars(self)[name]
             for name in ("world", "members", "stale", "tethered", "last_id", "disposed", "engine")
-        } | {"play": self.play}
+        } | {"play": self.play, "articulations": list(self.articulations)}
         # Links between objects travel as one flat list, so that a long chain does not recurse.
         links = [(member, member.links()) for member in self.members.values()]
         return {"check": _BuildCheck(type(self.world), self.build), **kept, "links": links}
@@ -114,6 +116,7 @@ class Registry:
             for name, value in links.items():
                 setattr(member, name, value)
         vars(self).update(state, unqueried=dict(state["stale"]))
+        self.articulations = dict.fromkeys(state["articulations"])
         self._open()
 
     def new_engine(self) -> Engine:
@@ -132,7 +135,7 @@ class Registry:
         for member in top_down(self.members.values()):
             member.rewind()
         self.start_engine()
-        for member in prepared:
+        for member in sorted(prepared, key=_is_articulation) if self.articulations else prepared:
             member.rebuild()
         self.unqueried.update(self.stale)
         self.events.clear()
@@ -140,7 +143,7 @@ class Registry:
 
     def start_over(self, members: Iterable[Any]) -> None:
         """Have these members, but for the disposed ones, and an engine that knows none of them."""
-        for table in self.members, self.stale, self.unqueried, self.tethered:
+        for table in self.members, self.stale, self.unqueried, self.tethered, self.articulations:
             table.clear()
         live = (member for member in members if not member.disposed)
         for member in sorted(live, key=attrgetter("id")):
@@ -255,7 +258,7 @@ class Registry:
         stale = self.stale
         while stale:
             with HeldSignals() as signals:
-                for id in sorted(stale):
+                for id in self._trees_last() if self.articulations else sorted(stale):
                     if signals.pending:
                         signals.release()
                     if id in stale:
@@ -266,3 +269,10 @@ class Registry:
                         member.prepare()
                         del stale[id]
                         self.unqueried.pop(id, None)
+
+    def _trees_last(self) -> list[int]:
+        """The stale ids. Articulations are checked before their parts, and prepared after them."""
+        members = sorted((self.stale[id] for id in sorted(self.stale)), key=_is_articulation)
+        for tree in filter(_is_articulation, members):
+            tree.check_ready()
+        return [member.id for member in members]

@@ -61,13 +61,14 @@ class Place:
     """A node's place in the hierarchy, and all else that the library keeps of it."""
 
     __slots__ = (
-        "__weakref__", "cached_world", "children", "disposed", "driven", "edit_logs",
-        "former_parents", "has_nested", "is_anchor", "is_on", "local", "look_logs", "name",
-        "namesakes", "node", "owner", "parent", "parent_number", "pinned", "removal", "settled",
-        "solver_led", "suspended", "visible", "watched",
+        "__weakref__", "articulation", "cached_world", "children", "disposed", "driven",
+        "edit_logs", "former_parents", "has_nested", "is_anchor", "is_on", "local", "look_logs",
+        "name", "namesakes", "node", "owner", "parent", "parent_number", "pinned", "removal",
+        "settled", "solver_led", "suspended", "visible", "watched",
     )  # fmt: skip
 
     IS_OWNER: ClassVar[bool] = False
+    IS_ARTICULATION: ClassVar[bool] = False
     UNPICKLED: ClassVar[tuple[str, ...]] = (
         *("__weakref__", "parent", "children", "owner", "cached_world", "edit_logs", "look_logs"),
         *("namesakes", "former_parents"),
@@ -85,6 +86,7 @@ class Place:
         self.node = node
         self.parent: Any = None
         self.owner: Any = None
+        self.articulation: Any = None  # the prepared one at or above it
         self.children: dict[Any, None] = _NO_CHILDREN  # an ordered set
         self.local = IDENTITY
         self.cached_world: Transform | None = None  # if all above have one, and none is driven
@@ -132,6 +134,8 @@ class Place:
     def check_detachable(self) -> None:
         """Raise if the node cannot change its parent."""
         self.check_usable()
+        if self.articulation is not None:
+            self.articulation.check_removable(self)
 
     def check_movable(self) -> None:
         """Raise if the node's position and rotation cannot be assigned."""
@@ -368,6 +372,8 @@ class Place:
                 self.parent.namesakes.strike(self)
             del self.parent.children[self]
         self.parent, self.owner, self.removal = parent, new, None
+        if self.articulation is not (above := parent and parent.articulation):
+            self.pass_articulation_on(self if self.articulation is self else above)
         if parent is not None:
             if parent.children is _NO_CHILDREN:
                 parent.children = {}
@@ -385,6 +391,14 @@ class Place:
             elif new is not None:
                 new.has_nested = True
         return None
+
+    def pass_articulation_on(self, articulation: Any) -> None:
+        """All from here down are below this one now, but for those that are below another."""
+        old, stack = self.articulation, [self]
+        for place in stack if old is not articulation else ():
+            if place.articulation is old:
+                place.articulation = articulation
+                stack += place.children
 
     def settle(self) -> None:
         place: Place | None = self
@@ -424,6 +438,8 @@ class Place:
     def set_enabled(self, enabled: bool) -> None:
         self.check_usable()
         if checks.flag(enabled, "enabled", self.node) != self.is_on:
+            if self.articulation is not None:
+                self.articulation.check_removable(self)
             self.is_on = bool(enabled)
             if self.owner is not None:
                 self.owner.part_changed(self, False)
@@ -506,6 +522,8 @@ class Place:
 
     def check_adoptable(self, child: Place) -> None:
         child.check_detachable()
+        if self.articulation is not None:
+            self.articulation.check_addable(child)
         if self.parent is None and child is not self:
             return
         # A cycle is no longer than the way up from here, nor than the child's subtree.

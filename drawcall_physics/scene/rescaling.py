@@ -23,6 +23,8 @@ def rescale(top: Place, local: Transform) -> None:
         place, above, own = stack.pop()
         world = compose(above, own)
         if place.IS_OWNER:
+            if place.articulation is not None:
+                place.articulation.check_removable(place)
             scales[place] = place.scale_after(top, local, above, world)  # type: ignore[attr-defined]
         else:
             parts.append(place)

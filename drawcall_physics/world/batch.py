@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from drawcall_physics.articulations.backend import ArticulationBackend
 from drawcall_physics.attributes import KEEP, Guarded, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.commands import (
@@ -158,6 +159,7 @@ class BodyBatch(Guarded):
         linears, angulars = self._speeds(linear, "linear"), self._speeds(angular, "angular")
         wake = checks.flag(wake, "wake")
         engine = self._engine()
+        self._check_whole()
         others = engine.not_solver_led(self._selection)
         for row in others:
             check_takes_velocity(self._members[row])
@@ -174,6 +176,7 @@ class BodyBatch(Guarded):
         turns = None if quaternions is None else self._unit_quaternions(quaternions)
         wake = checks.flag(wake, "wake")
         engine = self._engine()
+        self._check_whole()
         moves = {}
         for row in engine.not_solver_led(self._selection):
             body = self._members[row]
@@ -189,7 +192,12 @@ class BodyBatch(Guarded):
                 self._registry.enqueue(member)  # its owner may have jumped
         # From the top down, so that no move undoes an earlier one.
         for body in top_down(moves):
-            body.teleport(moves[body], wake)
+            body.jump(moves[body], wake)
+
+    def _check_whole(self) -> None:
+        if self._registry.articulations:
+            for row in self._registry.engine_as(ArticulationBackend).inner_links(self._selection):
+                self._members[row].check_whole()
 
     def _engine(self) -> Engine:
         registry = self._registry

@@ -11,8 +11,8 @@ from drawcall_physics.scene.node import Node
 def take_notice(members: Mapping[int, Any], report: Report) -> list[tuple[str, Node]]:
     """Disable the runaways, as the engine has, and return each warning with its node."""
     _, runaways, stranded, surfaces = report
-    for body in map(members.__getitem__, runaways):
-        body.adopt(body.settings._replace(enabled=False))
+    for id in runaways:
+        members[id].run_away()
     notices = [(_RUNAWAY, members[id].node) for id in runaways]
     if stranded is not None:
         notices.append((_STRANDED, members[stranded].node))

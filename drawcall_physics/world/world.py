@@ -46,6 +46,7 @@ from drawcall_physics.world.waiting import step_until, step_until_rest
 
 # Methods import these where they need them, so that other programs start sooner.
 if TYPE_CHECKING:
+    from drawcall_physics.articulations.articulation import Articulation
     from drawcall_physics.joints.joint import Joint
     from drawcall_physics.shapes.material import CollisionGroups
     from drawcall_physics.triggers.trigger import Trigger
@@ -240,6 +241,11 @@ class PhysicsWorld(Queries):
         return tuple(
             m.node for m in self._drawcall.members.values() if isinstance(m.node, RigidBody)
         )
+
+    @property
+    def articulations(self) -> tuple[Articulation, ...]:
+        """The live articulations, in creation order."""
+        return tuple(member.node for member in self._drawcall.articulations)
 
     @property
     def joints(self) -> tuple[Joint, ...]:

@@ -73,10 +73,31 @@ impl World {
     ) {
         let old = self.core.velocity(slot);
         let velocity = Velocity::new(linear.unwrap_or(old.linvel), angular.unwrap_or(old.angvel));
+        if let Some((tree, link)) = self.articulations.of(&self.core, slot) {
+            if link == 0 && tree.model.floats {
+                self.core.write_velocity(slot, velocity, wake);
+                tree.show_motion(&mut self.core, wake);
+            }
+            return;
+        }
         if self.core.bodies[slot].self_moved.is_none() {
             return self.vehicles.launch(&mut self.core, slot, velocity, wake);
         }
         (self.characters).set_velocity(&mut self.core, slot, linear, angular);
+    }
+
+    pub fn sleep(&mut self, slot: Slot) {
+        match self.articulations.of(&self.core, slot) {
+            Some((tree, link)) if link > 0 || tree.model.floats => tree.sleep(&mut self.core),
+            _ => self.core.sleep(slot),
+        }
+    }
+
+    pub fn wake(&mut self, slot: Slot) {
+        self.core.wake(slot);
+        if let Some((tree, _)) = self.articulations.of(&self.core, slot) {
+            tree.wake(&mut self.core);
+        }
     }
 
     pub fn teleport(&mut self, slot: Slot, place: &Place, wake: bool) {

@@ -2,6 +2,7 @@
 //!
 //! It knows ids and numbers, never nodes. Python has checked both before they arrive.
 
+pub mod articulations;
 pub mod characters;
 pub mod commands;
 pub mod contacts;

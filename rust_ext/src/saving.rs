@@ -133,7 +133,7 @@ impl World {
             self.hand_out_changes();
         });
         for id in rows::sleepers(&rows) {
-            self.core.sleep(self.core.bodies.slot(id));
+            self.sleep(self.core.bodies.slot(id));
         }
         Some(())
     }
@@ -148,6 +148,7 @@ impl World {
             (rows::OVERLAP, _) => self.triggers.all.contains_key(id),
             (rows::TOUCH, 4) => is_body(*id) && is_body(numbers[0] as Id),
             (rows::VEHICLE, length) => self.vehicles.takes_row(*id, length),
+            (rows::TREE, length) => self.articulations.takes_row(*id, length),
             _ => false,
         }
     }

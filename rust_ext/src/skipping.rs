@@ -60,7 +60,12 @@ impl World {
         for (slot, pose) in poses {
             core.jump(slot, pose, true);
         }
-        for (slot, jump) in cargo {
+        // A tree moves by its root, unless that is fixed.
+        let whole = |(slot, jump): (Slot, Pose)| match self.articulations.of(core, slot) {
+            Some((tree, _)) => Some((tree.slots[0].filter(|_| tree.model.floats)?, jump)),
+            None => Some((slot, jump)),
+        };
+        for (slot, jump) in cargo.into_iter().filter_map(whole).collect::<Jumps>() {
             let mut pose = jump * core.tracks.current(slot);
             pose.rotation = pose.rotation.normalize();
             self.kinematics.teleport(core, slot, pose, true);
@@ -68,7 +73,7 @@ impl World {
                 let mut velocity = *core.rb(slot).vels();
                 velocity.linvel = jump.rotation * velocity.linvel;
                 velocity.angvel = jump.rotation * velocity.angvel;
-                core.set_velocity(slot, velocity, true);
+                core.write_velocity(slot, velocity, true);
             }
         }
         self.kinematics.show_goals(core, &order);

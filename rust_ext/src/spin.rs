@@ -155,6 +155,9 @@ impl Spin {
         let is_uneven =
             0.0 < inverse.min_element() && inverse.min_element() < inverse.max_element();
         self.gimballed.remove(&id);
+        if body.link.is_some() {
+            return; // it has no locks, and its tree lends it what it needs
+        }
         if body.is_dynamic() && is_uneven && matches!(locked, 1 | 2) {
             let inertia = lock_inertia(core, slot);
             self.gimballed

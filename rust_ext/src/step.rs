@@ -4,6 +4,7 @@
 
 use crate::Id;
 use crate::contacts;
+use crate::core::Core;
 use crate::core::body::{Slot, Velocity};
 use crate::core::pace::{Demand, ORDINARY};
 use crate::events::touching::Sightings;
@@ -64,6 +65,7 @@ impl World {
         self.vehicles.ask_for_ballast(core, &mut ballast);
         self.fields.ask_for_ballast(&mut ballast);
         core.set_ballast(&ballast);
+        self.articulations.damp(core);
         let loaded = core.apply_loads();
         self.hand_out_changes();
         self.disable_runaways(&mut report);
@@ -95,6 +97,7 @@ impl World {
         // For each joint of a new body that could sleep, the engine searches all of the hub's.
         let spokes = self.joints.new_spokes(core);
         core.suspend_sleep(&spokes, true);
+        self.articulations.build(core);
         self.joints.build_joints(core);
         let movers = core.take_movers();
         let mut fast = self.contacts.watch_movers(core, &movers);
@@ -111,8 +114,9 @@ impl World {
                 .contacts
                 .choose_stiffness(core, &movers, impacts.stiffness),
             pieces: impacts.pieces.max(if whirls { ORDINARY } else { 1 }),
-            every_substep: false,
+            ..Demand::default()
         };
+        self.articulations.plan(core, &mut demand);
         self.joints.size_up_drives(core);
         let mut joints = self.joints.joints_in_motion(core);
         let mut linkages = self
@@ -152,6 +156,8 @@ impl World {
             self.run_engine();
             self.joints.gauge_meter(&self.core, &mut meter);
             self.break_joints(&mut meter, &mut linkages, &fast, pieces - piece);
+            let ties = |core: &Core, slot| self.joints.last_impulse(core, slot);
+            self.articulations.follow(&mut self.core, ties);
             let edited = self.core.index.catch_up();
             self.record_motion();
             self.phases.end(Phase::Motion);
@@ -219,6 +225,7 @@ impl World {
                 self.joints.read_meter(&self.core, &mut trial);
             }
             self.core.undo_engine_steps();
+            self.articulations.rewind();
             let has_broken = (self.joints).give_way(&mut self.core, (meter, trial), moving, round);
             self.hand_out_changes();
             self.take_in_changes();
@@ -248,6 +255,7 @@ impl World {
     fn run_engine(&mut self) {
         let core = &mut self.core;
         core.prime_engine();
+        self.articulations.prime(core);
         let hooks = (self.contacts).hooks(&core.bodies, &core.engine, core.tracks.step());
         self.phases.end(Phase::Lookahead);
         core.engine.step_with_events(&hooks, &());
@@ -274,13 +282,24 @@ impl World {
 
     fn disable_runaways(&mut self, report: &mut Report) {
         while let Some(id) = self.core.runaways.pop_first() {
-            if let Some(slot) = self.core.bodies.find(id) {
+            let Some(slot) = self.core.bodies.find(id) else {
+                continue;
+            };
+            let (mut id, mut slots) = (id, vec![slot]);
+            if let Some(link) = &self.core.bodies[slot].link {
+                id = link.tree;
+                let tree = self.articulations.tree_mut(id);
+                tree.stop(&mut self.core);
+                slots = tree.bodies().map(|(_, slot)| slot).collect();
+            }
+            for slot in slots {
                 let mut settings = self.core.bodies[slot].settings.clone();
                 settings.enabled = false;
-                self.core.set_velocity(slot, Velocity::zero(), false);
+                self.core.write_velocity(slot, Velocity::zero(), false);
                 self.configure(slot, settings);
-                report.runaways.push(id);
+                self.core.runaways.remove(&self.core.bodies[slot].id);
             }
+            report.runaways.push(id);
         }
     }
 }

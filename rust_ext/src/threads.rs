@@ -23,7 +23,7 @@ static ENCOUNTERS: AtomicUsize = AtomicUsize::new(0);
 /// threads get that at once, and a later one when it has made this many calls.
 const WELCOME: usize = 256;
 const CALLS_TO_EARN: usize = 2000;
-const MOST_IDLE_POOLS: usize = 8;
+const MOST_IDLE_THREADS: usize = 64;
 
 static ADOPTED: AtomicUsize = AtomicUsize::new(0);
 /// The pools that no world is using now, each with the process that started it.
@@ -52,10 +52,39 @@ fn adopt_this_thread() {
     std::mem::forget(pool.build());
 }
 
-/// Borrows a pool, so that there are only as many as there are worlds at work at one time.
+/// Runs `work` on several threads at once, and on each as `alone` would. There are `jobs` to do.
+pub fn spread(wanted: Option<usize>, jobs: usize, work: &(impl Fn() + Sync)) {
+    let _busy = Busy::enter();
+    let helpers = wanted.unwrap_or_else(cores).min(jobs).saturating_sub(1);
+    let pools: Vec<_> = (0..helpers).filter_map(|_| borrow(1)).collect();
+    beside(&pools, work);
+    pools.into_iter().for_each(give_back);
+}
+
+fn beside(pools: &[ThreadPool], work: &(impl Fn() + Sync)) {
+    match pools.split_first() {
+        None => alone(work),
+        Some((pool, others)) => pool.in_place_scope(|scope| {
+            scope.spawn(|_| work());
+            beside(others, work);
+        }),
+    }
+}
+
+fn in_pool<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
+    let Some(pool) = borrow(count) else {
+        adopt_this_thread();
+        return work();
+    };
+    let result = pool.install(work);
+    give_back(pool);
+    result
+}
+
+/// Pools are borrowed, so that there are only as many as there are worlds at work at one time.
 ///
 /// The lock is only tried, because a forked child may have inherited it taken.
-fn in_pool<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
+fn borrow(count: usize) -> Option<ThreadPool> {
     let process = process::id();
     let borrowed = IDLE.try_lock().ok().and_then(|mut idle| {
         // A forked child has the parent's pools but none of their threads, so it cannot stop them.
@@ -63,19 +92,17 @@ fn in_pool<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
         let index = (idle.iter()).rposition(|one| one.1.current_num_threads() == count)?;
         Some(idle.remove(index).1)
     });
-    let Some(pool) = borrowed.or_else(|| ThreadPoolBuilder::new().num_threads(count).build().ok())
-    else {
-        adopt_this_thread();
-        return work();
-    };
-    let result = pool.install(work);
+    borrowed.or_else(|| ThreadPoolBuilder::new().num_threads(count).build().ok())
+}
+
+fn give_back(pool: ThreadPool) {
     if let Ok(mut idle) = IDLE.try_lock() {
-        if idle.len() == MOST_IDLE_POOLS {
+        idle.push((process::id(), pool));
+        let threads = |one: &(u32, ThreadPool)| one.1.current_num_threads();
+        while idle.len() > 1 && idle.iter().map(threads).sum::<usize>() > MOST_IDLE_THREADS {
             idle.remove(0);
         }
-        idle.push((process, pool));
     }
-    result
 }
 
 /// A world's choice of threads.
@@ -113,15 +140,19 @@ impl Threads {
         let count = match self.wanted {
             Some(count) => count,
             None if load < SMALLEST_SHARED_LOAD || self.yielding > 0 => 1,
-            None => *self.cores.get_or_insert_with(|| {
-                available_parallelism().map_or(1, |n| n.get().min(MOST_AUTOMATIC_THREADS))
-            }),
+            None => *self
+                .cores
+                .get_or_insert_with(|| cores().min(MOST_AUTOMATIC_THREADS)),
         };
         match count {
             1 => alone(work),
             _ => in_pool(count, work),
         }
     }
+}
+
+fn cores() -> usize {
+    available_parallelism().map_or(1, usize::from)
 }
 
 struct Busy;

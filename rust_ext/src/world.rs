@@ -3,6 +3,7 @@
 use rapier3d::prelude::PhysicsWorld;
 use serde::{Deserialize, Serialize};
 
+use crate::articulations::Articulations;
 use crate::characters::Characters;
 use crate::contacts::{self, Lookout};
 use crate::core::pace::ORDINARY;
@@ -25,6 +26,7 @@ pub struct World {
     pub core: Core,
     pub kinematics: Kinematics,
     pub joints: Joints,
+    pub articulations: Articulations,
     pub triggers: Triggers,
     pub fields: Fields,
     pub events: Events,
@@ -44,7 +46,8 @@ pub struct World {
 macro_rules! each_feature {
     ($world:ident, |$feature:ident| $work:expr) => {
         each_feature!($world, $feature, $work;
-            kinematics joints triggers fields events vehicles characters rolling spin contacts)
+            kinematics joints articulations triggers fields events vehicles characters rolling spin
+            contacts)
     };
     ($world:ident, $feature:ident, $work:expr; $($field:ident)*) => {{
         $({

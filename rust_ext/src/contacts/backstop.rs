@@ -51,10 +51,10 @@ impl Lookout {
             self.scenery.refresh(core);
         }
         let may_be_stopped = |(slot, start): &&(Slot, Pose)| {
-            core.bodies[*slot].settings.ccd == Ccd::Swept
-                || self
-                    .first_breach(core, links, (*slot, start), f32::MAX)
-                    .is_some()
+            let (body, path) = (&core.bodies[*slot], (*slot, start));
+            let breaches = || self.first_breach(core, links, path, f32::MAX).is_some();
+            // A link cannot be moved alone.
+            body.link.is_none() && (body.settings.ccd == Ccd::Swept || breaches())
         };
         let paths: Vec<_> = paths
             .par_iter()

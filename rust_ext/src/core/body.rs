@@ -12,6 +12,8 @@ use crate::material::Material;
 
 /// A body's place in our dense arrays. It is also the user data of the engine's body.
 pub type Slot = usize;
+/// In its place, that of an engine body which is none of ours.
+pub const BARE: Slot = Slot::MAX;
 pub type Velocity = RigidBodyVelocity<f32>;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -97,6 +99,21 @@ pub struct SelfMoved {
     pub stances: Vec<(Id, bool)>,
 }
 
+/// What a body is to its articulation. Links are named by their indices there.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Membership {
+    pub tree: Id,
+    pub index: usize,
+    /// The first of the links that are welded to it, and of those that they hang from.
+    pub weld: usize,
+    pub weld_above: usize,
+    /// Its parent, if their joint lets them collide.
+    pub meets: Option<usize>,
+    /// Whether it collides with the links that are farther off, but for those that it began in.
+    pub meets_others: bool,
+    pub overlapping: Vec<usize>,
+}
+
 /// What fields and water do to a body, as of the start of the step.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ambient {
@@ -164,6 +181,7 @@ pub struct Body {
     /// searches all of its joints, and a level has many of both.
     pub joint_anchor: Option<RigidBodyHandle>,
     pub self_moved: Option<Box<SelfMoved>>,
+    pub link: Option<Box<Membership>>,
     /// The velocity with which it turned static, and at which step.
     pub(super) parked: Option<Box<(Velocity, u64)>>,
 }

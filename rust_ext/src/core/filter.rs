@@ -3,7 +3,7 @@
 use rapier3d::prelude::*;
 
 use super::assembly::Tag;
-use super::body::{Bodies, Body, SelfMoved, Slot};
+use super::body::{Bodies, Body, Membership, SelfMoved, Slot};
 
 /// A body of more than this share of a character's mass is expected to move it.
 const HEAVY: f32 = 0.25;
@@ -17,11 +17,23 @@ impl SelfMoved {
     }
 }
 
+impl Membership {
+    fn passes_through(&self, earlier: &Self) -> bool {
+        let is_near =
+            [self.weld, self.weld_above].contains(&earlier.weld) || earlier.weld_above == self.weld;
+        self.tree == earlier.tree
+            && self.index > earlier.index
+            && self.meets != Some(earlier.index)
+            && (is_near || !self.meets_others || self.overlapping.contains(&earlier.index))
+    }
+}
+
 impl Body {
     /// Whether there may be bodies that the engine must not collide it with.
     pub fn is_choosy(&self) -> bool {
         self.carrier.is_some()
             || self.self_moved.is_some()
+            || self.link.is_some()
             || !self.ignored.is_empty()
             || !self.joined_walls.is_empty()
     }
@@ -39,11 +51,12 @@ impl Bodies {
     }
 
     fn ignores(&self, slot: Slot, other: Slot) -> bool {
-        let (body, other) = (&self[slot], self[other].id);
+        let (body, link, other) = (&self[slot], &self[other].link, self[other].id);
         let mut carriers = std::iter::successors(body.carrier, |id| self[self.slot(*id)].carrier);
         body.ignored.contains(&other)
             || body.joined_walls.iter().any(|(_, wall)| *wall == other)
             || carriers.any(|id| id == other)
+            || (body.link.as_ref().zip(link.as_ref())).is_some_and(|(a, b)| a.passes_through(b))
     }
 
     /// Whether a collider can touch one of these groups on another body.

@@ -119,7 +119,7 @@ impl Core {
         self.bodies[slot].handle = self.engine.insert_body(rb);
         self.apply_settings(slot);
         self.write_effort(slot);
-        self.set_velocity(slot, velocity, true);
+        self.write_velocity(slot, velocity, true);
     }
 
     /// Swaps the engine's body for a new one of the current type.
@@ -181,7 +181,12 @@ impl Core {
     fn retire_body(&mut self, handle: RigidBodyHandle, joint_anchor: Option<RigidBodyHandle>) {
         self.retired.extend(joint_anchor);
         let joints = &self.engine.impulse_joints;
-        if joints.attached_joints(handle).next().is_none() {
+        let is_link = self
+            .engine
+            .multibody_joints
+            .rigid_body_link(handle)
+            .is_some();
+        if joints.attached_joints(handle).next().is_none() && !is_link {
             self.engine.remove_body(handle);
             return;
         }

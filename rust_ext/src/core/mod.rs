@@ -29,7 +29,7 @@ use serde::{Deserialize, Serialize};
 use crate::Id;
 use crate::threads;
 use assembly::{Assembly, Succession};
-use body::{Bodies, Fitted, Kind, Slot, SlotList, Velocity};
+use body::{Bodies, Fitted, Kind, Slot, SlotList, Velocity, Wrench};
 use origin::Origin;
 use pace::Pace;
 use queries::index::Index;
@@ -84,6 +84,8 @@ pub enum Change<'a> {
         slot: Slot,
         moved: bool,
     },
+    /// It is a link, and this impulse about its centre of mass is for its whole tree to take.
+    Struck(Slot, Wrench),
     /// It is not where, or not as, the engine's last step left it.
     Displaced(Slot),
     /// The origin has moved, which added this to every position in the engine.

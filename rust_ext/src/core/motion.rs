@@ -7,6 +7,7 @@ use super::body::{Ambient, Slot, Velocity, Wrench};
 use super::pairs::PARTING_GAP;
 use super::queries::scene::{Filter, Piece};
 use super::{Change, Core};
+use crate::mass::momentum;
 
 #[derive(Clone, Copy)]
 pub enum Push {
@@ -30,6 +31,9 @@ impl Core {
         };
         let wake = wake && v != Vector::ZERO;
         if let Push::Impulse | Push::AngularImpulse = kind {
+            if self.bodies[slot].link.is_some() {
+                return self.strike_link(slot, Wrench { force, torque }, wake);
+            }
             let kicked = self.kicked(slot, Wrench { force, torque });
             return self.set_velocity(slot, kicked, wake);
         }
@@ -108,7 +112,29 @@ impl Core {
         }
     }
 
+    /// A link cannot move alone, so its tree gets the impulse that would do that to a loose body.
     pub fn set_velocity(&mut self, slot: Slot, velocity: Velocity, wake: bool) {
+        if self.bodies[slot].link.is_none() {
+            return self.write_velocity(slot, velocity, wake);
+        }
+        let (rb, gain) = (self.rb(slot), velocity - *self.rb(slot).vels());
+        let gain = [gain.linvel.as_dvec3(), gain.angvel.as_dvec3()];
+        let [force, torque] =
+            momentum(&self.bodies[slot].mass, *rb.rotation(), &gain).map(|part| part.as_vec3());
+        self.strike_link(slot, Wrench { force, torque }, wake);
+    }
+
+    fn strike_link(&mut self, slot: Slot, impulse: Wrench, wake: bool) {
+        if wake {
+            self.wake(slot);
+        }
+        if impulse != Wrench::default() {
+            self.changes.push_back(Change::Struck(slot, impulse));
+        }
+    }
+
+    /// Changes this body's velocity alone.
+    pub fn write_velocity(&mut self, slot: Slot, velocity: Velocity, wake: bool) {
         let velocity = self.bodies[slot].allowed(velocity);
         if wake {
             self.wake(slot);

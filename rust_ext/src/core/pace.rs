@@ -27,6 +27,8 @@ pub struct Demand {
     pub pieces: usize,
     /// Whether each substep must be a piece.
     pub every_substep: bool,
+    /// Whether friction must hold what is squeezed, and not let it creep.
+    pub grips: bool,
 }
 
 /// What one body's island needs.
@@ -43,6 +45,7 @@ pub enum Reason {
     Linkage,
     Load,
     Impact,
+    Tree,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,7 +54,7 @@ pub struct Pace {
     pub fixed: Option<usize>,
     pub substeps: usize,
     pub pieces: usize,
-    efforts: BTreeMap<Id, [Effort; 4]>,
+    efforts: BTreeMap<Id, [Effort; 5]>,
 }
 
 impl Pace {
@@ -105,6 +108,7 @@ impl Core {
         let parameters = &mut self.engine.integration_parameters;
         parameters.dt = dt / pieces as f32;
         parameters.num_solver_iterations = substeps / pieces;
+        parameters.friction_in_bias_pass = demand.grips;
         parameters.contact_softness = spring(7.5 * stiffness as f32);
         parameters.static_contact_softness = spring(15.0 * stiffness as f32);
         if is_retimed || is_recut {
@@ -122,7 +126,7 @@ impl Core {
             let id = self.bodies[slot].id;
             let efforts = self.pace.efforts.entry(id).or_default();
             efforts[reason as usize] = effort;
-            if *efforts == [Effort::default(); 4] {
+            if *efforts == [Effort::default(); 5] {
                 self.pace.forget(id);
             }
             self.write_effort(slot);
@@ -153,6 +157,15 @@ impl Core {
     pub fn substep_of(&self, slot: Slot) -> f32 {
         let more = self.rb(slot).additional_solver_iterations() * self.pace.pieces;
         self.dt / (self.pace.substeps + more) as f32
+    }
+
+    /// The shortest of any body that is awake, in s. Beside a multibody, all bodies have it.
+    pub fn finest_substep(&self) -> f32 {
+        let asking = self.pace.efforts.keys().map(|id| self.bodies.slot(*id));
+        let awake = asking.filter(|slot| !self.rb(*slot).is_sleeping());
+        awake.fold(self.dt / self.pace.substeps as f32, |least, slot| {
+            least.min(self.substep_of(slot))
+        })
     }
 
     /// The bodies that the last piece gave more substeps than the world, and how many more.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rapier3d::prelude::*;
+use rapier3d::utils::OrthonormalBasis;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +66,49 @@ impl Core {
             .engine
             .impulse_joints
             .attached_joints(self.bodies[slot].handle);
-        joints.next().is_some()
+        joints.next().is_some() || self.bodies[slot].link.is_some()
+    }
+
+    /// What all its contacts did to the body in the engine's last step, about its centre of mass.
+    pub fn contact_impulse(&self, slot: Slot) -> Wrench {
+        let mut sum = Wrench::default();
+        for (pair, .., is_first) in self.pairs_of(slot) {
+            for manifold in pair.solver_manifolds() {
+                let points = &manifold.data.solver_contacts;
+                let shared =
+                    (!self.has_link(manifold)).then(|| friction_of(manifold) / points.len() as f32);
+                for point in points.iter().map(|contact| point_of(manifold, contact)) {
+                    let friction = shared.unwrap_or_else(|| point_friction(manifold, point));
+                    let push = friction - manifold.data.normal * point.impulse;
+                    let (push, arm) = if is_first {
+                        (push, point.solver_dp1)
+                    } else {
+                        (-push, point.solver_dp2)
+                    };
+                    sum.force += push;
+                    sum.torque += arm.cross(push);
+                }
+            }
+        }
+        sum
+    }
+
+    fn has_link(&self, manifold: &ContactManifold) -> bool {
+        let mut sides = [manifold.data.rigid_body1, manifold.data.rigid_body2]
+            .into_iter()
+            .flatten();
+        sides.any(|body| self.engine.multibody_joints.rigid_body_link(body).is_some())
+    }
+
+    /// On the first collider, over the engine's last step.
+    pub fn friction_of(&self, manifold: &ContactManifold) -> Vector {
+        if !self.has_link(manifold) {
+            return friction_of(manifold);
+        }
+        let points = manifold.data.solver_contacts.iter();
+        points
+            .map(|contact| point_friction(manifold, point_of(manifold, contact)))
+            .sum()
     }
 
     /// Whether a contact pushed the body in the engine's last step.
@@ -149,7 +192,7 @@ pub fn impulse_of(manifold: &ContactManifold, contact: &SolverContact) -> f32 {
 }
 
 /// On the first collider over the engine's last step, if it kept to its share of the last substep's push.
-pub fn friction_of(manifold: &ContactManifold) -> Vector {
+fn friction_of(manifold: &ContactManifold) -> Vector {
     let points = (manifold.data.solver_contacts.iter()).map(|contact| point_of(manifold, contact));
     let (mut whole, mut last, mut friction) = (0.0, 0.0, Vector::ZERO);
     for point in points {
@@ -162,6 +205,12 @@ pub fn friction_of(manifold: &ContactManifold) -> Vector {
     } else {
         Vector::ZERO
     }
+}
+
+/// Only a link's contacts have friction at each point, and keep its sum over the substeps.
+fn point_friction(manifold: &ContactManifold, point: &ContactData) -> Vector {
+    let first = (-manifold.data.normal).orthonormal_vector();
+    first * point.tangent_impulse.x + first.cross(manifold.data.normal) * point.tangent_impulse.y
 }
 
 /// All that a patch of contact did in the engine's last step.

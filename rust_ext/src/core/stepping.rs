@@ -6,7 +6,7 @@ use rapier3d::prelude::*;
 
 use super::Core;
 use super::assembly::Tag;
-use super::body::{Slot, Velocity};
+use super::body::{BARE, Slot, Velocity};
 
 /// From this turn in a substep on, in rad, the engine falls short of it by 0.05%.
 const FAST_TURN: f32 = 0.08;
@@ -69,7 +69,8 @@ impl Core {
         let quarantine = self.engine.physics_pipeline.quarantine();
         for handle in quarantine.bodies() {
             let slot = self.engine.bodies[*handle].user_data as Slot;
-            self.runaways.insert(self.bodies[slot].id);
+            self.runaways
+                .extend((slot != BARE).then(|| self.bodies[slot].id));
         }
         for handle in quarantine.colliders() {
             let tag = Tag::of(&self.engine.colliders[*handle]);
@@ -82,6 +83,9 @@ impl Core {
         for handle in self.engine.islands.active_bodies().collect::<Vec<_>>() {
             let rb = &mut self.engine.bodies[handle];
             let slot = rb.user_data as Slot;
+            if slot == BARE {
+                continue;
+            }
             rb.set_position(self.tracks.current(slot), false);
             if rb.is_dynamic() {
                 rb.set_vels(self.tracks[slot].velocity, false);
@@ -125,6 +129,9 @@ impl Core {
         for handle in self.engine.islands.active_bodies() {
             let rb = &self.engine.bodies[handle];
             let slot = rb.user_data as Slot;
+            if slot == BARE {
+                continue;
+            }
             let start = self.tracks.current(slot);
             if picks(slot, rb, &start) {
                 moved.paths.push((slot, start));

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::core::Core;
 use crate::core::body::Slot;
-use crate::core::pairs::{Brushes, PARTING_GAP, friction_of, impulse_of};
+use crate::core::pairs::{Brushes, PARTING_GAP, impulse_of};
 
 /// Normals point from the second body towards the first.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -111,7 +111,7 @@ pub fn contact_between(
     for (pair, part, other, first) in core.pairs_of(a).filter(|pair| pair.2.slot == b) {
         for manifold in pair.solver_manifolds() {
             let normal = manifold.data.normal * if first { -1.0 } else { 1.0 };
-            contact.friction += friction_of(manifold) * if first { 1.0 } else { -1.0 };
+            contact.friction += core.friction_of(manifold) * if first { 1.0 } else { -1.0 };
             for point in &manifold.data.solver_contacts {
                 let ((position, gap), impulse) =
                     (core.place_of(manifold, point), impulse_of(manifold, point));

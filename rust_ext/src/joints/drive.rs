@@ -52,7 +52,7 @@ const SHOWN: f64 = 1.6;
 
 impl Drive {
     /// The force that depends on the position, and the one that depends on the rate, with no cap.
-    pub(super) fn forces(&self, position: f64, rate: f64, scale: f64) -> (f64, f64) {
+    pub fn forces(&self, position: f64, rate: f64, scale: f64) -> (f64, f64) {
         let spring = self.stiffness * scale * (self.position - position) + self.effort;
         (spring, self.damping * scale * (self.velocity - rate))
     }
@@ -66,7 +66,7 @@ impl Drive {
     }
 
     /// Whether the joint is still on its way, however slowly.
-    fn is_under_way(&self, error: f64, rate: f64) -> bool {
+    pub fn is_under_way(&self, error: f64, rate: f64) -> bool {
         let creep = 0.01 * (self.stiffness / self.damping).min(1.0) * error.abs();
         let closing = self.stiffness > 0.0 && error.abs() > 1e-4 && rate * error.signum() > creep;
         let pushed_along = self.effort != 0.0 && rate * self.effort.signum() > 1e-5;

@@ -74,6 +74,7 @@ pub struct Linkage {
     /// While it is measured and asleep: round all that sleeps with it, from its first body.
     pub bed: Option<Aabb>,
     has_hinge: bool,
+    has_link: bool,
     has_welded_loop: bool,
     /// Whether it is limp and closes a loop, as a bridge or a net does.
     is_span: bool,
@@ -217,8 +218,11 @@ impl Joints {
         let bend = if has_welded_loop { 0.0 } else { weights.bend };
         let is_anchored = joints.iter().filter(inner).count() < joints.len();
         let has_loop = joints.len() >= bodies.len() + usize::from(is_anchored);
-        let is_mechanism = freedoms <= MECHANISM.0 && joints.len() <= MECHANISM.1;
+        // We would reckon with a link as if it were loose, and its tree has the substeps anyway.
+        let has_link = bodies.iter().any(|slot| core.bodies[*slot].link.is_some());
+        let is_mechanism = !has_link && freedoms <= MECHANISM.0 && joints.len() <= MECHANISM.1;
         let is_doubtful = couplings > 0
+            || has_link
             || has_loop
             || bodies
                 .iter()
@@ -228,7 +232,8 @@ impl Joints {
             gauges: all().filter_map(gauge).collect(),
             freedoms,
             is_mechanism,
-            is_span: has_loop && !is_mechanism,
+            has_link,
+            is_span: has_loop && !is_mechanism && !has_link,
             is_anchored: is_anchored || all().any(|joint| joint.spec.pulley.is_some()),
             is_audited: joints.len() <= AUDITED || all().any(|joint| joint.spec.is_rod()),
             is_coupled: couplings > 0,
@@ -245,7 +250,7 @@ impl Joints {
                     .sum::<f32>(),
             least: at_least(
                 substeps(weights.stretch, STRETCH).max(substeps(bend, BEND)),
-                2 * FINEST,
+                if has_link { ORDINARY } else { 2 * FINEST },
             ),
             bodies,
             joints,
@@ -300,8 +305,8 @@ impl Joints {
                 demand.pieces = demand.pieces.max(pieces);
             }
             let linkage = &self.linkages.all[&id];
-            let keeps_books =
-                linkage.is_mechanism || linkage.is_audited || linkage.substeps > ORDINARY;
+            let keeps_books = !linkage.has_link
+                && (linkage.is_mechanism || linkage.is_audited || linkage.substeps > ORDINARY);
             if keeps_books && is_small && linkage.freedoms > 1 {
                 let tumble = linkage
                     .bodies

@@ -39,6 +39,7 @@ pub struct Rows {
     arms: [Vector; 2],
     inverse_mass: Vector,
     inverse_inertia: [AngularInertia; 2],
+    /// How many of the rows the others are made orthogonal to. On a link, the engine does not.
     locks: usize,
     rows: Vec<(Source, Row)>,
 }
@@ -80,6 +81,8 @@ impl Rows {
             locks: 0,
             rows: Vec::with_capacity(6),
         };
+        let is_link = |body| engine.multibody_joints.rigid_body_link(body).is_some();
+        let is_plain = instead.is_some() || !(is_link(joint.body1()) || is_link(joint.body2()));
         for axis in [3, 4, 5, 0, 1, 2].into_iter().filter(locked) {
             let row = match axis {
                 0..3 => rows.along(Axes::one(axis)),
@@ -91,7 +94,7 @@ impl Rows {
             let rest = rows.beyond_locks(row);
             if instead.is_none() || rows.dot(&rest, &rest) > 1e-7 * rows.scale_of(&row) {
                 rows.rows.push((Source::Lock(axis), rest));
-                rows.locks += 1;
+                rows.locks += usize::from(is_plain);
             }
         }
         rows
@@ -287,6 +290,30 @@ impl Joints {
             may_move = may_move || paths.iter().any(|path| path.intersects(&bed));
         }
         may_move
+    }
+
+    /// What a body's joints did to it in the engine's last step, about its centre of mass, if they
+    /// did the same in each substep.
+    pub fn last_impulse(&self, core: &Core, slot: Slot) -> Wrench {
+        let (rb, mut sum) = (core.rb(slot), Wrench::default());
+        for (_, second, handle, _) in core
+            .engine
+            .impulse_joints
+            .attached_joints(core.bodies[slot].handle)
+        {
+            let own = Rows::all(&core.engine, handle).impulse(&core.engine, rb.center_of_mass());
+            let sign = if second == core.bodies[slot].handle {
+                1.0
+            } else {
+                -1.0
+            };
+            let factor = sign * core.piece_dt() / core.finest_substep();
+            (sum.force, sum.torque) = (
+                sum.force + own.force * factor,
+                sum.torque + own.torque * factor,
+            );
+        }
+        sum
     }
 
     pub fn start_meter(&self) -> ReactionMeter {

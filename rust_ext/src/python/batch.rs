@@ -233,6 +233,13 @@ impl Engine {
         })
     }
 
+    fn inner_links(&self, selection: &mut Selection) -> PyResult<Vec<usize>> {
+        let is_whole = |world: &mut World, _, slot: Slot| {
+            (world.core.bodies[slot].link.as_ref()).is_none_or(|link| link.index == 0)
+        };
+        self.with_world(|world| selection.each(world, is_whole))
+    }
+
     fn absent(&self, selection: &mut Selection) -> PyResult<Vec<usize>> {
         self.with_world(|world| selection.each(world, |_, _, _| true))
     }

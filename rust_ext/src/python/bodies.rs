@@ -107,8 +107,8 @@ impl Engine {
 
     fn set_sleeping(&self, id: Id, sleeping: bool) -> PyResult<()> {
         self.with_body(id, |world, slot| match sleeping {
-            true => world.core.sleep(slot),
-            false => world.core.wake(slot),
+            true => world.sleep(slot),
+            false => world.wake(slot),
         })
     }
 

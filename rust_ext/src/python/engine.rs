@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
@@ -14,6 +15,7 @@ use super::shapes::PyAssembly;
 use crate::Id;
 use crate::core::body::Slot;
 use crate::core::{Options, Sleep};
+use crate::step::Report;
 use crate::threads::{self, Threads};
 use crate::totals::Totals;
 use crate::world::World;
@@ -82,6 +84,33 @@ impl Engine {
     }
 }
 
+impl Engine {
+    /// Returns how many steps it made: it stops after one with a report, and at one that fails.
+    fn step_quietly(&self, count: usize) -> (usize, Report) {
+        let (mut steps, mut report) = (0, Report::default());
+        // Python makes the step that was left, and so gets the error.
+        let _ = self.with_world(|world| {
+            while steps < count && report.is_empty() && world.core.find_crowd().is_none() {
+                world.kinematics.schedule_targets(1.0);
+                report = world.step();
+                steps += 1;
+            }
+        });
+        (steps, report)
+    }
+}
+
+fn report_record(report: Report) -> Option<ReportRecord> {
+    (!report.is_empty()).then(|| {
+        (
+            event_records(report.events),
+            report.runaways,
+            report.stranded,
+            report.unknown_surfaces,
+        )
+    })
+}
+
 /// Runs work that belongs to no world, without the GIL.
 pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
     py.detach(|| catch_unwind(AssertUnwindSafe(|| threads::alone(work))))
@@ -138,16 +167,40 @@ impl Engine {
                 return Err(PyOverflowError::new_err(id));
             }
             world.kinematics.schedule_targets(horizon);
-            let report = py.detach(|| threads.run(world.load(), || world.step()));
-            Ok((!report.is_empty()).then(|| {
-                (
-                    event_records(report.events),
-                    report.runaways,
-                    report.stranded,
-                    report.unknown_surfaces,
-                )
-            }))
+            Ok(report_record(
+                py.detach(|| threads.run(world.load(), || world.step())),
+            ))
         })
+    }
+
+    fn step_many(
+        &self,
+        py: Python<'_>,
+        engines: Vec<Py<Engine>>,
+        counts: Vec<usize>,
+        threads: Option<usize>,
+    ) -> Vec<(usize, Option<ReportRecord>)> {
+        let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let work = || {
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(engine) = engines.get(index) else {
+                    return;
+                };
+                let outcome = engine.get().step_quietly(counts[index]);
+                outcomes
+                    .lock()
+                    .expect("no panic gets out of a step")
+                    .push((index, outcome));
+            }
+        };
+        py.detach(|| threads::spread(threads, engines.len(), &work));
+        let mut outcomes = outcomes.into_inner().expect("no panic gets out of a step");
+        outcomes.sort_unstable_by_key(|(index, _)| *index);
+        (outcomes
+            .into_iter()
+            .map(|(_, (steps, report))| (steps, report_record(report))))
+        .collect()
     }
 
     fn schedule_targets(&self, horizon: f64) -> PyResult<()> {

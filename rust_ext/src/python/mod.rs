@@ -1,5 +1,6 @@
 //! The crate's edge: the `drawcall_rapier._native` module. `drawcall_physics/runtime/backend.py` documents it.
 
+mod articulations;
 mod batch;
 mod bodies;
 mod characters;
@@ -12,6 +13,7 @@ mod joints;
 mod meshes;
 mod queries;
 mod saving;
+mod sensors;
 mod shapes;
 mod values;
 mod vehicles;

@@ -22,11 +22,11 @@ use crate::core::queries::sweep::SweepProbe;
 use crate::core::queries::{Hit, NearestProbe, Probe, RayProbe};
 
 type Meshes = Option<Py<PlacedMeshes>>;
-type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool, Meshes)>;
+pub type FilterRecord = Option<(Option<(u32, u32)>, Vec<Id>, bool, Meshes)>;
 type HitRecord = (Id, [u8; 56]);
 type Flat<'py> = Bound<'py, PyArray1<f32>>;
 type Floats<'py> = Bound<'py, PyArray2<f32>>;
-type RayArrays<'py> = (
+pub type RayArrays<'py> = (
     Flat<'py>,
     Floats<'py>,
     Floats<'py>,
@@ -56,7 +56,57 @@ fn record(hit: Hit, origin: &Origin) -> HitRecord {
     (hit.id, bytes)
 }
 
+pub fn ray_arrays<'py>(py: Python<'py>, hits: &[Option<Hit>]) -> PyResult<RayArrays<'py>> {
+    let rows = |pick: fn(&Hit) -> Vector| {
+        let rows: Vec<[f32; 3]> = hits
+            .iter()
+            .map(|hit| hit.as_ref().map_or(Vector::ZERO, pick).into())
+            .collect();
+        PyArray1::from_vec(py, rows.into_flattened()).reshape([hits.len(), 3])
+    };
+    let distances = hits
+        .iter()
+        .map(|hit| hit.map_or(f32::INFINITY, |hit| hit.distance));
+    let ids = hits.iter().map(|hit| hit.map_or(-1, |hit| hit.id as i64));
+    Ok((
+        PyArray1::from_iter(py, distances),
+        rows(|hit| hit.point)?,
+        rows(|hit| hit.normal)?,
+        PyArray1::from_iter(py, ids),
+    ))
+}
+
 impl Engine {
+    /// Takes a count of rays, and what gives each one's start and direction. All is in world space.
+    pub fn cast_rays(
+        &self,
+        py: Python<'_>,
+        (count, ray): (usize, impl Fn(usize) -> (DVec3, DVec3) + Send + Sync),
+        reach: f32,
+        filter: FilterRecord,
+    ) -> PyResult<Vec<Option<Hit>>> {
+        let filter = self::filter(filter);
+        let cast = |scene: &Scene, origin: &Origin, (start, direction): (DVec3, DVec3)| {
+            let direction = (direction / direction.abs().max_element())
+                .as_vec3()
+                .normalize();
+            let mut hit = scene.first(&RayProbe::new(origin.local(start), direction), reach)?;
+            hit.point = origin.world(hit.point).as_vec3();
+            Some(hit)
+        };
+        self.with_state(|State { world, threads, .. }| {
+            Ok(py.detach(|| {
+                threads.run(count / RAYS_PER_BODY, || {
+                    world.prepare_queries(&filter);
+                    let scene = world.core.scene(&filter);
+                    let rays = (0..count).into_par_iter().with_min_len(128);
+                    rays.map(|index| cast(&scene, &world.core.origin, ray(index)))
+                        .collect()
+                })
+            }))
+        })
+    }
+
     fn query<T>(
         &self,
         record: FilterRecord,
@@ -176,47 +226,11 @@ impl Engine {
         filter: FilterRecord,
     ) -> PyResult<RayArrays<'py>> {
         let (origins, directions) = (convert::rows(&origins)?, convert::rows(&directions)?);
-        let filter = self::filter(filter);
-        let cast = |scene: &Scene, origin: &Origin, (start, direction): (&[f64; 3], &[f64; 3])| {
-            let direction = DVec3::from(*direction);
-            let direction = (direction / direction.abs().max_element())
-                .as_vec3()
-                .normalize();
-            let mut hit = scene.first(
-                &RayProbe::new(origin.local((*start).into()), direction),
-                reach,
-            )?;
-            hit.point = origin.world(hit.point).as_vec3();
-            Some(hit)
-        };
-        let hits: Vec<Option<Hit>> = self.with_state(|State { world, threads, .. }| {
-            Ok(py.detach(|| {
-                threads.run(origins.len() / RAYS_PER_BODY, || {
-                    world.prepare_queries(&filter);
-                    let scene = world.core.scene(&filter);
-                    let rays = origins.par_iter().zip(directions).with_min_len(128);
-                    rays.map(|ray| cast(&scene, &world.core.origin, ray))
-                        .collect()
-                })
-            }))
-        })?;
-        let rows = |pick: fn(&Hit) -> Vector| {
-            let rows: Vec<[f32; 3]> = hits
-                .iter()
-                .map(|hit| hit.as_ref().map_or(Vector::ZERO, pick).into())
-                .collect();
-            PyArray1::from_vec(py, rows.into_flattened()).reshape([hits.len(), 3])
-        };
-        let distances = hits
-            .iter()
-            .map(|hit| hit.map_or(f32::INFINITY, |hit| hit.distance));
-        let ids = hits.iter().map(|hit| hit.map_or(-1, |hit| hit.id as i64));
-        Ok((
-            PyArray1::from_iter(py, distances),
-            rows(|hit| hit.point)?,
-            rows(|hit| hit.normal)?,
-            PyArray1::from_iter(py, ids),
-        ))
+        let ray = |index: usize| (origins[index].into(), directions[index].into());
+        ray_arrays(
+            py,
+            &self.cast_rays(py, (origins.len(), ray), reach, filter)?,
+        )
     }
 
     fn shape_cast(

@@ -1,0 +1,1 @@
+"""Trees of links whose joints never stretch: robots."""

@@ -1,0 +1,84 @@
+"""ArticulationBatch: the same calls on many robots, each in one native call."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import Any
+
+from drawcall_physics.articulations.articulation import Articulation
+from drawcall_physics.articulations.backend import Reading
+from drawcall_physics.articulations.calls import Coordinates, link_index, read
+from drawcall_physics.articulations.layout import Layout
+from drawcall_physics.articulations.member import ArticulationMember
+from drawcall_physics.attributes import Guarded
+from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.errors import ValidationError
+from drawcall_physics.math import checks
+from drawcall_physics.runtime.backend import Doubles
+
+_known = attrgetter("known")
+
+
+class ArticulationBatch(Guarded, Coordinates):
+    """W articulations with equal names, from any worlds.
+
+    Its calls are those of one, with a leading axis of W. An argument without that axis serves for
+    all.
+    """
+
+    def __init__(self, articulations: Iterable[Articulation]) -> None:
+        if not isinstance(articulations, Iterable):
+            raise checks.wrong_type(articulations, "articulations", "a list of Articulation nodes")
+        self._articulations = tuple(
+            checks.instance(one, "each of articulations", Articulation) for one in articulations
+        )
+        self._members = [one._drawcall for one in self._articulations]
+        if not self._members or len(set(self._members)) < len(self._members):
+            raise ValidationError("a batch takes one or more articulations, and each only once.")
+        self._layouts: list[Layout] = []
+        self._trees()
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._articulations,)
+
+    @property
+    def articulations(self) -> tuple[Articulation, ...]:
+        """The articulation of each row."""
+        return self._articulations
+
+    def get_link_poses(self, link: str | RigidBody) -> Doubles:
+        """(W, 7): that link's position (m) and quaternion in each, in world space."""
+        return self._read_link("poses", link)
+
+    def get_link_velocities(self, link: str | RigidBody) -> Doubles:
+        """(W, 6): the velocity of that link's centre of mass (m/s), then its spin (rad/s)."""
+        return self._read_link("twists", link)
+
+    def _read_link(self, what: Reading, link: str | RigidBody) -> Doubles:
+        trees, layout, shape = self._trees()
+        is_own = isinstance(link, RigidBody) and link._drawcall.tree() in trees
+        tree = link._drawcall.tree() if isinstance(link, RigidBody) and is_own else trees[0]
+        index = link_index(tree, layout if tree is trees[0] else tree.layout(), link)
+        return read(trees, what, [index]).reshape(*shape, -1)
+
+    def _trees(self) -> tuple[Sequence[ArticulationMember], Layout, tuple[int, ...]]:
+        if list(map(_known, self._members)) != self._layouts:
+            layouts = [member.layout() for member in self._members]
+            first = _outline(layouts[0])
+            for member, layout in zip(self._members, layouts, strict=True):
+                if _outline(layout) != first:
+                    raise ValidationError(
+                        "its links or its coordinates differ from those of "
+                        f"{self._articulations[0].path}, in names or in order. Give each kind of "
+                        "robot a batch of its own.",
+                        member.node,
+                    )
+            self._layouts = layouts
+        return self._members, self._layouts[0], (len(self._members),)
+
+
+def _outline(layout: Layout) -> object:
+    names = layout.names()
+    return [(name, layout.index[link]) for name, link in names.links.items()], list(names.columns)

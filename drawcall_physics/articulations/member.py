@@ -1,0 +1,305 @@
+"""What is behind an Articulation: how its tree enters the engine, and what it forbids its parts.
+
+Its links and joints are prepared like any others, and it comes last. Before that, each call builds
+the tree in a throwaway engine, and what that changes is copied back to the nodes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, cast
+
+import numpy as np
+
+from drawcall_physics.articulations.backend import ArticulationBackend
+from drawcall_physics.articulations.checks import check_joint, check_link
+from drawcall_physics.articulations.layout import Layout, Parts, is_part
+from drawcall_physics.bodies.commands import refresh_mass
+from drawcall_physics.bodies.member import AT_REST, BodyMember
+from drawcall_physics.bodies.recorder import Recorder
+from drawcall_physics.bodies.settings import BodySettings
+from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.interruptions import uninterrupted
+from drawcall_physics.joints import driving
+from drawcall_physics.joints.member import JointMember
+from drawcall_physics.joints.settings import JointSettings
+from drawcall_physics.math.transform import Rigid, Vec
+from drawcall_physics.runtime.backend import Engine
+from drawcall_physics.runtime.member import Member, Record
+from drawcall_physics.runtime.settings import Flag, amended
+from drawcall_physics.scene.place import Place, top_down
+from drawcall_physics.state.codec import alike, stored_as
+
+
+@stored_as("articulation settings")
+class ArticulationSettings(NamedTuple):
+    """The names and defaults are part of the formats of snapshots and saved worlds."""
+
+    enabled: Flag = True
+    self_collision: Flag = True
+
+
+class ArticulationMember(Member):
+    __slots__ = ("is_entered", "known")
+
+    kind = "articulation"
+    IS_ARTICULATION = True
+    TRAITS: ClassVar[tuple[str, ...]] = *Member.TRAITS, "settings"
+    UNPICKLED: ClassVar[tuple[str, ...]] = (*Member.UNPICKLED, "known")
+
+    settings: ArticulationSettings
+
+    def __init__(self, node: Any) -> None:
+        Member.__init__(self, node)
+        self.settings = ArticulationSettings()
+        self.known: Layout | None = None  # only while it is prepared
+        self.is_entered = False  # whether the world's engine has the tree
+
+    @property
+    def engine(self) -> ArticulationBackend:
+        return self.registry.engine_as(ArticulationBackend, self.node)
+
+    def layout(self) -> Layout:
+        self.check_usable()
+        if not self.prepared:
+            return Layout(self)
+        self.known = self.known or Layout(self)
+        return self.known
+
+    def parts(self) -> Parts:
+        """They may be listed before they make a tree."""
+        self.check_usable()
+        return self.layout() if self.prepared else Parts(self)
+
+    def set(self, **changes: Any) -> None:
+        self.check_usable()
+        self.settings = amended(self.settings, self.node, **changes)
+
+    def run_away(self) -> None:
+        self.set_enabled(False)
+
+    # Reading and writing, prepared or not
+
+    def reader(self) -> ArticulationBackend:
+        """An engine that has the tree as it is now."""
+        layout = self.layout()
+        if self.prepared:
+            if self.registry.stale:
+                for link in layout.links:
+                    refresh_mass(link)
+            return self.engine
+        engine = self.registry.new_engine()
+        for link in layout.links:
+            link.aim_launch()
+            link.add_to(engine, link.world_transform()[:2], link.sound_description().assembly)
+            recorder = link.recorder or Recorder()
+            twist = link.velocity() if link.prepared else recorder.authored_velocity()
+            if link.settings.type == "dynamic":
+                engine.set_velocity(link.id, *twist, True)
+        self._enter(engine, layout)
+        return cast("ArticulationBackend", engine)
+
+    def is_kicked(self) -> bool:
+        """Whether an impulse waits for it to be prepared."""
+        return any(link.recorder and link.recorder.needs_mass() for link in self.parts().links)
+
+    def note_pose(self, engine: Any, root: Rigid | None = None) -> None:
+        """That engine has moved the links."""
+        if self.prepared:
+            for member in list(self.registry.stale.values()):
+                if not member.prepared and member.articulation is self:
+                    self.registry.enqueue(member)  # so that queries see where it rides now
+            return
+        layout = self.layout()
+        joints = {joint: None for link in layout.links for joint in link.joints or ()}
+        held = {joint: joint.captured(joint.settings) for joint in joints}
+        positions = {at: engine.tree_joint(self.id, layout.index[at])[0] for at in layout.joints}
+        angles = {joint: joint.angle() for joint in joints if joint.COUNTS_TURNS} | positions
+        for link in top_down(layout.links):
+            if link is not layout.root:
+                link.teleport(engine.pose(link.id), True)
+            elif root is not None:
+                link.teleport(root, True)
+            if link.settings.type == "dynamic":
+                _take_velocity(link, engine)
+        for joint, settings in held.items():
+            joint.reseat(settings, angles[joint] if joint.COUNTS_TURNS else None)
+            if joint.HAS_LENGTHS and positions.get(joint):
+                joint.settings = joint.settings._replace(posed=True)
+
+    def pull_drives(self, engine: ArticulationBackend | None = None) -> None:
+        """Have the drives show what calls on the whole have done to them."""
+        if engine is not None or self.is_entered:
+            self._take_servos(engine or self.engine)
+
+    def _take_servos(self, engine: ArticulationBackend) -> None:
+        if (records := engine.take_servos(self.id)) is not None:
+            for joint, record in zip(self.layout().hangers, records[1:], strict=True):
+                driving.take_servo(joint, record)
+
+    # For its parts
+
+    def send_drive(self, joint: JointMember) -> None:
+        if self.is_entered:
+            self.engine.set_servo(self.id, self.layout().index[joint], driving.servo_of(joint))
+
+    def joint_state(self, joint: JointMember) -> tuple[float, float, tuple[Vec, Vec]]:
+        return self.engine.tree_joint(self.id, self.layout().index[joint])
+
+    def pose_joint(
+        self, joint: JointMember, position: float | None, velocity: float | None
+    ) -> None:
+        tables = (None if value is None else np.array([[value]]) for value in (position, velocity))
+        column = self.layout().coordinates.index(joint)
+        self.engine.pose_trees([(self.engine, self.id)], [column], *tables)
+        self.note_pose(self.engine)
+
+    def check_whole(self, link: BodyMember) -> None:
+        """Raise unless the link may be given a pose or a velocity."""
+        if any(joint.body1 is link and joint.tree() is self for joint in link.joints or ()):
+            raise StateError(
+                f"its joints place it. Call set_state(...) on {self.node.path}, or move the root.",
+                link.node,
+            )
+
+    @uninterrupted
+    def move_root(self, pose: Rigid | None, command: Callable[[Engine], None]) -> None:
+        """Carry the unprepared tree along with a command to its root."""
+        engine = self.reader()
+        command(cast("Engine", engine))
+        self.note_pose(engine, pose)
+
+    def check_removable(self, place: Place) -> None:
+        if place is not self and any(map(is_part, place.traverse())):
+            raise StateError(
+                f"it is or holds a part of {self.node.path}, whose tree and scale were fixed when "
+                "it was prepared. Dispose, disable or move the whole articulation, and edit its "
+                "parts before the first update.",
+                place.node,
+            )
+
+    def check_addable(self, place: Place) -> None:
+        if any(is_part(below) or below.IS_ARTICULATION for below in place.traverse()):
+            raise StateError(
+                f"the tree of {self.node.path} was fixed when it was prepared, and takes no more "
+                "bodies or joints. Put this outside it, and join it to a link from there.",
+                place.node,
+            )
+
+    def check_link_edit(self, link: BodyMember, settings: BodySettings) -> None:
+        check_link(link, settings)
+        if settings.type != link.settings.type:
+            raise StateError(
+                "a link keeps the type that it was prepared with. To hold a floating base, join "
+                "it to the world with a FixedJoint outside the articulation.",
+                link.node,
+            )
+
+    def check_joint_edit(self, joint: JointMember, settings: JointSettings) -> None:
+        check_joint(joint, settings)
+
+    def restore_joint(self, joint: JointMember) -> None:
+        if self.known and (joint in self.known.followers) != (joint.leader is not None):
+            self.known = None  # its coordinates have changed
+
+    def remodel(self) -> None:
+        """A joint has been edited."""
+        if self.is_entered:
+            self.known = None
+            self.engine.set_tree(self.id, self.layout().record(self.settings.self_collision), [])
+            self.registry.enqueue(self)
+
+    # Its life
+
+    def attach(self) -> None:
+        self.registry.articulations[self] = None
+
+    def check_ready(self) -> None:
+        layout, engine = self.layout(), self.reader()
+        for index, _ in engine.idle_links(self.id):
+            if index == 0:
+                raise ValidationError(
+                    "it floats, and its links have no mass or no inertia. Give them some, or fix "
+                    'its base by making the root "static".',
+                    self.node,
+                )
+            raise ValidationError(
+                "it moves no inertia, or none that the joints above it do not move alike. Give "
+                "the links below it mass and inertia, or call set_dynamics(armature=...).",
+                layout.hangers[index - 1].node,
+            )
+
+    def prepare(self) -> None:
+        if not self.prepared:
+            self.rebuild()
+            for link in self.layout().links:
+                link.recorder = None
+
+    def rebuild(self) -> None:
+        self._bind()
+        layout = self.layout()
+        for joint in layout.joints:  # it may have been an ordinary one
+            joint.engine.set_joint(joint.id, joint.engine_record(joint.settings))
+        self._enter(self.registry.engine, layout)
+
+    def _enter(self, engine: Engine, layout: Layout) -> None:
+        """The engine has the links, with the velocities that they were given."""
+        trees = cast("ArticulationBackend", engine)
+        angles = [joint.angle() if joint.COUNTS_TURNS else 0.0 for joint in layout.hangers]
+        trees.set_tree(self.id, layout.record(self.settings.self_collision), [0.0, *angles])
+        for index, joint in enumerate(layout.hangers, 1):
+            if joint.drives:
+                trees.set_servo(self.id, index, driving.servo_of(joint))
+        for link in layout.links:
+            if link.recorder:
+                pose = link.world_transform()[:2]
+                link.recorder.pushes().replay(engine, link.id, link.acting_settings(), pose)
+
+    def _bind(self) -> None:
+        self.prepared = self.is_entered = True
+        self.known = None
+        self.pass_articulation_on(self)
+
+    def rewind(self) -> None:
+        self.pull_drives()
+        self.is_entered = False
+
+    def take_up(self) -> None:
+        self._bind()
+
+    def release(self) -> None:
+        if self.is_entered:
+            self.engine.remove_tree(self.id)
+        self.prepared = self.is_entered = False
+        self.known = None
+        self.pass_articulation_on(None)
+        del self.registry.articulations[self]
+        super().release()
+
+    # Snapshots
+
+    def state(self) -> Record:
+        parts = self.parts()
+        return {
+            "settings": self.settings,
+            "parts": [one.id for one in (*parts.links, *parts.joints)],
+        }
+
+    def mismatch(self, record: Record, final: Callable[[Member], Record | None]) -> str:
+        is_same = alike(self.state()["parts"], record["parts"])
+        return "" if is_same else "its links or its joints differ"
+
+    def restore(self, record: Record) -> None:
+        self.settings = ArticulationSettings(**record["settings"])
+        self.pass_switch_on()
+        super().restore(record)
+        self._bind()
+
+
+def _take_velocity(link: BodyMember, engine: Engine) -> None:
+    """That engine has spent the link's impulses."""
+    twist = engine.velocity(link.id)
+    if link.prepared:
+        link.registry.engine.set_velocity(link.id, *twist, True)
+    start = [] if link.prepared or twist == AT_REST else [("set_velocity", *twist, True)]
+    link.queued = (*start, *(link.recorder or Recorder()).pushes(with_impulses=False))
