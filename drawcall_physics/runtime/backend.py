@@ -130,6 +130,14 @@ class Stepping(Protocol):
         Raises OverflowError(id), having done nothing, if too many bodies overlap that one.
         """
 
+    def step_many(
+        self, engines: Sequence[Any], counts: Sequence[int], threads: int | None
+    ) -> list[tuple[int, Report | None]]:
+        """Step each of these engines, side by side. Returns its steps and its last report.
+
+        One stops early after a step with a report, and before one for which `step` would raise.
+        """
+
     def schedule_targets(self, horizon: float) -> None:
         """Make the kinematic targets that have no deadline yet due in `horizon` steps."""
 

@@ -11,6 +11,7 @@ from drawcall_physics.errors import PhysicsWarning, StateError, warn
 from drawcall_physics.interruptions import HeldSignals
 from drawcall_physics.runtime.backend import Report
 from drawcall_physics.runtime.listeners import raise_collected
+from drawcall_physics.scene.node import Node
 from drawcall_physics.world.notices import overcrowded, take_notice
 
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ def turn(world: PhysicsWorld, call: str) -> Iterator[None]:
             world._drawcall.catch_up()
 
 
-def run_step(world: PhysicsWorld, horizon: float) -> bool:
-    """Run a step; new targets are due in `horizon` steps. False if it disposed the world."""
+def begin_step(world: PhysicsWorld, horizon: float) -> float:
+    """All that comes before the solve. Returns the horizon of the targets that have none yet."""
     registry = world._drawcall
     if registry.postponed or registry.events.queue or registry.events.round:
         registry.catch_up()
@@ -58,6 +59,15 @@ def run_step(world: PhysicsWorld, horizon: float) -> bool:
         horizon = 1.0
         world._before_step.call(world._before_step.turns(), world._options.fixed_delta, None)
         registry.prepare()
+    return horizon
+
+
+def run_step(world: PhysicsWorld, horizon: float, has_begun: bool = False) -> bool:
+    """Run a step; new targets are due in `horizon` steps. False if it disposed the world."""
+    registry = world._drawcall
+    is_due = registry.postponed or registry.events.queue or registry.events.round or registry.stale
+    if (is_due or world._before_step) and not has_begun:
+        horizon = begin_step(world, horizon)
     if registry.disposed:
         return False
     reports: list[Report | None] = []
@@ -73,28 +83,33 @@ def run_step(world: PhysicsWorld, horizon: float) -> bool:
             world._clock.completed += 1
         elif reports:
             try:
-                _conclude(world, reports)
+                announce(world, take_report(world, reports))
             except BaseException:
                 if reports:  # a signal has cut in before anything was done
-                    _conclude(world, reports)
+                    announce(world, take_report(world, reports))
                 raise
     return not registry.disposed
 
 
-def _conclude(world: PhysicsWorld, reports: list[Report | None]) -> None:
-    """Count the step whose report this takes, and tell listeners and callbacks of it."""
+def take_report(world: PhysicsWorld, reports: list[Report | None]) -> list[tuple[str, Node]]:
+    """Count the step whose report this takes, and queue its events. Returns its warnings."""
     registry, report = world._drawcall, reports[0]
     events = registry.events.built(report[0]) if report else []
     notices = take_notice(registry.members, report) if report else []
     registry.events.queue += events
     world._clock.completed += 1
     del reports[0]
+    return notices
+
+
+def announce(world: PhysicsWorld, notices: list[tuple[str, Node]]) -> None:
+    """Tell listeners and callbacks of the step that has been counted."""
     errors: list[BaseException] = []
     try:
         for message, node in notices:
             warn(message, node)
     except PhysicsWarning as warning:  # the user's filter makes it an error
         errors.append(warning)
-    registry.events.deliver(errors)
+    world._drawcall.events.deliver(errors)
     world._after_step.call(world._after_step.turns(), world._options.fixed_delta, errors)
     raise_collected(errors)
