@@ -20,6 +20,7 @@ from drawcall_physics.math.quaternion import Quaternion
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.runtime.backend import Backend
 from drawcall_physics.runtime.default import get_default_world
+from drawcall_physics.runtime.ray_hits import RayHits
 from drawcall_physics.scene.bounds import Bounds
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
@@ -47,7 +48,7 @@ from drawcall_physics.shapes.colliders import (
 )
 from drawcall_physics.shapes.material import ALL, CollisionGroups, PhysicsMaterial
 from drawcall_physics.world.batch import BodyBatch
-from drawcall_physics.world.hits import Hit, RayHits
+from drawcall_physics.world.hits import Hit
 from drawcall_physics.world.options import SleepSettings
 from drawcall_physics.world.world import PhysicsWorld
 
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from drawcall_physics.formats.gltf.reading_ragdolls import load_ragdoll
     from drawcall_physics.formats.gltf.writing import save_gltf
     from drawcall_physics.formats.mesh_files import load_geometry
+    from drawcall_physics.formats.urdf.reading import load_urdf
     from drawcall_physics.joints.drive import DriveTarget, JointDrive
     from drawcall_physics.joints.joint import Joint, Reaction
     from drawcall_physics.joints.kinds import (
@@ -78,6 +80,9 @@ if TYPE_CHECKING:
     from drawcall_physics.joints.pulley import PulleyJoint, PulleyState
     from drawcall_physics.ragdolls.ragdoll import Ragdoll
     from drawcall_physics.render.render_list import RenderList
+    from drawcall_physics.sensors.camera import DepthCamera
+    from drawcall_physics.sensors.imu import Imu, ImuReading
+    from drawcall_physics.sensors.lidar import Lidar
     from drawcall_physics.triggers.fields import ForceField, Water
     from drawcall_physics.triggers.trigger import Trigger, TriggerEvent
     from drawcall_physics.vehicles.axle import Axle
@@ -86,6 +91,7 @@ if TYPE_CHECKING:
     from drawcall_physics.vehicles.vehicle import Vehicle
     from drawcall_physics.vehicles.wheel import Wheel
     from drawcall_physics.world.debug import DebugLines
+    from drawcall_physics.world.many import step_worlds
     from drawcall_physics.world.stats import WorldStats
     from drawcall_physics.world.totals import Energy, Momentum
 else:
@@ -98,6 +104,7 @@ else:
         "formats.gltf.reading_ragdolls": "load_ragdoll",
         "formats.gltf.writing": "save_gltf",
         "formats.mesh_files": "load_geometry",
+        "formats.urdf.reading": "load_urdf",
         "joints.drive": "DriveTarget JointDrive",
         "joints.joint": "Joint Reaction",
         "joints.limits": "SoftLimits",
@@ -105,6 +112,9 @@ else:
         "joints.pulley": "PulleyJoint PulleyState",
         "ragdolls.ragdoll": "Ragdoll",
         "render.render_list": "RenderList",
+        "sensors.camera": "DepthCamera",
+        "sensors.imu": "Imu ImuReading",
+        "sensors.lidar": "Lidar",
         "triggers.fields": "ForceField Water",
         "triggers.trigger": "Trigger TriggerEvent",
         "vehicles.axle": "Axle",
@@ -113,6 +123,7 @@ else:
         "vehicles.vehicle": "Vehicle",
         "vehicles.wheel": "Wheel",
         "world.debug": "DebugLines",
+        "world.many": "step_worlds",
         "world.stats": "WorldStats",
         "world.totals": "Energy Momentum",
         "joints.kinds": "AxisState DistanceJoint DistanceState FixedJoint GenericJoint Mimic "
@@ -154,6 +165,7 @@ __all__ = [
     "CylinderCollider",
     "CylinderGeometry",
     "DebugLines",
+    "DepthCamera",
     "DistanceJoint",
     "DistanceState",
     "DriveTarget",
@@ -168,8 +180,11 @@ __all__ = [
     "HeightFieldGeometry",
     "Hit",
     "IkSolution",
+    "Imu",
+    "ImuReading",
     "Joint",
     "JointDrive",
+    "Lidar",
     "MassProperties",
     "Matrix44",
     "Mesh",
@@ -220,6 +235,8 @@ __all__ = [
     "load_geometry",
     "load_gltf",
     "load_ragdoll",
+    "load_urdf",
     "save_gltf",
     "split_transform",
+    "step_worlds",
 ]

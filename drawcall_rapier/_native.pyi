@@ -9,6 +9,7 @@ from drawcall_physics.characters.backend import CharacterBackend
 from drawcall_physics.joints.backend import JointBackend
 from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime import backend
+from drawcall_physics.sensors.backend import SensorBackend
 from drawcall_physics.triggers.backend import TriggerBackend
 from drawcall_physics.vehicles.backend import VehicleBackend
 
@@ -41,6 +42,7 @@ class Engine(
     ArticulationBackend,
     CharacterBackend,
     JointBackend,
+    SensorBackend,
     TriggerBackend,
     VehicleBackend,
 ):

@@ -14,6 +14,8 @@ from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.backend import Doubles
+from drawcall_physics.scene.paths import EDITS
+from drawcall_physics.sensors.sensor import SensorPlace, namesakes
 
 _known = attrgetter("known")
 
@@ -35,6 +37,7 @@ class ArticulationBatch(Guarded, Coordinates):
         if not self._members or len(set(self._members)) < len(self._members):
             raise ValidationError("a batch takes one or more articulations, and each only once.")
         self._layouts: list[Layout] = []
+        self._sensors: dict[str, tuple[int, list[SensorPlace]]] = {}  # as of a count of edits
         self._trees()
 
     def __len__(self) -> int:
@@ -55,6 +58,17 @@ class ArticulationBatch(Guarded, Coordinates):
     def get_link_velocities(self, link: str | RigidBody) -> Doubles:
         """(W, 6): the velocity of that link's centre of mass (m/s), then its spin (rad/s)."""
         return self._read_link("twists", link)
+
+    def read(self, sensor_name: str) -> Any:
+        """What the sensor of that name in each reads, with a leading axis of W.
+
+        That is an ImuReading or RayHits of such arrays, or depths of (W, height, width).
+        """
+        name = checks.instance(sensor_name, "sensor_name", str)
+        edits, sensors = self._sensors.get(name, (-1, []))
+        if edits != EDITS[0]:
+            edits, sensors = self._sensors[name] = EDITS[0], namesakes(self._members, name)
+        return sensors[0].read_all(sensors)
 
     def _read_link(self, what: Reading, link: str | RigidBody) -> Doubles:
         trees, layout, shape = self._trees()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -108,18 +107,3 @@ def hit_on(
 
 
 _vector = partial(frozen, Vector3, 3, FLOAT64)
-
-
-@dataclass(frozen=True, eq=False)
-class RayHits:
-    """The nearest hit of each of N rays, in world space.
-
-    distances: (N,) in m, inf for a miss.
-    points, normals: (N, 3), zero for a miss.
-    body_ids: (N,) for `world.get`, -1 for a miss. A trigger that was hit gives its own id.
-    """
-
-    distances: NDArray[np.float32]
-    points: NDArray[np.float32]
-    normals: NDArray[np.float32]
-    body_ids: NDArray[np.int64]

@@ -16,10 +16,11 @@ from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
 from drawcall_physics.math.pose import PoseLike, as_rigid
 from drawcall_physics.math.transform import ONE, UNTURNED, Quat, Rigid
 from drawcall_physics.runtime.backend import Doubles, Filter, QueryBackend, Shape
+from drawcall_physics.runtime.ray_hits import RayHits
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry, primitive_of
 from drawcall_physics.shapes.material import CollisionGroups, masks
-from drawcall_physics.world.hits import Hit, RayHits
+from drawcall_physics.world.hits import Hit
 
 _new = object.__new__
 

@@ -17,7 +17,15 @@ from releases.test_stored_files import assert_holds
 from state.test_format import sections
 from support import box
 
-from drawcall_physics import FormatError, PhysicsWarning, get_default_world, load_ragdoll
+from drawcall_physics import (
+    DepthCamera,
+    FormatError,
+    Imu,
+    Lidar,
+    PhysicsWarning,
+    get_default_world,
+    load_ragdoll,
+)
 from drawcall_rapier import load_world
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*world.surfaces")
@@ -84,6 +92,20 @@ def test_stored_names_of_a_ragdoll_never_change(void, tmp_path):
     own = {"bone_names", "carriers", "rest_matrices", "limbs", "bodies", "joints"}
     node = {"name", "local", "visible", "is_on", "disposed", "parent_number"}
     assert set(table["traits"]) == own | node
+
+
+def test_stored_names_of_sensors_never_change(void, tmp_path):
+    box().add(Imu(), Lidar([(1, 0, 0)], 5, against="meshes"))
+    box().add(DepthCamera((2, 2), 1, 5, against="meshes"))
+    void.save(tmp_path / "game.world")
+    head = opened(tmp_path / "game.world")[0]
+    traits = {table["class"]: set(table["traits"]) for table in head["nodes"]}
+    node = {"name", "local", "visible", "is_on", "disposed", "parent_number"}
+    assert traits["Imu"] == node
+    assert traits["Lidar"] == traits["DepthCamera"] == node | {"settings"}
+    fields = {value["kind"]: set(value.get("fields", ())) for value in head["values"]}
+    assert fields["lidar settings"] == {"directions", "max_distance", "against"}
+    assert fields["depth camera settings"] == {"size", "fov_y", "max_distance", "against"}
 
 
 def test_another_build_rebuilds_it_whole_with_a_warning(world, path):

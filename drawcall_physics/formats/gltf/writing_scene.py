@@ -22,6 +22,7 @@ from drawcall_physics.ragdolls.ragdoll import Ragdoll
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group, Node, Scene, survey
+from drawcall_physics.sensors.sensor import SensorPlace
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.owner import OwnerFacts, Part, PartFacts
 from drawcall_physics.triggers.fields import ForceField, Water
@@ -88,6 +89,8 @@ class SceneWriter:
             self.draft.withhold(
                 "a ragdoll is saved as its bodies and joints, without its skin", node
             )
+        if isinstance(node._drawcall, SensorPlace):
+            self.draft.withhold("a sensor is saved as a plain node", node)
         if node is self._root:
             parent, local = None, self._facts[node].world
             if self._is_scene(node):

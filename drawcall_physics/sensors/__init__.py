@@ -1,0 +1,1 @@
+"""Sensors: nodes below a body that measure when they are read."""
