@@ -26,6 +26,7 @@ _SECTIONS = {
     "bodies": "Bodies, colliders and triggers",
     "joints": "Joints",
     "articulations": "Robots",
+    "gym": "Learning environments (`drawcall_rapier.gym`)",
     "vehicles": "Vehicles",
     "formats": "Files",
     "render": "Rendering",
@@ -58,8 +59,11 @@ def reference() -> str:
 def _section_of(module: str) -> str:
     package, part, *_ = module.split(".")
     part = "bodies" if part in ("shapes", "triggers", "characters") else part
+    part = "articulations" if part == "sensors" else part
     part = "joints" if part == "ragdolls" else part
-    return package if package in _SECTIONS else part if part in _SECTIONS else "world"
+    if package in _SECTIONS and part != "gym":
+        return package
+    return part if part in _SECTIONS else "world"
 
 
 def _described(entry: Entry) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 
 MODULES = (
     "drawcall_rapier",
+    "drawcall_rapier.gym",
     "drawcall_physics",
     "drawcall_physics.viewer",
     "drawcall_physics.adapters",
@@ -123,6 +124,6 @@ _HANDED_OUT = frozenset(
         *("AxisState", "Backend", "BodyBatch", "Bounds", "BreakEvent", "Camera", "ContactEvent"),
         *("ContactPoint", "DebugLines", "DistanceState", "DriveTarget", "Geometry", "Hit"),
         *("MassProperties", "Ragdoll", "RayHits", "Reaction", "RotationState", "SplitTransform"),
-        *("TriggerEvent", "Velocity", "Wheel", "WorldStats"),
+        *("ImuReading", "TriggerEvent", "Velocity", "Wheel", "WorldStats"),
     }
 )

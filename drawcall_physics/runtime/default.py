@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
@@ -44,3 +46,13 @@ def keep_default_world(world: PhysicsWorld) -> None:
     """If it is the default, it stays that for this asyncio task, whatever others set up."""
     if world is _of_thread.world:
         _of_block.set(world)
+
+
+@contextmanager
+def as_default(world: PhysicsWorld) -> Iterator[None]:
+    """It is the default in this block, for this thread and task alone."""
+    token = _of_block.set(world)
+    try:
+        yield
+    finally:
+        _of_block.reset(token)
