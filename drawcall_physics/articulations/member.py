@@ -214,6 +214,14 @@ class ArticulationMember(Member):
     def attach(self) -> None:
         self.registry.articulations[self] = None
 
+    def idle_links(self) -> list[tuple[BodyMember, JointMember | None, float]]:
+        """Each link whose joint, or floating base, moves no inertia of its own; that joint; and
+        all that it moves."""
+        layout = self.layout()
+        hangers = None, *layout.hangers
+        idle = self.reader().idle_links(self.id)
+        return [(cast("BodyMember", layout.bodies[at]), hangers[at], moved) for at, moved in idle]
+
     def check_ready(self) -> None:
         layout, engine = self.layout(), self.reader()
         for index, _ in engine.idle_links(self.id):

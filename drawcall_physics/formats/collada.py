@@ -7,12 +7,14 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from drawcall_physics.formats.collada_document import Document, flaw, floats, place
+from drawcall_physics.formats.collada_document import Document, floats
+from drawcall_physics.formats.collada_materials import bound_looks
 from drawcall_physics.formats.collada_meshes import Meshes
 from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.mesh_text import Floats
-from drawcall_physics.formats.surfaces import Surface
+from drawcall_physics.formats.surfaces import Look, Surface
+from drawcall_physics.formats.xml_files import flaw, place
 
 # A 4×4 matrix for column vectors, or why there is none, which matters only to a mesh below it.
 Placement: TypeAlias = Floats | ValueError
@@ -22,18 +24,19 @@ _TRANSFORMS = frozenset((*_NUMBERS, "lookat", "skew"))
 _VERTEX_BYTES, _ATTRIBUTE_BYTES, _TRIANGLE_BYTES = 100, 100, 75  # at the peak of a load
 
 
-def read(data: bytes, findings: Findings, budget: Budget) -> Surface:
+def read(
+    data: bytes, findings: Findings, budget: Budget, by_looks: bool
+) -> list[tuple[Surface, Look]]:
     """All the scene's faces, where it places them. A flaw is a ValueError, or the budget's."""
     document = Document(data)
     scene, meshes = _Scene(document, findings, budget), Meshes(document, findings, budget)
-    copies = [
-        (part, matrices)
-        for geometry, matrices in scene.placements().items()
-        for part in meshes.surfaces(geometry)
-    ]
+    looks, copies = bound_looks(document) if by_looks else {}, defaultdict(list)
+    for geometry, matrices in scene.placements().items():
+        for symbol, part in meshes.surfaces(geometry):
+            copies[looks.get((geometry, symbol), Look())].append((part, matrices))
     if not copies:
         raise ValueError("it has no faces")
-    return _merged(copies, budget)
+    return [(_merged(alike, budget), look) for look, alike in copies.items()]
 
 
 class _Scene:

@@ -2,26 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from typing import NoReturn
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from drawcall_physics.formats import mesh_text
 from drawcall_physics.formats.mesh_text import Floats, Integers, Words
+from drawcall_physics.formats.xml_files import LINE, flaw, parsed
 from drawcall_physics.math.checks import show
 
 _SPACE = re.compile(rb"\s")
-_LINE = "line number"  # kept among an element's attributes, whose own names have no spaces
 
 
 class Document:
     """The elements, whose tags have no namespace."""
 
     def __init__(self, data: bytes) -> None:
-        self.root = _parsed(data)
+        # Names are only compared, and often not in the declared encoding. Any byte is Latin-1.
+        self.root = parsed(data, "ISO-8859-1")
+        for element in self.root.iter():
+            element.tag = element.tag.rpartition(":")[2]
         if self.root.tag != "COLLADA":
             raise flaw(self.root, "is not <COLLADA>")
         self._named: dict[tuple[Element, str, str | None], Element] = {}
@@ -39,15 +40,6 @@ class Document:
                     if (found := self._named.get((scope, tag, name.removeprefix("#")))) is not None:
                         return found
         raise flaw(user, f"names {show(url)}, but this file has no such <{tags[0]}>")
-
-
-def place(element: Element) -> str:
-    return f"the {show(element.tag)} element on line {element.get(_LINE)}"
-
-
-def flaw(element: Element, problem: str) -> ValueError:
-    """The error for an element."""
-    return ValueError(f"{place(element)} {problem}")
 
 
 def count(element: Element, key: str, default: int) -> int:
@@ -78,31 +70,4 @@ def indices(element: Element) -> Integers:
 
 
 def _blocks(element: Element, text: str) -> Iterator[Words]:
-    return mesh_text.blocks(text.encode(), _SPACE, int(element.attrib[_LINE]))
-
-
-def _parsed(data: bytes) -> Element:
-    # Names are only compared, and often not in the encoding that is declared. Any byte is Latin-1.
-    parser, builder = expat.ParserCreate("ISO-8859-1"), TreeBuilder()
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        attributes[_LINE] = str(parser.CurrentLineNumber)
-        builder.start(tag.rpartition(":")[2], attributes)
-
-    def refuse(*_: object) -> NoReturn:
-        raise ValueError(
-            f"line {parser.CurrentLineNumber} has an XML entity or attribute list of its own, "
-            "which COLLADA does not need and which could swell without end"
-        )
-
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, builder.end
-    parser.CharacterDataHandler = builder.data
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = refuse
-    try:
-        parser.Parse(data.lstrip(), True)
-    except expat.ExpatError as error:
-        raise ValueError(f"it is not whole XML ({error})") from None
-    # The parser is in a circle with its handlers, and must not keep the tree in memory.
-    parser.StartElementHandler = parser.EndElementHandler = parser.CharacterDataHandler = None
-    return builder.close()
+    return mesh_text.blocks(text.encode(), _SPACE, int(element.attrib[LINE]))

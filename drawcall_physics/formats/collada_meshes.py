@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.formats import polygons
-from drawcall_physics.formats.collada_document import Document, count, flaw, floats, indices, place
+from drawcall_physics.formats.collada_document import Document, count, floats, indices
 from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.mesh_text import Floats, Integers
 from drawcall_physics.formats.surfaces import Attribute, Surface, surface
+from drawcall_physics.formats.xml_files import flaw, place
 
 _FACES = frozenset(("triangles", "polylist", "polygons", "tristrips", "trifans"))
 
@@ -26,8 +27,8 @@ class Meshes:
         self._tables: dict[tuple[Element, int], Floats] = {}
         self._inputs: dict[Element, dict[str | None, Element]] = {}
 
-    def surfaces(self, geometry: Element) -> list[Surface]:
-        """One for each list of faces in a <geometry>."""
+    def surfaces(self, geometry: Element) -> list[tuple[str | None, Surface]]:
+        """One for each list of faces in a <geometry>, after the symbol of its material."""
         for path in "spline", "mesh/lines", "mesh/linestrips":
             for lines in geometry.findall(path):
                 self._findings.note("lines are left out; only faces are read", place(lines))
@@ -35,8 +36,8 @@ class Meshes:
             if geometry.find("spline") is None:
                 self._findings.cannot_map("a shape other than a <mesh>", place(geometry))
             return []
-        found = (self._surface(mesh, child) for child in mesh if child.tag in _FACES)
-        return [faces for faces in found if faces is not None]
+        found = ((child, self._surface(mesh, child)) for child in mesh if child.tag in _FACES)
+        return [(child.get("material"), faces) for child, faces in found if faces is not None]
 
     def _surface(self, mesh: Element, faces: Element) -> Surface | None:
         if faces.find("ph") is not None:

@@ -1,5 +1,6 @@
 """What every loader does with the parts of a file that it cannot take as they are."""
 
+from copy import copy
 from pathlib import Path
 
 from drawcall_physics.errors import warn
@@ -17,9 +18,16 @@ class Findings:
     def __init__(self, path: Path, strict: bool) -> None:
         self._path, self._strict = path, strict
         self._losses: dict[str, dict[str, None]] = {}
+        self._within = ""
+
+    def about(self, file: Path) -> "Findings":
+        """For a file that this one names. What is noted there joins the warnings here."""
+        other = copy(self)
+        other._within = f" in {file.name}"
+        return other
 
     def note(self, loss: str, name: str) -> None:
-        self._losses.setdefault(loss, {})[name] = None
+        self._losses.setdefault(loss, {})[name + self._within] = None
 
     def cannot_map(self, what: str, name: str) -> None:
         """Refuse what would change the motion. If this returns, the caller leaves it out."""

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,10 @@ from drawcall_physics.formats.buffers import read_buffer
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.budget import Budget, checked_memory
 from drawcall_physics.formats.gltf.geometry import read_geometry
+from drawcall_physics.formats.loading import checked_path
 from drawcall_physics.formats.stand_ins import missing_content
-from drawcall_physics.formats.surfaces import Surface
-from drawcall_physics.math.checks import flag, wrong_type
+from drawcall_physics.formats.surfaces import Look, Split, Surface
+from drawcall_physics.math.checks import flag
 from drawcall_physics.scene.geometry import MeshGeometry
 
 _GLTF = (".gltf", ".glb")
@@ -39,38 +39,49 @@ def load_geometry(
     Raises FormatError for a file that is damaged, has no faces, or lies so far from its origin
     that float32 would lose its shape; and FileNotFoundError for one that is missing.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise wrong_type(path, "path", "a string or a Path")
-    file, max_memory = Path(path), checked_memory(max_memory)
+    file, max_memory = checked_path(path), checked_memory(max_memory)
     findings = Findings(file, flag(strict, "strict"))
     if file.suffix.lower() in _GLTF:
         return read_geometry(file, max_memory)
-    # The other readers need the methods of bytes.
-    data = read_buffer(file) if file.suffix.lower() == ".ply" else file.read_bytes()
-    budget = Budget(max_memory)
-    budget.earn(len(data))
-    readers: dict[str, Callable[[Any, Findings], Surface]] = {
-        ".obj": obj.read,
-        ".ply": ply.read,
-        ".stl": stl.read,
-        ".dae": partial(collada.read, budget=budget),
+    [(geometry, _)] = read_parts(file, findings, Budget(max_memory))
+    findings.warn()
+    return geometry
+
+
+def read_parts(
+    file: Path,
+    findings: Findings,
+    budget: Budget,
+    split: Split = None,
+    library: Callable[[str, Path], bytes] = lambda name, folder: b"",
+) -> list[tuple[MeshGeometry, Look]]:
+    """As load_geometry, but in parts. `library` gives the materials that an OBJ file names."""
+    if (suffix := file.suffix.lower()) in _GLTF:
+        return [(read_geometry(file, None), Look())]
+    readers: dict[str, Callable[[Any], list[tuple[Surface, Look]]]] = {
+        ".obj": lambda data: obj.read(data, findings, split, lambda it: library(it, file.parent)),
+        ".ply": lambda data: [(ply.read(data, findings), Look())],
+        ".stl": lambda data: [(stl.read(data, findings), Look())],
+        ".dae": lambda data: collada.read(data, findings, budget, split == "looks"),
     }
-    if (read := readers.get(file.suffix.lower())) is None:
+    if (read := readers.get(suffix)) is None:
+        file.open("rb").close()  # a missing file is the first thing to know
         raise FormatError(
             f"Cannot read {file}: its extension is not one of {', '.join((*_GLTF, *readers))}. "
             "Export the model in one of those formats."
         )
+    # The other readers need the methods of bytes.
+    data = read_buffer(file) if suffix == ".ply" else file.read_bytes()
+    budget.earn(len(data))
     if problem := missing_content(data):
         raise FormatError(f"Cannot read {file}: it {problem}.")
     try:
         with np.errstate(all="ignore"):  # MeshGeometry refuses what overflows
-            surface = read(data, findings)
+            parts = read(data)
             del data
-            geometry = surface.geometry()
+            return [(surface.geometry(), look) for surface, look in parts]
     except Flaw as error:
         raise FormatError(f"Cannot read {file}: {error}.") from error
     except ValueError as error:
         reason = str(error).rstrip(".")
         raise FormatError(f"Cannot read {file}: {reason}. Export the model again.") from error
-    findings.warn()
-    return geometry

@@ -1,15 +1,17 @@
 """Reads Wavefront OBJ."""
 
 import re
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.formats import mesh_text
+from drawcall_physics.formats import mesh_text, obj_materials
 from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.mesh_text import Floats, Integers, Words
 from drawcall_physics.formats.runs import run_starts, spread
-from drawcall_physics.formats.surfaces import Attribute, Surface, surface
+from drawcall_physics.formats.surfaces import Attribute, Look, Split, Surface, surface
 
 _TABLES = [b"v", b"vt", b"vn"]  # in the order in which a corner names them
 _POSITION, _UV, _NORMAL, _FACE = range(4)
@@ -19,26 +21,36 @@ _NOT_SHAPE = frozenset(
 _NOT_SURFACES = frozenset(
     b"p l vp cstype deg bmat step curv curv2 parm trim hole scrv sp end con ctech stech".split()
 )
+_DIVIDERS = {"looks": b"usemtl", "objects": b"o", None: None}
+_MOST_LIBRARIES, _MOST_PARTS = 16, 10_000
 # A path or a name may end in a backslash too, and must not swallow a vertex or a face.
 _CONTINUATION = re.compile(rb"\\[ \t]*(?:\n(?![ \t]*(?:v[tn]?|f)[ \t])|\Z)", re.IGNORECASE)
 
 
-def read(data: bytes, findings: Findings) -> Surface:
-    """All the file's faces. A flaw is a ValueError."""
+def read(
+    data: bytes, findings: Findings, split: Split, library: Callable[[str], bytes]
+) -> list[tuple[Surface, Look]]:
+    """All the file's faces. `library` gives a file of materials. A flaw is a ValueError."""
     text = mesh_text.plain(data)
     if b"\\" in text:
         text = _CONTINUATION.sub(mesh_text.JOINED, text)
-    model = _Model(findings)
+    model = _Model(findings, split)
     for words in mesh_text.blocks(text):
         model.add(words)
-    return model.surface()
+    looks: dict[str, Look] = {}
+    for name in list(model.libraries)[:_MOST_LIBRARIES]:
+        looks |= obj_materials.read(library(name))
+    return [(part, looks.get(name, Look())) for name, part in model.surfaces()]
 
 
 class _Model:
     """What has been read so far, with an array for each block."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self, findings: Findings, split: Split) -> None:
+        self._findings, self._divider = findings, _DIVIDERS[split]
+        self.libraries: dict[str, None] = {}
+        self._runs = [(0, "")]  # the first face of each run, and the name of its part
+        self._faces = 0
         # Row 0 of each table serves the corners that name none.
         self._tables: list[list[Floats]] = [[np.zeros((1, width))] for width in (3, 2, 3)]
         self._counts = [0, 0, 0]
@@ -52,14 +64,30 @@ class _Model:
         kinds = words.kinds([*_TABLES, b"f"], firsts)
         for first in firsts[kinds < 0].tolist():
             self._skip(words, first)
-        if (is_face := kinds == _FACE).any():
+        is_face = kinds == _FACE
+        if self._divider:
+            before = self._faces + np.cumsum(is_face)
+            for line in np.flatnonzero(kinds < 0).tolist():
+                statement = [words[firsts[line] + at] for at in range(lengths[line])]
+                self._divide(statement, int(before[line]))
+            self._faces += int(is_face.sum())
+        if is_face.any():
             self._add_faces(words, firsts[is_face], lengths[is_face] - 1, kinds)
         for kind in _POSITION, _UV, _NORMAL:
             if (chosen := kinds == kind).any():
                 self._tables[kind].append(_table(words, firsts[chosen], lengths[chosen] - 1, kind))
                 self._counts[kind] += len(self._tables[kind][-1])
 
-    def surface(self) -> Surface:
+    def _divide(self, statement: list[bytes], face: int) -> None:
+        keyword, name = statement[0].lower(), b" ".join(statement[1:])
+        if keyword == self._divider == b"o":
+            self._runs.append((face, str(face)))  # objects of one name are still apart
+        elif keyword == self._divider:
+            self._runs.append((face, name.decode(errors="surrogateescape")))
+        elif keyword == b"mtllib" and self._divider == b"usemtl":
+            self.libraries[name.decode(errors="surrogateescape")] = None
+
+    def surfaces(self) -> list[tuple[str, Surface]]:
         if self._highest is None:
             raise ValueError("it has no faces")
         highest, words, word = self._highest
@@ -67,7 +95,23 @@ class _Model:
             raise words.flaw(word, f"uses v number {highest}, but there are only {count}")
         positions = Attribute(np.concatenate(self._tables[0]), np.concatenate(self._rows[0]))
         normals, uvs = self._attribute(_NORMAL), self._attribute(_UV)
-        return surface(np.concatenate(self._sizes), positions, normals, uvs)
+        sizes = np.concatenate(self._sizes)
+        if len(self._runs) == 1:
+            return [("", surface(sizes, positions, normals, uvs))]
+        parts: dict[str, list[Integers]] = {}
+        for (start, name), (end, _) in pairwise((*self._runs, (len(sizes), ""))):
+            if end > start:
+                parts.setdefault(name, []).append(np.arange(start, end))
+        if len(parts) > _MOST_PARTS:
+            raise ValueError(f"it has more than {_MOST_PARTS:,} objects or materials")
+        found, starts = [], run_starts(sizes)
+        for name, runs in parts.items():
+            faces = np.concatenate(runs)
+            corners = spread(starts[faces], sizes[faces])
+            shading = (one and Attribute(one.table, one.rows[corners]) for one in (normals, uvs))
+            own = Attribute(positions.table, positions.rows[corners])
+            found.append((name, surface(sizes[faces], own, *shading)))
+        return found
 
     def _attribute(self, kind: int) -> Attribute | None:
         if not self._counts[kind] or not (rows := np.concatenate(self._rows[kind])).any():

@@ -1,6 +1,7 @@
 """From a file's corners, which name their positions, normals and uvs apart, to a geometry."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,22 @@ from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
 from drawcall_physics.scene.geometry import MeshGeometry, adopted
 
 _BATCH = 2**15  # indices; numpy is quickest with those of its own type that are in the cache
+
+Split: TypeAlias = Literal["looks", "objects"] | None
+"""Whether a file is read as a surface for each look, for each OBJ object, or as one."""
+
+
+class Look(NamedTuple):
+    """A material's sRGB colour, and the name of its picture."""
+
+    color: tuple[float, ...] | None = None
+    image: str | None = None
+
+
+def clipped_color(channels: Sequence[float]) -> tuple[float, ...] | None:
+    """None unless they are three numbers."""
+    is_color = len(channels) == 3 and np.isfinite(channels).all()
+    return tuple(min(max(channel, 0.0), 1.0) for channel in channels) if is_color else None
 
 
 class Attribute(NamedTuple):

@@ -1,16 +1,20 @@
-"""Scene files have Y up. In a world whose gravity is mainly along Z, they are turned to stand."""
+"""Scene files have Y up, and robot files Z. Each is turned to stand in its world's gravity."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
+from drawcall_physics.math.pose import Pose
 from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Quat, Transform, Vec
 from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.scene.node import Node
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
+
+Up: TypeAlias = Literal["y", "z"]
 
 _HALF = 0.5**0.5
 
@@ -26,6 +30,12 @@ def about_x(quarters: int) -> Quat:
     return (UNTURNED, (_HALF, 0.0, 0.0, _HALF), (1.0, 0.0, 0.0, 0.0), (-_HALF, 0.0, 0.0, _HALF))[
         quarters % 4
     ]
+
+
+def from_z_up(up: Up | None, world: PhysicsWorld) -> Pose:
+    """The turn that takes a robot file's Z to `up`, which by default follows the gravity."""
+    is_z = checks.choice(up, "up", ("y", "z", None)) == "z" or (not up and quarter_turns(world))
+    return Pose(quaternion=about_x(0 if is_z else -1))
 
 
 def turned(transform: Transform, quarters: int) -> Transform:

@@ -1,0 +1,17 @@
+"""The packages that only some files need."""
+
+import importlib
+from typing import Any
+
+from drawcall_physics.errors import UnsupportedError
+
+
+def library(name: str, extra: str, user: str) -> Any:
+    """The module, or an error that says what `user` needs installed."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise UnsupportedError(
+            f"{user} needs {name}. Install the {extra} extra: "
+            f"pip install 'drawcall-physics[{extra}]'."
+        ) from error

@@ -1,0 +1,61 @@
+"""A load that either succeeds, or leaves its world as it was."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from drawcall_physics.errors import FormatError, UnsupportedError, ValidationError
+from drawcall_physics.formats.findings import Flaw
+from drawcall_physics.interruptions import uninterrupted
+from drawcall_physics.math import checks
+from drawcall_physics.runtime.registry import Registry
+
+
+def checked_path(path: object, name: str = "path") -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise checks.wrong_type(path, name, "a string or a Path")
+    return Path(path)
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[None]:
+    """Turns a Flaw, or the ValueError of a reader, into a FormatError."""
+    try:
+        with np.errstate(all="ignore"):  # the nodes refuse what overflows
+            yield
+    except (Flaw, ValueError) as error:
+        raise FormatError(f"Cannot read {file}: {str(error).rstrip('.')}.") from error
+
+
+@contextmanager
+def blamed(place: str) -> Iterator[None]:
+    """What a node refuses in here is a flaw of that part of the file."""
+    try:
+        yield
+    except (ValidationError, UnsupportedError) as error:
+        raise Flaw(f"{place} cannot be built: {error}") from error
+
+
+@contextmanager
+def all_or_nothing(registry: Registry) -> Iterator[None]:
+    """After any exception, what has joined the world in here is gone and its ids are free."""
+    last_id = registry.last_id
+    try:
+        yield
+    except BaseException:  # a warning that the caller has made an error, too
+        _take_back(registry, last_id)
+        raise
+
+
+@uninterrupted
+def _take_back(registry: Registry, last_id: int) -> None:
+    for id in range(registry.last_id, last_id, -1):
+        if id in registry.members:
+            registry.members[id].node.dispose()
+    while registry.disposed_names and registry.disposed_names[-1][0] > last_id:
+        registry.disposed_names.pop()
+    registry.rewinds += registry.last_id > last_id
+    registry.last_id = last_id

@@ -1,0 +1,1 @@
+"""URDF, whose elements yourdfpy reads."""
