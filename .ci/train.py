@@ -28,7 +28,9 @@ LEFT_OUT = {
 LEFT_OUT |= {"worlds", "worlds_threaded", "drawing", "stack_in_crowd", "chain_in_crowd"}
 # These need renderers, and add no native code to what `render_list` runs.
 LEFT_OUT |= {name for name in SUITE if name.startswith("sync_")}
-NOT_SCENES = {"runner", "scenery", "pyglet_app", "episodes", "energy", "test_room"}
+# These need extras and robot files. The arm and the quadruped among the examples run the same code.
+LEFT_OUT |= {"panda", "solo12", "robot_worlds"}
+NOT_SCENES = {"pole", "runner", "scenery", "pyglet_app", "episodes", "energy", "test_room"}
 NOT_SCENES |= {example.stem for example in (ROOT / "examples").glob("with_*.py")}
 
 for name, benchmark in SUITE.items():

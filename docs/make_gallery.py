@@ -25,6 +25,9 @@ MOMENTS = {  # simulated seconds
     "planet": 0.9,
     "river": 5,
     "factory": 15.3,
+    "arm": 12.1,
+    "quadruped": 5,
+    "pole": 0.55,
     "pyglet_app": 0.75,
     "editor": 4,
 }

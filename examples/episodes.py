@@ -1,9 +1,10 @@
-"""Drop balls through a board of pegs in many seeded episodes, and count those that hit a cup.
+"""A robot with a lidar catches balls that fall through pegs, in many seeded episodes.
 
 Threads, processes and Ray all give the same scores. `--ray` needs the `ray` extra.
 """
 
 import argparse
+import math
 import os
 import pickle
 import random
@@ -18,12 +19,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from drawcall_physics import (
+    Articulation,
     BoxCollider,
+    Lidar,
     PhysicsMaterial,
-    PlaneCollider,
+    PrismaticJoint,
     RigidBody,
     Scene,
     SphereCollider,
@@ -32,38 +36,53 @@ from drawcall_physics import (
 from drawcall_rapier import RapierWorld
 
 BALLS = 20
-STEPS = 480
+STEPS, STEPS_PER_LOOK = 480, 6
 
 
 def make_scene() -> Scene:
-    """Rows of pegs above a cup, in the XY plane, and the balls that an episode places."""
+    """Rows of pegs in the XY plane, a robot below them, and the balls that an episode places."""
     world = RapierWorld(threads=1)  # the executor keeps the cores busy, with a world on each
     board = RigidBody(type="static", material=PhysicsMaterial(restitution=0.3), world=world)
-    board.add(PlaneCollider())
     for row in range(6):
         for column in range(-5, 6):
             board.add(SphereCollider(0.1, position=(column + row % 2 / 2, 2 + row * 0.8, 0)))
-    for side in (-1, 1):
-        board.add(BoxCollider((0.1, 1.4, 1), position=(side, 0.7, 0)))
-    cup = Trigger(name="cup", position=(0, 0.6, 0), world=world).add(BoxCollider((1.6, 1, 1)))
     balls = [
         RigidBody(name="ball", lock_translation="z", world=world).add(SphereCollider(0.15))
         for _ in range(BALLS)
     ]
-    return Scene().add(board, cup, *balls)
+    return Scene().add(board, make_robot(world), *balls)
+
+
+def make_robot(world: RapierWorld) -> Articulation:
+    """A cart on a rail, with a cup and a lidar that looks up."""
+    fan = [(math.cos(angle), math.sin(angle), 0) for angle in np.linspace(0.2, math.pi - 0.2, 60)]
+    cart = RigidBody(name="cart", mass=5, world=world).add(
+        BoxCollider((1, 0.1, 1)),
+        Trigger(name="cup", position=(0, 0.25, 0), world=world).add(BoxCollider((1, 0.4, 1))),
+        Lidar(fan, max_distance=4, name="lidar"),
+    )
+    rail = PrismaticJoint(None, cart, axis="x", limits=(-5, 5))
+    robot = Articulation(name="robot", world=world).add(cart, rail)
+    robot.set_gains(stiffness=2000, damping=200, max_force=300)
+    return robot
 
 
 def play(pickled_scene: bytes, seed: int) -> int:
-    """One episode's score: the number of balls that enter the cup."""
+    """One episode's score: the number of balls that the robot catches."""
     scene, rng = pickle.loads(pickled_scene), random.Random(seed)
-    cup, caught = scene.find("cup"), set()
-    cup.on_enter(lambda event: caught.add(event.body))  # listeners are not pickled
+    robot, lidar, cup = (scene.find(name) for name in ("robot", "lidar", "cup"))
     balls = [node for node in scene.children if node.name == "ball"]
+    cup.on_enter(lambda event: event.body.dispose())  # listeners are not pickled
     for index, ball in enumerate(balls):
         ball.teleport(position=(rng.uniform(-1, 1), 7 + index * 0.4, 0))
-    with cup.world as world:
-        world.step(STEPS)  # releases the GIL, so threads run side by side
-    return len(caught.intersection(balls))
+    with robot.world as world:
+        for _ in range(STEPS // STEPS_PER_LOOK):
+            hits = lidar.read()
+            seen = hits.points[np.isin(hits.body_ids, [ball.id for ball in balls])]
+            if len(seen):
+                robot.set_targets(positions=seen[seen[:, 1].argmin(), 0])  # below the lowest
+            world.step(STEPS_PER_LOOK)  # releases the GIL, so threads run side by side
+        return sum(ball.disposed for ball in balls)
 
 
 def evaluate(executor: Executor, seeds: range) -> list[int]:
@@ -135,7 +154,7 @@ def main() -> None:
         scores = evaluate(executor, range(options.episodes))
 
     print("scores:", *scores)
-    print(f"{sum(scores) / len(scores):.2f} of {BALLS} balls hit the cup on average")
+    print(f"{sum(scores) / len(scores):.2f} of {BALLS} balls are caught on average")
     print(f"seed {scores.index(max(scores))} did best, with {max(scores)}")
 
 

@@ -151,7 +151,7 @@ def test_sensors_are_found_anew_after_an_edit(make_batch):
     batch.read("lidar")
     robot = batch.articulations[2]
     robot.find("lidar").dispose()
-    with pytest.raises(ValidationError, match="no sensors named 'lidar'.*'imu', 'camera'"):
+    with pytest.raises(ValidationError, match=r"no sensors named 'lidar'.*'imu', 'camera'"):
         batch.read("lidar")
     robot.links["rod0"].add(other := Lidar([X], name="lidar"))
     with pytest.raises(ValidationError, match="rod0/lidar: its kind or its settings differ"):

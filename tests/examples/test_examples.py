@@ -31,6 +31,9 @@ EXAMPLES = [
     "vehicle",
     "character",
     "planet",
+    "arm",
+    "quadruped",
+    "pole",
     "pyglet_app",
     "editor",
 ]
@@ -85,6 +88,29 @@ def test_the_boats_drift_with_the_river_and_displace_their_weight():
     speed, displaced = numbers("drifts at # m/s, and displaces # kg", text)
     assert (speed, displaced) == pytest.approx((1.2, 700 + 60), rel=0.02)
     assert "3 crates are aboard, and 3 stones lie on the bed" in text
+
+
+@pytest.mark.parametrize("seed", range(3 * int(os.environ.get("DRAWCALL_SWEEP", "1"))))
+def test_the_arm_empties_the_bin(seed):
+    assert "6 of 6 parts are on the tray" in outcome("arm.py", f"--seed={seed}")
+
+
+def test_the_quadruped_stands_level_on_the_tilted_deck():
+    text = outcome("quadruped.py")
+
+    carried, weight = numbers("4 feet carry # N of a weight of # N", text)
+    assert carried == pytest.approx(weight, rel=0.01)
+    assert numbers("tilts by # degrees, and the torso by #", text) == pytest.approx(
+        (12, 0), abs=0.2
+    )
+    assert numbers("feels # m/s", text) == pytest.approx([9.81], rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DRAWCALL_SWEEP", "1"))))
+def test_the_cart_learns_to_balance_the_pole(seed):
+    text = outcome("pole.py", f"--seed={seed}")
+
+    assert "before learning, the pole fell\nafter it, the pole stood for 30 s" in text
 
 
 def test_the_fan_sorts_the_parcels_and_the_blast_throws_them():
