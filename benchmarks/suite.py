@@ -14,6 +14,7 @@ from benchmarks import (
     lifecycle,
     measurements,
     parts,
+    robots,
     scenes,
     walkers,
 )
@@ -106,6 +107,11 @@ SUITE = {
     ),
     "walkers": Benchmark("100 characters walk over kerbs", walkers.street, walkers.walk),
     "cars": Benchmark("100 cars accelerate through a bend", cars.airfield, cars.drive),
+    "panda": Benchmark("a Panda arm holds a pose", scenes.empty, robots.holding(robots.PANDA)),
+    "solo12": Benchmark("a Solo12 stands", scenes.empty, robots.holding(robots.SOLO12)),
+    "robot_worlds": Benchmark(
+        "64 worlds with a Solo12 each make four steps", scenes.empty, robots.many_worlds
+    ),
     "drawing": Benchmark("10,000 moving meshes are drawn", drawing.heap, drawing.prepare),
     "render_list": Benchmark("10,000 moving meshes are listed", drawing.heap, drawing.update_list),
     **{
