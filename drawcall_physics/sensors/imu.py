@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -52,6 +53,8 @@ class ImuPlace(SensorPlace):
         rows = []
         for sensor, body, world in zip(sensors, bodies, worlds, strict=True):
             gain, spin = next(felt) if body.prepared else _at_rest(body)
+            if math.isnan(gain[0]):  # no step has moved it yet
+                gain, spin = _at_rest(body)
             if body.kind == "vehicle":
                 gain, spin = _on_wheel(sensor, world[0], gain, spin)
             turn, is_mirrored = axes_of(world)
