@@ -86,6 +86,7 @@ impl World {
         }
         self.kinematics.show_goals(&mut self.core, &steered);
         self.hand_out_changes();
+        self.core.tracks.end_step();
         events::sort(&mut report.events);
         self.phases.end(Phase::Events);
         report
@@ -107,7 +108,7 @@ impl World {
         }
 
         let core = &mut self.core;
-        let impacts = self.contacts.foresee_impacts(core, &movers);
+        let mut impacts = self.contacts.foresee_impacts(core, &movers);
         let whirls = contacts::any_whirls(core, &fast);
         let mut demand = Demand {
             stiffness: self
@@ -116,7 +117,11 @@ impl World {
             pieces: impacts.pieces.max(if whirls { ORDINARY } else { 1 }),
             ..Demand::default()
         };
-        self.articulations.plan(core, &mut demand);
+        let size_of = |slot: Slot| (self.contacts[slot].radius, self.contacts[slot].thickness);
+        let for_trees = self
+            .articulations
+            .plan(core, movers.len(), &mut demand, size_of);
+        impacts.pieces = impacts.pieces.max(for_trees);
         self.joints.size_up_drives(core);
         let mut joints = self.joints.joints_in_motion(core);
         let mut linkages = self
@@ -154,6 +159,11 @@ impl World {
             self.contacts.scout(core, &fast);
             self.joints.tend_rails(core);
             self.run_engine();
+            while self.articulations.relieve(&self.core) {
+                self.undo_engine_steps();
+                self.start_over(&mut meter, &fast);
+                self.run_engine();
+            }
             self.joints.gauge_meter(&self.core, &mut meter);
             self.break_joints(&mut meter, &mut linkages, &fast, pieces - piece);
             let ties = |core: &Core, slot| self.joints.last_impulse(core, slot);
@@ -224,14 +234,9 @@ impl World {
                 self.run_engine();
                 self.joints.read_meter(&self.core, &mut trial);
             }
-            self.core.undo_engine_steps();
-            self.articulations.rewind();
+            self.undo_engine_steps();
             let has_broken = (self.joints).give_way(&mut self.core, (meter, trial), moving, round);
-            self.hand_out_changes();
-            self.take_in_changes();
-            self.joints.aim_meter(&self.core, meter);
-            self.contacts.widen_bounds(&mut self.core, fast);
-            self.contacts.scout(&mut self.core, fast);
+            self.start_over(meter, fast);
             // The impulses that the engine would start from are those of the trial.
             let warm_start = std::mem::take(
                 &mut self
@@ -250,6 +255,20 @@ impl World {
                 return;
             }
         }
+    }
+
+    fn undo_engine_steps(&mut self) {
+        self.core.undo_engine_steps();
+        self.articulations.rewind();
+    }
+
+    /// Readies a piece that has been undone to be solved again.
+    fn start_over(&mut self, meter: &mut ReactionMeter, fast: &[Slot]) {
+        self.hand_out_changes();
+        self.take_in_changes();
+        self.joints.aim_meter(&self.core, meter);
+        self.contacts.widen_bounds(&mut self.core, fast);
+        self.contacts.scout(&mut self.core, fast);
     }
 
     fn run_engine(&mut self) {

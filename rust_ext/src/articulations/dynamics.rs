@@ -6,7 +6,8 @@ use rapier3d::glamx::{DMat3, DVec3};
 use rapier3d::na::{DMatrix, DVector};
 use rapier3d::prelude::MassProperties;
 
-use super::model::{Kind, Model, Posture, Screw, Stance};
+use super::model::{Model, Posture, Screw, Stance};
+use crate::core::body::Way;
 use crate::mass::outer;
 
 /// A freedom with less than this share of its inertia to itself is lost in the engine's rounding.
@@ -66,7 +67,7 @@ impl<'a> Mechanism<'a> {
             for axis in 0..if is_free {
                 6
             } else {
-                model.links[link].kind.freedoms()
+                model.links[link].way.freedoms()
             } {
                 let way = DVec3::AXES[axis % 3];
                 let motion = match (is_free, axis) {
@@ -178,17 +179,17 @@ impl<'a> Mechanism<'a> {
     /// still, unless they are to get columns too, after the others.
     pub fn gearing(&self, with_balls: bool) -> DMatrix<f64> {
         let (model, base) = (self.model, self.starts[1]);
-        let is_ball = |one: &&Freedom| with_balls && model.links[one.link].kind == Kind::Ball;
+        let is_ball = |one: &&Freedom| with_balls && model.links[one.link].way == Way::Ball;
         let (mut columns, mut next) = (vec![0; model.links.len()], base + model.coordinates.len());
         (model.coordinates.iter().zip(base..)).for_each(|(link, at)| columns[*link] = at);
         let width = next + self.freedoms.iter().filter(is_ball).count();
         let mut gearing = DMatrix::zeros(self.freedoms.len(), width);
         for (row, freedom) in self.freedoms.iter().enumerate() {
             let link = &model.links[freedom.link];
-            match (link.kind, link.mimic) {
+            match (link.way, link.mimic) {
                 _ if row < base => gearing[(row, row)] = 1.0,
-                (Kind::Ball, _) if with_balls => (gearing[(row, next)], next) = (1.0, next + 1),
-                (Kind::Ball, _) => {}
+                (Way::Ball, _) if with_balls => (gearing[(row, next)], next) = (1.0, next + 1),
+                (Way::Ball, _) => {}
                 (_, Some(mimic)) => gearing[(row, columns[mimic.leader])] = mimic.multiplier,
                 _ => gearing[(row, columns[freedom.link])] = 1.0,
             }

@@ -4,6 +4,7 @@
 //! ones, switched off.
 
 pub mod dynamics;
+mod effort;
 pub mod model;
 pub mod reach;
 mod rig;
@@ -19,26 +20,19 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::core::body::{Membership, Slot, Velocity, Wrench};
-use crate::core::pace::{Demand, Effort, FINEST, Reason, at_least};
+use crate::core::body::{Membership, Slot, Velocity, Way, Wrench};
+use crate::core::pace::{Demand, Reason, affordable, at_least};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::geometry::pieces::within;
 use crate::outline::{Layer, Lines};
 use crate::rows::{self, Row};
-use model::{Kind, Model, Stance};
+use effort::{STIFFNESS, Size};
+use model::{Model, Stance};
 use rig::Rig;
 use sensing::Senses;
-use tree::Tree;
+use tree::{Tree, rounded};
 
-/// That of contacts of 120 Hz, with substeps of 1/960 s. Softer ones let fingers sink into what
-/// they hold, and longer ones drain a swing.
-const STIFFNESS: usize = 16;
-/// The solver starts its motors afresh in each substep. Stiff ones need these rounds more.
-const ROUNDS: usize = 15;
-/// A limit acts only once it is passed. A substep may pass it by this share of the range, within
-/// bounds in m or rad.
-const OVERSHOOT: (f64, f64, f64) = (0.02, 0.002, 0.04);
 /// How many numbers a joint has in a portable row.
 const NUMBERS: usize = 8;
 
@@ -115,20 +109,28 @@ impl Articulations {
         }
     }
 
-    /// Asks for what the trees need of the coming step. The engine gives that to the whole world.
-    pub fn plan(&self, core: &mut Core, demand: &mut Demand) {
-        for tree in self.all.values().filter(|tree| tree.rig.is_some()) {
+    /// Asks for what the trees need of the coming step, and returns how many pieces.
+    pub fn plan(
+        &mut self,
+        core: &mut Core,
+        movers: usize,
+        demand: &mut Demand,
+        size_of: impl Fn(Slot) -> Size,
+    ) -> usize {
+        let mut pieces = 1;
+        for tree in self.all.values_mut().filter(|tree| tree.rig.is_some()) {
             if tree.is_awake(core) {
                 (demand.stiffness, demand.grips) = (demand.stiffness.max(STIFFNESS), true);
-                let least = 59.9 * core.dt() * STIFFNESS as f32;
-                let effort = Effort {
-                    substeps: at_least(least.max(tree.substeps_for_limits(core.dt())), 2 * FINEST),
-                    rounds: ROUNDS,
-                };
                 let (_, slot) = tree.movers().next().expect("a rigged tree moves");
+                let effort = tree.effort(core.dt());
                 core.ask(slot, Reason::Tree, effort);
+                let most = affordable(16 * movers).min(effort.substeps);
+                pieces = pieces.max(at_least(tree.pieces(core, &size_of), most));
+                demand.pieces = demand.pieces.max(pieces);
+                tree.surges.fill((0.0, 0.0));
             }
         }
+        pieces
     }
 
     /// Before each of the engine's steps.
@@ -136,6 +138,13 @@ impl Articulations {
         for tree in self.all.values_mut() {
             tree.prime(core, tree.is_awake(core));
         }
+    }
+
+    /// Whether the piece that the engine has just solved took a drive past its cap. It will not
+    /// when that piece is solved again.
+    pub fn relieve(&mut self, core: &Core) -> bool {
+        let awake = self.all.values_mut().filter(|tree| tree.is_awake(core));
+        awake.fold(false, |any, tree| tree.relieve(core) | any)
     }
 
     /// The engine's steps since the last `follow` have been undone.
@@ -179,8 +188,8 @@ impl Tree {
     fn enrol(&self, core: &mut Core, id: Id, is_new: bool) {
         let (links, mut groups) = (&self.model.links, vec![(0, 0); self.slots.len()]);
         for (index, link) in links.iter().enumerate().skip(1) {
-            groups[index] = match link.kind {
-                Kind::Fixed => groups[link.parent],
+            groups[index] = match link.way {
+                Way::Fixed => groups[link.parent],
                 _ => (index, groups[link.parent].0),
             };
         }
@@ -195,6 +204,9 @@ impl Tree {
             core.bodies[slot].link = Some(Box::new(Membership {
                 tree: id,
                 index,
+                way: links[index].way,
+                frame: rounded(links[index].frames[1]),
+                parent: self.slots[links[index].parent],
                 weld: groups[index].0,
                 weld_above: groups[index].1,
                 meets: links[index].meets_parent.then_some(links[index].parent),
@@ -208,25 +220,6 @@ impl Tree {
         }
     }
 
-    fn substeps_for_limits(&self, dt: f32) -> f32 {
-        let need = |(link, stance): (&model::Link, &Stance)| {
-            let ([lower, upper], way) = (link.limits, stance.rate.x * f64::from(dt));
-            let overshoot = (OVERSHOOT.0 * (upper - lower)).clamp(OVERSHOOT.1, OVERSHOOT.2);
-            let arrives = !(lower..=upper).contains(&(stance.position + 2.0 * way));
-            if link.kind.freedoms() == 1 && arrives {
-                way.abs() / overshoot
-            } else {
-                0.0
-            }
-        };
-        self.model
-            .links
-            .iter()
-            .zip(&self.stances)
-            .map(need)
-            .fold(0.0, f64::max) as f32
-    }
-
     /// For when its numbers have run away: it stands still, as it last could be computed.
     pub fn stop(&mut self, core: &mut Core) {
         self.halt();
@@ -237,7 +230,8 @@ impl Tree {
     }
 
     pub fn set_servo(&mut self, core: &mut Core, link: usize, servo: Option<servo::Servo>) {
-        let old = std::mem::replace(&mut self.servos[link], servo);
+        let old = self.servos[link];
+        self.jolt(link..link + 1, |tree| tree.servos[link] = servo);
         if old != servo && [old, servo].iter().flatten().any(|one| one.has_target) {
             self.is_unaimed = true;
             self.wake(core);

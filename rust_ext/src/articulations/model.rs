@@ -8,16 +8,7 @@ use rapier3d::glamx::{DPose3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-
-/// A hinge or a slider acts along the X of its frames.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub enum Kind {
-    #[default]
-    Fixed,
-    Hinge,
-    Slider,
-    Ball,
-}
+use crate::core::body::Way;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Dynamics {
@@ -43,7 +34,7 @@ pub struct Link {
     /// 0 for the world.
     pub body: Id,
     pub parent: usize,
-    pub kind: Kind,
+    pub way: Way,
     /// In the parent's frame, and in its own.
     pub frames: [DPose3; 2],
     pub limits: [f64; 2],
@@ -86,24 +77,14 @@ pub struct Posture {
     pub seats: Vec<DPose3>,
 }
 
-impl Kind {
-    pub fn freedoms(self) -> usize {
-        match self {
-            Self::Fixed => 0,
-            Self::Hinge | Self::Slider => 1,
-            Self::Ball => 3,
-        }
-    }
-}
-
 impl Link {
     /// Its motion relative to its parent, at this rate.
     pub fn motion(&self, seat: &DPose3, rate: DVec3) -> Screw {
         let way = seat.rotation * rate;
-        match self.kind {
-            Kind::Fixed => Screw::default(),
-            Kind::Slider => Screw::motion(way, DVec3::ZERO, DVec3::ZERO),
-            Kind::Hinge | Kind::Ball => Screw::motion(DVec3::ZERO, way, seat.translation),
+        match self.way {
+            Way::Fixed => Screw::default(),
+            Way::Slider => Screw::motion(way, DVec3::ZERO, DVec3::ZERO),
+            Way::Hinge | Way::Ball => Screw::motion(DVec3::ZERO, way, seat.translation),
         }
     }
 }
@@ -114,11 +95,11 @@ impl Model {
         let mut seats = poses.clone();
         for (index, link) in self.links.iter().enumerate().skip(1) {
             let Stance { position, turn, .. } = stances[index];
-            let way = match link.kind {
-                Kind::Fixed => DPose3::IDENTITY,
-                Kind::Hinge => DPose3::from_rotation(DQuat::from_rotation_x(position)),
-                Kind::Slider => DPose3::from_translation(DVec3::X * position),
-                Kind::Ball => DPose3::from_rotation(turn),
+            let way = match link.way {
+                Way::Fixed => DPose3::IDENTITY,
+                Way::Hinge => DPose3::from_rotation(DQuat::from_rotation_x(position)),
+                Way::Slider => DPose3::from_translation(DVec3::X * position),
+                Way::Ball => DPose3::from_rotation(turn),
             };
             seats[index] = poses[link.parent] * link.frames[0];
             poses[index] = seats[index] * way * link.frames[1].inverse();

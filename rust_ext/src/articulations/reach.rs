@@ -1,19 +1,22 @@
 //! Inverse kinematics: damped least squares within the limits, from several starts.
 
-use std::f64::consts::PI;
+use std::f64::consts::TAU;
 
 use rapier3d::glamx::{DQuat, DVec3};
 use rapier3d::na::{Matrix6, Vector6};
 
-use super::model::{Kind, Model, Posture, Stance};
+use super::model::{Model, Posture, Stance};
+use crate::core::body::Way;
 
 /// A miss of less than this has converged, in m and rad.
 const NEAR: (f64, f64) = (1e-4, 1e-3);
 /// A miss of one radian counts as this many metres.
 const LEVER: f64 = 0.3;
+/// A round's damping is this times the square of its miss, and more after one that gained nothing.
+const CAUTION: f64 = 0.1;
 const STARTS: usize = 48;
 const ROUNDS: usize = 100;
-/// A start is given up once so many rounds in a row have not gained a hundredth.
+/// A start is given up once so many rounds in a row have not gained a thousandth.
 const PATIENCE: usize = 6;
 
 /// Measured from the base's origin.
@@ -37,7 +40,7 @@ struct Search<'a> {
 pub fn reach(model: &Model, base: DQuat, start: &[Stance], goal: &Goal) -> (Vec<Stance>, bool) {
     let joints = model
         .lineage(goal.link)
-        .filter(|at| model.links[*at].kind.freedoms() == 1);
+        .filter(|at| model.links[*at].way.freedoms() == 1);
     let mut movers: Vec<_> =
         (joints.map(|at| model.links[at].mimic.map_or(at, |mimic| mimic.leader))).collect();
     movers.sort_unstable();
@@ -64,6 +67,7 @@ pub fn reach(model: &Model, base: DQuat, start: &[Stance], goal: &Goal) -> (Vec<
             best = found;
         }
     }
+    search.unwind(&mut best.0, &first);
     (best.0, has_arrived(&best.1))
 }
 
@@ -73,26 +77,51 @@ fn has_arrived(miss: &Vector6<f64>) -> bool {
 
 impl Search<'_> {
     fn descend(&self, mut stances: Vec<Stance>) -> (Vec<Stance>, Vector6<f64>) {
-        let (mut best, mut stalls) = (None::<(Vec<Stance>, Vector6<f64>)>, 0);
+        let judge = |stances: &mut [Stance]| {
+            self.model.gear(stances);
+            let posture = self.model.posture(self.base, stances);
+            (self.miss(&posture), posture)
+        };
+        let ((mut miss, mut posture), mut caution, mut stalls) = (judge(&mut stances), CAUTION, 0);
         for _ in 0..ROUNDS {
-            self.model.gear(&mut stances);
-            let posture = self.model.posture(self.base, &stances);
-            let miss = self.miss(&posture);
-            let least = best.as_ref().map_or(f64::INFINITY, |best| best.1.norm());
-            stalls = if miss.norm() < 0.99 * least {
+            if miss.norm() < 1e-8 || stalls == PATIENCE {
+                break;
+            }
+            let mut next = stances.clone();
+            self.advance(&mut next, self.columns(&posture), &miss, caution);
+            let found = judge(&mut next);
+            stalls = if found.0.norm() < 0.999 * miss.norm() {
                 0
             } else {
                 stalls + 1
             };
-            if best.is_none() || miss.norm() < least {
-                best = Some((stances.clone(), miss));
+            if found.0.norm() < miss.norm() {
+                (stances, (miss, posture), caution) = (next, found, (caution / 2.0).max(CAUTION));
+            } else {
+                caution *= 8.0;
             }
-            if miss.norm() < 1e-8 || stalls == PATIENCE {
-                break;
-            }
-            self.advance(&mut stances, self.columns(&posture), &miss);
         }
-        best.expect("the first round's")
+        (stances, miss)
+    }
+
+    /// Takes off the whole turns that a hinge has made from `start`, as far as its limits let it.
+    fn unwind(&self, stances: &mut [Stance], start: &[Stance]) {
+        let leads = |at: usize| {
+            self.model
+                .links
+                .iter()
+                .any(|link| link.mimic.is_some_and(|m| m.leader == at))
+        };
+        for &at in &self.movers {
+            let (link, position) = (&self.model.links[at], stances[at].position);
+            let nearer = position - ((position - start[at].position) / TAU).round() * TAU;
+            if link.way == Way::Hinge
+                && (link.limits[0]..=link.limits[1]).contains(&nearer)
+                && !leads(at)
+            {
+                stances[at].position = nearer;
+            }
+        }
     }
 
     fn miss(&self, posture: &Posture) -> Vector6<f64> {
@@ -121,9 +150,15 @@ impl Search<'_> {
     }
 
     /// A joint that would press against its limit is left out, so that the others do its share.
-    fn advance(&self, stances: &mut [Stance], mut columns: Vec<Vector6<f64>>, miss: &Vector6<f64>) {
+    fn advance(
+        &self,
+        stances: &mut [Stance],
+        mut columns: Vec<Vector6<f64>>,
+        miss: &Vector6<f64>,
+        caution: f64,
+    ) {
         loop {
-            let damping = Matrix6::identity() * (0.1 * miss.norm_squared() + 1e-9);
+            let damping = Matrix6::identity() * caution * (miss.norm_squared() + 1e-8);
             let matrix = (columns.iter()).fold(damping, |sum, one| sum + one * one.transpose());
             let Some(pull) = matrix.cholesky().map(|factors| factors.solve(miss)) else {
                 return;
@@ -152,9 +187,9 @@ impl Search<'_> {
             *seed = (seed.wrapping_mul(6_364_136_223_846_793_005))
                 .wrapping_add(1_442_695_040_888_963_407);
             let ([lower, upper], at) = (self.model.links[link].limits, stances[link].position);
-            let span = match self.model.links[link].kind {
-                Kind::Slider if (upper - lower).is_finite() => upper - lower,
-                _ => (upper - lower).min(2.0 * PI),
+            let span = match self.model.links[link].way {
+                Way::Slider if (upper - lower).is_finite() => upper - lower,
+                _ => (upper - lower).min(TAU),
             };
             let from = (at - span / 2.0).min(upper - span).max(lower);
             stances[link].position =

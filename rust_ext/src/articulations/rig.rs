@@ -2,21 +2,25 @@
 
 use std::f64::consts::TAU;
 
-use rapier3d::glamx::{DPose3, DVec3};
+use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::model::{Kind, Link};
-use super::servo::Axle;
-use super::tree::{Tree, exact};
+use super::model::{Link, Stance};
+use super::servo::{Axle, Means, Spring, bounded};
+use super::tree::{Tree, exact, rounded};
 use crate::core::Core;
-use crate::core::body::{BARE, Slot, Velocity};
+use crate::core::body::{BARE, Slot, Velocity, Way};
 
 /// The engine keeps a link's inverse inertia, and inverts that in f32. For a rod, its error grows
 /// with this measure: the product of the two large moments, over the square of the least.
 const SLENDER: f32 = 1000.0;
 /// The inverse of a smaller moment, in kg·m², overflows there.
 const LEAST_MOMENT: f32 = 1e-10;
+/// A drive that went past its cap as a spring is a motor for this many steps.
+const RELIEF: u64 = 8;
+/// A spring that stands for a bare force is this slack, in N/m or N·m/rad.
+const SLACK: f64 = 1e-12;
 /// Stands for no limit.
 const UNBOUNDED: f64 = 1e15;
 
@@ -28,6 +32,8 @@ pub struct Rig {
     bare: Vec<RigidBodyHandle>,
     /// The whole turns that each hinge's coordinate lacks, as f32 would lose a slow motion in them.
     turns: Vec<f64>,
+    /// The spring that each link's drive is now, if any, and the first step in which it may be one.
+    springs: Vec<(Option<Spring>, u64)>,
     /// The inverse moments and the axes that each link had when it was built.
     inertias: Vec<(Vector, Rotation)>,
 }
@@ -102,7 +108,7 @@ impl Tree {
         }
         if std::mem::take(&mut self.is_unaimed) || is_written || is_awake {
             self.center_root(core, &rig);
-            self.aim(core, &rig);
+            self.aim(core, &mut rig);
         }
         self.rig = Some(rig);
     }
@@ -126,6 +132,7 @@ impl Tree {
             base,
             bare: root.map_or(vec![base], |_| Vec::new()),
             turns: vec![0.0; self.slots.len()],
+            springs: vec![(None, 0); self.slots.len()],
             inertias: self.masses(core).iter().map(inertia).collect(),
         };
         let handle = |index: usize| match self.slots[index] {
@@ -147,7 +154,6 @@ impl Tree {
         multibody.damping_mut().fill(0.0);
         for (index, link) in self.scalar_links() {
             let at = start_of(multibody, index);
-            multibody.damping_mut()[at] = link.dynamics.damping as f32;
             multibody.frictions_mut()[at] = link.dynamics.friction as f32;
             multibody.armature_mut()[at] = link.dynamics.armature as f32;
         }
@@ -156,7 +162,7 @@ impl Tree {
 
     /// The links of the hinges and sliders.
     fn scalar_links(&self) -> impl Iterator<Item = (usize, &Link)> {
-        (self.model.links.iter().enumerate()).filter(|(_, link)| link.kind.freedoms() == 1)
+        (self.model.links.iter().enumerate()).filter(|(_, link)| link.way.freedoms() == 1)
     }
 
     /// Gives the engine our state.
@@ -171,7 +177,7 @@ impl Tree {
         }
         for (index, link) in self.scalar_links() {
             let turns = (self.stances[index].position / TAU).round() * TAU;
-            rig.turns[index] = if link.kind == Kind::Hinge { turns } else { 0.0 };
+            rig.turns[index] = if link.way == Way::Hinge { turns } else { 0.0 };
         }
         let multibody = rig.multibody(&mut core.engine.multibody_joints);
         let mut rates = Vec::from(base.as_slice());
@@ -179,18 +185,16 @@ impl Tree {
         multibody.clear_dof_couplings();
         for (index, link) in self.model.links.iter().enumerate().skip(1) {
             let (stance, turns, axis) = (self.stances[index], rig.turns[index], axis_of(link));
-            rates.extend(&stance.rate.as_vec3().to_array()[..link.kind.freedoms()]);
+            rates.extend(&stance.rate.as_vec3().to_array()[..link.way.freedoms()]);
             let joint = &mut multibody.link_mut(index).expect("a rigged link").joint;
             *joint = MultibodyJoint::new(joint.data, false);
-            if link.kind == Kind::Ball {
+            if link.way == Way::Ball {
                 joint.apply_displacement(&stance.turn.to_scaled_axis().as_vec3().to_array());
             }
-            if link.kind.freedoms() != 1 {
+            if link.way.freedoms() != 1 {
                 continue;
             }
             joint.apply_displacement(&[(stance.position - turns) as f32]);
-            let (stiffness, rest) = (link.dynamics.stiffness, link.dynamics.rest - turns);
-            joint.set_spring(axis as usize, stiffness as f32, rest as f32);
             if link.limits.iter().any(|end| end.is_finite()) {
                 let ends = link
                     .limits
@@ -230,26 +234,68 @@ impl Tree {
         }
     }
 
-    fn aim(&self, core: &mut Core, rig: &Rig) {
+    fn aim(&self, core: &mut Core, rig: &mut Rig) {
         let mobilities = self.mobilities(core);
-        let motor = |(index, link): (usize, &Link)| {
+        let means = |(index, link): (usize, &Link)| {
             let axle = Axle {
                 stance: self.stances[index],
                 top_speed: link.dynamics.top_speed,
                 turns: rig.turns[index],
                 mobility: || mobilities(index),
+                is_strained: core.tracks.step() < rig.springs[index].1,
             };
-            let motor = self.servos[index].and_then(|servo| servo.motor(axle, core.dt().into()));
-            (index, axis_of(link), motor)
+            self.servos[index].and_then(|servo| servo.means(axle, core.dt().into()))
         };
-        let motors: Vec<_> = self.scalar_links().map(motor).collect();
+        let means: Vec<_> = self.scalar_links().map(means).collect();
         drop(mobilities);
         let multibody = rig.multibody(&mut core.engine.multibody_joints);
-        for (index, axis, motor) in motors {
-            let data = &mut multibody.link_mut(index).expect("a rigged link").joint.data;
-            data.motor_axes.set(axis.into(), motor.is_some());
-            data.motors[axis as usize] = motor.unwrap_or_default();
+        for ((index, link), means) in self.scalar_links().zip(means) {
+            let (spring, motor) = match means {
+                Some(Means::Spring(spring)) => (Some(spring), None),
+                Some(Means::Motor(motor)) => (None, Some(motor)),
+                None => (None, None),
+            };
+            rig.springs[index].0 = spring;
+            let (own, drive, axis) = (link.dynamics, spring.unwrap_or_default(), axis_of(link));
+            let (stiffness, force) = (
+                own.stiffness + drive.stiffness,
+                own.stiffness * own.rest + drive.force,
+            );
+            let stiffness = if force == 0.0 {
+                stiffness
+            } else {
+                stiffness.max(SLACK)
+            };
+            let rest = force / stiffness.max(SLACK) - rig.turns[index];
+            let at = start_of(multibody, index);
+            multibody.damping_mut()[at] = bounded(own.damping + drive.damping);
+            let joint = &mut multibody.link_mut(index).expect("a rigged link").joint;
+            joint.set_spring(axis as usize, bounded(stiffness), bounded(rest));
+            joint.data.motor_axes.set(axis.into(), motor.is_some());
+            joint.data.motors[axis as usize] = motor.unwrap_or_default();
         }
+    }
+
+    /// Makes motors of the springs that the engine's last step took past their caps, if any.
+    pub(super) fn relieve(&mut self, core: &Core) -> bool {
+        let (Some(rig), set) = (&mut self.rig, &core.engine.multibody_joints) else {
+            return false;
+        };
+        let multibody = &set[set
+            .rigid_body_link(rig.base)
+            .expect("a rigged base")
+            .multibody];
+        let (mut any, dt) = (false, core.piece_dt().into());
+        for (index, (spring, until)) in rig.springs.iter_mut().enumerate() {
+            if let (Some(spring), Some(servo)) = (spring, self.servos[index]) {
+                let own = multibody.link(index).expect("a rigged link");
+                let now = scalar_stance(multibody, own, &self.model.links[index], rig.turns[index]);
+                if spring.exceeds(servo.max_force, [&self.stances[index], &now], dt) {
+                    (*until, any) = (core.tracks.step() + RELIEF, true);
+                }
+            }
+        }
+        any
     }
 
     /// After the engine has moved it. Returns whether its numbers are still finite.
@@ -271,15 +317,19 @@ impl Tree {
         {
             let (link, stance) = (&self.model.links[index], &mut self.stances[index]);
             let rate = |axis: usize| f64::from(rates[own.assembly_id() + axis]);
-            if link.kind == Kind::Ball {
+            if link.way == Way::Ball {
                 stance.turn = exact(own.joint.joint_rot());
                 stance.rate = DVec3::from([0, 1, 2].map(rate));
                 // Its quaternion is never normalised.
                 self.is_unwritten |= (own.joint.joint_rot().length_squared() - 1.0).abs() > 1e-5;
-            } else if link.kind != Kind::Fixed {
-                let coordinate = f64::from(own.joint.coords()[axis_of(link) as usize]);
-                (stance.position, stance.rate.x) = (coordinate + rig.turns[index], rate(0));
-                self.is_unwritten |= link.kind == Kind::Hinge && coordinate.abs() > TAU;
+            } else if link.way != Way::Fixed {
+                let old = std::mem::replace(
+                    stance,
+                    scalar_stance(multibody, own, link, rig.turns[index]),
+                );
+                self.surges[index].1 += (stance.rate.x - old.rate.x).abs();
+                let coordinate = stance.position - rig.turns[index];
+                self.is_unwritten |= link.way == Way::Hinge && coordinate.abs() > TAU;
             }
         }
         if self.model.floats {
@@ -308,26 +358,32 @@ impl Tree {
     }
 }
 
+fn scalar_stance(multibody: &Multibody, own: &MultibodyLink, link: &Link, turns: f64) -> Stance {
+    Stance {
+        position: f64::from(own.joint.coords()[axis_of(link) as usize]) + turns,
+        rate: DVec3::X * f64::from(multibody.joint_velocity(own)[0]),
+        ..Stance::default()
+    }
+}
+
 fn start_of(multibody: &Multibody, link: usize) -> usize {
     multibody.link(link).expect("a rigged link").assembly_id()
 }
 
 fn axis_of(link: &Link) -> JointAxis {
-    match link.kind {
-        Kind::Slider => JointAxis::LinX,
+    match link.way {
+        Way::Slider => JointAxis::LinX,
         _ => JointAxis::AngX,
     }
 }
 
 /// Our own filter says which links collide.
 fn joint_for(link: &Link) -> GenericJoint {
-    let rounded =
-        |frame: DPose3| Pose::from_parts(frame.translation.as_vec3(), frame.rotation.as_quat());
-    let locks = match link.kind {
-        Kind::Fixed => JointAxesMask::LOCKED_FIXED_AXES,
-        Kind::Hinge => JointAxesMask::LOCKED_REVOLUTE_AXES,
-        Kind::Slider => JointAxesMask::LOCKED_PRISMATIC_AXES,
-        Kind::Ball => JointAxesMask::LOCKED_SPHERICAL_AXES,
+    let locks = match link.way {
+        Way::Fixed => JointAxesMask::LOCKED_FIXED_AXES,
+        Way::Hinge => JointAxesMask::LOCKED_REVOLUTE_AXES,
+        Way::Slider => JointAxesMask::LOCKED_PRISMATIC_AXES,
+        Way::Ball => JointAxesMask::LOCKED_SPHERICAL_AXES,
     };
     (GenericJointBuilder::new(locks).contacts_enabled(true))
         .local_frame1(rounded(link.frames[0]))

@@ -1,4 +1,7 @@
-//! A joint's drive, as a motor of the engine, which has neither an effort nor a top speed.
+//! A joint's drive, in terms that the engine has.
+//!
+//! Its springs are exact at any stiffness, but have no cap. Its motors have one, but are solved by
+//! rounds, and a chain of stiff ones sags. So a drive is a spring until it nears a limit.
 
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -10,6 +13,8 @@ use crate::joints::Drive;
 const FADE: f64 = 1e-4;
 /// No joint gets this fast.
 const UNREACHED: f64 = 1e7;
+/// From this share of its cap on, a drive is a motor.
+const STRAINED: f64 = 0.9;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Servo {
@@ -19,7 +24,7 @@ pub struct Servo {
     pub has_target: bool,
 }
 
-/// What a motor is fitted to.
+/// What a drive is fitted to.
 pub struct Axle<M> {
     pub stance: Stance,
     pub top_speed: f64,
@@ -27,28 +32,64 @@ pub struct Axle<M> {
     pub turns: f64,
     /// Gives the speed that a unit impulse gives the joint. It is slow.
     pub mobility: M,
+    /// Whether a spring has lately gone past the cap.
+    pub is_strained: bool,
+}
+
+/// Exerts `force` - stiffness · position - damping · velocity.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Spring {
+    pub stiffness: f64,
+    pub damping: f64,
+    pub force: f64,
+}
+
+pub enum Means {
+    Spring(Spring),
+    Motor(JointMotor),
+}
+
+impl Spring {
+    /// Whether it exerted more than `most`, on average or at the end, as the joint went this way.
+    pub fn exceeds(&self, most: f64, [from, to]: [&Stance; 2], dt: f64) -> bool {
+        let at = |position, rate| self.force - self.stiffness * position - self.damping * rate;
+        let mean = at(
+            from.position.midpoint(to.position),
+            (to.position - from.position) / dt,
+        );
+        mean.abs().max(at(to.position, to.rate.x).abs()) > most
+    }
 }
 
 impl Servo {
     /// Its law at this moment.
     pub fn effort(&self, stance: &Stance, mobility: impl FnOnce() -> f64) -> f64 {
-        let (drive, most) = (&self.drive, self.max_force);
-        let (spring, damper) = drive.forces(stance.position, stance.rate.x, self.scale(mobility));
-        if self.has_target {
-            (spring + damper).clamp(-most, most)
-        } else {
-            0.0
-        }
+        (self.wish(stance, mobility)).clamp(-self.max_force, self.max_force)
+    }
+
+    /// The same, without its cap.
+    pub fn wish(&self, stance: &Stance, mobility: impl FnOnce() -> f64) -> f64 {
+        let (spring, damper) =
+            (self.drive).forces(stance.position, stance.rate.x, self.scale(mobility));
+        (spring + damper) * f64::from(self.has_target)
     }
 
     pub fn is_under_way(&self, stance: &Stance) -> bool {
         let error = self.drive.position - stance.position;
-        self.has_target && self.drive.is_under_way(error, stance.rate.x)
+        // A slower approach is the solver's trembling, unless the drive is that sluggish.
+        let noise = 1e-5 * (self.drive.stiffness / self.drive.damping).min(30.0);
+        let rate = stance.rate.x - stance.rate.x.clamp(-noise, noise);
+        self.has_target && self.drive.is_under_way(error, rate)
+    }
+
+    /// What holds its joint's speed down, in N·s/m or N·m·s/rad, if that is known at once.
+    pub fn damping(&self) -> f64 {
+        self.drive.damping * f64::from(self.has_target && !self.drive.by_acceleration)
     }
 
     /// For the coming `dt` seconds. Nothing if it exerts nothing.
-    pub fn motor(&self, mut axle: Axle<impl FnMut() -> f64>, dt: f64) -> Option<JointMotor> {
-        let (drive, scale) = (&self.drive, self.scale(&mut axle.mobility));
+    pub fn means(&self, axle: Axle<impl Fn() -> f64>, dt: f64) -> Option<Means> {
+        let (drive, scale) = (&self.drive, self.scale(&axle.mobility));
         let (stiffness, damping) = (drive.stiffness * scale, drive.damping * scale);
         let (position, rate) = (axle.stance.position, axle.stance.rate.x);
         let (spring, damper) = drive.forces(position, rate, scale);
@@ -66,13 +107,22 @@ impl Servo {
             speed + swing.min(force * way * mobility * dt) > axle.top_speed
         };
         let is_pressing = force * way > 0.0 && pull > damping * axle.top_speed;
-        if !has_gains || is_pressing && { may_overspeed }() {
+        // A motor also knows where the joint's limits are, so a bare effort does not rattle on one.
+        if !has_gains || is_pressing && may_overspeed() {
             let speed = axle.top_speed.min(pull / (stiffness * dt)).min(UNREACHED);
             return Some(motor(
                 [0.0, force.abs() / FADE],
                 [0.0, way * speed],
                 force.abs(),
             ));
+        }
+        if !axle.is_strained && force.abs() < STRAINED * most {
+            let force = at_rest + stiffness * position;
+            return Some(Means::Spring(Spring {
+                stiffness,
+                damping,
+                force,
+            }));
         }
         let targets = match stiffness > 0.0 {
             true => [
@@ -92,9 +142,12 @@ impl Servo {
     }
 }
 
-fn motor(gains: [f64; 2], targets: [f64; 2], most: f64) -> JointMotor {
-    let bounded = |value: f64| value.clamp(-1e18, 1e18) as f32;
-    JointMotor {
+pub fn bounded(value: f64) -> f32 {
+    value.clamp(-1e30, 1e30) as f32
+}
+
+fn motor(gains: [f64; 2], targets: [f64; 2], most: f64) -> Means {
+    Means::Motor(JointMotor {
         stiffness: bounded(gains[0]),
         damping: bounded(gains[1]),
         target_pos: bounded(targets[0]),
@@ -102,5 +155,5 @@ fn motor(gains: [f64; 2], targets: [f64; 2], most: f64) -> JointMotor {
         max_force: bounded(most),
         model: MotorModel::ForceBased,
         ..JointMotor::default()
-    }
+    })
 }

@@ -9,12 +9,12 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::dynamics::Mechanism;
-use super::model::{Kind, Model, Posture, Screw, Stance};
+use super::model::{Model, Posture, Screw, Stance};
 use super::rig::Rig;
 use super::sensing::Senses;
 use super::servo::Servo;
 use crate::core::Core;
-use crate::core::body::{Slot, Velocity, Wrench};
+use crate::core::body::{Slot, Velocity, Way, Wrench};
 use crate::core::origin::Place;
 
 #[derive(Serialize, Deserialize)]
@@ -29,6 +29,8 @@ pub struct Tree {
     /// Whether the servos have been changed behind the back of Python's drives.
     pub has_new_servos: bool,
     pub senses: Senses,
+    /// How much each drive's effort has changed since the last step, and its joint's speed in that.
+    pub(super) surges: Vec<(f64, f64)>,
     pub(super) rig: Option<Rig>,
     /// Whether the rig must be built anew, and whether it lacks the state or the servos.
     pub(super) is_unbuilt: bool,
@@ -50,6 +52,7 @@ impl Tree {
             servos: vec![None; count],
             has_new_servos: false,
             senses: Senses::new(count),
+            surges: vec![(0.0, 0.0); count],
             rig: None,
             is_unbuilt: true,
             is_unwritten: true,
@@ -75,15 +78,15 @@ impl Tree {
         let (seat, frame) = (above.0 * link.frames[0], own.0 * link.frames[1]);
         let (way, motion) = (seat.inv_mul(&frame), own.1 - above.1);
         let (spin, mut stance) = (seat.rotation.inverse() * motion.angular, Stance::default());
-        match link.kind {
-            Kind::Fixed => {}
-            Kind::Ball => (stance.turn, stance.rate) = (way.rotation, spin),
-            Kind::Hinge => {
+        match link.way {
+            Way::Fixed => {}
+            Way::Ball => (stance.turn, stance.rate) = (way.rotation, spin),
+            Way::Hinge => {
                 let wrapped = 2.0 * libm::atan2(way.rotation.x, way.rotation.w);
                 stance.position = wrapped + ((angle - wrapped) / TAU).round() * TAU;
                 stance.rate.x = spin.x;
             }
-            Kind::Slider => {
+            Way::Slider => {
                 stance.position = way.translation.x;
                 stance.rate.x =
                     (seat.rotation * DVec3::X).dot(motion.velocity_at(frame.translation));
@@ -256,6 +259,10 @@ impl Tree {
 
 fn precise(place: &Place) -> DPose3 {
     DPose3::from_parts(place.position, exact(place.rotation))
+}
+
+pub fn rounded(pose: DPose3) -> Pose {
+    Pose::from_parts(pose.translation.as_vec3(), pose.rotation.as_quat())
 }
 
 pub fn exact(rotation: Rotation) -> DQuat {

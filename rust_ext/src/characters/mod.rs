@@ -104,7 +104,8 @@ impl Characters {
         if let Some(character) = self.all.get_mut(&core.bodies[slot].id) {
             edit(character);
             character.publish(core, slot);
-            (core.tracks[slot].velocity, core.edited) = (character.velocity, true);
+            core.tracks.set_velocity(slot, character.velocity);
+            core.edited = true;
         }
     }
 

@@ -9,6 +9,7 @@ use super::load::brace;
 use super::watch::Lookout;
 use crate::core::assembly::Tag;
 use crate::core::body::Bodies;
+use crate::core::leverage::has_lever;
 
 /// Below this speed, in m/s, surfaces count as sticking. At 0.02 a pushed cube lets go early.
 const SLIP_SPEED: f32 = 0.05;
@@ -74,6 +75,16 @@ impl PhysicsHooks for Forecast<'_> {
         };
         let tags = colliders.map(Tag::of);
         let [one, two] = tags.map(|tag| &lookout[tag.slot]);
+        let slots = tags.map(|tag| tag.slot);
+        if (one.is_choosy || two.is_choosy) && slots.iter().any(|slot| bodies[*slot].link.is_some())
+        {
+            let (way, ends) = ([*patch.normal, Vector::ZERO], slots.map(Some));
+            (patch.solver_contacts)
+                .retain(|contact| has_lever((bodies, set), ends, contact.anchor1, way));
+            if patch.solver_contacts.is_empty() {
+                return;
+            }
+        }
         if one.has_odd_material || two.has_odd_material {
             let (rbs @ [rb1, rb2], normal) = (parents(set, colliders), *patch.normal);
             let is_held = patch.manifold.points.iter().any(|p| p.data.impulse > 0.0);

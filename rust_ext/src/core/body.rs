@@ -99,11 +99,35 @@ pub struct SelfMoved {
     pub stances: Vec<(Id, bool)>,
 }
 
+/// How a link moves on its parent. A hinge or a slider acts along the X of its frames.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Way {
+    #[default]
+    Fixed,
+    Hinge,
+    Slider,
+    Ball,
+}
+
+impl Way {
+    pub fn freedoms(self) -> usize {
+        match self {
+            Self::Fixed => 0,
+            Self::Hinge | Self::Slider => 1,
+            Self::Ball => 3,
+        }
+    }
+}
+
 /// What a body is to its articulation. Links are named by their indices there.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Membership {
     pub tree: Id,
     pub index: usize,
+    /// Its joint: the frame on this body, and the other body unless that is the world.
+    pub way: Way,
+    pub frame: Pose,
+    pub parent: Option<Slot>,
     /// The first of the links that are welded to it, and of those that they hang from.
     pub weld: usize,
     pub weld_above: usize,

@@ -92,8 +92,9 @@ impl Core {
         // Any hook also keeps the engine from recycling the collider's contacts.
         let filters = care != Care::Recycled || body.is_choosy();
         for part in &body.parts {
-            let modifies =
-                matches!(care, Care::Adjusted | Care::Foreseen) || part.material.needs_hook();
+            let modifies = matches!(care, Care::Adjusted | Care::Foreseen)
+                || part.material.needs_hook()
+                || body.link.is_some();
             let mut hooks = ActiveHooks::empty();
             hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filters);
             hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, modifies);

@@ -9,6 +9,7 @@ mod colliders;
 mod crowding;
 mod filter;
 mod floors;
+pub mod leverage;
 mod lifecycle;
 pub mod motion;
 pub mod origin;

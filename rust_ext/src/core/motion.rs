@@ -142,7 +142,7 @@ impl Core {
         if self.check_speed(slot, velocity) {
             self.rb_mut(slot).set_vels(velocity, false);
             self.stirred.add(slot);
-            self.tracks[slot].velocity = self.velocity(slot);
+            self.tracks.set_velocity(slot, self.velocity(slot));
         }
     }
 

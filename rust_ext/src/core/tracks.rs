@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::core::body::{Slot, Velocity};
+use crate::core::body::{PerBody, Slot, Velocity};
 
 /// Beyond this turn in a step, in rad, the shortest way between two poses may be the wrong one.
 const WIDE_TURN: f32 = 2.0;
@@ -39,7 +39,10 @@ pub struct Tracks {
     #[serde(skip)]
     journal: Vec<u32>,
     tracks: Vec<Track>,
+    /// What commands added to a body's velocity before an even and an odd step, and which step.
+    pushes: PerBody<[(u64, Velocity); 2]>,
     step: u64,
+    is_stepping: bool,
     dt: f32,
 }
 
@@ -105,7 +108,37 @@ impl Tracks {
     }
 
     pub fn begin_step(&mut self) {
-        self.step += 1;
+        (self.step, self.is_stepping) = (self.step + 1, true);
+    }
+
+    pub fn end_step(&mut self) {
+        self.is_stepping = false;
+    }
+
+    pub fn set_velocity(&mut self, slot: Slot, velocity: Velocity) {
+        let gain = velocity - std::mem::replace(&mut self.tracks[slot].velocity, velocity);
+        if self.has_ever_moved(slot) && !(self.is_stepping && self.moved(slot)) {
+            let step = self.step + u64::from(!self.is_stepping);
+            self.pushes[slot][step as usize % 2] = (step, self.push(slot, step) + gain);
+        }
+    }
+
+    fn push(&self, slot: Slot, step: u64) -> Velocity {
+        let (at, gain) = self.pushes[slot][step as usize % 2];
+        if at == step { gain } else { Velocity::zero() }
+    }
+
+    /// Its velocities as the step before the last one left it, and as the last one did.
+    pub fn end_velocities(&self, slot: Slot) -> [Velocity; 2] {
+        let track = &self.tracks[slot];
+        [
+            track.previous_velocity - self.push(slot, self.step),
+            track.velocity - self.push(slot, self.step + 1),
+        ]
+    }
+
+    pub fn has_ever_moved(&self, slot: Slot) -> bool {
+        self.tracks[slot].moved_at != 0
     }
 
     pub fn start(&mut self, slot: Slot, pose: Pose) {
@@ -115,6 +148,7 @@ impl Tracks {
             self.tracks.push(Track::default());
         }
         self.tracks[slot] = Track::default();
+        self.pushes.clear(slot);
         self.jump(slot, pose);
     }
 

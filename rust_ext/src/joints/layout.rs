@@ -13,6 +13,7 @@ use super::reaction::Rows;
 use super::{Joint, Joints, Spec, data_mut};
 use crate::Id;
 use crate::core::Core;
+use crate::core::leverage::has_lever;
 
 /// Stands for no bound, with room for the engine to compute with it.
 const UNBOUNDED: f32 = 1e15;
@@ -68,7 +69,7 @@ pub struct Helper {
 }
 
 /// The main joint, and the limits that it cannot hold.
-pub fn lay_out(spec: &Spec) -> (GenericJoint, Vec<Limit>) {
+pub fn lay_out(spec: &Spec, is_on_link: bool) -> (GenericJoint, Vec<Limit>) {
     let mut main = GenericJoint {
         local_frame1: spec.frames[0],
         local_frame2: spec.frames[1],
@@ -78,18 +79,21 @@ pub fn lay_out(spec: &Spec) -> (GenericJoint, Vec<Limit>) {
     let aimed: Vec<Limit> = spec
         .limits
         .iter()
-        .filter_map(|limit| place(spec, limit, &mut main))
+        .filter_map(|limit| place(spec, limit, &mut main, is_on_link))
         .collect();
-    keep_measurable(spec, &mut main);
+    if !is_on_link {
+        keep_measurable(spec, &mut main);
+    }
     (main, aimed)
 }
 
 /// Makes the engine's joints, each through `insert`.
 pub fn build(
     spec: &Spec,
+    is_on_link: bool,
     mut insert: impl FnMut(GenericJoint) -> ImpulseJointHandle,
 ) -> (ImpulseJointHandle, Vec<Helper>) {
-    let (main, aimed) = lay_out(spec);
+    let (main, aimed) = lay_out(spec, is_on_link);
     let linear = main.locked_axes & JointAxesMask::LIN_AXES;
     let handle = insert(main);
     let helper = |limit: Limit| {
@@ -109,6 +113,23 @@ pub fn build(
     (handle, aimed.into_iter().map(helper).collect())
 }
 
+fn levered_locks(core: &Core, spec: &Spec, all: JointAxesMask) -> JointAxesMask {
+    let [seat, frame] = super::frames_of(core, spec).world;
+    let ends = [spec.bodies.0, Some(spec.bodies.1)].map(|id| core.bodies.find(id?));
+    let is_levered = |axis: &usize| {
+        let mut way = [Vector::ZERO; 2];
+        way[axis / 3] = seat.rotation * Vector::AXES[axis % 3];
+        has_lever(
+            (&core.bodies, &core.engine.bodies),
+            ends,
+            frame.translation,
+            way,
+        )
+    };
+    let levered = (0..6).filter(is_levered);
+    all & levered.map(|axis| Axes::one(axis).mask()).collect()
+}
+
 /// From 64 joints on, the engine's SIMD path orders its rows differently, and we could not read
 /// the impulses. A coupled limit on a locked axis adds no row, and keeps a joint off that path.
 fn keep_measurable(spec: &Spec, joint: &mut GenericJoint) {
@@ -122,7 +143,9 @@ fn keep_measurable(spec: &Spec, joint: &mut GenericJoint) {
 }
 
 /// Puts as much of the limit on the main joint as that can hold, and returns the rest.
-fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint) -> Option<Limit> {
+///
+/// On a link, the engine couples no axes. We aim a bare distance's X, and helpers hold the others.
+fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint, is_on_link: bool) -> Option<Limit> {
     let (axes, first) = (limit.axes, limit.axes.first());
     let kind = if axes.is_angular() {
         JointAxesMask::ANG_AXES
@@ -134,7 +157,8 @@ fn place(spec: &Spec, limit: &Limit, main: &mut GenericJoint) -> Option<Limit> {
         return None;
     }
     let overlaps = |other: &&Limit| other.axes.0 & axes.0 != 0;
-    let shared = spec.limits.iter().filter(overlaps).count() > 1;
+    let shared =
+        spec.limits.iter().filter(overlaps).count() > 1 || is_on_link && !spec.is_distance();
     let distance = !axes.is_angular() && axes.count() > 1 && !shared;
     if distance {
         main.coupled_axes |= axes.mask(); // for the limit or the drive
@@ -243,6 +267,11 @@ impl Joint {
         if 1.5 * speed * dt > room { speed } else { 0.0 }
     }
 
+    /// Whether its main joint must be pointed along its line.
+    pub(super) fn is_aimed(&self) -> bool {
+        self.is_on_link && self.spec.is_distance()
+    }
+
     pub(super) fn has_wide_limit(&self) -> bool {
         self.wide_limit().is_some()
     }
@@ -259,10 +288,15 @@ impl Joint {
 }
 
 impl Joints {
-    /// A lock that a body's own locks imply leaves the engine dividing by a rounding error.
+    /// A lock that a body's own locks or its tree imply leaves the engine dividing by a rounding error.
     pub(super) fn drop_redundant_locks(&self, core: &mut Core, id: Id) {
         let joint = &self.all[&id];
         if let (Some(main), Some(all)) = (joint.main, joint.doubtful_locks) {
+            if joint.is_on_link {
+                let needed = levered_locks(core, &joint.spec, all);
+                data_mut(&mut core.engine.impulse_joints, main).locked_axes = needed;
+                return;
+            }
             let needed = Rows::locks(&core.engine, main, Some(all)).locked_axes();
             let data = data_mut(&mut core.engine.impulse_joints, main);
             data.locked_axes = needed;
@@ -281,6 +315,12 @@ impl Joints {
                 limit.upper.min(middle + WINDOW),
             ];
             data_mut(engine, main).limits[limit.axes.first()] = window.into();
+        }
+        if let Some(main) = joint.main.filter(|_| joint.is_aimed()) {
+            let way = frames.world[0].rotation * frames.gradient(joint.spec.limits[0].axes);
+            let turn = Rotation::from_rotation_arc(Vector::X, way.normalize());
+            data_mut(engine, main).local_frame1.rotation =
+                frames.sides[0].pose.rotation.inverse() * turn;
         }
         for Helper { handle, limit } in &joint.helpers {
             let data = data_mut(engine, *handle);

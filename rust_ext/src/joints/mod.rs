@@ -71,6 +71,7 @@ pub struct Joint {
     tension: Tension,
     /// All the axes that it locks, if its bodies' own locks may make some of them redundant.
     doubtful_locks: Option<JointAxesMask>,
+    is_on_link: bool,
     /// The one axis that it can turn about, if so, and the angle with its whole turns.
     hinge: Option<usize>,
     pub angle: f64,
@@ -144,6 +145,11 @@ impl Spec {
         self.limits.iter().any(is_rod)
     }
 
+    /// Whether it holds only the distance between its anchors.
+    fn is_distance(&self) -> bool {
+        matches!(self.limits[..], [limit] if limit.axes == Axes(0b111))
+    }
+
     fn limit_on(&self, axis: usize) -> Option<&Limit> {
         let axes = Axes::one(axis);
         self.limits.iter().find(|limit| limit.axes == axes)
@@ -201,6 +207,7 @@ impl Joints {
             tie: None,
             tension: Tension::default(),
             doubtful_locks: None,
+            is_on_link: false,
             hinge: None,
             angle: 0.0,
             broken: false,
@@ -299,7 +306,9 @@ impl Joints {
         {
             joint.spec.frames[0].translation = core.origin.local(joint.spec.anchor);
             if let Some(main) = joint.main {
-                let frame = layout::lay_out(&joint.spec).0.local_frame1;
+                let frame = layout::lay_out(&joint.spec, joint.is_on_link)
+                    .0
+                    .local_frame1;
                 data_mut(&mut core.engine.impulse_joints, main).local_frame1 = frame;
             }
         }
@@ -349,9 +358,8 @@ impl Joints {
         for &id in ids {
             self.drop_redundant_locks(core, id);
             let joint = &self.all[&id];
-            if joint.main.is_some()
-                && !(joint.helpers.is_empty() && joint.drives.is_empty() && !joint.has_wide_limit())
-            {
+            let is_plain = joint.helpers.is_empty() && joint.drives.is_empty();
+            if joint.main.is_some() && (!is_plain || joint.has_wide_limit() || joint.is_aimed()) {
                 let frames = frames_of(core, &joint.spec);
                 self.aim_limits(core, id, &frames);
                 self.aim_drives(core, id, &frames);
@@ -431,14 +439,18 @@ impl Joints {
         for id in std::mem::take(&mut self.unbuilt) {
             let (first, second) = self.all[&id].spec.bodies;
             let (first, second) = (self.holder(core, first), self.holder(core, Some(second)));
+            let is_on_link =
+                slots_of(core, &self.all[&id].spec).any(|slot| core.bodies[slot].link.is_some());
             let (spec, engine) = (&self.all[&id].spec, &mut core.engine.impulse_joints);
-            let (main, helpers) =
-                layout::build(spec, |data| engine.insert(first, second, data, false));
+            let (main, helpers) = layout::build(spec, is_on_link, |data| {
+                engine.insert(first, second, data, false)
+            });
             let locks = engine.get(main).map(|joint| joint.data.locked_axes);
             let doubtful = slots_of(core, spec).any(|slot| core.bodies[slot].is_partly_locked());
             let joint = self.joint_mut(id);
             (joint.main, joint.helpers) = (Some(main), helpers);
-            joint.doubtful_locks = locks.filter(|_| doubtful);
+            (joint.doubtful_locks, joint.is_on_link) =
+                (locks.filter(|_| doubtful || is_on_link), is_on_link);
             self.update_tending(id);
         }
         for id in std::mem::take(&mut self.untied) {
@@ -469,7 +481,8 @@ impl Joints {
         let needs_work = joint.hinge.is_some()
             || !joint.helpers.is_empty()
             || !joint.drives.is_empty()
-            || joint.doubtful_locks.is_some();
+            || joint.doubtful_locks.is_some()
+            || joint.is_aimed();
         set_member(&mut self.tended, id, needs_work);
         set_member(&mut self.edited, id, needs_work);
     }

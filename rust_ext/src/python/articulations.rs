@@ -8,11 +8,12 @@ use rapier3d::na::{DMatrix, DVector};
 use super::convert::{Point, Triple, unknown};
 use super::engine::Engine;
 use crate::Id;
-use crate::articulations::model::{Dynamics, Kind, Link, Mimic, Model};
+use crate::articulations::model::{Dynamics, Link, Mimic, Model};
 use crate::articulations::reach::{Goal, reach};
 use crate::articulations::servo::Servo;
 use crate::articulations::tree::Tree;
 use crate::core::Core;
+use crate::core::body::Way;
 use crate::joints::Drive;
 use crate::joints::frames::Axes;
 
@@ -33,7 +34,7 @@ type Numbers<'py> = Bound<'py, PyArray1<f64>>;
 type Table<'py> = Option<PyReadonlyArray2<'py, f64>>;
 
 /// By their numbers in drawcall_physics/articulations/backend.py.
-const KINDS: [Kind; 4] = [Kind::Fixed, Kind::Hinge, Kind::Slider, Kind::Ball];
+const WAYS: [Way; 4] = [Way::Fixed, Way::Hinge, Way::Slider, Way::Ball];
 /// As in drawcall_physics/articulations/checks.py.
 const PAST_LIMIT: f64 = 0.05;
 
@@ -43,7 +44,7 @@ fn link(record: LinkRecord) -> Link {
     Link {
         body,
         parent,
-        kind: KINDS[kind],
+        way: WAYS[kind],
         frames: frames.map(|(point, turn)| {
             DPose3::from_parts(point.into(), DQuat::from_array(turn).normalize())
         }),
@@ -269,11 +270,13 @@ impl Engine {
         })?;
         for (row, (engine, id)) in robots.iter().enumerate().filter(|_| refused.is_none()) {
             engine.get().with_tree(*id, |tree, core| {
-                for (at, column) in columns.iter().enumerate() {
-                    let stance = &mut tree.stances[tree.model.coordinates[*column]];
-                    stance.position = cell(&positions, row, at).unwrap_or(stance.position);
-                    stance.rate.x = cell(&velocities, row, at).unwrap_or(stance.rate.x);
-                }
+                tree.jolt(0..tree.stances.len(), |tree| {
+                    for (at, column) in columns.iter().enumerate() {
+                        let stance = &mut tree.stances[tree.model.coordinates[*column]];
+                        stance.position = cell(&positions, row, at).unwrap_or(stance.position);
+                        stance.rate.x = cell(&velocities, row, at).unwrap_or(stance.rate.x);
+                    }
+                });
                 tree.show(core, true);
                 tree.wake(core);
             })?;

@@ -13,17 +13,18 @@ use crate::articulations::tree::exact;
 use crate::core::Core;
 use crate::core::body::{Slot, Velocity};
 
-/// That of a point in the body's frame, over the last step.
+/// That of a point in the body's frame, over the last step. NaN if no step has moved it yet.
 fn acceleration(core: &Core, slot: Slot, point: Vector) -> Vector {
+    if !core.tracks.has_ever_moved(slot) {
+        return Vector::NAN;
+    }
     let Some((from, to)) = core.tracks.motion(slot) else {
         return Vector::ZERO;
     };
-    let (track, arm) = (
-        &core.tracks[slot],
-        point - core.rb(slot).local_center_of_mass(),
-    );
+    let [before, after] = core.tracks.end_velocities(slot);
+    let arm = point - core.rb(slot).local_center_of_mass();
     let at_point = |pose: Pose, own: Velocity| own.linvel + own.angvel.cross(pose.rotation * arm);
-    (at_point(to, track.velocity) - at_point(from, track.previous_velocity)) / core.dt()
+    (at_point(to, after) - at_point(from, before)) / core.dt()
 }
 
 #[pymethods]
