@@ -169,8 +169,13 @@ def test_world_i_equals_an_env_seeded_s_plus_i_through_its_resets(make, draw):
     def observe(batch):
         return np.hstack((batch.get_positions(), batch.get_contact_forces()[:, 1]))
 
-    options = {"build": swinger, "start": scatter, "max_steps": 9, "observe": observe}
-    options["terminated"] = lambda batch: position(batch) < -0.9
+    def start(robot, rng):
+        """Every other episode is terminated, at a random time before it would be truncated."""
+        scatter(robot, rng)
+        robot.deadline = rng.uniform(0, 0.5) if getattr(robot, "deadline", 0) > 1 else math.inf
+
+    options = {"build": swinger, "start": start, "max_steps": 9, "observe": observe}
+    options["terminated"] = lambda batch: [x.world.time > x.deadline for x in batch.articulations]
     seed, envs = draw.count(7, 0, 10**9), make(4, threads=draw.count(None, 1, 3), **options)
     singles, ended, endings = [make(**options) for _ in range(4)], [False] * 4, set()
 
