@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.runtime.default import get_default_world
+from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import ALL, CollisionGroups
 
@@ -83,14 +84,16 @@ class CollisionSystems:
         self._filters[one] = None
         return True
 
-    def keep_free(self, groups: CollisionGroups) -> None:
-        """Have no named system take a bit that these groups single out."""
-        own, met = (
-            tuple(sorted(name for name, bit in _NUMBERED.items() if mask & bit))
-            for mask in (groups.membership, groups.filter)
-        )
-        if own or met:
-            self.admit(Filter(own, met, ()))
+    def keep_free(self, root: Node) -> None:
+        """Have no named system take a bit that the groups at or below `root` single out."""
+        chosen = (getattr(node, "collision_groups", None) for node in root.traverse())
+        for groups in filter(None, dict.fromkeys(chosen)):
+            own, met = (
+                tuple(sorted(name for name, bit in _NUMBERED.items() if mask & bit))
+                for mask in (groups.membership, groups.filter)
+            )
+            if own or met:
+                self.admit(Filter(own, met, ()))
 
     def assign(self, chosen: dict[Collider, Filter]) -> None:
         """Give new colliders the groups of their filters, which have been admitted."""

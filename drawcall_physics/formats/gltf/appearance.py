@@ -11,6 +11,7 @@ from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.formats.gltf.document import Document, extent
 from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.formats.gltf.meshes import Primitive, base_texture, geometry_bytes
+from drawcall_physics.formats.pictures import srgb
 from drawcall_physics.images import pixels_of
 from drawcall_physics.scene.geometry import MeshGeometry, faceted
 from drawcall_physics.scene.mesh import Color, Mesh
@@ -111,7 +112,7 @@ class Appearances:
 def _color(surface: Entry) -> Color:
     """The linear factor as sRGB. Exporters overshoot 1 by rounding, and for glowing colours."""
     *linear, alpha = np.clip(surface.numbers("baseColorFactor", (1, 1, 1, 1)), 0, 1).tolist()
-    r, g, b = (12.92 * c if c <= 0.0031308 else 1 + 1.055 * (c ** (1 / 2.4) - 1) for c in linear)
+    r, g, b = map(srgb, linear)
     return r, g, b, alpha
 
 

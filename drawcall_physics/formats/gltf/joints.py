@@ -3,10 +3,11 @@
 import numpy as np
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.formats.constraints import attach_drives, joint_class
 from drawcall_physics.formats.gltf import mirrors
 from drawcall_physics.formats.gltf.entries import PHYSICS
 from drawcall_physics.formats.gltf.hierarchy import FileNode
-from drawcall_physics.formats.gltf.joint_kinds import attach_drives, joint_class, read_constraints
+from drawcall_physics.formats.gltf.joint_kinds import read_constraints
 from drawcall_physics.formats.gltf.nodes import Built, SceneBuilder, give_extras, is_collapsed
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.pose import Pose

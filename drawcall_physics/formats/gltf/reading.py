@@ -86,9 +86,7 @@ def load_gltf(
                 document.note("animations are left out", animation)
             if own := own_list(document, not colliders):
                 root = build_own_scene(document, own, world, created)
-                chosen = (getattr(node, "collision_groups", None) for node in root.traverse())
-                for groups in filter(None, dict.fromkeys(chosen)):
-                    systems.keep_free(groups)
+                systems.keep_free(root)
             else:
                 root = _build(SceneBuilder(document, world, created, colliders, systems))
         document.warn()

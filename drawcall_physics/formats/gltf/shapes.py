@@ -1,7 +1,6 @@
 """Makes a collider from the `geometry` of a file's collider or trigger."""
 
-from itertools import product
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -9,15 +8,24 @@ from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import SHAPES, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, composed
 from drawcall_physics.formats.gltf.meshes import Meshes
+from drawcall_physics.formats.hulls import (
+    STRETCHED,
+    THICKEST,
+    THICKNESS,
+    THIN,
+    box_around,
+    half_thickness,
+    primitive_collider,
+    round_solid,
+    thickened,
+)
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import show
-from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, ZERO, Transform
+from drawcall_physics.math.transform import IDENTITY, ONE, Transform
 from drawcall_physics.runtime.backend import Doubles
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
-    CapsuleGeometry,
     ConeGeometry,
-    CylinderGeometry,
     Geometry,
     MeshGeometry,
     SphereGeometry,
@@ -25,32 +33,19 @@ from drawcall_physics.scene.geometry import (
 from drawcall_physics.shapes.baking import PRIMITIVES, automatic_form
 from drawcall_physics.shapes.colliders import (
     BoxCollider,
-    CapsuleCollider,
     Collider,
-    ConeCollider,
-    CylinderCollider,
     MeshCollider,
     PlaneCollider,
-    SphereCollider,
 )
 from drawcall_physics.shapes.material import PhysicsMaterial
 
 Use: TypeAlias = Literal["static", "kinematic", "dynamic", "trigger"]
 
 _ENDLESS, _ENDLESS_DYNAMIC = 1e5, 2e3  # m; the second keeps a body's inertia within its range
-_THICKNESS, _THICKEST = 0.01, 0.008  # of a flat solid: as a share of its width, and in m
-_THINNEST = 4e-6  # as a share of its width, for the engine to find a volume
 _POINT_BYTES = 200  # while they are thickened
-_THIN = "flat shapes that need a volume become thin solids"
 _FRONT = PhysicsMaterial(one_way=(0, 1, 0))
 _TRIANGLES_AT_ONCE = 1024
 _UPSIDE_DOWN = (1, 0, 0, 0)
-_COLLIDERS: dict[str, Any] = {
-    "sphere": SphereCollider,
-    "capsule": CapsuleCollider,
-    "cylinder": CylinderCollider,
-    "cone": ConeCollider,
-}
 
 
 class Shapes:
@@ -116,12 +111,9 @@ class Shapes:
         """The primitive, or its hull where no primitive has that shape at the node's scale."""
         kind, *sizes = automatic_form(geometry, "auto", True, node.world)
         if kind in PRIMITIVES:
-            return BoxCollider(sizes) if kind == "box" else _COLLIDERS[kind](*sizes)
+            return primitive_collider(kind, *sizes)
         if not isinstance(geometry, BoxGeometry):
-            self._document.note(
-                "round shapes that are tapered, stretched or sheared become convex hulls",
-                node.entry,
-            )
+            self._document.note(STRETCHED, node.entry)
         return MeshCollider(geometry, "convex_hull")
 
     def _plane(self, node: FileNode, sizes: Entry, use: Use) -> Collider:
@@ -140,8 +132,8 @@ class Shapes:
             sheet = MeshGeometry(corners, (0, 1, 2, 0, 2, 3))
             collider = self.from_triangles(node, sheet, use, False)
         else:
-            thickness = min(_THICKNESS * x * scale_x, _THICKNESS * z * scale_z, _THICKEST)
-            self._document.note(_THIN, node.entry)
+            thickness = min(THICKNESS * x * scale_x, THICKNESS * z * scale_z, THICKEST)
+            self._document.note(THIN, node.entry)
             collider = BoxCollider((x, thickness / scale_y, z))
         if one_sided and use != "trigger":
             collider.set_material(_FRONT)
@@ -169,7 +161,7 @@ class Shapes:
         if not hull and use in ("static", "kinematic"):
             return MeshCollider(geometry, "trimesh")
         if slab := self._slab(node.entry, geometry, tf.compose(node.world, place)):
-            self._document.note(_THIN, node.entry)
+            self._document.note(THIN, node.entry)
             return MeshCollider(slab, "convex_hull")
         if hull:
             return MeshCollider(geometry, "convex_hull")
@@ -184,16 +176,12 @@ class Shapes:
         if (key := (geometry, *world[2:])) in self._slabs:
             return self._slabs[key]
         if geometry not in self._boxes:
-            self._boxes[geometry] = _box_around(geometry.vertices.astype(np.float64))
-        stretch, slab = tf.linear_part((ZERO, UNTURNED, *world[2:])), None
-        axes, low, high = _principal(self._boxes[geometry] @ stretch.T)
-        depth, width, length = high - low
-        if depth < 1e-5 * width and all(world[2]):
+            self._boxes[geometry] = box_around(geometry.vertices.astype(np.float64))
+        slab = None
+        if (shift := half_thickness(self._boxes[geometry], world)) is not None:
             self._document.reserve(_POINT_BYTES * len(geometry.vertices), entry.place)
-            thickness = max(min(_THICKNESS * width, _THICKEST), _THINNEST * length)
-            shift = np.linalg.solve(stretch, axes[:, 0] * thickness / 2)
             with entry.blamed():
-                slab = _cloud(np.vstack((geometry.vertices - shift, geometry.vertices + shift)))
+                slab = thickened(geometry, shift)
         self._slabs[key] = slab
         return slab
 
@@ -205,14 +193,7 @@ def _solid(kind: str, sizes: Entry) -> Geometry:
         return BoxGeometry(*sizes.numbers("size", ONE))
     height = sizes.number("height", 0.5, low=0)
     bottom, top = (sizes.number(key, 0.25, low=0) for key in ("radiusBottom", "radiusTop"))
-    if bottom == top:
-        return (CapsuleGeometry if kind == "capsule" else CylinderGeometry)(top, height)
-    if kind == "cylinder" and not (bottom and top):
-        return ConeGeometry(bottom or top, height)
-    end = (SphereGeometry(1) if kind == "capsule" else CylinderGeometry(1)).vertices
-    end = np.unique(end * (1, kind == "capsule", 1), axis=0)
-    rise = np.array((0, height / 2, 0))
-    return _cloud(np.vstack((end * bottom - rise, end * top + rise)))
+    return round_solid(kind, bottom, top, height)
 
 
 def _has_area(geometry: Geometry) -> bool:
@@ -221,23 +202,3 @@ def _has_area(geometry: Geometry) -> bool:
         if np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).any():
             return True
     return False
-
-
-def _principal(points: Doubles) -> tuple[Doubles, Doubles, Doubles]:
-    """Their axes as columns, the thinnest first, and how far they reach along each."""
-    centred = points - points.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1]
-    along = points @ axes
-    return axes, along.min(axis=0), along.max(axis=0)
-
-
-def _box_around(points: Doubles) -> Doubles:
-    """Its eight corners."""
-    axes, low, high = _principal(points)
-    corners: Doubles = np.array(list(product(*zip(low, high, strict=True)))) @ axes.T
-    return corners
-
-
-def _cloud(points: Doubles) -> MeshGeometry:
-    """Points for a hull, repeated to fill whole triangles so that a file can hold them again."""
-    return MeshGeometry(np.vstack((points, points[: -len(points) % 3])))

@@ -7,24 +7,23 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from drawcall_physics.errors import warn
 from drawcall_physics.formats import upright
+from drawcall_physics.formats.losses import Losses
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Transform
-from drawcall_physics.scene.node import Node
 
 Json: TypeAlias = dict[str, Any]
 
 BODIES, SHAPES = "KHR_physics_rigid_bodies", "KHR_implicit_shapes"
-_NAMES_SHOWN = 8
 # The reader tells the files of release 0.1.0 by the bare name.
 _GENERATOR = "drawcall-physics, revision 3"
 
 
-class Draft:
+class Draft(Losses):
     """Collects the parts of one file. Methods that add a part return its index."""
 
     def __init__(self, name: str, quarters: int) -> None:
+        super().__init__()
         self.quarters = quarters  # about X, from the file's axes to the world's
         self.scene: Json = {"name": name} if name else {}
         self._json: Json = {
@@ -34,8 +33,6 @@ class Draft:
         }
         self._buffer = bytearray()
         self._shared: dict[tuple[str, str], int] = {}
-        self._losses: dict[str, dict[Node, None]] = {}
-        self._withheld: dict[str, dict[Node, None]] = {}
 
     def append(self, table: str, entry: Json, extension: str | None = None) -> int:
         """Add an entry to a table of the file's root, or of one of its extensions."""
@@ -87,28 +84,6 @@ class Draft:
         """A node, or its block of an extension, to fill in."""
         node: Json = self._json["nodes"][index]
         return node if extension is None else self._extension(node, extension)
-
-    def lose(self, what: str, node: Node) -> None:
-        """Note that the file will differ from the scene at `node`, as the sentence `what` says."""
-        self._losses.setdefault(what, {})[node] = None
-
-    def withhold(self, what: str, node: Node) -> None:
-        """The same for what only our own extras hold."""
-        self._withheld.setdefault(what, {})[node] = None
-
-    def withheld(self) -> list[str]:
-        return list(self._withheld)
-
-    def warn_of_losses(self, file_name: str) -> None:
-        """Warn once of each kind of loss, naming the nodes."""
-        others = {
-            f"other programs will not see all of it, as {what}": nodes
-            for what, nodes in self._withheld.items()
-        }
-        for what, nodes in (self._losses | others).items():
-            names = ", ".join(node.path for node in list(nodes)[:_NAMES_SHOWN])
-            more = f" and {len(nodes) - _NAMES_SHOWN} more" if len(nodes) > _NAMES_SHOWN else ""
-            warn(f"Saving {file_name}: {what}: {names}{more}.")
 
     def as_gltf(self) -> bytes:
         """The file as text, with its buffer inside."""

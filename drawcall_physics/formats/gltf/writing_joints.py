@@ -2,12 +2,13 @@
 
 import math
 
+from drawcall_physics.formats.constraints import plain_target
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
 from drawcall_physics.joints.backend import LimitRecord
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.joint import Joint
-from drawcall_physics.joints.kinds import DistanceJoint, RevoluteJoint
-from drawcall_physics.joints.limits import ROTATIONS, sense
+from drawcall_physics.joints.kinds import DistanceJoint
+from drawcall_physics.joints.limits import ROTATIONS
 from drawcall_physics.joints.member import JointFacts
 
 
@@ -62,16 +63,8 @@ def _is_plain_spring(drive: JointDrive) -> bool:
 
 
 def _drive(draft: Draft, joint: Joint, bits: int, drive: JointDrive, is_mirrored: bool) -> Json:
-    assert drive.target is not None
-    position, velocity, effort = (sense(bits, is_mirrored) * part for part in drive.target)
-    if isinstance(joint, RevoluteJoint) and joint.limits is None:
-        # Poses hold no whole turns, so those made so far come off the target.
-        position -= math.tau * round(joint.get_state().position / math.tau)
-    if effort and drive.model == "force" and drive.stiffness:
-        position += effort / drive.stiffness
-    elif effort and drive.model == "force" and drive.damping:
-        velocity += effort / drive.damping
-    elif effort:
+    position, velocity, effort = plain_target(joint, bits, drive, is_mirrored)
+    if effort:
         draft.withhold("glTF has no drive effort", joint)
     kind, (axis,) = _axes(bits)
     entry: Json = {"type": kind, "mode": drive.model, "axis": axis}

@@ -1,17 +1,15 @@
 """Writes geometries, colours and textures, each once however many meshes share it."""
 
-import io
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.formats.gltf.entries import NEVER_COLLIDES
 from drawcall_physics.formats.gltf.writing_document import Draft, Json
-from drawcall_physics.images import as_png, pixels_of
+from drawcall_physics.formats.hulls import any_triangles
+from drawcall_physics.formats.pictures import Picture, Pictures, linear
 from drawcall_physics.scene.geometry import Geometry
-from drawcall_physics.scene.mesh import Mesh, TextureLike
+from drawcall_physics.scene.mesh import Mesh
 
 _COMPONENT_TYPES = {"<u2": 5123, "<u4": 5125, "<f4": 5126}
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
@@ -29,7 +27,8 @@ class MeshWriter:
         self._draft, self._is_plain = draft, is_plain
         self._primitives: dict[Geometry, Json] = {}
         self._meshes: dict[Geometry, int] = {}
-        self._textures: dict[Path | int, _Texture] = {}
+        self._pictures = Pictures(draft)
+        self._textures: dict[Picture, _Texture] = {}
 
     def draw(self, mesh: Mesh, index: int) -> None:
         """Make the node at `index` look like `mesh`."""
@@ -63,7 +62,7 @@ class MeshWriter:
         return index
 
     def _primitive(self, geometry: Geometry) -> Json:
-        vertices, triangles = geometry.vertices, geometry.indices
+        vertices, triangles = geometry.vertices, any_triangles(geometry)
         bounds = {"min": vertices.min(axis=0).tolist(), "max": vertices.max(axis=0).tolist()}
         attributes = {
             "POSITION": self._accessor(vertices, "<f4", **bounds),
@@ -71,10 +70,6 @@ class MeshWriter:
         }
         if geometry.uvs is not None:
             attributes["TEXCOORD_0"] = self._accessor(geometry.uvs, "<f4")
-        if not len(triangles):
-            # Only a hull is made of bare points, and any triangles that use them all will do.
-            rim = np.arange(2, len(vertices), dtype=np.uint32)
-            triangles = np.column_stack((np.zeros_like(rim), rim - 1, rim))
         index_type = "<u2" if len(vertices) <= 0xFFFF else "<u4"
         return {"attributes": attributes, "indices": self._accessor(triangles.ravel(), index_type)}
 
@@ -96,7 +91,7 @@ class MeshWriter:
             if texture.has_alpha:
                 material["alphaMode"] = "MASK"  # its default cutoff is ours
         if mesh.color is not None:
-            surface["baseColorFactor"] = [*map(_linear, mesh.color[:3]), mesh.color[3]]
+            surface["baseColorFactor"] = [*map(linear, mesh.color[:3]), mesh.color[3]]
             if mesh.color[3] < 1:
                 material["alphaMode"] = "BLEND"
         if not surface:
@@ -105,46 +100,13 @@ class MeshWriter:
         return {"material": self._draft.share("materials", material)}
 
     def _texture(self, mesh: Mesh) -> _Texture | None:
-        if (texture := mesh.texture) is None:
+        if (
+            picture := self._pictures.of(mesh, mesh.texture, mesh.geometry.uvs is not None)
+        ) is None:
             return None
-        if mesh.geometry.uvs is None:
-            self._draft.lose("a texture on a geometry without uvs is left out", mesh)
-            return None
-        key = id(texture) if isinstance(texture, np.ndarray) else Path(texture)
-        if key not in self._textures:
-            try:
-                data, kind, has_alpha = _encoded(texture)
-            except ImportError:
-                advice = "pip install 'drawcall-physics[formats]'"
-                self._draft.lose(f"a texture that needs Pillow ({advice}) is left out", mesh)
-                return None
-            except MemoryError:
-                raise
-            except Exception:  # Pillow's decoders raise many kinds
-                self._draft.lose("a texture whose file is missing or no image is left out", mesh)
-                return None
+        if picture not in self._textures:
+            data, kind, has_alpha = picture
             image = {"bufferView": self._draft.add_view(data), "mimeType": kind}
             index = self._draft.append("textures", {"source": self._draft.append("images", image)})
-            self._textures[key] = _Texture(index, has_alpha)
-        return self._textures[key]
-
-
-def _linear(srgb: float) -> float:
-    return srgb / 12.92 if srgb <= 0.04045 else min(1.0, float(((srgb + 0.055) / 1.055) ** 2.4))
-
-
-def _encoded(texture: TextureLike) -> tuple[bytes, str, bool]:
-    """The image, its media type, and whether it has alpha. glTF takes PNG and JPEG only."""
-    from PIL import Image
-
-    if isinstance(texture, np.ndarray):
-        pixels = texture
-    else:
-        data = Path(texture).read_bytes()
-        image = Image.open(io.BytesIO(data))
-        if image.format in ("PNG", "JPEG"):
-            has_alpha = "A" in image.getbands() or "transparency" in image.info
-            return data, Image.MIME[image.format], has_alpha
-        pixels = pixels_of(image, alpha=True)
-    opaque = (pixels[..., 3:] == 255).all()
-    return as_png(Image.fromarray(pixels[..., :3] if opaque else pixels)), "image/png", not opaque
+            self._textures[picture] = _Texture(index, has_alpha)
+        return self._textures[picture]

@@ -8,11 +8,13 @@ from drawcall_physics.formats.boundary import joints_to_save
 from drawcall_physics.formats.gltf.own_writing import write_own_scene
 from drawcall_physics.formats.gltf.writing_bodies import write_body
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
-from drawcall_physics.formats.gltf.writing_extras import has_user_data, write_extras
 from drawcall_physics.formats.gltf.writing_joints import write_joint
 from drawcall_physics.formats.gltf.writing_materials import FilterWriter, MaterialWriter
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.formats.gltf.writing_shapes import ShapeWriter
+from drawcall_physics.formats.losses import SWITCHED_OFF
+from drawcall_physics.formats.node_list.writing import is_plain_container
+from drawcall_physics.formats.user_data import has_user_data, write_extras
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.pulley import PulleyJoint
 from drawcall_physics.math import checks
@@ -21,14 +23,12 @@ from drawcall_physics.math.transform import IDENTITY, ONE, Rigid, Transform
 from drawcall_physics.ragdolls.ragdoll import Ragdoll
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.scene.mesh import Mesh
-from drawcall_physics.scene.node import Group, Node, Scene, survey
+from drawcall_physics.scene.node import Group, Node, survey
 from drawcall_physics.sensors.sensor import SensorPlace
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.owner import OwnerFacts, Part, PartFacts
 from drawcall_physics.triggers.fields import ForceField, Water
 from drawcall_physics.vehicles.wheel import Wheel
-
-_SWITCHED_OFF = "what is disabled or broken is saved without its physics"
 
 
 class SceneWriter:
@@ -66,13 +66,7 @@ class SceneWriter:
                 self._write_trigger(owner)
         for joint in joints:
             self._write_joint(joint)
-        tops = [*root.children] if self._is_scene(root) else [root]
-        write_own_scene(draft, self._meshes, tops, loose, outside, self._holders)
-
-    def _is_scene(self, root: Node) -> bool:
-        """A plain container is the file's scene, so that each save and load adds no level."""
-        is_plain = isinstance(root, Scene | Group) and not isinstance(root, Ragdoll)
-        return is_plain and self._facts[root].world == IDENTITY and root.visible and root.enabled
+        write_own_scene(draft, self._meshes, root, loose, outside, self._holders)
 
     def _find_parts(self) -> None:
         """Of the bodies and triggers that act."""
@@ -82,7 +76,7 @@ class SceneWriter:
             elif isinstance(facts, OwnerFacts) and facts.parts is not None:
                 self._parts[node] = facts.parts
             elif isinstance(facts, OwnerFacts) or not node.enabled:
-                self.draft.withhold(_SWITCHED_OFF, node)
+                self.draft.withhold(SWITCHED_OFF, node)
 
     def _write_node(self, node: Node) -> None:
         if isinstance(node, Ragdoll):
@@ -93,7 +87,7 @@ class SceneWriter:
             self.draft.withhold("a sensor is saved as a plain node", node)
         if node is self._root:
             parent, local = None, self._facts[node].world
-            if self._is_scene(node):
+            if is_plain_container(node):
                 write_extras(self.draft, node, self.draft.scene)
                 return
         else:
@@ -179,7 +173,7 @@ class SceneWriter:
     def _write_joint(self, joint: Joint) -> None:
         bodies = [body if body in self._facts else None for body in (joint.body0, joint.body1)]
         if joint.broken or not all(one._drawcall.acts() for one in (joint, *filter(None, bodies))):
-            self.draft.withhold(_SWITCHED_OFF, joint)
+            self.draft.withhold(SWITCHED_OFF, joint)
         elif isinstance(joint, PulleyJoint):
             self.draft.withhold("glTF has no pulleys", joint)
         elif any(bodies):

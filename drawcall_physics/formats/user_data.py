@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from drawcall_physics.formats.gltf.writing_document import Draft, Json
+from drawcall_physics.formats.losses import Losses
 from drawcall_physics.scene.node import Node
 
 _MAX_NESTING = 100  # lists and dicts within each other; JSON parsers recurse
@@ -21,7 +21,7 @@ def has_user_data(node: Node) -> bool:
     return getattr(node, "user_data", None) is not None
 
 
-def write_extras(draft: Draft, node: Node, entry: Json) -> None:
+def write_extras(losses: Losses, node: Node, entry: dict[str, Any]) -> None:
     """Put the node's `user_data` on its entry. Of a dict, each item that JSON can hold is kept."""
     data = getattr(node, "user_data", None)
     if isinstance(data, dict):
@@ -30,12 +30,12 @@ def write_extras(draft: Draft, node: Node, entry: Json) -> None:
             try:
                 extras |= _as_json({key: value}, ())
             except _NotJsonError:
-                draft.lose(_LEFT_OUT, node)
+                losses.lose(_LEFT_OUT, node)
     elif data is not None:
         try:
             entry["extras"] = _as_json(data, ())
         except _NotJsonError:
-            draft.lose(_LEFT_OUT, node)
+            losses.lose(_LEFT_OUT, node)
 
 
 def _as_json(value: Any, holders: tuple[int, ...]) -> Any:
