@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from drawcall_physics.formats.gltf.writing import save_gltf
     from drawcall_physics.formats.mesh_files import load_geometry
     from drawcall_physics.formats.urdf.reading import load_urdf
+    from drawcall_physics.formats.usd.calls import load_usd, record_usd, save_usd
     from drawcall_physics.joints.drive import DriveTarget, JointDrive
     from drawcall_physics.joints.joint import Joint, Reaction
     from drawcall_physics.joints.kinds import (
@@ -105,6 +106,7 @@ else:
         "formats.gltf.writing": "save_gltf",
         "formats.mesh_files": "load_geometry",
         "formats.urdf.reading": "load_urdf",
+        "formats.usd.calls": "load_usd record_usd save_usd",
         "joints.drive": "DriveTarget JointDrive",
         "joints.joint": "Joint Reaction",
         "joints.limits": "SoftLimits",
@@ -236,7 +238,10 @@ __all__ = [
     "load_gltf",
     "load_ragdoll",
     "load_urdf",
+    "load_usd",
+    "record_usd",
     "save_gltf",
+    "save_usd",
     "split_transform",
     "step_worlds",
 ]

@@ -32,10 +32,15 @@ def about_x(quarters: int) -> Quat:
     ]
 
 
+def is_z_up(up: Up | None, world: PhysicsWorld | None) -> bool:
+    """Whether `up` is Z. By default it follows the gravity."""
+    checks.choice(up, "up", ("y", "z", None))
+    return up == "z" or (not up and quarter_turns(world) != 0)
+
+
 def from_z_up(up: Up | None, world: PhysicsWorld) -> Pose:
     """The turn that takes a robot file's Z to `up`, which by default follows the gravity."""
-    is_z = checks.choice(up, "up", ("y", "z", None)) == "z" or (not up and quarter_turns(world))
-    return Pose(quaternion=about_x(0 if is_z else -1))
+    return Pose(quaternion=about_x(0 if is_z_up(up, world) else -1))
 
 
 def turned(transform: Transform, quarters: int) -> Transform:
@@ -44,7 +49,12 @@ def turned(transform: Transform, quarters: int) -> Transform:
 
 def standing(vector: Vec, world: PhysicsWorld | None) -> Vec:
     """A file's vector in the world's axes."""
-    (x, y, z), quarters = vector, quarter_turns(world)
+    return tipped(vector, quarter_turns(world))
+
+
+def tipped(vector: Vec, quarters: int) -> Vec:
+    """Turned about X by a quarter either way, or by none, with no rounding."""
+    x, y, z = vector
     return (x, 0 - quarters * z, quarters * y) if quarters else vector
 
 

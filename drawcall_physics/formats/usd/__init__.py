@@ -1,0 +1,1 @@
+"""USD, through Pixar's library. Only `calls` may be imported without it."""

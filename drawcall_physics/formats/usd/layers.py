@@ -1,0 +1,138 @@
+"""Opens a stage once all the files that it would read are known to be allowed."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pxr import Ar, Sdf, Tf, Usd, UsdUtils
+
+from drawcall_physics.formats.findings import Findings, Flaw
+from drawcall_physics.formats.stand_ins import missing_content
+
+MAX_LAYERS = 10_000
+_LAYER = re.compile(r"\.usd[acz]?\]*$", re.IGNORECASE)
+_REMOTE = re.compile(r"[a-z][a-z0-9+.-]+:|[/\\]{2}", re.IGNORECASE)  # a scheme, or a share
+_SOURCE_LINE = re.compile(r"Error in '.*?' at line \d+ in file \S+ : ")
+_HARMLESS = "MaterialBindingAPI is not applied"  # such a binding is read all the same
+_LONGEST = 300  # characters of the library's message
+
+
+@contextmanager
+def diagnosed(findings: Findings) -> Iterator[None]:
+    """Makes a Flaw of the library's errors, and notes of the warnings that it would print."""
+    listener = UsdUtils.CoalescingDiagnosticDelegate()
+    try:
+        yield
+        for warning in listener.TakeUncoalescedDiagnostics():
+            if _HARMLESS not in warning.commentary:
+                findings.note("USD itself warns", _tidied(warning.commentary))
+    except Tf.ErrorException as error:
+        raise Flaw(f"it is damaged ({_tidied(error)})") from error
+    finally:
+        del listener  # a traceback would keep it listening
+
+
+class Files:
+    """The files of one stage."""
+
+    def __init__(self, root: Path, allow_outside_folder: bool) -> None:
+        self._root = os.path.abspath(root)
+        self._home = Path(os.path.realpath(Path(self._root).parent))
+        self._allow_outside_folder = allow_outside_folder
+        self.used: list[Path] = []
+
+    def stage(self, variants: Mapping[str, Mapping[str, str]]) -> Any:
+        layers = self._layers()  # held, so that the stage takes these very ones
+        stage = Usd.Stage.Open(layers[0], Sdf.Layer.CreateAnonymous())
+        stage.SetEditTarget(stage.GetSessionLayer())
+        # An outer choice may bring the prim of an inner one.
+        for path in sorted(variants, key=len):
+            _choose(stage, path, variants[path])
+        for error in stage.GetCompositionErrors():
+            raise Flaw(f"it cannot be composed ({_tidied(error)}). Keep its files with it")
+        return stage
+
+    def locate(self, name: str, found: str) -> Path | None:
+        """The file on the disk behind an asset, or None if it is missing. `found` is anchored."""
+        if _REMOTE.match(name):
+            raise Flaw(f"{name!r} is an address, and those are never fetched")
+        found = str(Ar.GetResolver().Resolve(found)) or (found if os.path.isabs(found) else "")
+        if not found:
+            return None
+        path = Path(os.path.realpath(Ar.SplitPackageRelativePathOuter(found)[0]))
+        is_allowed = self._allow_outside_folder or path == Path(os.path.realpath(self._root))
+        if not (is_allowed or path.is_relative_to(self._home)):
+            raise Flaw(
+                f"{name!r} is outside the file's folder. Move it there or, if you trust the "
+                "file, pass allow_outside_folder=True"
+            )
+        if path.exists() and not path.is_file():
+            raise Flaw(f"{name!r} is not a regular file")
+        return path if path.exists() else None
+
+    def _layers(self) -> list[Any]:
+        if not os.path.isfile(self._root) and os.path.exists(self._root):
+            raise Flaw("it is not a regular file")
+        layers, seen = [_fresh(self._root, Path(self._root), "it")], {self._root}
+        for layer in layers:
+            composed = set(layer.GetCompositionAssetDependencies())
+            for name in sorted(
+                composed.union(*UsdUtils.ExtractExternalReferences(layer.identifier))
+            ):
+                if name.startswith("`") and name in composed and not self._allow_outside_folder:
+                    raise Flaw(
+                        f"the expression {name} could name any file. If you trust this one, "
+                        "pass allow_outside_folder=True"
+                    )
+                if name and (found := Sdf.ComputeAssetPathRelativeToLayer(layer, name)) not in seen:
+                    seen.add(found)
+                    if name not in composed and not _LAYER.search(name):
+                        self.used.append(Path(found))  # a texture is checked if it is read
+                    # One that is missing counts only if the chosen variants need it.
+                    elif (path := self.locate(name, found)) is not None:
+                        self.used.append(path)
+                        layers.append(_fresh(found, path, repr(name)))
+                if len(layers) > MAX_LAYERS:
+                    raise Flaw(f"it is past the limit of {MAX_LAYERS:,} layers. Flatten it")
+        return layers
+
+
+def _fresh(identifier: str, path: Path, subject: str) -> Any:
+    """The layer as it is on the disk. The library keeps it while any stage of the program does."""
+    with path.open("rb") as file:
+        if problem := missing_content(file.read(64)):
+            raise Flaw(f"{subject} {problem}")
+    try:
+        if (layer := Sdf.Layer.Find(identifier)) is None:
+            layer = Sdf.Layer.FindOrOpen(identifier)
+        elif layer.dirty:
+            raise Flaw(f"{subject} is open in this program, with unsaved edits. Save() it first")
+        else:
+            layer.Reload(True)
+    except Tf.ErrorException as error:
+        raise Flaw(f"{subject} is damaged ({_tidied(error)})") from error
+    if layer is None:
+        raise Flaw(f"{subject} is no USD file")
+    return layer
+
+
+def _choose(stage: Any, path: str, choices: Mapping[str, str]) -> None:
+    prim = stage.GetPrimAtPath(path) if Sdf.Path.IsValidPathString(path) else None
+    if not prim or prim.IsInstanceProxy():
+        raise Flaw(f"`variants` names {path!r}, which is no prim of it outside an instance")
+    left, sets = dict(choices), prim.GetVariantSets()
+    while left:  # a choice may bring further sets
+        name = next((name for name in left if sets.HasVariantSet(name)), None)
+        if name is None:
+            raise Flaw(f"{path} has no variant set {min(left)!r}, only {sets.GetNames()}")
+        known = sets.GetVariantSet(name).GetVariantNames()
+        if (choice := left.pop(name)) not in known:
+            raise Flaw(f"the set {name!r} of {path} has no variant {choice!r}, only {known}")
+        sets.SetSelection(name, choice)
+
+
+def _tidied(message: object) -> str:
+    return " ".join(_SOURCE_LINE.sub("", str(message)).split())[:_LONGEST].rstrip(".")
