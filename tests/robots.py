@@ -12,6 +12,7 @@ from drawcall_physics import (
     PrismaticJoint,
     RevoluteJoint,
     RigidBody,
+    SphericalJoint,
 )
 
 
@@ -166,3 +167,34 @@ class Twins:
         pin.forwardKinematics(self.model, self.data, self.configuration(positions))
         joint, placement = self.frames[at]
         return self.data.oMi[joint] * placement
+
+
+BASES = "world", "static", "floating"
+
+
+def crane(base="static", prefix="", **options):
+    """One of each kind of joint: a hinged boom, a trolley on that, a hook on a ball, and a load.
+
+    Its coordinates are "luff" and "travel". The boom is 2 m above the articulation's origin.
+    """
+    robot, world = Articulation(**{"name": "crane"} | options), options.get("world")
+
+    def link(name, size, position, **more):
+        body = RigidBody(name=prefix + name, position=position, world=world, **{"mass": 1} | more)
+        return body.add(BoxCollider(size))
+
+    tower = None
+    if base != "world":
+        type = "static" if base == "static" else "dynamic"
+        robot.add(tower := link("tower", (1, 1.8, 1), (0, 0.9, 0), type=type, mass=200))
+    boom = link("boom", (1.6, 0.1, 0.1), (1, 2, 0))
+    trolley = link("trolley", (0.2, 0.1, 0.2), (1.4, 1.85, 0))
+    hook = link("hook", (0.1, 0.3, 0.1), (1.4, 1.55, 0))
+    load = link("load", (0.3, 0.2, 0.2), (1.45, 1.25, 0.05))
+    return robot.add(
+        *(boom, trolley, hook, load),
+        RevoluteJoint(tower, boom, axis="z", limits=(-0.6, 1), name="luff", position=(0, 2, 0)),
+        PrismaticJoint(boom, trolley, axis="x", limits=(-0.3, 0.3), name="travel"),
+        SphericalJoint(trolley, hook, name="swivel", position=(1.4, 1.75, 0)),
+        FixedJoint(hook, load, name="lashing"),
+    )

@@ -141,7 +141,7 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
         """
         tree, layout = self._drawcall, self._drawcall.layout()
         index, point = link_index(tree, layout, link), _point_on(self, layout, link, point)
-        jacobian = tree.reader().jacobian(
+        jacobian = tree.weigher().jacobian(
             tree.id, index, point, _positions(self, layout, positions)
         )
         return jacobian.reshape(6, -1)
@@ -149,7 +149,7 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
     def mass_matrix(self, positions: ArrayLike | None = None) -> Doubles:
         """(N, N), armature included. The entries are those of jacobian()'s columns."""
         tree, layout = self._drawcall, self._drawcall.layout()
-        matrix = tree.reader().mass_matrix(tree.id, _positions(self, layout, positions))
+        matrix = tree.weigher().mass_matrix(tree.id, _positions(self, layout, positions))
         return matrix.reshape(_width(layout), _width(layout))
 
     def inverse_dynamics(
@@ -170,7 +170,7 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
             None if velocities is None else _row(velocities, "velocities", size, self, MAX_SPEED)
         )
         gains = _row(accelerations, "accelerations", size, self, LARGEST)
-        return tree.reader().inverse_dynamics(
+        return tree.weigher().inverse_dynamics(
             tree.id, _positions(self, layout, positions), speeds, gains
         )
 

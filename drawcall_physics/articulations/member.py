@@ -14,9 +14,8 @@ import numpy as np
 from drawcall_physics.articulations.backend import ArticulationBackend
 from drawcall_physics.articulations.checks import check_joint, check_link
 from drawcall_physics.articulations.layout import Layout, Parts, is_part
-from drawcall_physics.bodies.commands import refresh_mass
 from drawcall_physics.bodies.member import AT_REST, BodyMember
-from drawcall_physics.bodies.recorder import Recorder
+from drawcall_physics.bodies.recorder import ASLEEP, Recorder
 from drawcall_physics.bodies.settings import BodySettings
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.interruptions import uninterrupted
@@ -40,7 +39,7 @@ class ArticulationSettings(NamedTuple):
 
 
 class ArticulationMember(Member):
-    __slots__ = ("is_entered", "known")
+    __slots__ = ("checked", "is_entered", "known")
 
     kind = "articulation"
     IS_ARTICULATION = True
@@ -53,6 +52,7 @@ class ArticulationMember(Member):
         Member.__init__(self, node)
         self.settings = ArticulationSettings()
         self.known: Layout | None = None  # only while it is prepared
+        self.checked: tuple[Member, ...] = ()  # its parts, when it last tried to be prepared
         self.is_entered = False  # whether the world's engine has the tree
 
     @property
@@ -71,6 +71,10 @@ class ArticulationMember(Member):
         self.check_usable()
         return self.layout() if self.prepared else Parts(self)
 
+    def bodies(self) -> list[BodyMember]:
+        """Its links. Unlike `layout`, this serves halfway through an edit or a restore."""
+        return (self.known or Parts(self)).links
+
     def set(self, **changes: Any) -> None:
         self.check_usable()
         self.settings = amended(self.settings, self.node, **changes)
@@ -81,13 +85,19 @@ class ArticulationMember(Member):
     # Reading and writing, prepared or not
 
     def reader(self) -> ArticulationBackend:
-        """An engine that has the tree as it is now."""
+        """An engine that has the tree as it is now, but for edits to prepared links' masses."""
+        self.check_usable()
+        return self.engine if self.prepared else self._throwaway()
+
+    def weigher(self) -> ArticulationBackend:
+        """One that has those too. Giving them to the world's own would wake the tree."""
+        links = self.layout().links if self.registry.stale else ()
+        is_edited = any(link.described is not link.fitted for link in links)
+        return self._throwaway() if is_edited else self.reader()
+
+    def _throwaway(self) -> ArticulationBackend:
         layout = self.layout()
-        if self.prepared:
-            if self.registry.stale:
-                for link in layout.links:
-                    refresh_mass(link)
-            return self.engine
+        self.pull_drives()
         engine = self.registry.new_engine()
         for link in layout.links:
             link.aim_launch()
@@ -96,7 +106,7 @@ class ArticulationMember(Member):
             twist = link.velocity() if link.prepared else recorder.authored_velocity()
             if link.settings.type == "dynamic":
                 engine.set_velocity(link.id, *twist, True)
-        self._enter(engine, layout)
+        self._enter(engine, layout, self._angles(layout))
         return cast("ArticulationBackend", engine)
 
     def is_kicked(self) -> bool:
@@ -169,6 +179,21 @@ class ArticulationMember(Member):
         command(cast("Engine", engine))
         self.note_pose(engine, pose)
 
+    @uninterrupted
+    def set_sleeping(self, sleeping: bool) -> None:
+        """For all links of the unprepared tree."""
+        for link in self.parts().links:
+            link.commands.set_sleeping(link.id, sleeping)
+
+    def check_scalable(self, top: Place, place: Place) -> None:
+        """Raise if `place` must keep its scale, which that of `top` would change."""
+        if is_part(place):
+            raise StateError(
+                f"the scale of the links of {self.node.path} was fixed when it was prepared. Scale "
+                "it before the first update, or scale a clone() of it.",
+                top.node,
+            )
+
     def check_removable(self, place: Place) -> None:
         if place is not self and any(map(is_part, place.traverse())):
             raise StateError(
@@ -219,11 +244,14 @@ class ArticulationMember(Member):
         all that it moves."""
         layout = self.layout()
         hangers = None, *layout.hangers
-        idle = self.reader().idle_links(self.id)
+        idle = self.weigher().idle_links(self.id)
         return [(cast("BodyMember", layout.bodies[at]), hangers[at], moved) for at, moved in idle]
 
     def check_ready(self) -> None:
-        layout, engine = self.layout(), self.reader()
+        self._let_leavers_go()
+        layout, engine = self.layout(), self.weigher()
+        if not self.prepared:
+            self.checked = (*layout.links, *layout.joints)
         for index, _ in engine.idle_links(self.id):
             if index == 0:
                 raise ValidationError(
@@ -237,6 +265,16 @@ class ArticulationMember(Member):
                 layout.hangers[index - 1].node,
             )
 
+    def _let_leavers_go(self) -> None:
+        """An update that failed elsewhere may have prepared them as its parts."""
+        for part in self.checked:
+            if part.prepared and not part.disposed and part.tree() is not self:
+                if isinstance(part, BodyMember):
+                    part.outdate()
+                else:
+                    self.registry.enqueue(part)
+        self.checked = ()
+
     def prepare(self) -> None:
         if not self.prepared:
             self.rebuild()
@@ -244,28 +282,39 @@ class ArticulationMember(Member):
                 link.recorder = None
 
     def rebuild(self) -> None:
-        self._bind()
         layout = self.layout()
+        angles = self._angles(layout)
+        self._bind()
+        self.known = layout
         for joint in layout.joints:  # it may have been an ordinary one
             joint.engine.set_joint(joint.id, joint.engine_record(joint.settings))
-        self._enter(self.registry.engine, layout)
+        self._enter(self.registry.engine, layout, angles)
 
-    def _enter(self, engine: Engine, layout: Layout) -> None:
+    def _angles(self, layout: Layout) -> list[float]:
+        """Each hinge's, with its whole turns."""
+        if self.is_entered:
+            return [self.joint_state(joint)[0] for joint in layout.hangers]
+        return [joint.angle() if joint.COUNTS_TURNS else 0.0 for joint in layout.hangers]
+
+    def _enter(self, engine: Engine, layout: Layout, angles: list[float]) -> None:
         """The engine has the links, with the velocities that they were given."""
         trees = cast("ArticulationBackend", engine)
-        angles = [joint.angle() if joint.COUNTS_TURNS else 0.0 for joint in layout.hangers]
         trees.set_tree(self.id, layout.record(self.settings.self_collision), [0.0, *angles])
+        # One link's sleep stops them all, and must not undo what another was given since.
+        queues = {
+            one: one.recorder.pushes().split_at_sleep() for one in layout.links if one.recorder
+        }
+        for half in 0, 1:
+            for link, halves in queues.items():
+                pose = link.world_transform()[:2]
+                halves[half].replay(engine, link.id, link.acting_settings(), pose)
         for index, joint in enumerate(layout.hangers, 1):
             if joint.drives:
                 trees.set_servo(self.id, index, driving.servo_of(joint))
-        for link in layout.links:
-            if link.recorder:
-                pose = link.world_transform()[:2]
-                link.recorder.pushes().replay(engine, link.id, link.acting_settings(), pose)
 
     def _bind(self) -> None:
         self.prepared = self.is_entered = True
-        self.known = None
+        self.known, self.checked = None, ()
         self.pass_articulation_on(self)
 
     def rewind(self) -> None:
@@ -282,6 +331,7 @@ class ArticulationMember(Member):
         self.known = None
         self.pass_articulation_on(None)
         del self.registry.articulations[self]
+        self._let_leavers_go()
         super().release()
 
     # Snapshots
@@ -306,8 +356,8 @@ class ArticulationMember(Member):
 
 def _take_velocity(link: BodyMember, engine: Engine) -> None:
     """That engine has spent the link's impulses."""
-    twist = engine.velocity(link.id)
+    twist, is_asleep = engine.velocity(link.id), engine.is_sleeping(link.id)
     if link.prepared:
         link.registry.engine.set_velocity(link.id, *twist, True)
     start = [] if link.prepared or twist == AT_REST else [("set_velocity", *twist, True)]
-    link.queued = (*start, *(link.recorder or Recorder()).pushes(with_impulses=False))
+    link.queued = (*start, *(link.recorder or Recorder()).loads(), *[ASLEEP] * is_asleep)

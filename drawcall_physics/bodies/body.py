@@ -397,12 +397,12 @@ class RigidBody(WorldObject, inner=BodyMember):
     def sleep(self) -> None:
         """Stop it, and leave it out of the simulation until something wakes it."""
         self._drawcall.check_usable()
-        self._drawcall.commands.set_sleeping(self._drawcall.id, True)
+        self._drawcall.set_sleeping(True)
 
     def wake(self) -> None:
         """Bring it, and all that it touches, back into the simulation."""
         self._drawcall.check_usable()
-        self._drawcall.commands.set_sleeping(self._drawcall.id, False)
+        self._drawcall.set_sleeping(False)
 
     def teleport(
         self,

@@ -27,7 +27,7 @@ def push_checked(
     wake = checks.flag(wake, "wake", body.node)
     if kind in (IMPULSE, ANGULAR_IMPULSE) or point is not None:
         refresh_mass(body)
-    if body.prepared and body.described is body.fitted:
+    if body.prepared and body.described is body.fitted and not _shares_edits(body):
         body.push = body.registry.push  # an unpickled body has yet to find it
     if body.takes_pushes():
         body.commands.push(body.id, kind, vector, point, wake)
@@ -61,7 +61,13 @@ def checked_pose(
     )
 
 
+def _shares_edits(body: BodyMember) -> bool:
+    """Whether it is a link of a tree that may have an edited mass."""
+    return body.articulation is not None and bool(body.registry.stale)
+
+
 def refresh_mass(body: BodyMember) -> None:
     """Let a command that comes before the next update meet the edited mass."""
-    if body.prepared and body.described is not body.fitted:
-        body.registry.engine.set_mass(body.id, body.sound_description().assembly)
+    for one in body.articulation.layout().links if _shares_edits(body) else (body,):
+        if one.prepared and one.described is not one.fitted:
+            one.registry.engine.set_mass(one.id, one.sound_description().assembly)

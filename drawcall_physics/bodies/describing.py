@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from drawcall_physics.bodies.settings import given_mass
+from drawcall_physics.bodies.settings import given_mass, is_link
 from drawcall_physics.bodies.soundness import check_sound
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.math.limits import MAX_SIZE
@@ -36,6 +36,8 @@ def describe(body: BodyMember, world_scale: Transform) -> Description:
     if known is None or known[0] != key:  # comparing it all is far quicker than hashing it
         description = _describe_plain(body, world_scale) or _describe_anew(body, world_scale)
         if len(description.parts) != len(nodes) or _any_meshes(description):
+            return description
+        if body.registry.articulations and is_link(body.node):  # less is asked of a link
             return description
         try:
             check_sound(description, body.settings, body.node)

@@ -227,6 +227,9 @@ class BodyMember(ColliderOwner):
 
     def outdate(self) -> None:
         self.push = _decline
+        if self.articulation is not None:
+            for link in self.articulation.bodies():  # an impulse on any of them meets its mass
+                link.push = _decline
         super().outdate()
 
     describe = describing.describe  # called for each new body, so with no method in between
@@ -271,6 +274,9 @@ class BodyMember(ColliderOwner):
             self.push = self.registry.push
             if self.articulation is not None:
                 self.registry.enqueue(self.articulation)  # a joint may move no inertia now
+            elif self.recorder is not None and self.tree() is None:  # they waited for a tree
+                waiting, self.recorder = self.recorder, None
+                waiting.replay(engine, self.id, self.acting_settings(), self.world_transform()[:2])
             return
         world = self.world_transform()
         if world is not self.local or self.owner is not None:  # else it is where it was put
@@ -343,6 +349,7 @@ class BodyMember(ColliderOwner):
     def check_movable(self) -> None:
         self.check_usable()
         if self.solver_led:
+            self.check_whole()
             raise StateError(
                 f"the solver owns the pose of a prepared {self.settings.type} body. "
                 "Call teleport(position=..., quaternion=...) to move it.",
@@ -399,6 +406,12 @@ class BodyMember(ColliderOwner):
         if not self.registry.articulations or (tree := self.check_whole()) is None:
             return self.commands.set_velocity(self.id, linear, angular, wake)
         tree.move_root(None, lambda engine: engine.set_velocity(self.id, linear, angular, wake))
+        return None
+
+    def set_sleeping(self, sleeping: bool) -> None:
+        if (tree := self.tree()) is None or tree.prepared or self.settings.type != "dynamic":
+            return self.commands.set_sleeping(self.id, sleeping)
+        tree.set_sleeping(sleeping)
         return None
 
     def teleport(self, pose: Rigid, wake: bool) -> None:

@@ -13,6 +13,8 @@ Command: TypeAlias = tuple[Any, ...]
 
 Turn: TypeAlias = Callable[[Any], Vec]
 
+ASLEEP: Command = "set_sleeping", True
+
 _State = TypeVar("_State")
 _QUICK_TO_REPLAY = 32
 
@@ -125,11 +127,19 @@ class Recorder(list[Command]):
                 linear, angular = arguments[0] or linear, arguments[1] or angular
         return linear, angular
 
-    def pushes(self, with_impulses: bool = True) -> Self:
+    def pushes(self) -> Self:
         """What a link's tree must be made for: all but its poses and velocities."""
-        spent = () if with_impulses else (("push", IMPULSE), ("push", ANGULAR_IMPULSE))
-        later = (entry for entry in self if entry[0] not in ("set_velocity", "teleport"))
-        return self.of(entry for entry in later if entry[:2] not in spent)
+        return self.of(entry for entry in self if entry[0] not in ("set_velocity", "teleport"))
+
+    def loads(self) -> Self:
+        """Those of its pushes that have yet to act once its velocity and its sleep are known."""
+        spent = ("push", IMPULSE), ("push", ANGULAR_IMPULSE), ASLEEP
+        return self.of(entry for entry in self.pushes() if entry[:2] not in spent)
+
+    def split_at_sleep(self) -> tuple[Self, Self]:
+        """The commands up to and with the last sleep(), and those since."""
+        end = max((at + 1 for at, entry in enumerate(self) if entry == ASLEEP), default=0)
+        return self.of(self[:end]), self.of(self[end:])
 
     def target(self) -> Rigid | None:
         """The last kinematic target."""

@@ -36,7 +36,7 @@ def _check_can_move(node: Node, part: Part, settings: BodySettings) -> None:
 
 
 def _check_mass(mass: float, least_moment: float, settings: BodySettings, body: Node) -> None:
-    if settings.mass is not None and least_moment < MIN_INERTIA and is_link(body):
+    if settings.mass is not None and (mass == 0 or least_moment < MIN_INERTIA) and is_link(body):
         return
     if mass == 0 or least_moment == 0:
         lack = "inertia" if mass else "mass"

@@ -162,6 +162,12 @@ class JointMember(Member):
     def suspension_changed(self) -> None:
         if self.prepared:
             self.engine.set_joint(self.id, self.engine_record(self.settings))
+            self.await_tree()
+
+    def await_tree(self) -> None:
+        """An unprepared articulation keeps it out of the engine, and it may yet leave that."""
+        if self.prepared and self.articulation is None and self.tree() is not None:
+            self.registry.enqueue(self)
 
     def set_limits(self, limits: Any) -> None:
         self.check_usable()
@@ -346,6 +352,7 @@ class JointMember(Member):
                 gears.tell_followers(self)
             if tree is not None:
                 tree.remodel()
+            self.await_tree()
 
     def check_dynamics(self, settings: JointSettings) -> None:
         if has_dynamics(settings) and self.tree() is None:
@@ -374,6 +381,7 @@ class JointMember(Member):
     def send_drives(self) -> None:
         if (tree := self.tree()) is not None:
             tree.send_drive(self)
+            self.await_tree()
         elif self.prepared:
             is_mirrored, drives = self.settings.mirrored, self.drives.items()
             records = (drive._record(axes, sense(axes, is_mirrored)) for axes, drive in drives)
@@ -387,10 +395,16 @@ class JointMember(Member):
             self.check_tethers({})
         self.registry.has_new_joints = False
         self.check_dynamics(self.settings)
+        if self.leader is not None:
+            gears.check_same_tree(self, self.leader)
+        if self.prepared:  # it is or was below an articulation that is not
+            self.engine.set_joint(self.id, self.engine_record(self.settings))
+            return self.send_drives()
         self.settings, self.cloned_at = self.captured(self.settings), None
         self.rebuild()
         if self.settings.mirrored:
             gears.tell_followers(self)
+        return None
 
     def check_tethers(self, retyped: Mapping[BodyMember, str]) -> None:
         registry = self.registry
@@ -531,6 +545,7 @@ class JointMember(Member):
 
     def release(self) -> None:
         if self.prepared:
+            self.pull_drives()
             self.engine.remove_joint(self.id)
         self.prepared, self.leader = False, None
         driving.hold_drives(self, {})

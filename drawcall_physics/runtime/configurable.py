@@ -3,6 +3,7 @@
 from typing import Any
 
 from drawcall_physics.interruptions import uninterrupted
+from drawcall_physics.math import checks
 from drawcall_physics.scene.place import Place
 
 
@@ -22,7 +23,7 @@ class Configurable(Place):
 
     @uninterrupted
     def set_enabled(self, enabled: bool) -> None:
-        if self.articulation is not None and enabled is False:
+        if self.articulation is not None and not checks.flag(enabled, "enabled", self.node):
             self.articulation.check_removable(self)
         self.set(enabled=enabled)
         self.pass_switch_on()

@@ -240,7 +240,8 @@ class Registry:
 
     def enqueue(self, member: Member) -> None:
         """The member is new or edited."""
-        self.stale[member.id] = self.unqueried[member.id] = member
+        if member.id:  # a clone is put together before it joins
+            self.stale[member.id] = self.unqueried[member.id] = member
         self.edits += 1
 
     def dequeue(self, member: Member) -> None:

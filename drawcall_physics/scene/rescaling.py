@@ -24,7 +24,7 @@ def rescale(top: Place, local: Transform) -> None:
         world = compose(above, own)
         if place.IS_OWNER:
             if place.articulation is not None:
-                place.articulation.check_removable(place)
+                place.articulation.check_scalable(top, place)
             scales[place] = place.scale_after(top, local, above, world)  # type: ignore[attr-defined]
         else:
             parts.append(place)

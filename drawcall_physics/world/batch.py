@@ -238,12 +238,16 @@ class BodyBatch(Guarded):
         self._views[what] = stamp if self._fill(what, buffer) else None, view, buffer
         return view
 
+    def _shares_impulses(self, body: BodyMember) -> bool:
+        moved = (body,) if body.articulation is None else body.articulation.layout().links
+        return not self._member_set.isdisjoint(moved)
+
     def _push(self, kind: int, values: ArrayLike, name: str, wake: bool) -> None:
         vectors, wake = self._rows(values, name, 3, LARGEST), checks.flag(wake, "wake")
         unprepared = self._unprepared()
         if kind == IMPULSE:
             for member in self._registry.stale.values():
-                if isinstance(member, BodyMember) and member in self._member_set:
+                if isinstance(member, BodyMember) and self._shares_impulses(member):
                     refresh_mass(member)
         self._registry.engine.push_many(self._selection, kind, vectors, wake)
         for row in unprepared:

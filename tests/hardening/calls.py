@@ -258,7 +258,7 @@ GRAPH = [
 
 DISPOSALS = [
     call.format(kind)
-    for kind in ("moving", "RigidBody", "Collider", "Joint", "Trigger", "Group")
+    for kind in ("moving", "RigidBody", "Collider", "Joint", "Trigger", "Group", "Articulation")
     for call in ("<{}>.dispose()", "interrupted(<{}>.dispose)")
 ]
 
@@ -337,6 +337,84 @@ RAGDOLLS = [
     "$copy = <Ragdoll>.clone(enabled=<flag>?)",
 ]
 
+
+def _link(name, above, kind, options=""):
+    return (
+        f"; ${name} = RigidBody(world=<world>, name='{name}', position=<reach>, mass=<mass>?, "
+        f"quaternion=<quaternion>?); ${name}.add(<knuckle>); ${name}joint = {kind}({above}, "
+        f"${name}, {options}name='{name}', position=<offset>?, collide_connected=<flag>?); "
+        f"$robot.add(${name}, ${name}joint)"
+    )
+
+
+_ROBOT = f"$robot = Articulation({_BODY}, self_collision=<flag>?)"
+_BASE = "; $base = RigidBody(world=<world>, type=<base>); $base.add(<knuckle>); $robot.add($base)"
+_STOPS = "axis=<axis>?, limits=<stops>?, "
+_DYNAMICS = (
+    "set_dynamics(damping=<coefficient>?, friction=<coefficient>?, armature=<coefficient>?, "
+    "stiffness=<gain>?, rest_position=<target>?, velocity_limit=<gain>?)"
+)
+_GAINS = "set_gains(stiffness=<gain>, damping=<gain>, max_force=<strength>?, joints=<joints>?)"
+_TARGETS = (
+    "set_targets(positions=<angles>?, velocities=<speed>?, efforts=<push>?, joints=<joints>?)"
+)
+
+ROBOTS = [
+    _ROBOT + base + _link("arm", above, "RevoluteJoint", _STOPS) + hand + more
+    for base, above in (("", "None"), (_BASE, "$base"), (_BASE, "$base"))
+    for hand in [
+        _link("hand", "$arm", "RevoluteJoint", _STOPS),
+        _link("hand", "$arm", "RevoluteJoint") + "; $handjoint.set_mimic($armjoint, <real>)",
+        _link("hand", "$arm", "PrismaticJoint", _STOPS) + "; $arm.add($hand)",
+        _link("hand", "$arm", "RevoluteJoint") + "; $arm.set_mass(0, inertia=0)",
+        _link("hand", "$arm", "SphericalJoint") + _link("tip", "$hand", "FixedJoint"),
+    ]
+    for more in (f"; $armjoint.{_DYNAMICS}", f"; $robot.{_GAINS}; $robot.{_TARGETS}")
+]
+
+ROBOT_CALLS = [
+    *(
+        f"{robots}.{call}"
+        for robots in ("<Articulation>", "<Articulation>", "<ArticulationBatch>")
+        for call in [
+            "set_state(positions=<angles>, velocities=<speed>?, joints=<joints>?)",
+            "set_state(velocities=<angles>)",
+            _GAINS,
+            _TARGETS,
+            "clear_targets(joints=<joints>?)",
+            "get_efforts(<joints>)",
+        ]
+    ),
+    "<Articulation>.jacobian(<link>, point=<offset>?, positions=<angles>?)",
+    "<Articulation>.mass_matrix(<angles>)",
+    "<Articulation>.inverse_dynamics(positions=<angles>?, velocities=<speed>?, "
+    "accelerations=<push>?)",
+    "<Articulation>.solve_ik(<link>, <position>, quaternion=<quaternion>?, point=<offset>?, "
+    "start=<angles>?)",
+    *["<Articulation>.set_enabled(<flag>)", f"<RevoluteJoint>.{_DYNAMICS}"] * 2,
+    f"<PrismaticJoint>.{_DYNAMICS}",
+    "<RigidBody>.set_mass(0)",
+    "<Articulation>.position = <position>",
+    "<Articulation>.scale = <scale>",
+    "<Articulation>.add(<child>)",
+    "<holder>.attach(<Articulation>)",
+    "$copy = <Articulation>.clone(enabled=<flag>?); $copy.position = <position>",
+    "$robots = ArticulationBatch([<Articulation>])",
+    "$robots = ArticulationBatch(world.articulations[-2:])",
+    "<ArticulationBatch>.get_link_poses(<link>), <ArticulationBatch>.get_link_velocities(<link>)",
+    "<ArticulationBatch>.read('sensor')",
+]
+
+SENSORS = [
+    f"$sensor = {sensor}name='sensor', position=<offset>?, {_PLACED}); {holder}.add($sensor)"
+    for holder in ("<RigidBody>", "<holder>")
+    for sensor in [
+        "Imu(",
+        "Lidar([<direction>, <direction>], max_distance=<distance>?, against=<against>?, ",
+        "DepthCamera(<pixels>, fov_y=<slope>?, max_distance=<distance>?, against=<against>?, ",
+    ]
+]
+
 LISTENERS = [
     *(
         f"$stop = {source}.on_{event}(<listener>)"
@@ -384,7 +462,7 @@ OWED = [
 COPIES = ["move_to_copy('pickle')", "move_to_copy('deepcopy')", "copy.deepcopy(world).checksum()"]
 
 EDITS = [BODIES, PARTS, TRIGGERS, JOINTS, JOINT_EDITS, CHARACTERS, VEHICLES, SETTINGS, COMMANDS]
-EDITS += [GRAPH, DISPOSALS, BATCHES, READS, MATH, RAGDOLLS, LISTENERS]
+EDITS += [GRAPH, DISPOSALS, BATCHES, READS, MATH, RAGDOLLS, LISTENERS, ROBOTS, ROBOT_CALLS, SENSORS]
 
 # A listener may do anything, though some of it must be refused.
 IN_LISTENERS = [*EDITS, DISPOSALS, SETTINGS, GRAPH, TIME + REWINDS + SAVES + PLAYS]

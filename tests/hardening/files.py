@@ -11,6 +11,7 @@ from drawcall_rapier import RapierWorld
 
 # What a file does not hold, or has in other words.
 _OTHERWISE = {"id", "path", "world", "parent", "texture", "render_matrix"}
+_OTHERWISE |= {"get_efforts"}  # the rounding of a pose, times a gain of up to 1e15
 # What a character or a wheel finds out anew in its first step.
 _FOUND = ("is_grounded", "is_crushed", "ground_", "wall_", "ceiling_", "contact_point", "surface")
 
@@ -63,7 +64,7 @@ def _extent(world):
 
 def _roots(world):
     roots = {}
-    for node in world.bodies + world.joints + world.triggers:
+    for node in world.bodies + world.joints + world.triggers + world.articulations:
         while node.parent is not None:
             node = node.parent
         roots[node] = None

@@ -13,7 +13,7 @@ from hardening.session import Session, check_reruns, shortest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from drawcall_physics import Joint, RigidBody, Trigger
+from drawcall_physics import Articulation, Joint, RigidBody, Trigger
 
 _SEEDS = st.integers(0, 2**64)
 _CROWD = 70  # objects; reading more takes too long
@@ -69,6 +69,9 @@ class PhysicsMachine(RuleBasedStateMachine):
     read = _rule_for(calls.READS, calls.READS, calls.MATH)
     use_files = _rule_for(calls.FILES)
     use_ragdoll = _rule_for(calls.RAGDOLLS)
+    add_robot = _rule_for(calls.ROBOTS, calls.ROBOT_CALLS)
+    use_robot = _rule_for(calls.ROBOT_CALLS, calls.ROBOT_CALLS, calls.ROBOT_CALLS)
+    add_sensor = _rule_for(calls.SENSORS)
     listen = _rule_for(calls.LISTENERS)
     pass_time = _rule_for(calls.TIME)
     rewind = _rule_for(calls.REWINDS)
@@ -98,7 +101,8 @@ class PhysicsMachine(RuleBasedStateMachine):
         for group in [calls.PROPS], *[calls.BODIES] * 3, calls.JOINTS, calls.TRIGGERS:
             self.perform(random, group)
         extras = calls.JOINTS, calls.JOINTS, calls.CHARACTERS, calls.VEHICLES, calls.LISTENERS
-        for group in *random.choices(extras, k=3), calls.LISTENERS:
+        robots = [calls.ROBOTS] * random.randrange(2)
+        for group in *random.choices(extras, k=3), *robots, calls.LISTENERS:
             self.perform(random, group)
 
     def act(self, seed, *groups):
@@ -122,13 +126,15 @@ class PhysicsMachine(RuleBasedStateMachine):
 
     def mend(self, node):
         """Dispose what cannot be prepared, as a user would, or no more time would pass."""
-        while not isinstance(node, RigidBody | Trigger | Joint):
+        while not isinstance(node, RigidBody | Trigger | Joint | Articulation):
             if node is None:
                 return
             node = node.parent
         if node.world is self.session.variables["world"] and not node.disposed:
-            self.run(f"world.get({node.id}).dispose()")
-            self.mend(getattr(self.run("world.update(0)"), "node", None))
+            if self.run(f"world.get({node.id}).dispose()") and not node.disposed:
+                self.mend(node.parent)  # a prepared tree goes only as a whole
+            else:
+                self.mend(getattr(self.run("world.update(0)"), "node", None))
 
     def run(self, line):
         print(line, file=self.journal, flush=True)

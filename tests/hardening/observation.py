@@ -10,7 +10,8 @@ import numpy as np
 
 import drawcall_physics as dp
 
-_OBJECTS = dp.Node, dp.PhysicsWorld, dp.JointDrive, dp.BodyBatch
+_OBJECTS = dp.Node, dp.PhysicsWorld, dp.JointDrive, dp.BodyBatch, dp.ArticulationBatch
+_READS = "checksum", "read", "read_ids", "mass_matrix", "inverse_dynamics"
 _AS_THEY_ARE = {type(None), bool, int, float, str, dp.VehicleDefinition, dp.PhysicsMaterial}
 
 
@@ -36,7 +37,7 @@ def reads_of(kind):
     """The names of a class's properties, and of its getters that need no argument."""
 
     def is_read(name, member):
-        if name.startswith("get_") or name == "checksum":
+        if name.startswith("get_") or name in _READS:
             parameters = list(inspect.signature(member).parameters.values())[1:]
             return all(parameter.default is not parameter.empty for parameter in parameters)
         return isinstance(member, property)
@@ -85,7 +86,7 @@ def objects_of(variables):
     queue = list(found)
     for x in queue:
         if isinstance(x, dp.PhysicsWorld):
-            related = (*x.bodies, *x.joints, *x.triggers)
+            related = (*x.bodies, *x.joints, *x.triggers, *x.articulations)
         else:
             related = (*x.children, x.parent) if isinstance(x, dp.Node) else ()
         for index, other in enumerate(related):

@@ -101,6 +101,15 @@ USUAL = {
     "nodes": "(<Node>, <Node>, <Mesh>) | tuple(<Node>.traverse()) | world.bodies",
     "rays": "<position> | [<position>, <position>]",
     "out": "None",
+    "base": "'dynamic' | 'static'",
+    "reach": "(<0.3..1>, <0..1>, <-1..1>) | (0, <0.5..1.5>, 0)",
+    "knuckle": "BoxCollider(<size>) | SphereCollider(<0.1..0.3>) | Mesh(<solid>)",
+    "stops": "None | (<-2..0>, <0..2>) | (0, <length>) | (-7.0, 9.0)",
+    "angles": "<share> | <share> | <target> | [<real>] | (<share>, <target>)",
+    "joints": "None | ['arm'] | ('hand', 'arm')",
+    "link": "'arm' | 'hand' | <RigidBody>",
+    "against": "'colliders' | 'meshes'",
+    "pixels": "(2, 2) | (3, 1)",
 }
 
 # At the edge of what docs/limits.md allows, or degenerate. Most of these are accepted.
@@ -132,6 +141,8 @@ EXTREME = {
     "strength": "0 | 1e15 | 1e-30",
     "limits": """(0, 0) | (-pi, pi) | (-inf, inf) | (1e9, 1e9) | (-1e9, 1e9) | (100, 101)
         (0, 1e-30)""",
+    "stops": "(0, 0) | (-inf, inf) | (1e9, 1e9) | (-1e9, 1e9) | (100, 101) | (0, 1e-30)",
+    "joints": "[] | ['arm'] * 2 | iter(['hand'])",
     "range": "(0, 0) | (1e9, 1e9) | (1e9, inf) | (0, 1e-30)",
     "swing": "0 | pi | 1e-30",
     "target": "1e6 | -1e6 | 1e9 | 1e15",

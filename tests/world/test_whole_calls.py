@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 from formats.figures import Figure, snake
 from hardening.observation import describe
+from robots import pendulum
 from signals import Alarm, cut_short
 from state.test_format import from_another_build
 from support import ZERO, ball, box, collect, crossings, floor, near, pile, run, zone
@@ -107,6 +108,17 @@ CALLS = {
 }
 
 
+ROBOT_CALLS = {
+    "set_state": lambda robot: robot.set_state((1, 2), 3),
+    "set_targets": lambda robot: robot.set_targets(efforts=(5, 6)),
+    "set_dynamics": lambda robot: robot.joints["hinge0"].set_dynamics(damping=9),
+    "sleep": lambda robot: robot.links["rod0"].sleep(),
+    "disable": lambda robot: robot.set_enabled(False),
+    "dispose": lambda robot: robot.dispose(),
+    "prepare": lambda robot: robot.world.update(0),
+}
+
+
 def outcome(s):
     if not s.world.disposed:
         s.world.step(5)
@@ -131,6 +143,25 @@ def test_call_that_a_signal_cuts_short_is_done_or_not_begun(call):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
+@pytest.mark.parametrize("is_prepared", [False, True])
+@pytest.mark.parametrize("call", ROBOT_CALLS.values(), ids=ROBOT_CALLS)
+def test_call_on_a_robot_is_done_or_not_begun(call, is_prepared):
+    def stage():
+        s = SimpleNamespace(world=setup_world(), robot=pendulum(2))
+        s.world.step(2) if is_prepared else s.robot.set_state(velocities=1)
+        return s
+
+    not_begun, s = outcome(stage()), stage()
+    call(s.robot)
+    done, moment = outcome(s), 0
+    while cut_short(partial(call, (s := stage()).robot), moment):
+        assert outcome(s) in (done, not_begun), moment
+        moment += 1 + moment // 10
+    s.world.dispose()
+    assert moment > 2
+
+
 def test_pose_that_a_signal_cuts_short_moves_all_limbs_or_none(void, tmp_path):
     ragdoll = load_ragdoll(Figure(tmp_path, snake(3)).write())
     rest, moment = ragdoll.get_skin_matrices(), 0

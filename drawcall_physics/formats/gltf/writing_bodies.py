@@ -36,6 +36,9 @@ def write_body(draft: Draft, body: RigidBody, facts: BodyFacts, index: int) -> N
         draft.withhold("in glTF a kinematic body does not ride on the body above it", body)
     if body.type == "static":
         return
+    mass, _, moments, _ = facts.mass_properties
+    if body.type == "dynamic" and not (mass and all(moments)):
+        draft.withhold("glTF cannot say that a link has no mass or no inertia", body)
     motion = _mass(facts) | ({} if body.type == "dynamic" else {"isKinematic": True})
     if body.type == "kinematic":
         motion["extras"] = {LED_BY_POSES: True}

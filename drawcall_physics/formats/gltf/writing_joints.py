@@ -10,6 +10,7 @@ from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.kinds import DistanceJoint
 from drawcall_physics.joints.limits import ROTATIONS
 from drawcall_physics.joints.member import JointFacts
+from drawcall_physics.joints.settings import has_dynamics
 
 
 def write_joint(draft: Draft, joint: Joint, facts: JointFacts, first: int, second: int) -> None:
@@ -18,6 +19,8 @@ def write_joint(draft: Draft, joint: Joint, facts: JointFacts, first: int, secon
         draft.withhold("glTF has no break thresholds or measured joints", joint)
     if facts.is_geared:
         draft.withhold("glTF has no gears, so a joint that mimics another is saved loose", joint)
+    if has_dynamics(joint._drawcall.settings):
+        draft.withhold("glTF has nothing of what set_dynamics(...) gives a joint", joint)
     limits, drives = facts.limits, []
     for axes, drive in facts.drives.items():
         if drive.target is None:

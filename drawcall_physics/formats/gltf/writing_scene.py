@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drawcall_physics.articulations.articulation import Articulation
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.formats import upright
 from drawcall_physics.formats.boundary import joints_to_save
@@ -58,6 +59,7 @@ class SceneWriter:
 
         for node in root.traverse():
             checks.vector(self._facts[node].world[0], "its position", node)  # it may have run away
+            checks.vector(self._facts[node].local[0], "its position in its parent", node)
             self._write_node(node)
         for owner in self._parts:
             if isinstance(owner, RigidBody):
@@ -83,6 +85,8 @@ class SceneWriter:
             self.draft.withhold(
                 "a ragdoll is saved as its bodies and joints, without its skin", node
             )
+        if isinstance(node, Articulation):
+            self.draft.withhold("an articulation is saved as ordinary bodies and joints", node)
         if isinstance(node._drawcall, SensorPlace):
             self.draft.withhold("a sensor is saved as a plain node", node)
         if node is self._root:
