@@ -4,6 +4,7 @@ import pytest
 from support import ZERO, G, box, near, zone
 
 from drawcall_physics import (
+    Articulation,
     Backend,
     Character,
     FixedJoint,
@@ -64,6 +65,7 @@ def test_body_is_prepared_commanded_stepped_and_disposed():
     ("capability", "ask"),
     [
         ("joints", lambda world: FixedJoint(None, box(world=world))),
+        ("articulations", lambda world: Articulation(world=world)),
         ("triggers", lambda world: zone(world=world)),
         ("triggers", lambda world: Water(world=world)),
         ("characters", lambda world: Character(world=world)),

@@ -21,6 +21,7 @@ from drawcall_physics import (
     SnapshotError,
     Trigger,
 )
+from drawcall_physics.articulations.member import ArticulationSettings
 from drawcall_physics.bodies.settings import BodySettings
 from drawcall_physics.characters.member import CharacterControls
 from drawcall_physics.joints.drive import DriveSettings
@@ -213,7 +214,10 @@ def test_stored_names_and_defaults_never_change():
             "posed": False,
             "slack": 0,
             "footing": None,
+            **dict.fromkeys(("damping", "friction", "armature", "stiffness", "rest_position"), 0),
+            "velocity_limit": math.inf,
         },
+        ArticulationSettings: {"enabled": True, "self_collision": True},
         DriveSettings: {
             "stiffness": 0,
             "damping": 0,

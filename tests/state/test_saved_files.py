@@ -14,6 +14,7 @@ import pytest
 from formats.figures import Figure, snake
 from releases import everything
 from releases.test_stored_files import assert_holds
+from robots import crane
 from state.test_format import sections
 from support import box
 
@@ -92,6 +93,17 @@ def test_stored_names_of_a_ragdoll_never_change(void, tmp_path):
     own = {"bone_names", "carriers", "rest_matrices", "limbs", "bodies", "joints"}
     node = {"name", "local", "visible", "is_on", "disposed", "parent_number"}
     assert set(table["traits"]) == own | node
+
+
+def test_stored_names_of_an_articulation_never_change(void, tmp_path):
+    crane(self_collision=False)
+    void.save(tmp_path / "game.world")
+    head = opened(tmp_path / "game.world")[0]
+    [table] = (x for x in head["nodes"] if x["class"] == "Articulation")
+    node = {"name", "local", "visible", "is_on", "disposed", "parent_number"}
+    assert set(table["traits"]) == node | {"id", "first_name", "settings"}
+    [stored] = (x for x in head["values"] if x["kind"] == "articulation settings")
+    assert stored["fields"] == {"self_collision": False}
 
 
 def test_stored_names_of_sensors_never_change(void, tmp_path):
