@@ -12,12 +12,21 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
-from drawcall_physics import PhysicsError, PhysicsWarning, PhysicsWorld, RigidBody, Scene, viewer
+from drawcall_physics import (
+    Articulation,
+    PhysicsError,
+    PhysicsWarning,
+    PhysicsWorld,
+    RigidBody,
+    Scene,
+    viewer,
+)
 from drawcall_physics.errors import printable
 from drawcall_physics.files import write_whole
 from drawcall_physics.formats.companions import companions
 from drawcall_rapier import bars
-from drawcall_rapier.staging import stage
+from drawcall_rapier.holding import Poser
+from drawcall_rapier.staging import MJCF, stage
 from drawcall_rapier.world import RapierWorld
 
 _STANDARD_OUTPUT = Path("-")
@@ -54,7 +63,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _view(options: argparse.Namespace, world: PhysicsWorld) -> None:
     scene = _loaded(options, world)
-    viewer.Viewer(scene, world, title=printable(options.file.name), history=_HISTORY).run()
+    app = viewer.Viewer(scene, world, title=printable(options.file.name), history=_HISTORY)
+    Poser(app, world)
+    app.run()
 
 
 def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
@@ -78,8 +89,12 @@ def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
 
 
 def _loaded(options: argparse.Namespace, world: PhysicsWorld) -> Scene:
+    if options.floating and options.file.suffix.lower() not in (".urdf", *MJCF):
+        options.parser.error("--floating is for robots, in .urdf and .xml files")
     with bars.loading(options.file):
-        scene = stage(options.file, world, options.max_memory, not options.lenient)
+        scene = stage(
+            options.file, world, options.max_memory, not options.lenient, options.floating
+        )
         world.update(0)
     return scene
 
@@ -104,7 +119,19 @@ def _clash(options: argparse.Namespace) -> str | None:
 def _report(file: Path, world: PhysicsWorld) -> str:
     bodies = [_body_report(body) for body in world.bodies]
     report = {"file": str(file), "time": world.time, "steps": world.step_count, "bodies": bodies}
+    if world.articulations:
+        report["articulations"] = list(map(_robot_report, world.articulations))
     return json.dumps(report, indent=2)
+
+
+def _robot_report(robot: Articulation) -> dict[str, Any]:
+    return {
+        "name": robot.name,
+        "path": robot.path,
+        "joint_names": robot.joint_names,
+        "positions": robot.get_positions().tolist(),
+        "velocities": robot.get_velocities().tolist(),
+    }
 
 
 def _body_report(body: RigidBody) -> dict[str, Any]:
@@ -147,7 +174,13 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=run, parser=command)
         command.add_argument(
-            "file", type=Path, metavar="FILE", help="a .gltf, .glb, .obj, .stl, .ply or .dae file"
+            "file",
+            type=Path,
+            metavar="FILE",
+            help="a .gltf, .glb, .obj, .stl, .ply or .dae file, or a robot as .urdf or .xml (MJCF)",
+        )
+        command.add_argument(
+            "--floating", action="store_true", help="let a robot's base move freely"
         )
         command.add_argument(
             "--lenient",

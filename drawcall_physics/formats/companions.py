@@ -9,8 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from drawcall_physics.errors import FormatError
+from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.document import opened
 from drawcall_physics.formats.gltf.resources import file_name
+from drawcall_physics.formats.mjcf.source import Source
+from drawcall_physics.formats.robots.assets import Assets
+from drawcall_physics.formats.robots.documents import read_root
 
 _LIBRARY = re.compile(rb"(?<![^\r\n])[ \t]*mtllib[ \t]+([^\r\n]*)", re.IGNORECASE)
 _MAP = re.compile(
@@ -38,10 +43,29 @@ def companions(model: Path) -> Iterator[Path]:
                 uri = html.unescape(text.decode(errors="surrogateescape")).strip()
                 if os.path.isfile(path := model.parent / file_name(uri)):
                     yield path
+    elif suffix in (".urdf", ".xml", ".mjcf"):
+        for path in _of_robot(model):
+            yield path
+            if path.suffix.lower() in (".gltf", ".glb", ".dae", ".obj"):
+                with suppress(FormatError):
+                    yield from companions(path)
     elif suffix == ".obj":
         for library in set(map(_resolved, _named(_LIBRARY, model))):
             yield library
             yield from _named(_MAP, library)
+
+
+def _of_robot(model: Path) -> set[Path]:
+    """What it names itself, up to any flaw, which loading it will report."""
+    assets = Assets(model, allow_outside_folder=True)
+    with suppress(Flaw, OSError, ValueError):
+        if model.suffix.lower() == ".urdf":
+            for element in read_root(model, "robot").iterfind(".//*[@filename]"):
+                with suppress(Flaw):
+                    assets.locate(element.attrib["filename"])
+        else:
+            Source(model, assets, Findings(model, strict=False))
+    return set(assets.used)
 
 
 def _uris(root: Any) -> Iterator[str]:

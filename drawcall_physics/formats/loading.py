@@ -12,6 +12,7 @@ from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.registry import Registry
+from drawcall_physics.scene.disposal import dispose
 
 
 def checked_path(path: object, name: str = "path") -> Path:
@@ -54,7 +55,7 @@ def all_or_nothing(registry: Registry) -> Iterator[None]:
 def _take_back(registry: Registry, last_id: int) -> None:
     for id in range(registry.last_id, last_id, -1):
         if id in registry.members:
-            registry.members[id].node.dispose()
+            dispose(registry.members[id], [])
     while registry.disposed_names and registry.disposed_names[-1][0] > last_id:
         registry.disposed_names.pop()
     registry.rewinds += registry.last_id > last_id

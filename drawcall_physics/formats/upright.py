@@ -43,6 +43,12 @@ def from_z_up(up: Up | None, world: PhysicsWorld) -> Pose:
     return Pose(quaternion=about_x(0 if is_z_up(up, world) else -1))
 
 
+def from_z(vector: Vec, axes: Pose) -> Vec:
+    """A robot file's vector in the world's axes, with no rounding."""
+    x, y, z = vector
+    return vector if axes == Pose() else (x, z, 0 - y)
+
+
 def turned(transform: Transform, quarters: int) -> Transform:
     return tf.compose((ZERO, about_x(quarters), ONE, None), transform) if quarters else transform
 

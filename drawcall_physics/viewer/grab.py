@@ -12,6 +12,7 @@ from drawcall_physics.viewer.view import Array, Ray, View
 _RATE = 15  # rad/s, of the spring between the pointer and the body
 _STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
 _SPIN_DAMPING = 4  # 1/s
+_NO_MASS = 1  # kg, for links that have only the armature of their joints
 _SLIDES: tuple[Dof, ...] = "trans_x", "trans_y", "trans_z"
 _TURNS: tuple[Dof, ...] = "rot_x", "rot_y", "rot_z"
 
@@ -21,7 +22,7 @@ class Grab:
 
     def __init__(self, body: RigidBody, point: Array) -> None:
         self._body, self._origin, self._goal = body, point, point
-        mass = _joined_mass(body)
+        mass = _joined_mass(body) or _NO_MASS
         limit = mass * max(_STRONGEST, 3 * body.world.gravity.length)
         free: dict[Any, Any] = dict.fromkeys((*_SLIDES, *_TURNS), "free")
         self._joint = GenericJoint(None, body, dofs=free, position=point, name="mouse")

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from formats.gltf_files import BALL, Draft
 from formats.mesh_samples import binary_stl, dae
+from formats.robot_files import GYMNASIUM, PANDA, SOLO, arm, mjcf, shape
 from PIL import Image
 from samples import outside, outside_file, tube
 from support import G, ball, box, near
@@ -241,6 +242,64 @@ def test_the_image_shows_the_last_moment(drawcall):
     assert (status, errors) == (0, [])
     red, green, _ = np.asarray(Image.open("end.png").convert("RGB"), int).transpose(2, 0, 1)
     assert 0.002 < np.mean(red > green + 60) < 0.9
+
+
+def robot_after(drawcall, file, *options):
+    status, output, errors = drawcall("simulate", file, "--seconds", 1, "--json", "-", *options)
+    assert (status, errors) == (0, [])
+    report = json.loads(output)
+    return report["articulations"][0], {body["name"]: body for body in report["bodies"]}
+
+
+def test_a_urdf_stands_on_a_floor_and_holds_its_pose(drawcall):
+    robot, bodies = robot_after(drawcall, PANDA)
+
+    assert robot["joint_names"][3] == "panda_joint4"
+    assert robot["positions"] == near([0, 0, 0, -0.07, 0, 0, 0, 0])
+    assert bodies["panda_link0"]["type"] == "static"
+    assert bodies["panda_link1"]["position"] == near([0, 0.333, 0])
+
+
+def test_a_floating_robot_stands_on_its_feet_and_a_fixed_one_hangs_above_them(drawcall):
+    (robot, standing), (_, hanging) = (
+        robot_after(drawcall, SOLO, *o) for o in (["--floating"], [])
+    )
+
+    assert robot["positions"] == near([0] * 12)
+    assert standing["base_link"]["type"] == "dynamic"
+    assert standing["FL_FOOT"]["position"][1] == near(0.016, 0.003)  # its radius
+    assert hanging["FL_FOOT"]["position"][1] > 0.02
+
+
+def test_an_mjcf_file_holds_only_its_actuated_joints(drawcall):
+    robot, bodies = robot_after(drawcall, GYMNASIUM / "inverted_pendulum.xml")
+
+    assert "floor" not in bodies
+    assert robot["positions"][0] == near(0)
+    assert robot["positions"][1] > 0.01
+
+
+def test_floating_is_for_robots(drawcall):
+    status, _, [error] = drawcall("simulate", "fall.glb", "--seconds", 0, "--floating")
+
+    assert status == 2
+    assert "--floating is for robots" in error
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("bot.urdf", arm(shape("collision", '<mesh filename="card.obj"/>'))),
+        ("bot.xml", mjcf("", '<asset><mesh file="card.obj"/></asset>')),
+    ],
+    ids=["urdf", "mjcf"],
+)
+def test_an_output_does_not_replace_a_robots_mesh(drawcall, name, text):
+    Path(name).write_text(text)
+    Path("card.obj").write_text(CARD)
+
+    assert drawcall("simulate", name, "--seconds", 0, "--json", "card.obj")[0] == 2
+    assert Path("card.obj").read_text() == CARD
 
 
 def test_view_hands_the_scene_and_its_world_to_the_viewer(drawcall, monkeypatch):

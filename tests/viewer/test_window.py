@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from editor import CAMERA
+from formats.robot_files import INERTIAL, LIMIT, joint, link, shape, urdf, written
 from PIL import Image, ImageGrab
 from samples import outside, outside_file
 from support import near
@@ -145,6 +146,66 @@ def test_the_command_views_meshes_from_other_tools(start, tmp_path, name):
     window = start(script, name)
     window.press("Escape")
 
+    assert window.ending() == (0, "")
+
+
+POSING = """
+import json, sys
+from drawcall_physics import viewer
+from drawcall_rapier.cli import main
+
+class Reporting(viewer.Viewer):
+    def __init__(self, scene, world, **options):
+        view = {"size": (480, 360), "eye": (0, 0.5, 3), "target": (0, 0.5, 0)}
+        super().__init__(scene, world, **options, **view)
+        robot = world.articulations[0]
+        facts = lambda: {"positions": robot.get_positions().tolist(), "status": self.status}
+        self.on_key("f1", lambda: print(json.dumps(facts() | {"time": world.time}), flush=True))
+
+viewer.Viewer = Reporting
+sys.exit(main(["view", "bot.urdf"]))
+"""
+
+
+def test_keys_and_the_mouse_pose_a_robot_from_the_command(start, tmp_path):
+    # A massless ball, 1 m up on a rod that leans about the line of sight, and a second hinge.
+    ball = shape("visual", '<sphere radius="0.15"/>') + shape(
+        "collision", '<sphere radius="0.15"/>'
+    )
+    weight = INERTIAL.replace("<mass", '<origin xyz="0 0 0.5"/><mass')
+    links = link("rod", "", weight), link("ball", ball, ""), link("wheel")
+    joints = (
+        joint("lean", "base", "rod", f'{LIMIT}<axis xyz="0 1 0"/>'),
+        joint("weld", "rod", "ball", '<origin xyz="0 0 1"/>', "fixed"),
+        joint("turn", "base", "wheel"),
+    )
+    stand = shape("visual", '<box size="0.1 0.1 0.1"/>', '<origin xyz="0 0 0.05"/>')
+    written(tmp_path, "bot.urdf", urdf(link("base", stand), *links, *joints))
+    window = start(written(tmp_path, "posing.py", POSING), "bot.urdf")
+
+    def after(seconds):
+        end = window.state().time + seconds
+        window.wait_for(lambda: window.state().time > end)
+        return window.state()
+
+    window.press("Down")
+    window.xdotool("keydown", "Left")
+    window.wait_for(lambda: window.state().positions[1] < -0.99)
+    window.xdotool("keyup", "Left")
+    assert after(0.5).positions == near([0, -1])
+    assert window.state().status.startswith("turn: -1.000 rad (2 of 2")
+
+    window.point(0, 0.5, depth=3)
+    window.xdotool("mousedown", 1)
+    window.point(math.sin(0.6), math.cos(0.6) - 0.5, depth=3)
+    window.wait_for(lambda: window.state().positions[0] > 0.55)
+    after(0.5)
+    window.xdotool("mouseup", 1)
+    assert after(1).positions == near([0.6, -1], 0.06)
+
+    window.press("r")
+    assert after(0.5).positions == near([0, 0])
+    window.press("Escape")
     assert window.ending() == (0, "")
 
 

@@ -30,8 +30,11 @@ class Assets:
         self._allow((self.folder, *self._packages.values()))
         self.used: list[Path] = []
 
-    def locate(self, name: str, folder: Path | None = None) -> Path:
-        """The regular file that a name or a URI means. Raises a Flaw that starts with the name."""
+    def locate(self, name: str, *folders: Path) -> Path:
+        """The regular file that a name or a URI means, or a Flaw that starts with the name.
+
+        A relative one is sought in `folders`, or else in the robot's.
+        """
         text = name.strip().replace("\\", "/")
         if match := _PACKAGE.fullmatch(text):
             roots, rest = self._package_folders(match[1]), match[2]
@@ -40,7 +43,7 @@ class Assets:
         elif _REMOTE.match(rest := _FILE.sub("", text, 1) if _FILE.match(text) else text):
             raise Flaw(f"{show(name)} is an address, and those are never fetched")
         else:
-            roots, advice = [folder or self.folder], "Keep that file with the robot"
+            roots, advice = list(folders) or [self.folder], "Keep that file with the robot"
         paths = [root / spelling for root in roots for spelling in (rest, unquote(rest))]
         if (found := next(filter(os.path.isfile, paths), None)) is None:
             is_other = any(map(os.path.exists, paths))

@@ -16,6 +16,17 @@ from drawcall_physics.shapes.colliders import Collider, MeshCollider
 _PICTURES = ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".tif", ".tiff"
 
 
+def picture(assets: Assets, findings: Findings, name: str, *folders: Path) -> str | None:
+    """The path of a texture, or None with a note."""
+    try:
+        if (file := assets.locate(name, *folders)).suffix.lower() not in _PICTURES:
+            raise Flaw(f"{file.name!r} is not one of {', '.join(_PICTURES)}")
+    except Flaw as flaw:
+        findings.note("textures that cannot be read are left out", str(flaw))
+        return None
+    return str(file)
+
+
 class MeshFiles:
     """Reads each file once, however many links use it. A flaw is a Flaw that names the file."""
 
@@ -41,17 +52,8 @@ class MeshFiles:
             self._hulls[piece] = shapes.solid(piece, self._findings, repr(name))
         return MeshCollider(self._hulls[piece], "convex_hull")
 
-    def texture(self, name: str | None, folder: Path | None = None) -> str | None:
-        """The path of a picture, or None with a note."""
-        if not name:
-            return None
-        try:
-            if (file := self._assets.locate(name, folder)).suffix.lower() not in _PICTURES:
-                raise Flaw(f"{file.name!r} is not one of {', '.join(_PICTURES)}")
-        except Flaw as flaw:
-            self._findings.note("textures that cannot be read are left out", str(flaw))
-            return None
-        return str(file)
+    def texture(self, name: str | None, *folders: Path) -> str | None:
+        return picture(self._assets, self._findings, name, *folders) if name else None
 
     def _read(self, file: Path, split: Split) -> list[tuple[MeshGeometry, Look]]:
         key = file.resolve(), split if file.suffix.lower() in (".obj", ".dae") else None

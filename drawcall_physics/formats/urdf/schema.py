@@ -78,7 +78,7 @@ def check(element: Element, findings: Findings) -> None:
             seen.add(child.tag)
             check(child, findings)
         elif child.tag not in _FOREIGN.get(element.tag, ()):
-            findings.note("elements that URDF does not have there are left out", place(child))
+            findings.note("unknown elements are left out", place(child))
     for tag, mark in rules.items():
         if mark == "!" and tag not in seen:
             raise flaw(element, f"needs a <{tag}>")
@@ -99,7 +99,7 @@ def _check_attributes(element: Element, findings: Findings) -> None:
     for key in given:
         if ":" not in key and key != "xmlns":
             where = f"{show(key)} of {place(element)}"
-            findings.note("attributes that URDF does not have are left out", where)
+            findings.note("unknown attributes are left out", where)
 
 
 def _numbers(element: Element, key: str, count: int) -> list[float]:
