@@ -30,6 +30,7 @@ from drawcall_physics.scene.geometry import (
     Geometry,
     HeightFieldGeometry,
     MeshGeometry,
+    PlaneGeometry,
     SphereGeometry,
 )
 from drawcall_physics.scene.mass import MassProperties
@@ -56,10 +57,15 @@ if TYPE_CHECKING:
     from drawcall_physics.articulations.articulation import Articulation, IkSolution
     from drawcall_physics.articulations.batch import ArticulationBatch
     from drawcall_physics.characters.character import Character
+    from drawcall_physics.deformables.attachment import Attachment, AttachmentReaction
+    from drawcall_physics.deformables.deformable import Deformable
+    from drawcall_physics.deformables.kinds import Cloth, Rope, SoftBody
+    from drawcall_physics.deformables.member import TearEvent
     from drawcall_physics.formats.gltf.reading import load_gltf
     from drawcall_physics.formats.gltf.reading_ragdolls import load_ragdoll
     from drawcall_physics.formats.gltf.writing import save_gltf
     from drawcall_physics.formats.mesh_files import load_geometry
+    from drawcall_physics.formats.mjcf.reading import load_mjcf
     from drawcall_physics.formats.urdf.reading import load_urdf
     from drawcall_physics.formats.usd.calls import load_usd, record_usd, save_usd
     from drawcall_physics.joints.drive import DriveTarget, JointDrive
@@ -101,10 +107,15 @@ else:
         "articulations.articulation": "Articulation IkSolution",
         "articulations.batch": "ArticulationBatch",
         "characters.character": "Character",
+        "deformables.attachment": "Attachment AttachmentReaction",
+        "deformables.deformable": "Deformable",
+        "deformables.kinds": "Cloth Rope SoftBody",
+        "deformables.member": "TearEvent",
         "formats.gltf.reading": "load_gltf",
         "formats.gltf.reading_ragdolls": "load_ragdoll",
         "formats.gltf.writing": "save_gltf",
         "formats.mesh_files": "load_geometry",
+        "formats.mjcf.reading": "load_mjcf",
         "formats.urdf.reading": "load_urdf",
         "formats.usd.calls": "load_usd record_usd save_usd",
         "joints.drive": "DriveTarget JointDrive",
@@ -147,6 +158,8 @@ __all__ = [
     "ALL",
     "Articulation",
     "ArticulationBatch",
+    "Attachment",
+    "AttachmentReaction",
     "AxisState",
     "Axle",
     "Backend",
@@ -158,6 +171,7 @@ __all__ = [
     "CapsuleCollider",
     "CapsuleGeometry",
     "Character",
+    "Cloth",
     "Collider",
     "CollisionGroups",
     "ConeCollider",
@@ -167,6 +181,7 @@ __all__ = [
     "CylinderCollider",
     "CylinderGeometry",
     "DebugLines",
+    "Deformable",
     "DepthCamera",
     "DistanceJoint",
     "DistanceState",
@@ -200,6 +215,7 @@ __all__ = [
     "PhysicsWarning",
     "PhysicsWorld",
     "PlaneCollider",
+    "PlaneGeometry",
     "Pose",
     "PrismaticJoint",
     "PulleyJoint",
@@ -211,10 +227,12 @@ __all__ = [
     "RenderList",
     "RevoluteJoint",
     "RigidBody",
+    "Rope",
     "RotationState",
     "Scene",
     "SleepSettings",
     "SnapshotError",
+    "SoftBody",
     "SoftLimits",
     "SphereCollider",
     "SphereGeometry",
@@ -222,6 +240,7 @@ __all__ = [
     "SplitTransform",
     "StateError",
     "Surface",
+    "TearEvent",
     "Trigger",
     "TriggerEvent",
     "UnsupportedError",
@@ -236,6 +255,7 @@ __all__ = [
     "get_default_world",
     "load_geometry",
     "load_gltf",
+    "load_mjcf",
     "load_ragdoll",
     "load_urdf",
     "load_usd",

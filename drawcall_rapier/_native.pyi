@@ -6,6 +6,7 @@ from typing import Self, final
 
 from drawcall_physics.articulations.backend import ArticulationBackend
 from drawcall_physics.characters.backend import CharacterBackend
+from drawcall_physics.deformables import backend as deformables
 from drawcall_physics.joints.backend import JointBackend
 from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime import backend
@@ -25,6 +26,7 @@ __all__ = [
     "Selection",
     "Shape",
     "Shapes",
+    "Tissue",
 ]
 
 BUILD_PROFILE: str
@@ -41,6 +43,7 @@ class Engine(
     backend.TotalsBackend,
     ArticulationBackend,
     CharacterBackend,
+    deformables.DeformableBackend,
     JointBackend,
     SensorBackend,
     TriggerBackend,
@@ -78,3 +81,6 @@ class PlacedMeshes: ...
 
 @final
 class Selection: ...
+
+@final
+class Tissue(deformables.Tissue): ...

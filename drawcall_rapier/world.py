@@ -13,8 +13,8 @@ from drawcall_physics.world.options import DEFAULT_GRAVITY, WorldOptions
 from drawcall_rapier._native import BUILD_TAG, ENGINE_VERSION, Engine, Shapes
 
 _CAPABILITIES = (
-    *("articulations", "ccd", "characters", "joints", "queries", "snapshots", "triggers"),
-    "vehicles",
+    *("articulations", "ccd", "characters", "deformables", "joints", "queries", "snapshots"),
+    *("triggers", "vehicles"),
 )
 
 

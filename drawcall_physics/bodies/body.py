@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Unpack
 from numpy.typing import ArrayLike
 
 from drawcall_physics.attributes import KEEP, PASS_TO_CONSTRUCTOR, Keep
+from drawcall_physics.bodies import ignoring
 from drawcall_physics.bodies.commands import check_takes_velocity, checked_pose, push_checked
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.member import BodyMember
@@ -47,6 +48,7 @@ from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
 
 if TYPE_CHECKING:
+    from drawcall_physics.deformables.deformable import Deformable
     from drawcall_physics.world.world import PhysicsWorld
 
 
@@ -326,15 +328,9 @@ class RigidBody(WorldObject, inner=BodyMember):
         """Push it in every step: a force (N) at its centre of mass, and a torque (N·m)."""
         self._drawcall.set(constant_force=force, constant_torque=torque)
 
-    def ignore_collisions(self, other: RigidBody, ignore: bool = True) -> None:
+    def ignore_collisions(self, other: RigidBody | Deformable, ignore: bool = True) -> None:
         """Let these two bodies pass through each other, or collide again."""
-        self._drawcall.check_usable()
-        self._drawcall.registry.check_member(
-            checks.instance(other, "other", RigidBody, self)._drawcall
-        )
-        if other is self:
-            raise ValidationError("a body never collides with itself. Name another.", self)
-        self._drawcall.ignore(other._drawcall, checks.flag(ignore, "ignore", self))
+        ignoring.ask(self, other, ignore)
 
     # Commands
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
-from drawcall_physics.bodies import describing, nesting
+from drawcall_physics.bodies import describing, ignoring, nesting
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.describing import successions
 from drawcall_physics.bodies.recorder import Command, Recorder, Turn
@@ -60,12 +60,12 @@ class BodyMember(ColliderOwner):
     """What is behind a RigidBody."""
 
     __slots__ = (
-        "has_proxy", "ignored", "joints", "mounted", "push", "recorder", "reset_pose",
-        "reset_velocity",
+        "attachments", "has_proxy", "ignored", "joints", "mounted", "push", "recorder",
+        "reset_pose", "reset_velocity",
     )  # fmt: skip
 
     kind = "body"
-    IS_BODY = True
+    IS_BODY = COLLIDES = True
     WALKS: ClassVar[bool] = False  # whether it moves by itself, whatever its joints say
     UNPICKLED: ClassVar[tuple[str, ...]] = (*ColliderOwner.UNPICKLED, "push")
     TRAITS: ClassVar[tuple[str, ...]] = *ColliderOwner.TRAITS, "ignored_ids"
@@ -84,7 +84,8 @@ class BodyMember(ColliderOwner):
         self.has_proxy = False  # whether queries have been shown it unprepared
         self.mounted = False  # whether the engine may have it riding on another
         self.ignored: set[int] | None = None  # the bodies that it passes through, and they it
-        self.joints: dict[Any, None] | None = None  # they end with it
+        self.joints: dict[Any, None] | None = None  # they end with it, as do these
+        self.attachments: dict[Any, None] | None = None
         # The engine's own method while the engine is up to date.
         self.push: Callable[..., bool] = _decline
 
@@ -312,8 +313,7 @@ class BodyMember(ColliderOwner):
         else:
             self.solver_led = False
         if self.ignored:
-            for id in self.ignored_elders():
-                registry.engine.ignore(self.id, id, True)
+            ignoring.announce(self)
         if self.edit_logs:
             self.log_edit()
         if self.audience:
@@ -506,7 +506,7 @@ class BodyMember(ColliderOwner):
         state = ColliderOwner.state(self)
         state["home"] = self.reset_pose, self.reset_velocity
         if self.ignored:
-            state["ignored"] = self.ignored_elders()
+            state["ignored"] = ignoring.elders(self)
         return state
 
     def record(self, state: Record) -> Record:
@@ -524,10 +524,7 @@ class BodyMember(ColliderOwner):
 
     def restore(self, record: Record) -> None:
         self.adopt(_stored_settings(record))
-        ignored = record["settings"].get("ignored", ())
-        for id in {*ignored} ^ {*self.ignored_elders()}:
-            if isinstance(other := self.registry.members.get(id), BodyMember):
-                self.note_ignored(other, id not in (self.ignored or ()))
+        ignoring.restore(self, record["settings"].get("ignored", ()))
         self.reset_pose, self.reset_velocity = record["home"]
         super().restore(record)
         self.recorder, self.push, self.is_anchor = None, self.registry.push, True
@@ -564,15 +561,10 @@ class BodyMember(ColliderOwner):
             self.registry.engine.set_velocity(self.id, *self.reset_velocity, True)
 
     def links(self) -> dict[str, Any]:
-        return {} if self.joints is None else {"joints": self.joints}
+        links = {} if self.joints is None else {"joints": self.joints}
+        return links if self.attachments is None else links | {"attachments": self.attachments}
 
-    @property
-    def ignored_ids(self) -> tuple[int, ...]:
-        return tuple(sorted(self.ignored)) if self.ignored else ()
-
-    @ignored_ids.setter
-    def ignored_ids(self, ids: tuple[int, ...]) -> None:
-        self.ignored = set(ids) if ids else None
+    ignored_ids = ignoring.IDS
 
     @property
     def queued(self) -> tuple[Command, ...]:
@@ -609,44 +601,22 @@ class BodyMember(ColliderOwner):
 
     def take_up(self) -> None:
         ColliderOwner.take_up(self)
-        for id in self.ignored or ():
-            if not isinstance(self.registry.members.get(id), BodyMember):
-                raise ValueError(f"a body ignores {id!r}, which is no body")
+        ignoring.check_loaded(self)
         self.push, self.is_anchor = self.registry.push, True
         self.solver_led = self.settings.type in SOLVER_LED
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         super().finish_clone(original, twins)
-        for id in sorted(original.ignored or ()):
-            other: Any = original.registry.members[id]
-            # A twin that has not joined yet will list this one when it does.
-            if (other := twins.get(other, other)).id and other.registry is self.registry:
-                self.ignore(other, True)
+        ignoring.copy(self, original, twins)
 
     def companions(self, cloned: Mapping[Any, Any]) -> Iterable[Place]:
         return [
             joint for joint in self.joints or () if joint.body0 in cloned and joint.body1 in cloned
         ]
 
-    @uninterrupted
-    def ignore(self, other: Self, ignore: bool) -> None:
-        older, newer = sorted((self, other), key=lambda body: body.id)
-        if newer.prepared:
-            self.registry.engine.ignore(newer.id, older.id, ignore)
-        self.note_ignored(other, ignore)
-
-    def note_ignored(self, other: "BodyMember", ignore: bool) -> None:
-        for one, id in (self, other.id), (other, self.id):
-            ids = one.ignored = one.ignored or set()
-            (ids.add if ignore else ids.discard)(id)
-
-    def ignored_elders(self) -> list[int]:
-        """The engine and snapshots list a pair with its newer body."""
-        return sorted(id for id in self.ignored or () if id < self.id)
-
     def release(self) -> None:
         world = self.world_transform()
-        for joint in reversed(list(self.joints or ())):
+        for joint in reversed([*(self.joints or ()), *(self.attachments or ())]):
             joint.release()
         for place in self.traverse() if self.has_nested else ():
             if place.owner is self and place.IS_OWNER and place.ENDS_WITH_OWNER:
@@ -657,8 +627,7 @@ class BodyMember(ColliderOwner):
         elif self.has_proxy:
             self.registry.engine_as(QueryBackend).drop_proxy(self.id)
         self.prepared = self.is_anchor = False
-        for id in list(self.ignored or ()):
-            self.note_ignored(cast("BodyMember", self.registry.members[id]), False)
+        ignoring.end(self)
         self.driven = self.solver_led = False
         self.commit(None, world)
         super().release()

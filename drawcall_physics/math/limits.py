@@ -10,4 +10,5 @@ MIN_MASS = 1e-12  # kg
 MIN_INERTIA = 1e-18  # kg·m²
 MAX_COEFFICIENT = 1e6  # friction, damping and gravity scale
 MAX_ROWS = 50_000_000  # of one array: vertices, triangles, heights, rays
+MAX_PARTICLES = 100_000  # of one rope, cloth or soft body
 MAX_OBJECTS = 2_000_000  # bodies, joints and triggers of one world

@@ -41,7 +41,7 @@ meets in place of the bodies' colliders."""
 Report: TypeAlias = tuple[list[EventRecord], list[int], int | None, list[tuple[int, str]]]
 """Events, runaway bodies, a stranded one, and grounds with the unknown surface of each."""
 FORCE, IMPULSE, TORQUE, ANGULAR_IMPULSE = range(4)
-ENTER, BEGIN, WORLD_BEGIN, STAY, EXIT, END, BREAK, SLEEP, WAKE = range(9)
+ENTER, BEGIN, WORLD_BEGIN, STAY, EXIT, END, BREAK, SLEEP, WAKE, TEAR = range(10)
 
 
 @dataclass(frozen=True)
@@ -314,9 +314,15 @@ class TotalsBackend(Protocol):
     """Sums over the enabled dynamic bodies."""
 
     def totals(
-        self, about: Vec, edited: list[tuple[int, Assembly, float, Rigid, Twist]]
+        self,
+        about: Vec,
+        edited: list[tuple[int, Assembly, float, Rigid, Twist]],
+        soft: list[tuple[int, float]] = ...,
     ) -> tuple[float, float, Vec, Vec]:
-        """Kinetic and potential energy, and momentum. `edited` bodies count as they are given."""
+        """Kinetic and potential energy, and momentum. `edited` bodies count as they are given.
+
+        `soft` has the deformables that count, with their gravity scales.
+        """
 
 
 @capability("triggers")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
+from drawcall_physics.math import checks
 from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime.configurable import Configurable
 from drawcall_physics.runtime.events import Audience
@@ -29,6 +30,7 @@ class Member(Configurable):
 
     kind: ClassVar[str]  # its name in snapshots
     ENDS_WITH_OWNER: ClassVar[bool] = False
+    COLLIDES: ClassVar[bool] = False  # as bodies and deformables do
     UNPICKLED: ClassVar[tuple[str, ...]] = (*Place.UNPICKLED, "audience", "saved")
     PROGRESS: ClassVar[tuple[str, ...]] = *Place.PROGRESS, "id", "first_name"
     LASTING: ClassVar[tuple[str, ...]] = *Place.LASTING, "id", "registry", "audience"
@@ -188,6 +190,14 @@ class Member(Configurable):
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         self.join(self.registry)
         self.attach()
+
+
+def colliding(node: Any, name: str, blamed: object = None) -> Any:
+    """The member of a body or a deformable."""
+    member = getattr(node, "_drawcall", None)
+    if not (isinstance(member, Member) and member.COLLIDES):
+        raise checks.wrong_type(node, name, "a RigidBody or a Deformable", blamed)
+    return member
 
 
 class WorldObject(Node):

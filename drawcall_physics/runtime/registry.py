@@ -78,6 +78,7 @@ class Registry:
         self.unqueried: dict[int, Member] = {}  # the stale ones that queries have not seen
         self.tethered: set[int] = set()  # the characters that may have joints
         self.articulations: dict[Any, None] = {}  # they are prepared after all else
+        self.deformables: dict[Any, None] = {}
         self.last_id = 0
         self.disposed = False
         self.play: Any = None  # what begin_play has recorded
@@ -106,6 +107,7 @@ class Registry:
             name: vars(self)[name]
             for name in ("world", "members", "stale", "tethered", "last_id", "disposed", "engine")
         } | {"play": self.play, "articulations": list(self.articulations)}
+        kept["deformables"] = list(self.deformables)
         # Links between objects travel as one flat list, so that a long chain does not recurse.
         links = [(member, member.links()) for member in self.members.values()]
         return {"check": _BuildCheck(type(self.world), self.build), **kept, "links": links}
@@ -117,6 +119,7 @@ class Registry:
                 setattr(member, name, value)
         vars(self).update(state, unqueried=dict(state["stale"]))
         self.articulations = dict.fromkeys(state["articulations"])
+        self.deformables = dict.fromkeys(state["deformables"])
         self._open()
 
     def new_engine(self) -> Engine:
@@ -145,6 +148,7 @@ class Registry:
         """Have these members, but for the disposed ones, and an engine that knows none of them."""
         for table in self.members, self.stale, self.unqueried, self.tethered, self.articulations:
             table.clear()
+        self.deformables.clear()
         live = (member for member in members if not member.disposed)
         for member in sorted(live, key=attrgetter("id")):
             member.registry, self.members[member.id] = self, member

@@ -18,6 +18,7 @@ from drawcall_physics.scene.place import Place
 from drawcall_physics.scene.removal import Removal
 
 _TRANSFORMS = "local", "reset_pose"  # the traits that differ for most nodes
+_ARRAYS = "texture", "start_"  # how the names of the traits begin that may hold arrays
 _NO_SHEAR = (np.nan,) * 3
 
 
@@ -107,7 +108,7 @@ class NodeWriter:
             return {
                 "transforms": self._numbers([known.setdefault(id(x), len(known)) for x in cells])
             }
-        keys = list(map(id, cells)) if name == "texture" else cells  # an array has no hash
+        keys = list(map(id, cells)) if name.startswith(_ARRAYS) else cells  # an array has no hash
         distinct = dict(zip(keys, cells, strict=True))
         column: dict[str, Any] = {"values": list(map(self.values.trait, distinct.values()))}
         if 1 < len(distinct) < len(cells):

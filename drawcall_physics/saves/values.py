@@ -20,7 +20,12 @@ from drawcall_physics.math.quaternion import Quaternion
 from drawcall_physics.math.vector3 import Vector3
 from drawcall_physics.saves.classes import Classes, library_class, subclass_entry
 from drawcall_physics.scene.copying import attributes_of
-from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry, MeshGeometry
+from drawcall_physics.scene.geometry import (
+    Geometry,
+    HeightFieldGeometry,
+    MeshGeometry,
+    PlaneGeometry,
+)
 from drawcall_physics.scene.node import Node
 from drawcall_physics.scene.place import Place
 from drawcall_physics.state.codec import CLASSES, NAMES, given
@@ -197,6 +202,8 @@ def _arguments(geometry: Geometry) -> dict[str, Any]:
     """Those of its constructor."""
     if isinstance(geometry, HeightFieldGeometry):
         return {"heights": geometry.heights, "size": geometry.size}
+    if isinstance(geometry, PlaneGeometry):
+        return {"width": geometry.width, "depth": geometry.depth, "segments": geometry.segments}
     if isinstance(geometry, MeshGeometry):
         indices = geometry.indices if len(geometry.indices) else None
         normals = vars(geometry).get("_normals")

@@ -268,6 +268,46 @@ class MeshGeometry(Geometry):
         return f"<{name} of {len(self._vertices)} vertices and {len(self._indices)} triangles>"
 
 
+class PlaneGeometry(MeshGeometry):
+    """A centred sheet in XZ that faces +Y, with full extents (m) along X and Z.
+
+    segments: how many squares it has along X and along Z. Vertices run along +X, rows along +Z.
+    """
+
+    _size: tuple[float, float]
+    _segments: tuple[int, int]
+
+    def __init__(
+        self, width: float = 1, depth: float = 1, segments: tuple[int, int] = (1, 1)
+    ) -> None:
+        size = length(width, "width"), length(depth, "depth")
+        pair = checks.numbers(segments, 2, "segments")
+        across, along = (checks.integer(count, "each of segments", None, 1) for count in pair)
+        checks.rows(2 * across * along, "triangles")
+        sheet = tessellation.height_field(np.zeros((along + 1, across + 1), np.float32), size)
+        super().__init__(sheet.vertices, sheet.indices, uvs=sheet.uvs)
+        vars(self).update(_size=size, _segments=(across, along))
+
+    @property
+    def width(self) -> float:
+        """The full extent along X (m)."""
+        return self._size[0]
+
+    @property
+    def depth(self) -> float:
+        """The full extent along Z (m)."""
+        return self._size[1]
+
+    @property
+    def segments(self) -> tuple[int, int]:
+        """How many squares it has along X and along Z."""
+        return self._segments
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        return f"{name}(width={self.width}, depth={self.depth}, segments={self.segments})"
+
+
 class HeightFieldGeometry(Geometry):
     """Terrain: a grid of heights (m), centred in X and Z. The input is copied.
 

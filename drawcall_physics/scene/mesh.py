@@ -114,7 +114,7 @@ class Mesh(Node, inner=MeshPlace):
 
     @texture.setter
     def texture(self, value: TextureLike | None) -> None:
-        self._drawcall.texture = None if value is None else _as_texture(value, self)
+        self._drawcall.texture = None if value is None else as_texture(value, self)
         self._drawcall.log_look(self._drawcall)
 
 
@@ -133,7 +133,7 @@ def as_color(value: Any, node: object = None) -> Color:
     return r, g, b, a
 
 
-def _as_texture(value: Any, node: Node) -> TextureLike:
+def as_texture(value: Any, node: Node) -> TextureLike:
     if isinstance(value, str | os.PathLike):
         return value
     if not isinstance(value, np.ndarray):

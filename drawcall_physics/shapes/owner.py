@@ -59,6 +59,21 @@ class Description(NamedTuple):
     sound: bool = False  # whether it is known to suit its owner's type
 
 
+class HitPart(NamedTuple):
+    material: PhysicsMaterial
+
+
+class Parts(NamedTuple):
+    """All that hits and contacts read of a description."""
+
+    nodes: tuple[Any, ...]
+    parts: tuple[HitPart, ...]
+
+    @classmethod
+    def of(cls, node: Any, material: PhysicsMaterial) -> "Parts":
+        return cls((node,), (HitPart(material),))
+
+
 Made: TypeAlias = tuple[Collider | Mesh, Part]
 
 
@@ -347,7 +362,7 @@ class ColliderOwner(Member):
     def stored_shapes(self) -> list[Any]:
         """Its scale, and each collider's form and place, whatever the settings make of them."""
         world_scale = self.world_scale()
-        forms = [(tuple(map(_digest, form)), at) for _, form, at in self.shapes(world_scale)]
+        forms = [(tuple(map(digest, form)), at) for _, form, at in self.shapes(world_scale)]
         return [world_scale[2:], *((form, None if at == IDENTITY else at) for form, at in forms)]
 
     def stored_switches(self, record: Record) -> dict[Place, bool] | None:
@@ -424,14 +439,14 @@ def _less_defaults(shapes: Any) -> Any:
     A snapshot of either restores onto the other, and brings its approximation with it.
     """
     match shapes:
-        case ["convex_hull", digest]:
-            return "auto", digest
+        case ["convex_hull", geometry]:
+            return "auto", geometry
         case [*entries]:
             return tuple(map(_less_defaults, entries))
     return shapes
 
 
-def _digest(value: Any) -> Any:
+def digest(value: Any) -> Any:
     if not isinstance(value, Geometry):
         return value
     if (primitive := primitive_of(value)) is not None:

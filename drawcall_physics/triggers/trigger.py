@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Unpack
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import ValidationError
-from drawcall_physics.math import checks
 from drawcall_physics.math.transform import IDENTITY, Transform
 from drawcall_physics.runtime.backend import ENTER, EXIT
 from drawcall_physics.runtime.listeners import Unsubscribe
-from drawcall_physics.runtime.member import Record, WorldObject
+from drawcall_physics.runtime.member import Record, WorldObject, colliding
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.runtime.settings import Flag, amended
 from drawcall_physics.scene.node import Placement
@@ -24,6 +23,7 @@ from drawcall_physics.state.codec import stored_as
 from drawcall_physics.triggers.backend import TriggerBackend
 
 if TYPE_CHECKING:
+    from drawcall_physics.deformables.deformable import Deformable
     from drawcall_physics.world.world import PhysicsWorld
 
 
@@ -208,10 +208,10 @@ class Trigger(WorldObject, inner=TriggerMember):
         """Call `callback(event)` when a body leaves, or is disposed, disabled or filtered out."""
         return self._drawcall.listen(EXIT, callback)
 
-    def overlaps(self, body: RigidBody) -> bool:
+    def overlaps(self, body: RigidBody | Deformable) -> bool:
         """Whether the last completed step found the body inside."""
         self._drawcall.check_usable()
-        if not checks.instance(body, "body", RigidBody, self).disposed:
+        if not colliding(body, "body", self).disposed:
             self._drawcall.registry.check_member(body._drawcall)
         return self._drawcall.engine.is_in_trigger(self._drawcall.id, body.id)
 

@@ -18,6 +18,7 @@ from drawcall_physics.bodies.commands import (
 )
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.math import checks
+from drawcall_physics.math.buffers import buffer_for, delivered
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
 from drawcall_physics.runtime.backend import (
     FORCE,
@@ -30,7 +31,7 @@ from drawcall_physics.runtime.backend import (
 )
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.place import top_down
-from drawcall_physics.world.matrices import MatrixPlan, buffer_for, delivered
+from drawcall_physics.world.matrices import MatrixPlan
 
 _View: TypeAlias = tuple[object, Floats, Floats]
 """The engine's stamp when it was filled, what users get, and the array behind that."""

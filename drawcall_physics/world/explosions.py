@@ -40,7 +40,8 @@ def explode(
     if sight:
         assert filter is not None
         near = engine.surrounding(center, radius + 2 * _LIFT, None)
-        clear = [id for id, _ in near if members[id].takes_pushes()] + filter[1]
+        clear = [id for id, _ in near if members[id].takes_pushes() or not members[id].IS_BODY]
+        clear += filter[1]
         ends = points + _LIFT * _directions(middles - points)
         is_pushed = (shares == 1) | _is_seen(engine, center + _LIFT * ways, ends, clear)
     pushed = np.flatnonzero(is_pushed).tolist()

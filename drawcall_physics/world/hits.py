@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,10 @@ from drawcall_physics.runtime.backend import HIT_HEAD
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import PhysicsMaterial
-from drawcall_physics.shapes.owner import Description
+from drawcall_physics.shapes.owner import Description, Parts
 
 if TYPE_CHECKING:
+    from drawcall_physics.deformables.deformable import Deformable
     from drawcall_physics.triggers.trigger import Trigger
 
 
@@ -30,7 +31,7 @@ class Hit:
     def __init__(self, members: dict[int, Any], record: tuple[Any, ...], meshes: Any) -> None:
         owner = members[record[0]]
         self._owner = owner.node
-        self._description: Description = (self.body and meshes) or owner.described
+        self._description: Description = (meshes and owner.IS_BODY and meshes) or owner.described
         self._record: bytes | int = record[1]  # an overlap has only its part
 
     def __repr__(self) -> str:
@@ -43,18 +44,18 @@ class Hit:
         return "trigger" if self.body is None else "body"
 
     @property
-    def body(self) -> RigidBody | None:
-        """The body that was hit, or None for a trigger."""
-        return self._owner if isinstance(self._owner, RigidBody) else None
+    def body(self) -> RigidBody | Deformable | None:
+        """The body or the deformable that was hit, or None for a trigger."""
+        return self._owner if self._owner._drawcall.COLLIDES else None
 
     @property
     def trigger(self) -> Trigger | None:
         """The trigger that was hit, or None for a body."""
-        return None if isinstance(self._owner, RigidBody) else self._owner
+        return None if self._owner._drawcall.COLLIDES else self._owner
 
     @property
-    def collider(self) -> Collider | Mesh:
-        """The Collider, or the Mesh for an automatic one and for a ray against meshes."""
+    def collider(self) -> Collider | Mesh | Deformable:
+        """The Collider; the Mesh for an automatic one and for a ray against meshes; a deformable."""
         return self._description.nodes[self._part()]
 
     @property
@@ -82,20 +83,9 @@ class Hit:
         return record if isinstance(record, int) else HIT_HEAD.unpack_from(record)[0]
 
 
-class HitPart(NamedTuple):
-    material: PhysicsMaterial
-
-
-class _Parts(NamedTuple):
-    """All that a Hit reads of a description."""
-
-    nodes: tuple[Collider | Mesh, ...]
-    parts: tuple[HitPart, ...]
-
-
 def hit_on(
-    body: RigidBody,
-    part: Collider | Mesh,
+    body: RigidBody | Deformable,
+    part: Collider | Mesh | Deformable,
     material: PhysicsMaterial,
     distance: float,
     point: NDArray[Any],
@@ -103,7 +93,7 @@ def hit_on(
 ) -> Hit:
     """One that was found without the engine."""
     record = HIT_HEAD.pack(0, distance) + np.array((point, normal), float).tobytes()
-    return Hit({0: body._drawcall}, (0, record), _Parts((part,), (HitPart(material),)))
+    return Hit({0: body._drawcall}, (0, record), Parts.of(part, material))
 
 
 _vector = partial(frozen, Vector3, 3, FLOAT64)

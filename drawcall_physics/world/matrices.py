@@ -8,9 +8,9 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
+from drawcall_physics.math.buffers import buffer_for, delivered
 from drawcall_physics.math.transform import IDENTITY, Transform, compose, to_matrix
 from drawcall_physics.runtime.backend import Floats, Selection
 from drawcall_physics.runtime.member import Member
@@ -155,24 +155,3 @@ def _carried_by(top: Place) -> list[Place]:
     for place in found:
         found += [child for child in place.children if not child.is_anchor]
     return found
-
-
-def buffer_for(out: NDArray[Any] | None, shape: tuple[int, ...]) -> Floats:
-    """An array for the engine to fill: `out` itself, if it has the engine's layout."""
-    if out is None:
-        return np.empty(shape, np.float32)
-    checks.instance(out, "out", np.ndarray)
-    if out.shape != shape or out.dtype.kind != "f" or out.itemsize < 4 or not out.flags.writeable:
-        raise ValidationError(
-            f"out must be a writable float32 or float64 array of shape {shape}, "
-            f"got {out.dtype} of shape {out.shape}."
-        )
-    return out if out.dtype == np.float32 and out.flags.carray else np.empty(shape, np.float32)
-
-
-def delivered(buffer: Floats, out: NDArray[Any] | None) -> NDArray[Any]:
-    """The filled buffer, or `out` with its values."""
-    if out is None or out is buffer:
-        return buffer
-    out[...] = buffer
-    return out

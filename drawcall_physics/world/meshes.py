@@ -15,7 +15,7 @@ from drawcall_physics.scene.logs import LookLog
 from drawcall_physics.scene.mesh import Mesh, MeshPlace
 from drawcall_physics.scene.place import Place
 from drawcall_physics.shapes.material import DEFAULT_MATERIAL, masks
-from drawcall_physics.world.hits import HitPart
+from drawcall_physics.shapes.owner import HitPart
 from drawcall_physics.world.matrices import MatrixPlan
 
 

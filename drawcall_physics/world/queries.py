@@ -16,6 +16,7 @@ from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE
 from drawcall_physics.math.pose import PoseLike, as_rigid
 from drawcall_physics.math.transform import ONE, UNTURNED, Quat, Rigid
 from drawcall_physics.runtime.backend import Doubles, Filter, QueryBackend, Shape
+from drawcall_physics.runtime.member import colliding
 from drawcall_physics.runtime.ray_hits import RayHits
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry, primitive_of
@@ -222,7 +223,7 @@ class Queries(Guarded):
             raise checks.wrong_type(bodies, "exclude_bodies", "a list of bodies")
         excluded = []
         for body in bodies:
-            member = checks.instance(body, "each of exclude_bodies", RigidBody)._drawcall
+            member = colliding(body, "each of exclude_bodies")
             self._drawcall.check_member(member)
             excluded.append(member.id)
         triggers = checks.flag(options.get("include_triggers", False), "include_triggers")

@@ -4,10 +4,13 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import PhysicsError, printable
 from drawcall_physics.joints.kinds import GenericJoint
 from drawcall_physics.math.quaternion import Quaternion
+from drawcall_physics.scene.node import Node
 from drawcall_physics.world.waiting import is_moving, motion_text, speeds
 from drawcall_physics.world.world import PhysicsWorld
 
@@ -15,12 +18,14 @@ _MOST_BODIES, _MOST_OTHERS, _MOST_TOUCHED = 25, 15, 6
 
 
 def report(world: PhysicsWorld) -> str:
-    """The time, the bodies with the moving ones first, the joints and the triggers."""
+    """The time, the bodies with the moving ones first, the deformables, joints and triggers."""
     if world.disposed:
         return "The world is disposed."
     bodies = heapq.nsmallest(_MOST_BODIES, world.bodies, key=_interest)
     lines = [f"time {world.time:g} s, after {world.step_count:,} steps"]
     lines += _listed("bodies", bodies, len(world.bodies), _body)
+    soft = world.deformables
+    lines += _listed("deformables", soft[:_MOST_OTHERS], len(soft), _deformable)
     lines += _listed("joints", world.joints[:_MOST_OTHERS], len(world.joints), _joint)
     lines += _listed("triggers", world.triggers[:_MOST_OTHERS], len(world.triggers), _trigger)
     return "\n".join(map(printable, lines))
@@ -67,6 +72,16 @@ def _body(body: RigidBody) -> str:
     return f"{_state_of(body)}; {place}; {motion_text(body)}; touches {touched_by(body)}"
 
 
+def _deformable(node: Any) -> str:
+    own = node._drawcall
+    state = ", disabled" if not own.acts() else ", asleep" * node.is_sleeping
+    fastest = np.linalg.norm(node.get_velocities(), axis=1).max()
+    return (
+        f"{own.kind}{state}; at {numbers(node.world_center_of_mass)}; "
+        f"{own.count():,} particles, the fastest at {fastest:.3g} m/s"
+    )
+
+
 def _joint(joint: Any) -> str:
     first = "the world" if joint.body0 is None else joint.body0.path
     parts = [f"joins {first} and {joint.body1.path}"]
@@ -108,6 +123,6 @@ def _turn(rotation: Quaternion) -> str:
     return f"turned {shortest.angle:.3f} rad about {numbers(shortest.axis)}"
 
 
-def _paths(bodies: Sequence[RigidBody]) -> str:
+def _paths(bodies: Sequence[Node]) -> str:
     more = [f"{len(bodies) - _MOST_TOUCHED:,} more"] if len(bodies) > _MOST_TOUCHED else []
     return ", ".join([body.path for body in bodies[:_MOST_TOUCHED]] + more) or "nothing"

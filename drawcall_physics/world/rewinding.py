@@ -84,6 +84,8 @@ def checksum(registry: Registry) -> int:
         for id, body in registry.stale.items()
         if isinstance(body, BodyMember) and not body.prepared
     ]
+    for deformable in registry.deformables:
+        deformable.reader()
     motions = registry.engine_as(SnapshotBackend).motions(unprepared)
     return int.from_bytes(blake2b(motions, digest_size=8).digest(), "little")
 

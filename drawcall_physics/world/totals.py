@@ -38,4 +38,5 @@ def totals(registry: Registry, about: Vec) -> tuple[float, float, Vec, Vec]:
         if isinstance(body, BodyMember) and body.acts()
         if body.settings.type == "dynamic"
     ]
-    return engine.totals(about, edited)
+    soft = [one for one in registry.deformables if one.acts() and one.reader()]
+    return engine.totals(about, edited, [(one.id, one.settings.gravity_scale) for one in soft])

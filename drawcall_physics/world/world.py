@@ -47,6 +47,8 @@ from drawcall_physics.world.waiting import step_until, step_until_rest
 # Methods import these where they need them, so that other programs start sooner.
 if TYPE_CHECKING:
     from drawcall_physics.articulations.articulation import Articulation
+    from drawcall_physics.deformables.attachment import Attachment
+    from drawcall_physics.deformables.deformable import Deformable
     from drawcall_physics.joints.joint import Joint
     from drawcall_physics.shapes.material import CollisionGroups
     from drawcall_physics.triggers.trigger import Trigger
@@ -246,6 +248,16 @@ class PhysicsWorld(Queries):
     def articulations(self) -> tuple[Articulation, ...]:
         """The live articulations, in creation order."""
         return tuple(member.node for member in self._drawcall.articulations)
+
+    @property
+    def deformables(self) -> tuple[Deformable, ...]:
+        """The live ropes, cloths and soft bodies, in creation order."""
+        return tuple(member.node for member in self._drawcall.deformables)
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        """The live attachments, in creation order."""
+        return tuple(m.node for m in self._drawcall.members.values() if m.kind == "attachment")
 
     @property
     def joints(self) -> tuple[Joint, ...]:

@@ -4,7 +4,7 @@ use rapier3d::prelude::*;
 
 use crate::Id;
 use crate::core::assembly::{Assembly, Succession};
-use crate::core::body::{Settings, Slot, Velocity};
+use crate::core::body::{Body, Kind, Settings, Slot, Velocity};
 use crate::core::motion::Push;
 use crate::core::origin::Place;
 use crate::events::{self, Event, Interest};
@@ -40,6 +40,15 @@ impl World {
     }
 
     pub fn configure(&mut self, slot: Slot, settings: Settings) {
+        let Body {
+            settings: old,
+            tied,
+            ..
+        } = &self.core.bodies[slot];
+        let reenters = (old.kind, old.enabled) != (settings.kind, settings.enabled);
+        if reenters && !tied.is_empty() || settings.kind == Kind::Soft && *old != settings {
+            self.deformables.let_go(&mut self.core, slot);
+        }
         let old = std::mem::replace(&mut self.core.bodies[slot].settings, settings);
         let new = &self.core.bodies[slot].settings;
         if *new == old {

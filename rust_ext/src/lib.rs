@@ -8,6 +8,7 @@ pub mod commands;
 pub mod contacts;
 pub mod core;
 mod decompose;
+pub mod deformables;
 pub mod events;
 pub mod feature;
 pub mod fields;

@@ -2,6 +2,7 @@
 
 use rapier3d::prelude::*;
 
+use crate::Id;
 use crate::core::Core;
 use crate::core::body::{Body, Kind};
 use crate::core::pairs::PARTING_GAP;
@@ -68,7 +69,7 @@ impl Lines {
             let moves = |body: &Body| body.settings.enabled && body.settings.kind != Kind::Static;
             for (slot, _) in core.bodies.iter().filter(|(_, body)| moves(body)) {
                 let center = core.tracks.shown(slot) * core.own_mass(slot).local_com;
-                lines.motion(center, core.velocity(slot).linvel);
+                lines.motion(center, core.tracks[slot].velocity.linvel);
             }
         }
         lines
@@ -86,14 +87,32 @@ impl Lines {
         });
         pieces.sort_unstable_by_key(|piece| (piece.0, piece.1));
         for (id, _, shape, pose) in pieces {
-            let color = |slot| match core.bodies[slot].settings.kind {
-                Kind::Static => STATIC,
-                Kind::Dynamic if core.rb(slot).is_sleeping() => ASLEEP,
-                Kind::Dynamic => AWAKE,
-                _ => KINEMATIC,
-            };
-            self.shape(shape, pose, core.bodies.find(id).map_or(UNPREPARED, color));
+            self.shape(shape, pose, Self::color_of(core, id));
         }
+    }
+
+    pub fn color_of(core: &Core, id: Id) -> Color {
+        let color = |slot| match core.bodies[slot].settings.kind {
+            Kind::Static => STATIC,
+            Kind::Dynamic | Kind::Soft if core.rb(slot).is_sleeping() => ASLEEP,
+            Kind::Dynamic | Kind::Soft => AWAKE,
+            _ => KINEMATIC,
+        };
+        core.bodies.find(id).map_or(UNPREPARED, color)
+    }
+
+    pub fn wires(&mut self, wires: &[[Vector; 2]], color: Color) {
+        wires
+            .iter()
+            .for_each(|[from, to]| self.add(*from, *to, color));
+    }
+
+    /// A cross of this half size, in m.
+    pub fn knot(&mut self, at: Vector, size: f32) {
+        self.wires(
+            &Vector::AXES.map(|axis| [at - axis * size, at + axis * size]),
+            JOINT,
+        );
     }
 
     fn contacts(&mut self, core: &Core) {

@@ -83,6 +83,9 @@ impl Rolling {
 
 fn resistance(core: &Core, pair: &ContactPair, via: ColliderHandle) -> Option<Resistance> {
     let tags = [pair.collider1, pair.collider2].map(|c| Tag::of(&core.engine.colliders[c]));
+    if tags.iter().any(|tag| tag.is_soft()) {
+        return None;
+    }
     let [a, b] = tags.map(|tag| &core.bodies[tag.slot].parts[tag.part as usize].material);
     let moving = tags.map(|t| core.bodies[t.slot].is_dynamic() && core.tracks.moved(t.slot));
     let seen_from_the_other_side = via == pair.collider2 && a.resists_turning();

@@ -18,6 +18,7 @@ pub const TOUCH: u32 = 6;
 pub const VEHICLE: u32 = 7;
 pub const CHARACTER: u32 = 8;
 pub const TREE: u32 = 9;
+pub const NODES: u32 = 10;
 
 /// A kind, whose it is, and numbers.
 pub type Row = (u32, Id, Vec<f64>);

@@ -89,7 +89,7 @@ impl World {
 
     pub fn write_portable(&mut self, out: &mut Vec<u8>) {
         let mut rows: Vec<Row> = Vec::new();
-        for (slot, body) in self.core.bodies.iter() {
+        for (slot, body) in self.core.bodies.iter().filter(|(_, body)| !body.is_soft()) {
             let pose = self.core.tracks.current(slot);
             let (place, motion) = (
                 self.core.origin.place_of(slot, &pose),
@@ -149,6 +149,7 @@ impl World {
             (rows::TOUCH, 4) => is_body(*id) && is_body(numbers[0] as Id),
             (rows::VEHICLE, length) => self.vehicles.takes_row(*id, length),
             (rows::TREE, length) => self.articulations.takes_row(*id, length),
+            (rows::NODES, _) => self.deformables.takes_row(*id, numbers),
             _ => false,
         }
     }

@@ -51,7 +51,11 @@ pub fn turn_freely(core: &mut Core, links: &Links, spinners: &[(Slot, Rotation, 
                 turn(spin.as_dvec3() * f64::from(dt)) * rotation.as_dquat(),
                 spin,
             ),
-            _ if body.is_dynamic() && !body.is_partly_locked() && is_alone() => {
+            _ if body.is_dynamic()
+                && !body.is_partly_locked()
+                && body.tied.is_empty()
+                && is_alone() =>
+            {
                 let (rotation, spin) =
                     tumble(&body.mass, rotation, spin, rb.user_torque(), dt.into());
                 (rotation, spin / (1.0 + dt * rb.angular_damping()))

@@ -41,7 +41,8 @@ impl Report {
 impl World {
     /// About how many bodies the next step will move.
     pub fn load(&self) -> usize {
-        self.core.awake.len() + self.core.newcomers + self.vehicles.load()
+        let others = self.vehicles.load() + self.deformables.load(&self.core);
+        self.core.awake.len() + self.core.newcomers + others
     }
 
     pub fn step(&mut self) -> Report {
@@ -57,6 +58,9 @@ impl World {
         if !self.vehicles.all.is_empty() || self.characters.has_newcomers() {
             kinematic::hide_goals(core, &steered);
         }
+        if !self.triggers.all.is_empty() {
+            self.deformables.show_to_queries(core);
+        }
         self.fields.act(core, &self.triggers);
         let trips = (self.vehicles).drive_vehicles(core, &mut report.unknown_surfaces);
         self.rolling.hold_grips(core);
@@ -66,6 +70,9 @@ impl World {
         self.fields.ask_for_ballast(&mut ballast);
         core.set_ballast(&ballast);
         self.articulations.damp(core);
+        let fields =
+            |core: &Core, id, groups| self.fields.reaching(core, &self.triggers, id, groups);
+        self.deformables.act(core, fields);
         let loaded = core.apply_loads();
         self.hand_out_changes();
         self.disable_runaways(&mut report);
@@ -81,6 +88,9 @@ impl World {
         self.disable_runaways(&mut report);
         self.phases.end(Phase::Controls);
         if busy || self.triggers.edited {
+            if !self.triggers.all.is_empty() {
+                self.deformables.show_to_queries(&mut self.core);
+            }
             let thickness = |slot: Slot| self.contacts[slot].thickness;
             (self.triggers).sense_triggers(&mut self.core, thickness, &mut report.events);
         }
@@ -170,6 +180,7 @@ impl World {
             self.articulations.follow(&mut self.core, ties);
             let edited = self.core.index.catch_up();
             self.record_motion();
+            self.deformables.follow(&mut self.core);
             self.phases.end(Phase::Motion);
             let core = &mut self.core;
             joints = self.joints.joints_in_motion(core);
@@ -204,6 +215,12 @@ impl World {
             core.spread_damping(&movers, 1);
         }
         core.suspend_sleep(&spokes, false);
+        if !self.deformables.all.is_empty() {
+            let are_alike = (self.articulations.all.values()).any(|tree| tree.is_awake(core));
+            for (slot, points) in self.deformables.finish(core, are_alike) {
+                self.events.report_tear(core, slot, &points, events);
+            }
+        }
         core.keep_drifters_awake();
         self.phases.end(Phase::Motion);
         self.events.report_sightings(core, sightings, events);
@@ -260,6 +277,7 @@ impl World {
     fn undo_engine_steps(&mut self) {
         self.core.undo_engine_steps();
         self.articulations.rewind();
+        self.deformables.rewind(&self.core);
     }
 
     /// Readies a piece that has been undone to be solved again.
@@ -275,6 +293,7 @@ impl World {
         let core = &mut self.core;
         core.prime_engine();
         self.articulations.prime(core);
+        self.deformables.prime(core);
         let hooks = (self.contacts).hooks(&core.bodies, &core.engine, core.tracks.step());
         self.phases.end(Phase::Lookahead);
         core.engine.step_with_events(&hooks, &());
@@ -288,6 +307,7 @@ impl World {
         self.run_engine();
         self.core.engine.integration_parameters.dt = dt;
         self.core.repair_intake();
+        self.articulations.lull(&mut self.core);
     }
 
     fn record_motion(&mut self) {

@@ -1,7 +1,7 @@
 //! The energy and the momentum of many bodies, summed in f64.
 
 use rapier3d::glamx::DVec3;
-use rapier3d::prelude::MassProperties;
+use rapier3d::prelude::{MassProperties, Vector};
 
 use crate::core::body::Velocity;
 use crate::core::origin::Place;
@@ -19,6 +19,20 @@ pub struct Totals {
 }
 
 impl Totals {
+    pub fn add_point(&mut self, mass: f32, gravity_scale: f32, position: DVec3, velocity: Vector) {
+        let mass = MassProperties::new(Vector::ZERO, mass, Vector::ZERO);
+        let place = Place {
+            position,
+            ..Place::default()
+        };
+        self.add(
+            &mass,
+            gravity_scale,
+            &place,
+            &Velocity::new(velocity, Vector::ZERO),
+        );
+    }
+
     pub fn add(
         &mut self,
         mass: &MassProperties,

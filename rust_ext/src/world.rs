@@ -9,6 +9,7 @@ use crate::contacts::{self, Lookout};
 use crate::core::pace::ORDINARY;
 use crate::core::queries::scene::Filter;
 use crate::core::{Core, Options};
+use crate::deformables::Deformables;
 use crate::events::Events;
 use crate::events::triggers::Triggers;
 use crate::feature::Feature;
@@ -27,6 +28,7 @@ pub struct World {
     pub kinematics: Kinematics,
     pub joints: Joints,
     pub articulations: Articulations,
+    pub deformables: Deformables,
     pub triggers: Triggers,
     pub fields: Fields,
     pub events: Events,
@@ -46,8 +48,8 @@ pub struct World {
 macro_rules! each_feature {
     ($world:ident, |$feature:ident| $work:expr) => {
         each_feature!($world, $feature, $work;
-            kinematics joints articulations triggers fields events vehicles characters rolling spin
-            contacts)
+            kinematics joints articulations deformables triggers fields events vehicles characters
+            rolling spin contacts)
     };
     ($world:ident, $feature:ident, $work:expr; $($field:ident)*) => {{
         $({
@@ -80,6 +82,9 @@ impl World {
     /// Must precede `core.scene`.
     pub fn prepare_queries(&mut self, filter: &Filter) {
         self.core.refresh_index();
+        if filter.deformables {
+            self.deformables.show_to_queries(&mut self.core);
+        }
         if filter.triggers {
             self.triggers.show_to_queries(&mut self.core);
         }

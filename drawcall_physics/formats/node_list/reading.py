@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from drawcall_physics.bodies.ignoring import note as note_ignored
 from drawcall_physics.bodies.member import BodyMember
+from drawcall_physics.deformables.member import DeformableMember
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.formats import upright
 from drawcall_physics.math import checks
@@ -83,7 +85,7 @@ class NodeList:
         self._join(self._registry, joined)
         upright.turn_children(self._root, quarters)
         for place in self.places:
-            if isinstance(place, BodyMember) and quarters:
+            if isinstance(place, BodyMember | DeformableMember) and quarters:
                 place.turn_world_axes(upright.about_x(quarters))
 
     def _try_out(self, kind: type[Any]) -> None:
@@ -121,10 +123,10 @@ class NodeList:
         rows = [row for row, place in enumerate(places) if isinstance(place, Member)]
         rows.sort(key=lambda row: operator.index(self._rows[row]["order"]))
         members = [places[row] for row in rows]
-        ignoring = [(one, one.ignored_ids) for one in members if isinstance(one, BodyMember)]
+        ignoring = [(one, one.ignored_ids) for one in members if one.COLLIDES]
         for body, _ in ignoring:
             body.ignored_ids = ()
-            for name, *arguments in body.queued:
+            for name, *arguments in body.queued if isinstance(body, BodyMember) else ():
                 if name not in _COMMANDS or None in arguments:
                     raise KeyError(name)
         for row, member in zip(rows, members, strict=True):
@@ -135,7 +137,7 @@ class NodeList:
             member.attach()
         for body, others in ignoring:
             for other in others:
-                body.note_ignored(places[other], True)
+                note_ignored(body, places[other], True)
         for member in members:
             member.tie_to_tree()
 

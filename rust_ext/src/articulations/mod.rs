@@ -106,7 +106,13 @@ impl Articulations {
         self.retired.drain(..).for_each(|rig| rig.dismantle(core));
         for tree in self.all.values_mut().filter(|tree| tree.is_unbuilt) {
             tree.prime(core, false);
+            tree.lull(core);
         }
+    }
+
+    /// After the core has put its sleepers back to sleep.
+    pub fn lull(&self, core: &mut Core) {
+        self.all.values().for_each(|tree| tree.lull(core));
     }
 
     /// Asks for what the trees need of the coming step, and returns how many pieces.

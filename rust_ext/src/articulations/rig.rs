@@ -145,9 +145,6 @@ impl Tree {
         }
         self.movers()
             .for_each(|(_, slot)| rig.round_off(core, slot));
-        if self.movers().all(|(_, slot)| core.rb(slot).is_sleeping()) {
-            (rig.bare.iter()).for_each(|handle| core.engine.bodies[*handle].sleep());
-        }
         let multibody = rig.multibody(&mut core.engine.multibody_joints);
         // Until this has run, a fixed base counts six freedoms.
         multibody.forward_kinematics(&core.engine.bodies, true);
@@ -351,10 +348,17 @@ impl Tree {
     /// With all its links. It has no velocity then.
     pub fn sleep(&mut self, core: &mut Core) {
         self.movers().for_each(|(_, slot)| core.sleep(slot));
-        for handle in self.rig.iter().flat_map(|rig| &rig.bare) {
-            core.engine.bodies[*handle].sleep();
-        }
+        self.lull(core);
         self.halt();
+    }
+
+    /// If its links sleep, so must its bare bodies, or they would wake them.
+    pub(super) fn lull(&self, core: &mut Core) {
+        if self.movers().all(|(_, slot)| core.rb(slot).is_sleeping()) {
+            for handle in self.rig.iter().flat_map(|rig| &rig.bare) {
+                core.engine.bodies[*handle].sleep();
+            }
+        }
     }
 }
 

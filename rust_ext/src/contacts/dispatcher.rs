@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::approach::{Approach, second_hosts};
 use super::pair::{Earlier, Pair};
 use super::patch::Patch;
+use super::soft;
 use crate::core::pairs::NEAR;
 use crate::geometry::convex::Frame;
 
@@ -48,8 +49,12 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         second: &dyn Shape,
         margin: f32,
         manifolds: &mut Vec<ContactManifold>,
-        _: &mut Option<ContactManifoldsWorkspace>,
+        workspace: &mut Option<ContactManifoldsWorkspace>,
     ) -> Result<(), Unsupported> {
+        if soft::is_soft(first) || soft::is_soft(second) {
+            soft::find_manifolds(pose, [first, second], margin, manifolds, workspace);
+            return Ok(());
+        }
         let approach = Approach::take();
         let flipped = second_hosts(first, second);
         let (host, guest, frame) = match flipped {

@@ -6,6 +6,7 @@ use rapier3d::prelude::*;
 use super::approach::Forecast;
 use super::impact::{BOUNCY, let_blow_finish};
 use super::load::brace;
+use super::soft;
 use super::watch::Lookout;
 use crate::core::assembly::Tag;
 use crate::core::body::Bodies;
@@ -53,6 +54,20 @@ impl PhysicsHooks for Forecast<'_> {
             {
                 return None;
             }
+            if one.is_soft() || two.is_soft() {
+                let side = usize::from(one.is_soft());
+                let (rb, radius) = (
+                    parents(context.bodies, colliders)[side],
+                    lookout[[a, b][side]].radius,
+                );
+                let speed = rb.linvel().length() + rb.angvel().length() * radius;
+                soft::expect_travel(if one.is_soft() == two.is_soft() {
+                    0.0
+                } else {
+                    speed * dt
+                });
+                return Some(SolverFlags::default());
+            }
         }
         if dt > 0.0 && lookout.must_foresee(a, b) {
             self.foresee(parents(context.bodies, colliders), colliders);
@@ -76,7 +91,11 @@ impl PhysicsHooks for Forecast<'_> {
         let tags = colliders.map(Tag::of);
         let [one, two] = tags.map(|tag| &lookout[tag.slot]);
         let slots = tags.map(|tag| tag.slot);
-        if (one.is_choosy || two.is_choosy) && slots.iter().any(|slot| bodies[*slot].link.is_some())
+        let is_soft = tags.iter().any(|tag| tag.is_soft());
+        if is_soft {
+            soft::restore(patch, colliders.iter().map(|one| one.contact_skin()).sum());
+        } else if (one.is_choosy || two.is_choosy)
+            && slots.iter().any(|slot| bodies[*slot].link.is_some())
         {
             let (way, ends) = ([*patch.normal, Vector::ZERO], slots.map(Some));
             (patch.solver_contacts)
@@ -85,17 +104,19 @@ impl PhysicsHooks for Forecast<'_> {
                 return;
             }
         }
-        if one.has_odd_material || two.has_odd_material {
+        if one.has_odd_material || two.has_odd_material || is_soft {
             let (rbs @ [rb1, rb2], normal) = (parents(set, colliders), *patch.normal);
             let is_held = patch.manifold.points.iter().any(|p| p.data.impulse > 0.0);
             let lets_pass = |(side, outward): (usize, Vector)| {
                 let (wall, guest) = ((tags[side], rbs[side].rotation()), tags[1 - side].id);
-                (lookout.one_way).lets_pass(bodies, wall, guest, outward, is_held)
+                !wall.0.is_soft()
+                    && (lookout.one_way).lets_pass(bodies, wall, guest, outward, is_held)
             };
             if [(0, normal), (1, -normal)].into_iter().any(lets_pass) {
                 return patch.solver_contacts.clear();
             }
-            let [a, b] = tags.map(|tag| &bodies[tag.slot].parts[tag.part as usize].material);
+            let [a, b] =
+                tags.map(|tag| &bodies[tag.slot].parts[tag.part_index() as usize].material);
             let running = a.surface_velocity(rb1.rotation(), normal)
                 - b.surface_velocity(rb2.rotation(), normal);
             let mut slips = false;
@@ -110,7 +131,7 @@ impl PhysicsHooks for Forecast<'_> {
                 a.friction_with(b, |m| if slips { m.friction } else { m.static_friction });
             *patch.restitution = a.restitution_with(b);
         }
-        if dt == 0.0 {
+        if dt == 0.0 || is_soft {
             return;
         }
         let (rbs, restitution) = (parents(set, colliders), *patch.restitution);

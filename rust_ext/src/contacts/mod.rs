@@ -22,6 +22,7 @@ mod response;
 mod scenery;
 mod scout;
 mod seams;
+mod soft;
 mod watch;
 mod wedge;
 

@@ -116,7 +116,8 @@ impl Lookout {
                 for pair in core.engine.narrow_phase.contact_pairs_with(part.handle) {
                     let is_first = pair.collider1 == part.handle;
                     let other = [pair.collider1, pair.collider2][usize::from(is_first)];
-                    let Some(guest) = core.engine.colliders.get(other) else {
+                    let guest = core.engine.colliders.get(other);
+                    let Some(guest) = guest.filter(|guest| !Tag::of(guest).is_soft()) else {
                         continue;
                     };
                     let key = (wall.id, wall.part, Tag::of(guest).id);

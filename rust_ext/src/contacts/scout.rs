@@ -236,6 +236,7 @@ pub(super) fn meeting<'a>(
         let (owner, groups) = (Tag::of(other).slot, other.collision_groups());
         owner != Tag::of(collider).slot
             && other.is_enabled()
+            && !Tag::of(other).is_soft()
             && core.bodies.meet(collider, owner, groups)
     };
     let leaves = core.broad_phase_tree().intersect_aabb(region);

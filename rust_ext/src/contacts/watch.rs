@@ -414,7 +414,8 @@ impl Feature for Lookout {
                 watch.sideways = body.settings.ccd.sideways();
                 watch.is_locked = LockedAxes::from_bits_truncate(body.settings.locks)
                     .intersects(LockedAxes::TRANSLATION_LOCKED);
-                let is_movable = body.settings.enabled && body.settings.kind != Kind::Static;
+                let is_movable = body.settings.enabled
+                    && !matches!(body.settings.kind, Kind::Static | Kind::Soft);
                 self.count(slot, is_movable);
                 self.one_way.note_materials(core, slot);
             }

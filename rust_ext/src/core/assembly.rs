@@ -67,6 +67,23 @@ pub struct Tag {
 }
 
 impl Tag {
+    /// In place of a part, for a deformable's collider.
+    const SOFT: u32 = u32::MAX;
+
+    pub fn soft(id: Id, slot: Slot) -> Self {
+        let part = Self::SOFT;
+        Self { id, slot, part }
+    }
+
+    pub fn is_soft(self) -> bool {
+        self.part == Self::SOFT
+    }
+
+    /// A deformable counts as one part.
+    pub fn part_index(self) -> u32 {
+        if self.is_soft() { 0 } else { self.part }
+    }
+
     pub fn of(collider: &Collider) -> Self {
         let data = collider.user_data;
         Self {
@@ -76,7 +93,7 @@ impl Tag {
         }
     }
 
-    pub(super) fn packed(self) -> u128 {
+    pub fn packed(self) -> u128 {
         u128::from(self.id) << 64 | (self.slot as u128) << 32 | u128::from(self.part)
     }
 }

@@ -23,6 +23,8 @@ pub enum Kind {
     Static,
     Kinematic,
     KinematicVelocity,
+    /// The stand-in of a deformable.
+    Soft,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -199,13 +201,15 @@ pub struct Body {
     pub(super) tension: Option<Box<Wrench>>,
     /// The inverse moments and the axes that the engine has in place of its own.
     pub(super) lent_inertia: Option<Box<(Vector, Rotation)>>,
-    /// (joint, body) for each static body that a joint keeps this one from colliding with.
+    /// (joint, body) for each static or attached body that this one is kept from colliding with.
     pub joined_walls: Vec<(Id, Id)>,
     /// A bare twin that holds a static body's joints. For each contact of a body, the engine
     /// searches all of its joints, and a level has many of both.
     pub joint_anchor: Option<RigidBodyHandle>,
     pub self_moved: Option<Box<SelfMoved>>,
     pub link: Option<Box<Membership>>,
+    /// The deformables that are attached to it, or a deformable's bodies: each once for each time.
+    pub tied: Vec<Id>,
     /// The velocity with which it turned static, and at which step.
     pub(super) parked: Option<Box<(Velocity, u64)>>,
 }
@@ -213,6 +217,10 @@ pub struct Body {
 impl Body {
     pub fn is_dynamic(&self) -> bool {
         self.settings.kind == Kind::Dynamic
+    }
+
+    pub fn is_soft(&self) -> bool {
+        self.settings.kind == Kind::Soft
     }
 
     /// Whether forces and impulses act on it.

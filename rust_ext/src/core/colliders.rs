@@ -51,9 +51,10 @@ impl Core {
         Change::Refitted(slot, assembly, successions)
     }
 
-    /// The body's parts as the engine has them.
+    /// A rigid body's parts as the engine has them.
     pub fn regions(&self, slot: Slot) -> impl Iterator<Item = Region> {
-        self.bodies[slot].parts.iter().map(|part| {
+        let body = &self.bodies[slot];
+        body.parts.iter().filter(|_| !body.is_soft()).map(|part| {
             let collider = &self.engine.colliders[part.handle];
             Region {
                 shape: collider.shared_shape().clone(),

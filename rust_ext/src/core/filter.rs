@@ -34,13 +34,14 @@ impl Body {
         self.carrier.is_some()
             || self.self_moved.is_some()
             || self.link.is_some()
+            || self.is_soft()
             || !self.ignored.is_empty()
             || !self.joined_walls.is_empty()
     }
 
     /// Whether it moves by itself, and keeps the engine's solver out of its contact with `other`.
     pub fn handles_contact_with(&self, other: &Body) -> bool {
-        (self.self_moved.as_ref()).is_some_and(|own| !own.brushes_off(other))
+        (self.self_moved.as_ref()).is_some_and(|own| !own.brushes_off(other) && !other.is_soft())
     }
 }
 

@@ -102,6 +102,7 @@ impl Core {
         for (_, collider) in self.engine.colliders.iter() {
             let tag = Tag::of(collider);
             match self.bodies[tag.slot].is_dynamic() {
+                _ if tag.is_soft() => {}
                 true => least = least.min(area(collider)),
                 false => wide.push((area(collider), (tag.id, tag.part as usize))),
             }

@@ -94,7 +94,8 @@ impl Core {
         for part in &body.parts {
             let modifies = matches!(care, Care::Adjusted | Care::Foreseen)
                 || part.material.needs_hook()
-                || body.link.is_some();
+                || body.link.is_some()
+                || body.is_soft();
             let mut hooks = ActiveHooks::empty();
             hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filters);
             hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, modifies);
@@ -110,7 +111,7 @@ impl Core {
         // rounding errors into speed, so a turned platform would never let its cargo sleep.
         let builder = match settings.kind {
             Kind::Dynamic => RigidBodyBuilder::dynamic(),
-            Kind::Static => RigidBodyBuilder::fixed(),
+            Kind::Static | Kind::Soft => RigidBodyBuilder::fixed(),
             _ => RigidBodyBuilder::kinematic_velocity_based(),
         };
         let mut rb = (builder.pose(pose).enabled(settings.enabled))

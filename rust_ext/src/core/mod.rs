@@ -158,6 +158,14 @@ impl Core {
         core.engine
             .integration_parameters
             .normalized_max_linear_velocity = cap;
+        let soft = &mut core.engine.integration_parameters.soft_bodies;
+        // What the first would skip rests on a count that is not saved.
+        (
+            soft.recovery.detection_motion_gating,
+            soft.max_extra_substeps,
+        ) = (false, 0);
+        // Their contacts give way by the mass of a few particles, whatever lies on them.
+        soft.contact_stiffening = 1000.0;
         // The engine's first step sets up its islands, and would wake bodies that start asleep.
         threads::alone(|| core.engine.step());
         core.set_pace(pace::Demand::default());
@@ -217,7 +225,7 @@ impl Core {
     }
 
     /// Above this speed or spin, a step's path crosses so much that it takes seconds.
-    fn bearable_speed(&self) -> f32 {
+    pub fn bearable_speed(&self) -> f32 {
         (2e6 / self.dt()).min(1e7)
     }
 

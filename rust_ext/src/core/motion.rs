@@ -224,8 +224,9 @@ impl Core {
         if std::mem::replace(&mut self.engine.gravity, gravity) == gravity {
             return;
         }
-        let falling = (self.bodies.iter())
-            .filter(|(_, body)| body.is_free() && body.settings.gravity_scale != 0.0);
+        let falling = (self.bodies.iter()).filter(|(_, body)| {
+            (body.is_free() || body.is_soft()) && body.settings.gravity_scale != 0.0
+        });
         for slot in falling.map(|(slot, _)| slot).collect::<Vec<_>>() {
             self.wake(slot);
         }

@@ -165,6 +165,10 @@ impl Core {
             return None;
         }
         let velocity = self.velocity(slot).linvel;
+        if body.is_soft() {
+            let is_lost = self.tracks[slot].velocity.linvel.length() > 10.0 && body.tied.is_empty();
+            return (!is_lost).then_some(NEAR);
+        }
         let reach = REACH * velocity.length();
         if !body.is_dynamic() || body.load.is_some() || self.pairs_of(slot).next().is_some() {
             return Some(reach.min(FAR));

@@ -46,6 +46,7 @@ pub enum Reason {
     Load,
     Impact,
     Tree,
+    Soft,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -54,7 +55,7 @@ pub struct Pace {
     pub fixed: Option<usize>,
     pub substeps: usize,
     pub pieces: usize,
-    efforts: BTreeMap<Id, [Effort; 5]>,
+    efforts: BTreeMap<Id, [Effort; 6]>,
 }
 
 impl Pace {
@@ -126,7 +127,7 @@ impl Core {
             let id = self.bodies[slot].id;
             let efforts = self.pace.efforts.entry(id).or_default();
             efforts[reason as usize] = effort;
-            if *efforts == [Effort::default(); 5] {
+            if *efforts == [Effort::default(); 6] {
                 self.pace.forget(id);
             }
             self.write_effort(slot);
@@ -142,7 +143,8 @@ impl Core {
         let pace = &self.pace;
         let efforts = pace.efforts.get(&self.bodies[slot].id);
         let most = |of: fn(&Effort) -> usize| efforts.into_iter().flatten().map(of).max();
-        let substeps = most(|effort| effort.substeps).filter(|_| pace.fixed.is_none());
+        let substeps = most(|effort| effort.substeps)
+            .filter(|_| pace.fixed.is_none() || self.bodies[slot].is_soft());
         let substeps = substeps.unwrap_or(0).saturating_sub(pace.substeps) / pace.pieces;
         let (rounds, rb) = (most(|effort| effort.rounds).unwrap_or(0), self.rb(slot));
         if rb.additional_solver_iterations() != substeps || rb.additional_pgs_iterations() != rounds
@@ -179,7 +181,7 @@ impl Core {
         let mut found = FxHashMap::default();
         for (more, seed) in seeds.into_iter().rev() {
             if !found.contains_key(&seed) {
-                let island = self.island(seed, usize::MAX);
+                let island = self.solved_with(seed);
                 found.extend(island.into_iter().map(|slot| (slot, more)));
             }
         }

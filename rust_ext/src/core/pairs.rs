@@ -46,10 +46,18 @@ impl Brushes {
 }
 
 impl Core {
-    /// The engine's live pairs of a body's parts, each with the tags of its own and the other side.
+    /// The engine's live pairs of a body's parts, each with the part, the other side, and whether
+    /// the part is the pair's first. Those with a deformable are left out.
     pub fn pairs_of(&self, slot: Slot) -> impl Iterator<Item = (&ContactPair, u32, Tag, bool)> {
-        let parts = self.bodies[slot].parts.iter().zip(0..);
-        parts.flat_map(move |(part, index)| {
+        let is_rigid = !self.bodies[slot].is_soft();
+        (self.all_pairs_of(slot)).filter(move |pair| is_rigid && !pair.2.is_soft())
+    }
+
+    /// The same with those.
+    pub fn all_pairs_of(&self, slot: Slot) -> impl Iterator<Item = (&ContactPair, u32, Tag, bool)> {
+        let (body, is_soft) = (&self.bodies[slot], self.bodies[slot].is_soft());
+        body.parts.iter().zip(0..).flat_map(move |(part, index)| {
+            let index = if is_soft { 0 } else { index };
             let pairs = self.engine.narrow_phase.contact_pairs_with(part.handle);
             let live = pairs.filter(|pair| pair.has_any_active_contact());
             live.filter_map(move |pair| {
@@ -66,7 +74,13 @@ impl Core {
             .engine
             .impulse_joints
             .attached_joints(self.bodies[slot].handle);
-        joints.next().is_some() || self.bodies[slot].link.is_some()
+        let body = &self.bodies[slot];
+        joints.next().is_some() || body.link.is_some() || !body.tied.is_empty()
+    }
+
+    /// Whether a deformable is attached to it or touches it.
+    pub fn is_tugged(&self, slot: Slot) -> bool {
+        !self.bodies[slot].tied.is_empty() || self.all_pairs_of(slot).any(|pair| pair.2.is_soft())
     }
 
     /// What all its contacts did to the body in the engine's last step, about its centre of mass.
@@ -100,8 +114,22 @@ impl Core {
         sides.any(|body| self.engine.multibody_joints.rigid_body_link(body).is_some())
     }
 
+    /// Whether the first side is the deformable, if either is one.
+    fn soft_side(&self, manifold: &ContactManifold) -> Option<bool> {
+        let is_soft = |body: &Option<RigidBodyHandle>| {
+            let rb = body.and_then(|body| self.engine.bodies.get(body));
+            rb.is_some_and(|rb| rb.soft_body().is_some())
+        };
+        let sides = [manifold.data.rigid_body1, manifold.data.rigid_body2];
+        let is_any = !self.engine.soft_bodies.is_empty();
+        is_any.then(|| Some(sides.iter().position(is_soft)? == 0))?
+    }
+
     /// On the first collider, over the engine's last step.
     pub fn friction_of(&self, manifold: &ContactManifold) -> Vector {
+        if let Some(is_first) = self.soft_side(manifold) {
+            return soft_friction(manifold) * if is_first { 1.0 } else { -1.0 };
+        }
         if !self.has_link(manifold) {
             return friction_of(manifold);
         }
@@ -111,9 +139,37 @@ impl Core {
             .sum()
     }
 
-    /// Whether a contact pushed the body in the engine's last step.
+    /// Whether a contact or an attachment pushed the body in the engine's last step.
     pub fn is_pushed(&self, slot: Slot) -> bool {
-        (self.pairs_of(slot)).any(|(pair, ..)| pair.total_impulse_magnitude() > 0.0)
+        let pushes = |(pair, _, other, _): (&ContactPair, u32, Tag, bool)| {
+            other.is_soft() || pair.total_impulse_magnitude() > 0.0
+        };
+        !self.bodies[slot].tied.is_empty() || self.all_pairs_of(slot).any(pushes)
+    }
+
+    /// Its island, deformables included.
+    pub fn solved_with(&self, seed: Slot) -> Vec<Slot> {
+        let mut found = self.island(seed, usize::MAX);
+        if self.engine.soft_bodies.is_empty() {
+            return found;
+        }
+        let (mut seen, mut next) = (FxHashSet::from_iter(found.iter().copied()), 0);
+        while let Some(&slot) = found.get(next) {
+            let tied = self.bodies[slot]
+                .tied
+                .iter()
+                .map(|id| self.bodies.slot(*id));
+            for other in self.all_pairs_of(slot).map(|pair| pair.2.slot).chain(tied) {
+                let body = &self.bodies[other];
+                let is_solved = body.is_free() || body.is_soft() && body.settings.enabled;
+                if is_solved && !self.rb(other).is_sleeping() && !seen.contains(&other) {
+                    let island = self.island(other, usize::MAX).into_iter();
+                    found.extend(island.filter(|one| seen.insert(*one)));
+                }
+            }
+            next += 1;
+        }
+        found
     }
 
     /// The bodies that the engine solves together with this one, or `most` of them.
@@ -146,6 +202,10 @@ impl Core {
 
     /// A normal from the pair's first collider to its second, if they push or are within `gap`.
     pub fn touch_normal(&self, pair: &ContactPair, gap: impl FnOnce() -> f32) -> Option<Vector> {
+        if pair.soft().is_some() {
+            let (impulse, normal) = pair.max_impulse();
+            return (impulse > 0.0 || gap() > 0.0).then(|| normal.normalize_or(Vector::Y));
+        }
         let manifolds = pair.solver_manifolds().iter();
         let mut contacts =
             manifolds.flat_map(|m| m.data.solver_contacts.iter().map(move |c| (m, c)));
@@ -166,6 +226,15 @@ impl Core {
         let (one, two) = manifold
             .data
             .solver_contact_world_points(contact, &self.engine.bodies);
+        if let Some(is_first) = self.soft_side(manifold) {
+            let is_pushed = impulse_of(manifold, contact) > 0.0;
+            let gap = if is_pushed {
+                contact.dist.min(0.0)
+            } else {
+                contact.dist
+            };
+            return (if is_first { two } else { one }, gap);
+        }
         // The anchors of a foreseen contact lie off the surfaces, and say nothing once a body has turned.
         let gap = match (contact.dist >= NEAR, impulse_of(manifold, contact) > 0.0) {
             (true, true) => 0.0,
@@ -205,6 +274,15 @@ fn friction_of(manifold: &ContactManifold) -> Vector {
     } else {
         Vector::ZERO
     }
+}
+
+/// On the deformable over the engine's last step, if each point kept to its last substep's share.
+fn soft_friction(manifold: &ContactManifold) -> Vector {
+    let points = (manifold.data.solver_contacts.iter()).map(|contact| point_of(manifold, contact));
+    let pushing = points.filter(|point| point.warmstart_impulse > 0.0);
+    pushing
+        .map(|point| point.warmstart_tangent_world * (point.impulse / point.warmstart_impulse))
+        .sum()
 }
 
 /// Only a link's contacts have friction at each point, and keep its sum over the substeps.

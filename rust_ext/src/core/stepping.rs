@@ -12,8 +12,6 @@ use super::body::{BARE, Slot, Velocity};
 const FAST_TURN: f32 = 0.08;
 /// From this product of a tumbling body's spin and that turn, in 1/s, its axis wanders by 1% a minute.
 const FAST_TUMBLE: f32 = 0.02;
-/// A distance whose square still fits in an f32, with room to spare.
-const RUNAWAY: f32 = 1e12;
 
 /// What `record_motion` found.
 #[derive(Default)]
@@ -27,6 +25,9 @@ pub struct Moved {
 }
 
 impl Core {
+    /// A distance whose square still fits in an f32, with room to spare.
+    pub const RUNAWAY: f32 = 1e12;
+
     /// The bodies that moved in the last step or have been stirred since, each once.
     pub fn take_movers(&mut self) -> Vec<Slot> {
         self.awake.iter().for_each(|slot| self.stirred.add(*slot));
@@ -147,7 +148,7 @@ impl Core {
             self.tracks.advance(slot, *rb.position(), *rb.vels());
             self.awake.push(slot);
             let distance = (origin + rb.translation()).length_squared();
-            if distance > RUNAWAY * RUNAWAY || !self.is_bearable(rb.vels()) {
+            if distance > Self::RUNAWAY.powi(2) || !self.is_bearable(rb.vels()) {
                 self.runaways.insert(self.bodies[slot].id);
             }
             // The engine overlooks slow spin, and lets a body that was put to sleep stay

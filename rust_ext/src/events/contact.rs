@@ -75,7 +75,7 @@ impl Contact {
                 && core.pace.pieces == 1
                 && !core.stirred.contains(slot)
                 && !core.is_jointed(slot)
-                && (core.pairs_of(slot))
+                && (core.all_pairs_of(slot))
                     .all(|p| p.2.slot == other || p.0.total_impulse_magnitude() == 0.0)
                 && self.impulse != Vector::ZERO
             {
@@ -108,7 +108,10 @@ pub fn contact_between(
         return contact_between(core, brushes, b, a, -fallback_normal).mirrored();
     }
     let mut contact = Contact::default();
-    for (pair, part, other, first) in core.pairs_of(a).filter(|pair| pair.2.slot == b) {
+    for (pair, part, other, first) in core.all_pairs_of(a).filter(|pair| pair.2.slot == b) {
+        if pair.soft().is_some() {
+            contact.impulse += pair.total_impulse() * if first { -1.0 } else { 1.0 };
+        }
         for manifold in pair.solver_manifolds() {
             let normal = manifold.data.normal * if first { -1.0 } else { 1.0 };
             contact.friction += core.friction_of(manifold) * if first { 1.0 } else { -1.0 };
@@ -119,7 +122,7 @@ pub fn contact_between(
                     let closing = incoming(core, b, position) - incoming(core, a, position);
                     contact.approach_speed = contact.approach_speed.max(closing.dot(normal));
                     contact.impulse += normal * impulse;
-                    let (depth, parts) = ((-gap).max(0.0), [part, other.part]);
+                    let (depth, parts) = ((-gap).max(0.0), [part, other.part_index()]);
                     contact.points.push(Point {
                         position: core.origin.world(position),
                         normal,

@@ -58,6 +58,7 @@ pub fn striding(core: &Core, thickness: impl Fn(Slot) -> f32) -> Vec<Slot> {
     let strides = |slot: &Slot| {
         let way = |(from, to): (Pose, Pose)| from.translation.distance_squared(to.translation);
         core.tracks.motion(*slot).map_or(0.0, way) > (STRIDE * thickness(*slot)).powi(2)
+            && !core.bodies[*slot].is_soft()
     };
     core.awake.iter().copied().filter(strides).collect()
 }

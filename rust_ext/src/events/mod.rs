@@ -8,6 +8,8 @@ pub mod triggers;
 
 use std::collections::BTreeSet;
 
+use rapier3d::glamx::DVec3;
+use rapier3d::prelude::Vector;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
@@ -33,6 +35,7 @@ pub enum Kind {
     Break,
     Sleep,
     Wake,
+    Tear,
 }
 
 impl Kind {
@@ -41,7 +44,7 @@ impl Kind {
             Kind::Enter | Kind::Begin | Kind::WorldBegin => 0,
             Kind::Stay => 1,
             Kind::Exit | Kind::End => 2,
-            Kind::Break => 3,
+            Kind::Break | Kind::Tear => 3,
             Kind::Sleep | Kind::Wake => 4,
         }
     }
@@ -94,6 +97,8 @@ pub enum Details {
     None,
     Contact(Contact),
     Reaction(Wrench),
+    /// In world space.
+    Points(Vec<DVec3>),
 }
 
 impl Event {
@@ -184,6 +189,18 @@ impl Events {
             self.records[slot].interest = self.records[slot].interest.unheard();
         }
         self.world = self.world.unheard();
+    }
+
+    pub fn report_tear(&self, core: &Core, slot: Slot, points: &[Vector], events: &mut Vec<Event>) {
+        if self.records[slot].interest.has(Kind::Tear) {
+            let points = points
+                .iter()
+                .map(|point| core.origin.world(*point))
+                .collect();
+            events.push(
+                Event::new(Kind::Tear, core.bodies[slot].id, 0).with(Details::Points(points)),
+            );
+        }
     }
 
     /// Reports those of `slots` that have fallen asleep or woken.

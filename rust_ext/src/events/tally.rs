@@ -38,7 +38,7 @@ impl Events {
 
     fn tally_piece(&mut self, core: &Core, slot: Slot, piece: usize) {
         let pushing = core
-            .pairs_of(slot)
+            .all_pairs_of(slot)
             .filter(|pair| pair.0.total_impulse_magnitude() > 0.0);
         let mut others: Vec<Slot> = pushing.map(|pair| pair.2.slot).collect();
         others.sort_unstable();
@@ -73,7 +73,7 @@ impl Events {
         let own = self.records[slot].tallies.iter();
         let own =
             own.filter_map(|tally| Some((core.bodies.find(tally.other)?, whole(slot, tally))));
-        let mut keepers: Vec<Slot> = core.pairs_of(slot).map(|pair| pair.2.slot).collect();
+        let mut keepers: Vec<Slot> = core.all_pairs_of(slot).map(|pair| pair.2.slot).collect();
         keepers.extend(core.awake.iter().filter(|_| core.pace.pieces > 1));
         let theirs = keepers.into_iter().filter_map(|keeper| {
             let mut tallies = self.records[keeper].tallies.iter();

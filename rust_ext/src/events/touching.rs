@@ -285,7 +285,7 @@ impl Events {
         slot: Slot,
         heard: bool,
     ) -> impl Iterator<Item = Sighting> {
-        core.pairs_of(slot)
+        core.all_pairs_of(slot)
             .filter_map(move |(pair, ..)| self.sighting(core, pair, heard))
     }
 
@@ -296,6 +296,9 @@ impl Events {
         }
         let [one, two] =
             [pair.collider1, pair.collider2].map(|c| Tag::of(&core.engine.colliders[c]));
+        if one.slot == two.slot {
+            return None;
+        }
         let (newer, older, sign) = if one.id > two.id {
             (one, two, -1.0)
         } else {

@@ -217,7 +217,10 @@ impl Trigger {
         };
         let changed = |id: Id| core.tracks.changed(core.bodies.slot(id));
         let has_moved = has_moved || self.carrier.is_some_and(changed);
-        let everything = Filter::default();
+        let everything = Filter {
+            deformables: true,
+            ..Filter::default()
+        };
         let scene = core.scene(&everything);
         for region in &self.regions {
             let (shape, at) = (&*region.shape, pose * region.pose);

@@ -12,7 +12,7 @@ use crate::core::Core;
 use crate::core::body::{Ambient, Slot, Velocity, Wrench};
 
 /// Half the density of air, in kg/m³.
-const AIR: f32 = 0.6125;
+pub const AIR: f32 = 0.6125;
 /// Buoyancy is taken this share of a step late, and later for a body that plunges far for its
 /// draught. That keeps a splash from gaining energy.
 const LEAD: f32 = 0.0625;
@@ -78,7 +78,7 @@ impl Placed {
         }
     }
 
-    fn velocity_at(&self, point: Vector) -> Vector {
+    pub(super) fn velocity_at(&self, point: Vector) -> Vector {
         self.velocity.velocity_at_point(point, self.origin)
     }
 }

@@ -2,6 +2,7 @@
 
 mod bulk;
 pub mod effect;
+pub mod reach;
 
 use std::collections::BTreeMap;
 use std::mem::{replace, take};
@@ -342,7 +343,8 @@ impl Field {
 
     /// A body that has just been put to sleep sleeps through the coming of a new field.
     fn stir(&self, core: &mut Core, slot: Slot, is_new: bool) {
-        if feels(&core.bodies[slot]) && self.spec.owner != Some(core.bodies[slot].id) {
+        let body = &core.bodies[slot];
+        if (feels(body) || body.is_soft()) && self.spec.owner != Some(core.bodies[slot].id) {
             core.stirred.add(slot);
             if !(is_new && core.is_kept_asleep(slot)) {
                 core.wake(slot);

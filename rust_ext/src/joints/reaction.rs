@@ -354,6 +354,7 @@ impl Joints {
                 && core.substep_of(slot) < 0.75 * core.piece_dt()
                 && self.all[&reading.id].main.is_some()
                 && !meter.inferred.contains_key(&reading.id)
+                && !(self.linkages.all[&key].bodies.iter()).any(|slot| core.is_tugged(*slot))
             {
                 self.infer_impulses(core, key, &mut meter.inferred);
             }

@@ -222,41 +222,50 @@ impl Engine {
         })
     }
 
+    #[pyo3(signature = (about, edited, soft = Vec::new()))]
     fn totals(
         &self,
         about: Point,
         edited: Vec<EditedRecord>,
+        soft: Vec<(Id, f32)>,
     ) -> PyResult<(f64, f64, Point, Point)> {
-        self.with_world(|World { core, .. }| {
-            let mut totals = Totals {
-                gravity: core.engine.gravity.as_dvec3(),
-                about: about.into(),
-                ..Totals::default()
-            };
-            for (_, assembly, scale, pose, twist) in &edited {
-                let (place, velocity) = (convert::place(*pose), convert::velocity(*twist));
-                totals.add(&assembly.0.mass.for_engine(), *scale, &place, &velocity);
-            }
-            let skipped: FxHashSet<Id> = edited.iter().map(|record| record.0).collect();
-            for (slot, body) in core
-                .bodies
-                .iter()
-                .filter(|(_, b)| b.is_free() && !skipped.contains(&b.id))
-            {
-                totals.add(
-                    &core.own_mass(slot),
-                    body.settings.gravity_scale,
-                    &core.shown(slot),
-                    &core.velocity(slot),
-                );
-            }
-            (
-                totals.kinetic,
-                totals.potential,
-                totals.linear.into(),
-                totals.angular.into(),
-            )
-        })
+        self.with_world(
+            |World {
+                 core, deformables, ..
+             }| {
+                let mut totals = Totals {
+                    gravity: core.engine.gravity.as_dvec3(),
+                    about: about.into(),
+                    ..Totals::default()
+                };
+                for (_, assembly, scale, pose, twist) in &edited {
+                    let (place, velocity) = (convert::place(*pose), convert::velocity(*twist));
+                    totals.add(&assembly.0.mass.for_engine(), *scale, &place, &velocity);
+                }
+                for (id, scale) in soft {
+                    deformables.get(id).add_to(&mut totals, scale, &core.origin);
+                }
+                let skipped: FxHashSet<Id> = edited.iter().map(|record| record.0).collect();
+                for (slot, body) in core
+                    .bodies
+                    .iter()
+                    .filter(|(_, b)| b.is_free() && !skipped.contains(&b.id))
+                {
+                    totals.add(
+                        &core.own_mass(slot),
+                        body.settings.gravity_scale,
+                        &core.shown(slot),
+                        &core.velocity(slot),
+                    );
+                }
+                (
+                    totals.kinetic,
+                    totals.potential,
+                    totals.linear.into(),
+                    totals.angular.into(),
+                )
+            },
+        )
     }
 
     fn stats(&self) -> PyResult<((usize, usize, usize), Vec<f64>)> {

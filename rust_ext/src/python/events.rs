@@ -16,7 +16,7 @@ pub type EventRecord = (u16, Id, Id, Option<DetailsRecord>);
 
 #[derive(IntoPyObject)]
 pub enum DetailsRecord {
-    Contact(ContactRecord),
+    Packed(Vec<u8>),
     Reaction((Triple, Triple)),
 }
 
@@ -39,7 +39,14 @@ pub fn event_records(events: Vec<Event>) -> Vec<EventRecord> {
     let record = |event: Event| {
         let details = match event.details {
             Details::None => None,
-            Details::Contact(contact) => Some(DetailsRecord::Contact(contact_record(contact))),
+            Details::Contact(contact) => Some(DetailsRecord::Packed(contact_record(contact))),
+            Details::Points(points) => Some(DetailsRecord::Packed(
+                points
+                    .iter()
+                    .flat_map(|point| point.to_array())
+                    .flat_map(f64::to_le_bytes)
+                    .collect(),
+            )),
             Details::Reaction(Wrench { force, torque }) => {
                 Some(DetailsRecord::Reaction((force.into(), torque.into())))
             }

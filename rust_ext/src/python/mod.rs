@@ -5,6 +5,7 @@ mod batch;
 mod bodies;
 mod characters;
 mod convert;
+mod deformables;
 mod engine;
 mod events;
 mod fields;
@@ -29,6 +30,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("ENGINE_VERSION", rapier3d::VERSION)?;
     module.add_class::<engine::Engine>()?;
     module.add_class::<batch::Selection>()?;
+    module.add_class::<deformables::PyTissue>()?;
     module.add_class::<meshes::PlacedMeshes>()?;
     module.add_class::<shapes::Shapes>()?;
     module.add_class::<shapes::PyShape>()?;

@@ -43,6 +43,7 @@ fn filter(record: FilterRecord) -> Filter {
         groups: groups.map(convert::groups),
         excluded,
         triggers,
+        deformables: true,
         meshes: meshes.map(|meshes| meshes.get().0.clone()),
     }
 }

@@ -111,6 +111,9 @@ impl Engine {
             .flat_map(|(_, numbers)| numbers.map(f32::to_le_bytes))
             .flatten()
             .collect();
+        self.with_world(|world| {
+            bytes.extend(world.deformables.motions().flat_map(f32::to_le_bytes))
+        })?;
         if origin != DVec3::ZERO {
             bytes.extend(convert::packed(origin));
         }

@@ -38,6 +38,9 @@ pub struct Index {
     /// Shapes that belong to no body. Their owner builds it anew when it is `None`.
     #[serde(skip)]
     pub triggers: Option<Tree>,
+    /// Their owner keeps these current.
+    #[serde(skip)]
+    pub deformables: Tree,
     #[serde(skip)]
     nothing: Bvh,
 }
@@ -134,6 +137,8 @@ impl Core {
             colliders: &self.engine.colliders,
             overlay,
             triggers: self.index.triggers.as_ref().filter(|_| filter.triggers),
+            deformables: Some(&self.index.deformables)
+                .filter(|own| filter.deformables && !own.is_empty()),
             filter,
         }
     }

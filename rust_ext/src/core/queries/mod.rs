@@ -172,6 +172,7 @@ impl Scene<'_> {
             found.extend(test(piece).then_some((piece.id, piece.part)))
         });
         found.sort_unstable();
+        found.dedup();
         found
     }
 }

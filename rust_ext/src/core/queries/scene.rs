@@ -7,6 +7,7 @@ use rapier3d::glamx::DMat3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhNode};
 use rapier3d::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::tree::Tree;
 use super::{Hit, Probe};
@@ -29,6 +30,7 @@ pub struct Filter {
     /// Sorted.
     pub excluded: Vec<Id>,
     pub triggers: bool,
+    pub deformables: bool,
     /// What to search in place of the bodies' colliders.
     pub meshes: Option<Arc<Tree>>,
 }
@@ -38,6 +40,7 @@ pub struct Scene<'a> {
     pub(super) colliders: &'a ColliderSet,
     pub(super) overlay: &'a Tree,
     pub(super) triggers: Option<&'a Tree>,
+    pub(super) deformables: Option<&'a Tree>,
     pub(super) filter: &'a Filter,
 }
 
@@ -79,6 +82,10 @@ impl<'a> Scene<'a> {
             |piece| hits.extend(probe.test(piece, reach)),
         );
         hits.sort_unstable_by(order);
+        if self.deformables.is_some() {
+            let mut seen = FxHashSet::default();
+            hits.retain(|hit| seen.insert((hit.id, hit.part)));
+        }
         hits
     }
 
@@ -99,7 +106,9 @@ impl<'a> Scene<'a> {
     }
 
     fn trees(&self) -> impl Iterator<Item = (&'a Bvh, Option<&'a Tree>)> {
-        let ours = [Some(self.overlay), self.triggers].into_iter().flatten();
+        let ours = [Some(self.overlay), self.triggers, self.deformables]
+            .into_iter()
+            .flatten();
         std::iter::once((self.live, None)).chain(ours.map(|tree| (&tree.bvh, Some(tree))))
     }
 
@@ -108,8 +117,8 @@ impl<'a> Scene<'a> {
             Some(tree) => tree.piece(leaf)?,
             None => {
                 let (collider, _) = self.colliders.get_unknown_gen(leaf)?;
-                let Tag { id, part, .. } = Tag::of(collider);
-                if self.overlay.has(id) {
+                let tag @ Tag { id, part, .. } = Tag::of(collider);
+                if self.overlay.has(id) || tag.is_soft() {
                     return None;
                 }
                 let (shape, pose) = (collider.shape(), collider.position());

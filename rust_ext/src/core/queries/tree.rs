@@ -34,6 +34,10 @@ pub struct Tree {
 }
 
 impl Tree {
+    pub fn is_empty(&self) -> bool {
+        self.owners.is_empty()
+    }
+
     pub fn has(&self, id: Id) -> bool {
         !self.owners.is_empty() && self.owners.contains_key(&id)
     }

@@ -1,0 +1,1 @@
+"""Ropes, cloth and soft bodies, and their attachments."""

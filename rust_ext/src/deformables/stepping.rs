@@ -1,0 +1,198 @@
+//! The deformables' share of a step. The world's `step` says in which order these run.
+
+use rapier3d::prelude::*;
+
+use super::Deformables;
+use super::ties::Tie;
+use crate::Id;
+use crate::core::Core;
+use crate::core::body::{BARE, Slot, Velocity};
+use crate::core::pace::{Effort, Reason};
+use crate::fields::reach::Reach;
+
+/// How many steps pass between two looks at whether its parts have drifted apart.
+const INTERVAL: u64 = 32;
+
+impl Deformables {
+    /// Brings the engine up to date, and gives the nodes their forces.
+    pub fn act<'a>(
+        &mut self,
+        core: &mut Core,
+        fields: impl Fn(&Core, Id, InteractionGroups) -> Vec<Reach<'a>>,
+    ) {
+        let mut acting: Vec<(Id, &Tie)> = self.ties.iter().map(|(id, tie)| (*id, tie)).collect();
+        acting.retain(|(_, tie)| tie.acts(core));
+        acting.sort_by_key(|(_, tie)| tie.deformable);
+        for (&id, own) in &mut self.all {
+            let (slot, start) = (
+                core.bodies.slot(id),
+                acting.partition_point(|t| t.1.deformable < id),
+            );
+            let ties = acting[start..]
+                .iter()
+                .copied()
+                .take_while(|t| t.1.deformable == id);
+            own.previous.clear();
+            if !core.bodies[slot].settings.enabled {
+                own.forces.clear();
+                core.ask(slot, Reason::Soft, Effort::default());
+                continue;
+            }
+            let is_due =
+                core.tracks.step().is_multiple_of(INTERVAL) && !own.tissue.splits.is_empty();
+            let is_awake = !core.rb(slot).is_sleeping();
+            if own.is_unbuilt || is_due && is_awake && own.clusters().len() > own.pieces.len() {
+                own.build(core, slot);
+            }
+            if own.is_untied {
+                let bare = || RigidBodyBuilder::fixed().user_data(BARE as u128).build();
+                let ground = *self
+                    .ground
+                    .get_or_insert_with(|| core.engine.insert_body(bare()));
+                own.write_ties(core, ties.clone(), ground);
+            }
+            if own.is_unwritten {
+                own.write_motion(core);
+                core.wake(slot);
+            }
+            if is_dragged(core, slot) {
+                core.wake(slot);
+            }
+            // The stand-in's timer runs from each step's end, until something wakes it.
+            if core.rb(slot).activation().time_since_can_sleep == 0.0 {
+                (own.pieces.iter())
+                    .for_each(|piece| core.engine.soft_bodies[piece.handle].wake_up());
+                core.edited = true;
+            }
+            if !core.rb(slot).is_sleeping() {
+                let gravity = (
+                    core.engine.gravity,
+                    core.bodies[slot].settings.gravity_scale,
+                );
+                let forces =
+                    own.forces_in(&fields(core, id, own.matter.groups), gravity, core.dt());
+                own.write_forces(core, &forces);
+                own.forces.clear();
+                let ties: Vec<&Tie> = ties.map(|(_, tie)| tie).collect();
+                let substeps = own.choose_substeps(core, slot, &ties);
+                core.ask(
+                    slot,
+                    Reason::Soft,
+                    Effort {
+                        substeps,
+                        rounds: 0,
+                    },
+                );
+            }
+        }
+    }
+
+    /// Before each of the engine's steps.
+    pub fn prime(&mut self, core: &mut Core) {
+        for (id, own) in &mut self.all {
+            if own.is_unwritten && !own.pieces.is_empty() {
+                own.write_motion(core);
+            }
+            let more = core
+                .rb(core.bodies.slot(*id))
+                .additional_solver_iterations();
+            for root in own.roots(core).collect::<Vec<_>>() {
+                if core.engine.bodies[root].additional_solver_iterations() != more {
+                    core.engine.bodies[root].set_additional_solver_iterations(more);
+                }
+            }
+        }
+    }
+
+    /// The engine's steps since the last `follow` have been undone.
+    pub fn rewind(&mut self, core: &Core) {
+        for own in self.all.values_mut() {
+            let is_awake = own
+                .roots(core)
+                .any(|root| !core.engine.bodies[root].is_sleeping());
+            own.is_unwritten |= is_awake;
+        }
+    }
+
+    /// After the core has recorded a piece of a step.
+    pub fn follow(&mut self, core: &mut Core) {
+        for (&id, own) in self
+            .all
+            .iter_mut()
+            .filter(|(_, own)| !own.pieces.is_empty())
+        {
+            let slot = core.bodies.slot(id);
+            let is_awake = own
+                .roots(core)
+                .any(|root| !core.engine.bodies[root].is_sleeping());
+            if !is_awake && core.rb(slot).is_sleeping() {
+                continue;
+            }
+            if own.previous.is_empty() {
+                own.previous.extend(&own.positions);
+            }
+            if !own.read_motion(core) {
+                own.velocities.fill(Vector::ZERO);
+                core.runaways.insert(id);
+            }
+            let (center, velocity) = (own.mean(&own.positions), own.mean(&own.velocities));
+            let velocity = Velocity::new(velocity, Vector::ZERO);
+            core.tracks
+                .advance(slot, Pose::from_translation(center), velocity);
+            core.awake.extend(is_awake.then_some(slot));
+            let timer = core.engine.bodies[core.bodies[slot].handle].activation_mut();
+            (timer.sleeping, timer.time_since_can_sleep) = (!is_awake, f32::MIN_POSITIVE);
+        }
+    }
+
+    /// After the step's last piece. `are_alike` if all bodies had the same substeps. Returns the
+    /// deformables that tore, and where.
+    pub fn finish(&mut self, core: &mut Core, are_alike: bool) -> Vec<(Slot, Vec<Vector>)> {
+        let has_moved = |id: Id| core.tracks.moved(core.bodies.slot(id));
+        let is_solved = |core: &Core, id| !core.rb(core.bodies.slot(id)).is_sleeping();
+        let moved: Vec<Id> = self
+            .all
+            .keys()
+            .copied()
+            .filter(|id| has_moved(*id))
+            .collect();
+        let mut is_measured = moved
+            .iter()
+            .any(|id| self.all[id].matter.tear_force.is_some());
+        for tie in self
+            .ties
+            .values_mut()
+            .filter(|tie| is_solved(core, tie.deformable))
+        {
+            (tie.reaction, is_measured) = (Vector::ZERO, true);
+        }
+        let finer = (is_measured && !are_alike).then(|| core.finer_bodies());
+        let mut torn = Vec::new();
+        for id in moved {
+            let (own, slot) = (
+                self.all.get_mut(&id).expect("a deformable"),
+                core.bodies.slot(id),
+            );
+            let substep = finer.as_ref().map_or(core.finest_substep(), |finer| {
+                let more = finer.get(&slot).unwrap_or(&0) * core.pace.pieces;
+                core.dt() / (core.pace.substeps + more) as f32
+            });
+            if is_solved(core, id) && !core.runaways.contains(&id) {
+                own.read_ties(core, &mut self.ties, substep);
+                let points = own.tear(core, substep);
+                torn.extend((!points.is_empty()).then_some((slot, points)));
+            }
+            own.forget_unsaved(core, slot);
+        }
+        torn
+    }
+}
+
+/// Whether it is tied to a body that moves, which the engine does not wake it for.
+fn is_dragged(core: &Core, slot: Slot) -> bool {
+    core.bodies[slot].tied.iter().any(|id| {
+        let other = core.bodies.slot(*id);
+        let velocity = core.velocity(other);
+        !core.bodies[other].is_dynamic() && (velocity.linvel, velocity.angvel) != Default::default()
+    })
+}

@@ -1,0 +1,143 @@
+//! What fields and water are like at single points.
+
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::prelude::*;
+
+use super::Fields;
+use super::effect::{AIR, Effect, Placed};
+use crate::Id;
+use crate::core::Core;
+use crate::core::body::Ambient;
+use crate::events::triggers::Triggers;
+use crate::geometry::pieces::contains;
+
+/// A field, and the shapes that it acts in unless that is everywhere.
+pub struct Reach<'a> {
+    field: Placed,
+    shapes: Option<Vec<(&'a dyn Shape, Pose, Aabb)>>,
+}
+
+#[derive(Default)]
+pub struct Surroundings {
+    pub ambient: Ambient,
+    water: Option<Water>,
+}
+
+struct Water {
+    density: f32,
+    drag: f32,
+    flow: Vector,
+    up: Vector,
+    /// The share of the matter at the point that is under water.
+    wetness: f32,
+}
+
+impl Fields {
+    /// The fields that may act on some part of a deformable.
+    pub fn reaching<'a>(
+        &self,
+        core: &Core,
+        triggers: &'a Triggers,
+        id: Id,
+        groups: InteractionGroups,
+    ) -> Vec<Reach<'a>> {
+        let reach = |(own, field): (&Id, &super::Field)| {
+            let (trigger, spec) = (&triggers.all[own], field.spec);
+            let pose = trigger.pose(core)?;
+            let regions = trigger
+                .regions
+                .iter()
+                .filter(|region| region.groups.test(groups));
+            let shapes = regions.map(|region| {
+                let at = pose * region.pose;
+                (&*region.shape, at, region.shape.compute_aabb(&at))
+            });
+            let shapes = (!spec.takes(id, [groups].into_iter())).then(|| shapes.collect());
+            let field = spec.placed(core, trigger)?;
+            Some(Reach { field, shapes })
+        };
+        let is_near = |(_, field): &(&Id, &super::Field)| {
+            field.spec.everywhere.is_some()
+                || field.inside.binary_search(&id).is_ok()
+                || !core.tracks.moved_before(core.bodies.slot(id))
+        };
+        self.all.iter().filter(is_near).filter_map(reach).collect()
+    }
+}
+
+impl Reach<'_> {
+    fn holds(&self, point: Vector) -> bool {
+        self.shapes.as_ref().is_none_or(|shapes| {
+            shapes.iter().any(|(shape, pose, bounds)| {
+                bounds.intersects(&Aabb::new(point, point)) && contains(*shape, pose, point)
+            })
+        })
+    }
+
+    /// For matter that is spread over `thickness` around the point.
+    pub fn surroundings(all: &[Self], point: Vector, thickness: f32) -> Surroundings {
+        let mut here = Surroundings::default();
+        for reach @ Self { field, .. } in all {
+            match field.effect {
+                Effect::Force { wind, .. } if reach.holds(point) => {
+                    field.add_gravity(point, &mut here.ambient);
+                    here.ambient.air.velocity +=
+                        wind.map_or(Vector::ZERO, |wind| wind + field.velocity_at(point));
+                }
+                Effect::Water {
+                    density,
+                    drag,
+                    flow,
+                    up,
+                } => {
+                    let depth = (field.origin - point).dot(up);
+                    let wetness = (0.5 + depth / thickness).clamp(0.0, 1.0);
+                    let lowest = point - up * (thickness / 2.0 - depth).max(0.0);
+                    if wetness > 0.0 && reach.holds(lowest) {
+                        let flow = flow + field.velocity_at(point);
+                        here.water = Some(Water {
+                            density,
+                            drag,
+                            flow,
+                            up,
+                            wetness,
+                        });
+                    }
+                }
+                Effect::Force { .. } => {}
+            }
+        }
+        here
+    }
+}
+
+impl Surroundings {
+    /// The velocity of the fluid and half its density, where the air has this wind besides.
+    pub fn fluid(&self, wind: Vector) -> (Vector, f32) {
+        match &self.water {
+            Some(water) => (water.flow, water.wetness * water.density / 2.0),
+            None => (wind + self.ambient.air.velocity, AIR),
+        }
+    }
+
+    /// Buoyancy and drag on a volume that has this mass, and would reach this velocity without.
+    /// Both are taken at the end of the step, or a light thing would be thrown about.
+    pub fn float(
+        &self,
+        volume: f32,
+        thickness: f32,
+        (mass, velocity): (f32, Vector),
+        gravity: Vector,
+        dt: f32,
+    ) -> Vector {
+        self.water.as_ref().map_or(Vector::ZERO, |water| {
+            let (displaced, slip) = (water.density * volume, velocity - water.flow);
+            let drag = water.drag * displaced * water.wetness;
+            let spring = displaced * gravity.length() / thickness * f32::from(water.wetness < 1.0);
+            let force = -(gravity * (displaced * water.wetness) + slip * drag);
+            let rise = force.dot(water.up) - spring * dt * slip.dot(water.up);
+            force.reject_from_normalized(water.up) / (1.0 + drag * dt / mass)
+                + water.up * (rise / (1.0 + (drag + spring * dt) * dt / mass))
+        })
+    }
+}
