@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from robots import BASES, carriage, crane, pendulum
 from state.test_format import from_another_build, sections
+from state.test_saved_files import opened, sealed
 from support import G, X, ball, floor, linear, near
 from sweeps import sweep
 
@@ -120,6 +121,15 @@ def test_reads_and_snapshots_change_nothing(make_world, base):
     assert ends[0] == ends[1]
 
 
+def test_threads_change_nothing(make_world):
+    ends = []
+    for threads in 1, 3:
+        make_world(threads=threads)
+        crane("world", position=(0, 0, 5))
+        ends.append(future(build("floating")))
+    assert ends[0] == ends[1]
+
+
 def test_restoring_ends_a_newer_robot_and_misses_a_disposed_one(gravity):
     robot = build("floating")
     saved, expected = gravity.snapshot(), future(robot)
@@ -172,6 +182,22 @@ def test_another_build_goes_on_from_the_portable_rows(gravity, make_world, base,
     assert (settings(twin), motion(twin)) == (then[0], near(then[1], 1e-5))
     other.step(6)
     assert motion(twin) == near(motion(robot), 1e-3)
+
+
+@each_base
+def test_another_build_loads_a_saved_world_from_the_same_rows(gravity, tmp_path, base):
+    robot, path = build(base), tmp_path / "game.world"
+    gravity.step(10)
+    gravity.save(path)
+    head, arrays, rows, _ = opened(path)
+    head["world"]["build"] = "rapier 0.1"
+    path.write_bytes(sealed(head, arrays, rows, b"of no use to this build"))
+    with pytest.warns(PhysicsWarning, match="another build"):
+        other = load_world(path)
+    with other:
+        (twin,) = other.articulations
+        gravity.step(6), other.step(6)
+        assert (settings(twin), motion(twin)) == (settings(robot), near(motion(robot), 1e-3))
 
 
 def test_the_portable_row_has_eight_numbers_for_each_joint(void):
