@@ -172,7 +172,7 @@ class Source:
 
     def _size(self, root: Element) -> Floats:
         """The elements, bodies and joints that there may be at most, once all copies are made."""
-        attached = np.max([(0, 0, 0), *(size for _, size in self._models.values())], axis=0)
+        attached = np.max([np.zeros(3), *(size for _, size in self._models.values())], axis=0)
         size, growth, stack = np.zeros(3), 1.0, [(root, 1.0)]
         while stack:
             element, copies = stack.pop()
