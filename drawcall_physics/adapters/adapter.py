@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.adapters.uploads import Uploads
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import StateError, UnsupportedError
 from drawcall_physics.math import checks
 from drawcall_physics.render.colors import color_of
 from drawcall_physics.render.drawn import Appearance, ShownMeshes
 from drawcall_physics.render.textures import read_texture, usable_texture
-from drawcall_physics.scene.geometry import primitive_of
+from drawcall_physics.scene.geometry import Geometry, primitive_of
 from drawcall_physics.scene.mesh import Mesh, TextureLike
 from drawcall_physics.scene.node import Node
 from drawcall_physics.world.world import PhysicsWorld
@@ -41,6 +42,7 @@ class Adapter(Generic[T]):
         self._drawn = _SolidMeshes(scene, world)
         world._drawcall.check_usable()
         self._textures = Uploads()
+        self._surfaces: dict[Deformable, Appearance] = {}  # as the renderer has them
         self._is_closed = self._was_cut_short = False
 
     def sync(self) -> None:
@@ -52,13 +54,18 @@ class Adapter(Generic[T]):
         is_behind, self._was_cut_short = self._was_cut_short, True
         drawn.update()
         moved = np.arange(len(drawn.nodes)) if is_behind else drawn.moved
-        self._write({mesh: self._look_of(mesh) for mesh in drawn.changed}, moved)
+        looks = {one: self._drawable(one, drawn.appearances.get(one)) for one in drawn.changed}
+        self._write(looks, moved)
         drawn.changed.clear()
+        if drawn.deformables or self._surfaces:
+            self._write_surfaces(drawn.surfaces())
         self._was_cut_short = False
 
-    def get(self, mesh: Mesh) -> T | None:
-        """What stands for the mesh in the renderer, or None if the last `sync` did not draw it."""
-        return self._find(checks.instance(mesh, "mesh", Mesh))
+    def get(self, mesh: Mesh | Deformable) -> T | None:
+        """What stands for it in the renderer, or None if the last `sync` did not draw it."""
+        if not isinstance(mesh, Mesh | Deformable):
+            raise checks.wrong_type(mesh, "mesh", "a Mesh or a Deformable")
+        return self._find(mesh)
 
     def close(self) -> None:
         """Remove all that it made from the renderer. A `sync` after that is a `StateError`."""
@@ -66,13 +73,22 @@ class Adapter(Generic[T]):
             self._is_closed = True
             self._clear()
             self._remove_root()
+            self._surfaces = {}
             del self._drawn  # which holds the meshes, and hears of their edits
 
     def _write(self, looks: Looks, moved: NDArray[np.intp]) -> None:
         """Show the new looks, and place the rows of `_drawn`. It may be given the same again."""
         raise NotImplementedError
 
-    def _find(self, mesh: Mesh) -> T | None:
+    def _show_surface(self, node: Node, look: Appearance | None) -> None:
+        """Draw a deformable anew, in world space, or with None no longer."""
+        raise NotImplementedError
+
+    def _deform(self, node: Node, surface: Geometry) -> None:
+        """Give one that is drawn other vertices and normals."""
+        raise NotImplementedError
+
+    def _find(self, mesh: Node) -> T | None:
         raise NotImplementedError
 
     def _clear(self) -> None:
@@ -105,8 +121,20 @@ class Adapter(Generic[T]):
         """0, 1 or 2: the axis that gravity is mainly along, or Y without any."""
         return int(np.abs(self._drawn.up).argmax())
 
-    def _look_of(self, node: Node) -> Appearance | None:
-        look, mesh = self._drawn.appearances.get(node), cast("Mesh", node)
+    def _write_surfaces(self, looks: dict[Deformable, Appearance]) -> None:
+        for node in [node for node in self._surfaces if node not in looks]:
+            self._show_surface(node, None)
+            del self._surfaces[node]
+        for node, look in looks.items():
+            if (former := self._surfaces.get(node)) is None or former != look:
+                self._show_surface(node, self._drawable(node, look))
+            elif former.geometry is not look.geometry:
+                self._deform(node, look.geometry)
+            self._surfaces[node] = look
+
+    def _drawable(self, node: Node, look: Appearance | None) -> Appearance | None:
+        """Without a texture that cannot be drawn."""
+        mesh = cast("Mesh | Deformable", node)
         if look is None or look.texture is None:
             return look
         if usable_texture(mesh) is not None and self._HAS_TEXTURES:

@@ -1,7 +1,7 @@
 """The base for renderers that take all instances of a shape as arrays."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -15,11 +15,12 @@ from drawcall_physics.errors import ValidationError
 from drawcall_physics.math import checks
 from drawcall_physics.render.drawn import Appearance
 from drawcall_physics.runtime.backend import Floats
-from drawcall_physics.scene.mesh import Mesh
+from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.node import Node
 from drawcall_physics.world.world import PhysicsWorld
 
 _ROW = np.dtype([("pose", np.float32, 10), ("bend", np.float32, (3, 3)), ("color", np.float32, 4)])
+_UNBENT = np.identity(3, np.float32)
 _NUMBERS = count()  # shared, so that no adapter takes a name that another has used
 
 
@@ -32,7 +33,7 @@ class Instances(NamedTuple):
 
 @dataclass(eq=False)
 class Batch:
-    """The meshes that are drawn in one call."""
+    """The meshes that are drawn in one call, or one deformable."""
 
     key: Hashable
     look: Appearance  # of its first mesh
@@ -59,6 +60,7 @@ class BatchAdapter(Adapter[tuple[T, int]]):
         self._table = np.zeros(0, _ROW)
         self._unsorted: dict[Node, None] = {}  # which may belong in another batch
         self._unsent: dict[Batch, bool] = {}  # with whether its meshes or colours are new
+        self._deformed: dict[Node, Batch] = {}
 
     def _style_of(self, look: Appearance) -> Hashable:
         """What the meshes of a batch must share, apart from their shape."""
@@ -66,6 +68,10 @@ class BatchAdapter(Adapter[tuple[T, int]]):
 
     def _send(self, batch: Batch, instances: Instances) -> None:
         """Set the instances. If the batch has no handle yet, upload it and give it one."""
+        raise NotImplementedError
+
+    def _send_surface(self, batch: Batch) -> None:
+        """Set a deformable's vertices. If it has no handle yet, upload it all and give it one."""
         raise NotImplementedError
 
     def _remove(self, handle: T) -> None:
@@ -144,16 +150,30 @@ class BatchAdapter(Adapter[tuple[T, int]]):
         colors = self._table["color"][batch.rows] if is_revised else None
         self._send(batch, Instances(poses[:, :3], poses[:, 3:7], poses[:, 7:], colors))
 
-    def _find(self, mesh: Mesh) -> tuple[T, int] | None:
-        batch = self._batch_of.get(mesh)
-        return None if batch is None else (batch.handle, self._index_of[mesh])
+    def _show_surface(self, node: Node, look: Appearance | None) -> None:
+        former = self._deformed.pop(node, None)  # held to the end, and its texture with it
+        if former is not None and former.handle is not None:
+            self._remove(former.handle)
+        if look is not None:
+            texture = self._textures.share(look.texture_key, look.texture, self._read_texture)
+            self._deformed[node] = Batch(node, look, _UNBENT, texture)
+            self._send_surface(self._deformed[node])
+
+    def _deform(self, node: Node, surface: Geometry) -> None:
+        batch = self._deformed[node]
+        batch.look = replace(batch.look, geometry=surface)
+        self._send_surface(batch)
+
+    def _find(self, mesh: Node) -> tuple[T, int] | None:
+        batch = self._batch_of.get(mesh) or self._deformed.get(mesh)
+        return None if batch is None else (batch.handle, self._index_of.get(mesh, 0))
 
     def _clear(self) -> None:
-        for batch in self._batches.values():
+        for batch in *self._batches.values(), *self._deformed.values():
             if batch.handle is not None:
                 self._remove(batch.handle)
         self._batches, self._batch_of, self._index_of = {}, {}, {}
-        self._looks, self._rows, self._unsent = {}, {}, {}
+        self._looks, self._rows, self._unsent, self._deformed = {}, {}, {}, {}
 
 
 def parts_of(path: str, name: str) -> list[str]:

@@ -12,7 +12,6 @@ from drawcall_physics.errors import printable
 from drawcall_physics.render.drawn import Appearance
 from drawcall_physics.runtime.backend import Floats
 from drawcall_physics.scene.geometry import Geometry
-from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
 from drawcall_physics.world.world import PhysicsWorld
 
@@ -36,6 +35,10 @@ class ObjectAdapter(Adapter[T]):
         raise NotImplementedError
 
     def _place(self, targets: list[T], matrices: Floats) -> None:
+        raise NotImplementedError
+
+    def _reshape(self, target: T, surface: Geometry) -> None:
+        """Overwrite the vertices and normals of the geometry that it has."""
         raise NotImplementedError
 
     def _mirror(self, target: T, is_mirrored: bool) -> None:
@@ -64,6 +67,16 @@ class ObjectAdapter(Adapter[T]):
         self._dress(self._objects[mesh], look, geometry.made, texture.made)
         self._uploads[mesh] = geometry, texture
 
+    def _show_surface(self, node: Node, look: Appearance | None) -> None:
+        if look is None:
+            self._drop(node)
+        else:
+            self._show(node, look)
+            self._deform(node, look.geometry)  # a new colour finds the former upload
+
+    def _deform(self, node: Node, surface: Geometry) -> None:
+        self._reshape(self._objects[node], surface)
+
     def _drop(self, mesh: Node) -> None:
         self._uploads.pop(mesh, None)
         self._mirrored.discard(mesh)
@@ -80,7 +93,7 @@ class ObjectAdapter(Adapter[T]):
             self._mirror(self._objects[mesh], mesh in mirrored)
             self._mirrored ^= {mesh}
 
-    def _find(self, mesh: Mesh) -> T | None:
+    def _find(self, mesh: Node) -> T | None:
         return self._objects.get(mesh)
 
     def _clear(self) -> None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class PandaAdapter(NodePathAdapter["NodePath"]):
-    """Keeps a `NodePath` for each visible mesh at and below `scene`, and `get` gives it.
+    """Keeps a `NodePath` for each visible mesh and deformable in `scene`, and `get` gives it.
 
     parent: a `NodePath`, such as `render`. Z is up there, so unless gravity is mainly along Z, our
         (x, y, z) is its (x, −z, y).

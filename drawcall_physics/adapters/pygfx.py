@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class PygfxAdapter(ObjectAdapter["gfx.Mesh"]):
-    """Keeps a `gfx.Mesh` for each visible mesh at and below `scene`, and `get` gives it.
+    """Keeps a `gfx.Mesh` for each visible mesh and deformable in `scene`, and `get` gives it.
 
     parent: a `gfx.Scene` or any other `WorldObject`. Its frame is our world space (m).
     """
@@ -59,6 +59,10 @@ class PygfxAdapter(ObjectAdapter["gfx.Mesh"]):
         material.alpha_mode = "blend" if alpha < 1 else "solid"
         material.alpha_test = 0 if texture is None else CUTOFF * alpha
         material.side = "both" if is_two_sided(look) else "front"
+
+    def _reshape(self, target: gfx.Mesh, surface: Geometry) -> None:
+        target.geometry.positions.set_data(surface.vertices)
+        target.geometry.normals.set_data(surface.normals)
 
     def _place(self, targets: list[gfx.Mesh], matrices: Floats) -> None:
         for target, matrix in zip(targets, matrices.transpose(0, 2, 1), strict=True):

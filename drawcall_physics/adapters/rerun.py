@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 
 
 class RerunAdapter(BatchAdapter[str]):
-    """Logs the visible meshes at and below `scene`, at `world.time` on the timeline "time".
+    """Logs the visible meshes and deformables in `scene`, at `world.time` on the timeline "time".
 
     `get` gives an entity's path and the mesh's row in its poses, which hold until the next `sync`.
+    A deformable is an entity without poses, and its row is 0.
 
     recording: a `RecordingStream`.
     path: of the entity above those that it logs, in world space (m). Only slashes are special.
@@ -53,6 +54,8 @@ class RerunAdapter(BatchAdapter[str]):
             for batch in self._batches.values():
                 self._log_mesh(batch)
                 self._unsent.setdefault(batch, False)
+            for batch in self._deformed.values():
+                self._log_mesh(batch)
         super()._write(looks, moved)
 
     def _set_time(self) -> None:
@@ -72,6 +75,16 @@ class RerunAdapter(BatchAdapter[str]):
             translations=positions, quaternions=quaternions, scales=scales
         )
         self._recording.log(batch.handle, poses)
+
+    def _send_surface(self, batch: Batch) -> None:
+        if batch.handle is None:
+            self._log_mesh(batch)
+            return
+        surface = batch.look.geometry
+        moved = self._rr.Mesh3D.from_fields(
+            vertex_positions=surface.vertices, vertex_normals=surface.normals
+        )
+        self._recording.log(batch.handle, moved)
 
     def _log_mesh(self, batch: Batch) -> None:
         shape, texture = batch.shape(), batch.texture.made

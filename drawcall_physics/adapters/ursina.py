@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class UrsinaAdapter(NodePathAdapter["Entity"]):
-    """Keeps an `Entity` for each visible mesh at and below `scene`, and `get` gives it.
+    """Keeps an `Entity` for each visible mesh and deformable in `scene`, and `get` gives it.
 
     parent: an `Entity`, or None for ursina's scene. That is left-handed with Y up, so our (x, y, z)
         is its (x, y, −z); or its (x, z, y), if gravity is mainly along Z.
@@ -60,8 +60,11 @@ class UrsinaAdapter(NodePathAdapter["Entity"]):
         target.model = self._core.NodePath(self._core.GeomNode(name))
         return target
 
+    def _model(self, target: Entity) -> Any:
+        return target.model
+
     def _dress(self, target: Entity, look: Appearance, geometry: Any, texture: Any) -> None:
-        self._shape(target.model, look, geometry)
+        self._shape(target, look, geometry)
         target.color, target.texture = self._ursina.color.Color(*look.color), texture
 
     def _remove(self, target: Entity) -> None:

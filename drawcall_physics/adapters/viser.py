@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,16 @@ from drawcall_physics.scene.node import Node
 from drawcall_physics.world.world import PhysicsWorld
 
 if TYPE_CHECKING:
-    from viser import BatchedMeshHandle, SceneNodeHandle, ViserServer
+    from viser import BatchedMeshHandle, MeshHandle, SceneNodeHandle, ViserServer
+
+    _Handle: TypeAlias = BatchedMeshHandle | MeshHandle
 
 
-class ViserAdapter(BatchAdapter["BatchedMeshHandle"]):
-    """Shows the visible meshes at and below `scene` in a viser page, without their textures.
+class ViserAdapter(BatchAdapter["_Handle"]):
+    """Shows the visible meshes and deformables in `scene` in a viser page, without their textures.
 
     `get` gives a batch's handle and the mesh's row in its arrays, which hold until the next `sync`.
+    For a deformable it gives a `MeshHandle` and 0.
 
     server: a `ViserServer`, whose up direction is set against gravity.
     name: of the frame that holds the batches, in world space (m). It replaces a node of that name.
@@ -83,10 +86,24 @@ class ViserAdapter(BatchAdapter["BatchedMeshHandle"]):
             for name, array in arrays.items():
                 setattr(batch.handle, name, array)
 
+    def _send_surface(self, batch: Batch) -> None:
+        surface, (red, green, blue, alpha) = batch.look.geometry, batch.look.color
+        if batch.handle is not None:
+            batch.handle.vertices = surface.vertices
+            return
+        batch.handle = self._server.scene.add_mesh_simple(
+            f"{self._root.name}/{batch.number}",
+            surface.vertices.copy(),  # viser writes later ones into this array
+            surface.indices,
+            color=(round(255 * red), round(255 * green), round(255 * blue)),
+            opacity=alpha if alpha < 1 else None,
+            side="double",
+        )
+
     def _is_shown(self, handle: SceneNodeHandle) -> bool:
         return self._server.scene.get_handle_by_name(handle.name) is handle
 
-    def _remove(self, handle: BatchedMeshHandle) -> None:
+    def _remove(self, handle: SceneNodeHandle) -> None:
         if self._is_shown(handle):
             handle.remove()
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.scene.mesh import Color, Mesh, as_color
 from drawcall_physics.scene.node import Node
 
@@ -21,15 +22,18 @@ def body_of(node: Node) -> RigidBody | None:
     return owner.node if owner is not None and isinstance(owner.node, RigidBody) else None
 
 
-def color_for(body: RigidBody | None) -> Color:
+def color_for(body: RigidBody | Deformable | None) -> Color:
     """Grey for a static body, and one of a few for any other."""
     if body is None:
         return _PALETTE[0]
-    return _STATIC if body.type == "static" else _PALETTE[body.id % len(_PALETTE)]
+    is_static = isinstance(body, RigidBody) and body.type == "static"
+    return _STATIC if is_static else _PALETTE[body.id % len(_PALETTE)]
 
 
-def color_of(mesh: Mesh, is_textured: bool) -> Color:
-    return mesh.color or (_WHITE if is_textured else color_for(body_of(mesh)))
+def color_of(node: Mesh | Deformable, is_textured: bool) -> Color:
+    if node.color or is_textured:
+        return node.color or _WHITE
+    return color_for(body_of(node) if isinstance(node, Mesh) else node)
 
 
 def linear(srgb: ArrayLike) -> NDArray[np.float64]:

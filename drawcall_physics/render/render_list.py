@@ -6,15 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.attributes import Guarded
-from drawcall_physics.render.drawn import ShownMeshes
+from drawcall_physics.deformables.deformable import Deformable
+from drawcall_physics.render.drawn import Appearance, ShownMeshes
 from drawcall_physics.render.splitting import Split, split
+from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
 from drawcall_physics.world.world import PhysicsWorld
 
 
 class RenderList(Guarded):
-    """The visible meshes at and below `scene`, and where to draw them.
+    """The visible meshes and deformables at and below `scene`, and where to draw them.
 
     It is current when it is made, and after each `update()`. Row i of every array belongs to
     `meshes[i]`. The arrays are read-only: read them anew after an update, and copy what you keep.
@@ -22,6 +24,7 @@ class RenderList(Guarded):
 
     def __init__(self, scene: Node, world: PhysicsWorld) -> None:
         self._drawn = ShownMeshes(scene, world)
+        self._looks: dict[Deformable, Appearance] = {}
         self._revision = -1
         self._is_revised = True
         self._split: Split | None = None
@@ -32,6 +35,10 @@ class RenderList(Guarded):
         drawn = self._drawn
         drawn.update()
         drawn.changed.clear()
+        if drawn.deformables or self._looks:
+            looks = drawn.surfaces()
+            drawn.revision += list(looks.items()) != list(self._looks.items())
+            self._looks = looks
         self._is_revised, self._revision = self._revision != drawn.revision, drawn.revision
         if self._is_revised or len(drawn.moved):
             self._split = None
@@ -42,8 +49,18 @@ class RenderList(Guarded):
         return cast("tuple[Mesh, ...]", self._drawn.nodes)
 
     @property
+    def deformables(self) -> tuple[Deformable, ...]:
+        """The ropes, cloth and soft bodies that are not hidden either."""
+        return tuple(self._looks)
+
+    @property
+    def surfaces(self) -> tuple[Geometry, ...]:
+        """Their interpolated shapes, in world space (m). Each is the same object until it moves."""
+        return tuple(look.geometry for look in self._looks.values())
+
+    @property
     def revision(self) -> int:
-        """Rises when a mesh comes, goes, or gets another geometry, colour or texture."""
+        """Rises when something comes, goes, tears, or gets another geometry, colour or texture."""
         return self._revision
 
     @property

@@ -1,4 +1,4 @@
-"""Reading a mesh's texture."""
+"""Reading the texture of a mesh or a deformable."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import warn
 from drawcall_physics.images import pixels_of
 from drawcall_physics.scene.geometry import primitive_of
@@ -17,13 +18,18 @@ if TYPE_CHECKING:
 CUTOFF = 0.5  # a texel with less alpha is a hole
 
 
-def usable_texture(mesh: Mesh) -> TextureLike | None:
+def usable_texture(node: Mesh | Deformable) -> TextureLike | None:
     """Its texture, unless its geometry has no uvs, which warns."""
-    geometry = mesh.geometry
-    if mesh.texture is not None and primitive_of(geometry) is None and geometry.uvs is None:
-        warn("its geometry has no uvs, so its texture is not drawn. Give the geometry uvs.", mesh)
+    if node.texture is not None and not _has_uvs(node):
+        warn("its geometry has no uvs, so its texture is not drawn. Give the geometry uvs.", node)
         return None
-    return mesh.texture
+    return node.texture
+
+
+def _has_uvs(node: Mesh | Deformable) -> bool:
+    if isinstance(node, Mesh):  # a primitive makes its arrays only when they are read
+        return primitive_of(node.geometry) is not None or node.geometry.uvs is not None
+    return node.uvs is not None
 
 
 def is_blocky(picture: Picture) -> bool:

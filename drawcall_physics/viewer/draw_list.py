@@ -2,24 +2,27 @@
 
 from itertools import chain, compress
 from operator import attrgetter, ne
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.render.colors import body_of
-from drawcall_physics.render.drawn import Drawn
+from drawcall_physics.render.drawn import Appearance, Drawn
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.viewer import looks
-from drawcall_physics.viewer.looks import INSTANCE, Bare, Look, Style
+from drawcall_physics.viewer.looks import INSTANCE, Bare, Drape, Look, Solid, Style
 from drawcall_physics.viewer.view import Array
 from drawcall_physics.world.world import PhysicsWorld
 
 # Colliders log no edits of their own, so those that are drawn are compared with what they were.
 _collider_state = attrgetter("_drawcall.form", "_drawcall.settings")
+
+Drapes: TypeAlias = dict[Deformable, Drape]
 
 
 class Batch(NamedTuple):
@@ -30,17 +33,39 @@ class Batch(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """All that is drawn. All but `matrices` stay the same objects until an edit."""
+    """All that is drawn. All but `matrices` stay the same until an edit, or it is `draped`."""
 
     batches: tuple[Batch, ...]
     instances: NDArray[np.void]
     matrices: NDArray[np.float32]
     nodes: tuple[Node, ...]
-    bodies: tuple[RigidBody | None, ...]  # that each node is, or is a part of
+    bodies: tuple[Solid | None, ...]  # that each node is, or is a part of
+
+    def draped(self, drapes: Drapes) -> "Frame":
+        """With a row and a batch more for each deformable."""
+        if not drapes:
+            return self
+        ones = drapes.values()
+        rows = enumerate(ones, len(self.nodes))
+        batches = tuple(Batch(one.style, slice(row, row + 1)) for row, one in rows)
+        instances = np.frombuffer(b"".join(one.instance for one in ones), INSTANCE)
+        matrices = np.tile(np.identity(4, np.float32), (len(ones), 1, 1))
+        matrices[:, 3, :3] = [one.middle for one in ones]
+        return Frame(
+            self.batches + batches,
+            np.concatenate((self.instances, instances)),
+            np.concatenate((self.matrices, matrices)),
+            self.nodes + tuple(drapes),
+            self.bodies + tuple(drapes),
+        )
+
+
+def drapes_of(surfaces: dict[Deformable, Appearance], former: Drapes) -> Drapes:
+    return {node: looks.drape(node, look, former.get(node)) for node, look in surfaces.items()}
 
 
 class DrawList(Drawn):
-    """The visible meshes of a scene, and the colliders of its bodies and waters that have none."""
+    """A scene's visible meshes and deformables, and the colliders of what has no mesh."""
 
     def __init__(self, scene: Node, world: PhysicsWorld | None) -> None:
         super().__init__(scene, world)
@@ -54,6 +79,7 @@ class DrawList(Drawn):
         self._bodies: tuple[RigidBody | None, ...] = ()
         self._batches: tuple[Batch, ...] = ()
         self._instances = np.empty(0, INSTANCE)
+        self._drapes: Drapes = {}
 
     @property
     def origin(self) -> NDArray[np.float64]:
@@ -61,18 +87,25 @@ class DrawList(Drawn):
 
     def frame(self) -> Frame:
         """The scene as it is now. The next call reuses the array of matrices."""
+        self.catch_up()
+        if self.deformables or self._drapes:
+            self._drapes = drapes_of(self.surfaces(), self._drapes)
+        return self.laid_out(self.matrices).draped(self._drapes)
+
+    def catch_up(self) -> None:
         states = self._collider_states
         for collider in compress(states, map(ne, map(_collider_state, states), states.values())):
             self.edited[self._collider_bodies[collider]._drawcall] = None
         self.update()
-        return self.laid_out(self.matrices)
 
     def laid_out(self, matrices: NDArray[np.float32]) -> Frame:
-        """The last frame, with these matrices."""
+        """The last frame, with these matrices and without its deformables."""
         return Frame(self._batches, self._instances, matrices, self.nodes, self._bodies)
 
     def matrix_of(self, node: Node) -> Array:
-        """Where any node is in the picture."""
+        """Where any node is in the picture. A deformable is where its middle is."""
+        if isinstance(node, Deformable) and node in (frame := self.frame()).nodes:
+            return np.array(frame.matrices[frame.nodes.index(node)], float)
         return np.array(node.render_matrix, float)
 
     def outline(self, top: Node | None = None) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ from PIL import Image
 from pyglet.graphics.shader import Shader
 
 from drawcall_physics.errors import UnsupportedError
-from drawcall_physics.render.textures import read_texture
+from drawcall_physics.render.textures import is_blocky, read_texture
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import TextureLike
 from drawcall_physics.viewer.view import SHADOW_SIZE
@@ -123,7 +123,7 @@ class Texture:
         gl.glTexImage2D(target, 0, gl.GL_SRGB8_ALPHA8, *image.size, 0, *layout, image.tobytes())
         gl.glGenerateMipmap(target)
         gl.glTexParameteri(target, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_LINEAR)
-        if max(image.size) <= 32:  # so few texels are a pattern, which blurring would spoil
+        if is_blocky(image):
             gl.glTexParameteri(target, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST)
         elif gl.gl_info.have_extension("GL_EXT_texture_filter_anisotropic"):
             gl.glTexParameterf(target, gl.GL_TEXTURE_MAX_ANISOTROPY, 8)

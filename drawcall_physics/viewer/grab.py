@@ -1,9 +1,12 @@
-"""Pulling a body with the mouse."""
+"""Pulling a body or a deformable with the mouse."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.kinds import GenericJoint
 from drawcall_physics.joints.limits import Dof
@@ -13,6 +16,9 @@ _RATE = 15  # rad/s, of the spring between the pointer and the body
 _STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
 _SPIN_DAMPING = 4  # 1/s
 _NO_MASS = 1  # kg, for links that have only the armature of their joints
+_PATCH = 1 / 8  # of a deformable's particles; one alone is too light to lift the rest
+_FASTEST = 4  # m/s, at which those are led
+_BEARING = 3  # 1/s, the rate at which a pinch takes over a lasting load
 _SLIDES: tuple[Dof, ...] = "trans_x", "trans_y", "trans_z"
 _TURNS: tuple[Dof, ...] = "rot_x", "rot_y", "rot_z"
 
@@ -37,8 +43,7 @@ class Grab:
         """Aim for the point of the ray that is as deep in the picture as the last aim."""
         if self._joint.disposed:
             return
-        (start, direction), back = ray, view.axes[2]
-        self._goal = start + direction * ((self._goal - start) @ back / (direction @ back))
+        self._goal = _as_deep(self._goal, view, ray)
         for drive, offset in zip(self._drives, self._goal - self._origin, strict=True):
             drive.set_target(position=offset)
         self._body.wake()
@@ -47,6 +52,63 @@ class Grab:
         if not self._joint.disposed:
             self._joint.dispose()
             self._body.wake()
+
+
+class Pinch:
+    """Leads a particle to the pointer, by limited forces on it and on those around it."""
+
+    def __init__(self, node: Deformable, point: Array) -> None:
+        points = node.get_positions()
+        self._node, self._goal = node, point
+        self._held = np.linalg.norm(points - point, axis=1).argmin()
+        self._offset = point - points[self._held]
+        ranks = np.linalg.norm(points - points[self._held], axis=1).argsort().argsort()
+        self._weights = np.exp(-ranks / (_PATCH * len(points)))
+        self._borne: Array = np.zeros(3)  # N
+        self.release = node.world.on_before_step(self._lead)
+
+    def pull(self, view: View, ray: Ray) -> None:
+        self._goal = _as_deep(self._goal, view, ray)
+
+    def _lead(self, delta: float) -> None:
+        node = self._node
+        if node.disposed or not node._drawcall.acts():
+            return
+        points = node.get_positions()
+        if self._held >= len(points):  # it was the copy from a tear that has been mended
+            return
+        weights = np.pad(self._weights, (0, len(points)))[: len(points)]
+        masses = node.get_masses() * weights
+        way = self._goal - self._offset - points[self._held]
+        wanted = _capped(way * min(_RATE, 0.5 / delta), _FASTEST)
+        lacks = (wanted - node.get_velocities()) * (masses / delta)[:, None]  # N
+        most = node.mass * max(_STRONGEST, 3 * node.world.gravity.length)
+        self._borne = _capped(
+            self._borne + lacks.sum(axis=0) * min(_BEARING * delta, 0.1), most / 2
+        )
+        forces = lacks + np.outer(masses / masses.sum(), self._borne)
+        # As forces, which the substeps share. An impulse would make a taut rope rebound.
+        node.apply_forces(forces * (most / max(np.linalg.norm(forces, axis=1).sum(), most)))
+
+
+Hold: TypeAlias = Grab | Pinch
+
+
+def hold(body: RigidBody | Deformable, point: Array) -> Hold | None:
+    """Take hold at a point in world space, of what can be moved."""
+    if isinstance(body, Deformable):
+        return Pinch(body, point) if body._drawcall.acts() else None
+    return Grab(body, point) if body._drawcall.takes_pushes() else None
+
+
+def _as_deep(point: Array, view: View, ray: Ray) -> Array:
+    (start, direction), back = ray, view.axes[2]
+    found: Array = start + direction * ((point - start) @ back / (direction @ back))
+    return found
+
+
+def _capped(vector: Array, most: float) -> Array:
+    return vector * (most / max(float(np.linalg.norm(vector)), most))
 
 
 def _joined_mass(body: RigidBody) -> float:

@@ -4,26 +4,25 @@ from bisect import bisect_left
 from collections import deque
 from itertools import compress, islice, repeat
 from operator import attrgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.runtime.backend import Floats
 from drawcall_physics.scene.node import Node
-from drawcall_physics.viewer.draw_list import Batch, Frame
-from drawcall_physics.viewer.looks import INSTANCE, Style
+from drawcall_physics.viewer.draw_list import Batch, Drapes, Frame
+from drawcall_physics.viewer.looks import INSTANCE, Solid, Style
 from drawcall_physics.viewer.view import Array
 
 _BUDGET = 256_000_000  # bytes, beyond which the oldest steps go
-_STEP_BYTES, _PART_BYTES = 700, 80  # of the Python objects around the arrays
+_STEP_BYTES, _PART_BYTES, _DRAPE_BYTES = 700, 80, 1500  # of the Python objects around the arrays
 
 # All that tells two looks apart. A body and a style are known by their identity; 0 is a free slot.
 _LOOK = np.dtype([("instance", INSTANCE), ("body", np.uint64), ("style", np.uint64)])
 
 _Slots: TypeAlias = NDArray[np.int32]
-_Part: TypeAlias = tuple[Node, RigidBody | None, Style]
+_Part: TypeAlias = tuple[Node, Solid | None, Style]
 
 
 class _Moves(NamedTuple):
@@ -45,6 +44,7 @@ class _Step(NamedTuple):
     moves: _Moves | None
     edits: _Edits | None
     size: int  # bytes
+    drapes: Drapes  # as it drew them
 
 
 class _Table:
@@ -102,7 +102,9 @@ class History:
         """The numbers of the oldest and the newest step."""
         return self._steps[0].number, self._steps[-1].number
 
-    def add(self, number: int, origin: Array, frame: Frame, moved: NDArray[np.intp]) -> None:
+    def add(
+        self, number: int, origin: Array, frame: Frame, moved: NDArray[np.intp], drapes: Drapes
+    ) -> None:
         """Take in the frame of a step. Only the `moved` rows may be elsewhere than before."""
         edits, moves, size = None, None, _STEP_BYTES
         if frame.instances is not self._instances:
@@ -118,11 +120,15 @@ class History:
                 moves, new = _Moves(slots[differs], moves.matrices[differs]), new[differs]
             self._table.move(_Moves(moves.slots, new))
             size += moves.slots.nbytes + moves.matrices.nbytes
-        self._steps.append(_Step(number, origin, moves, edits, size))
+        if self._steps and (former := self._steps[-1].drapes):
+            size += _bytes_of_drapes(former, drapes)
+        self._steps.append(_Step(number, origin, moves, edits, size, drapes))
         self._size += size
         while self._steps[0].number < number - self._length or self._is_overfull():
             self._size -= self._steps.popleft().size
-        if (oldest := self._steps[0]).moves or oldest.edits:  # there is nothing to go back to
+        if (
+            oldest := self._steps[0]
+        ).size > _STEP_BYTES or oldest.edits:  # there is nothing to go back to
             self._steps[0] = oldest._replace(moves=None, edits=None, size=_STEP_BYTES)
             self._size -= oldest.size - _STEP_BYTES
 
@@ -135,7 +141,7 @@ class History:
                 table.move(step.moves)
             if step.edits is not None:
                 table.edit(step.edits)
-        return table.frame(), self._steps[index].origin
+        return table.frame().draped(self._steps[index].drapes), self._steps[index].origin
 
     def _is_overfull(self) -> bool:
         return self._size > _BUDGET and len(self._steps) > 1
@@ -189,3 +195,19 @@ def _bytes_left_behind(old: tuple[Batch, ...], new: tuple[Batch, ...]) -> int:
     for geometry in geometries:
         arrays += geometry.vertices, geometry.normals, geometry.uvs, geometry.indices
     return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
+
+
+def _bytes_of_drapes(old: Drapes, new: Drapes) -> int:
+    """Those that only the record holds after a step."""
+    size = _PART_BYTES * len(old)
+    for node, drape in old.items():
+        if (later := new.get(node)) is not drape:
+            kept = {id(array) for array in _arrays(later.style)} if later else set()
+            size += _DRAPE_BYTES + sum(x.nbytes for x in _arrays(drape.style) if id(x) not in kept)
+    return size
+
+
+def _arrays(style: Style) -> list[NDArray[Any]]:
+    one = style.geometry
+    parts = one.vertices, one.normals, one.uvs, one.indices, style.texture
+    return [part for part in parts if isinstance(part, np.ndarray)]

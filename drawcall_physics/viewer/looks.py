@@ -1,4 +1,4 @@
-"""How a mesh or a bare collider is drawn: which shared shape, at what size, in what colour."""
+"""How a mesh, a deformable or a bare collider is drawn: in which shape, size and colour."""
 
 import struct
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.characters.character import Character
-from drawcall_physics.errors import warn
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.math.transform import IDENTITY, ONE, ZERO, Vec, to_matrix
-from drawcall_physics.render.colors import body_of, color_for
-from drawcall_physics.render.drawn import texture_key
+from drawcall_physics.render.colors import body_of, color_for, color_of
+from drawcall_physics.render.drawn import Appearance, texture_key
+from drawcall_physics.render.textures import usable_texture
 from drawcall_physics.scene.geometry import (
     BoxGeometry,
     CapsuleGeometry,
@@ -33,6 +34,7 @@ from drawcall_physics.triggers.fields import Water
 from drawcall_physics.vehicles.vehicle import Vehicle
 from drawcall_physics.vehicles.wheel import Wheel
 
+Solid = RigidBody | Deformable  # what can be picked and selected
 Bare = RigidBody | Water  # what is drawn by its colliders if it has no mesh
 
 # What the vertex shader reads for each instance, beside its matrix.
@@ -64,13 +66,32 @@ class Look(NamedTuple):
     instance: bytes  # one INSTANCE
 
 
+class Drape(NamedTuple):
+    """A deformable at one moment. Its matrix is at `middle`, and its instance shifts it back."""
+
+    appearance: Appearance
+    style: Style
+    instance: bytes
+    middle: NDArray[np.float32]
+
+
 def mesh_look(mesh: Mesh, up: NDArray[Any]) -> Look:
-    geometry, texture = mesh.geometry, mesh.texture
-    if texture is not None and primitive_of(geometry) is None and geometry.uvs is None:
-        warn("its geometry has no uvs, so its texture is not drawn. Give the geometry uvs.", mesh)
-        texture = None
-    shape = _shape(primitive_of(geometry) or ("mesh", geometry))
-    return _look(mesh, body_of(mesh), *shape, up, mesh.color, texture)
+    shape = _shape(primitive_of(mesh.geometry) or ("mesh", mesh.geometry))
+    return _look(mesh, body_of(mesh), *shape, up, mesh.color, usable_texture(mesh))
+
+
+def drape(node: Deformable, look: Appearance, former: Drape | None) -> Drape:
+    """`former` saves the work, and a second warning, as far as nothing has changed."""
+    surface = look.geometry
+    if former is None or former.appearance != look:
+        texture = usable_texture(node)
+    elif former.style.geometry is surface:
+        return former
+    else:
+        texture = former.style.texture
+    color, middle = color_of(node, texture is not None), surface.vertices.mean(axis=0)
+    style = Style(surface, color[3] < 1, texture_key(texture), texture)
+    return Drape(look, style, _INSTANCE.pack(*color, *ONE, False, *-middle), middle)
 
 
 def stand_ins(body: Bare, up: NDArray[Any]) -> Iterator[tuple[Node, Look]]:

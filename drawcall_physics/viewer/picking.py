@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.render.textures import read_texture
 from drawcall_physics.scene.geometry import primitive_of
 from drawcall_physics.scene.mesh import Mesh
@@ -14,7 +14,7 @@ from drawcall_physics.shapes.colliders import Collider
 from drawcall_physics.shapes.material import DEFAULT_MATERIAL
 from drawcall_physics.viewer import looks
 from drawcall_physics.viewer.draw_list import Frame
-from drawcall_physics.viewer.looks import Style
+from drawcall_physics.viewer.looks import Solid, Style
 from drawcall_physics.viewer.view import Array, Ray, View, unit
 from drawcall_physics.world.hits import Hit, hit_on
 from drawcall_physics.world.world import PhysicsWorld
@@ -31,7 +31,7 @@ class _Strike(NamedTuple):
 def pick(frame: Frame, world: PhysicsWorld, view: View, ray: Ray) -> Hit | None:
     """The hit on the nearest of the world's live bodies, unless something opaque is before it."""
 
-    def body_at(row: int) -> RigidBody | None:
+    def body_at(row: int) -> Solid | None:
         body = frame.bodies[row]
         return body if body is not None and body.world is world and not body.disposed else None
 
@@ -49,7 +49,11 @@ def pick(frame: Frame, world: PhysicsWorld, view: View, ray: Ray) -> Hit | None:
         return None
     # A bare character or wheel is drawn for itself, and stands for its body's collider.
     node = frame.nodes[nearest.row]
-    part = node if isinstance(node, Mesh | Collider) else body.get_colliders()[0]
+    part: Mesh | Collider | Deformable
+    if isinstance(body, Deformable):
+        part = body
+    else:
+        part = node if isinstance(node, Mesh | Collider) else body.get_colliders()[0]
     material = (part.material if isinstance(part, Collider) else None) or body.material
     point = ray.start + ray.direction * nearest.distance
     return hit_on(body, part, material or DEFAULT_MATERIAL, nearest.distance, point, nearest.normal)

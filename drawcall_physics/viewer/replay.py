@@ -6,12 +6,14 @@ from itertools import chain
 
 import numpy as np
 
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.render.colors import body_of
+from drawcall_physics.render.surfaces import Surfaces
 from drawcall_physics.scene.node import Node
-from drawcall_physics.viewer.draw_list import DrawList, Frame
+from drawcall_physics.viewer.draw_list import Drapes, DrawList, Frame, drapes_of
 from drawcall_physics.viewer.history import History
 from drawcall_physics.viewer.view import Array
 from drawcall_physics.world.matrices import MatrixPlan
@@ -35,6 +37,8 @@ class Replay(DrawList):
         self._follower: MatrixPlan | None = None
         self._followed = self.matrices
         self._edits = -1
+        self._recorded_surfaces = Surfaces()
+        self._recorded_drapes: Drapes = {}
         if self.records:
             self._start(world.step_count)
             _record_while_alive(self)
@@ -82,7 +86,7 @@ class Replay(DrawList):
     def matrix_of(self, node: Node) -> Array:
         """In the past, a node is carried back by something drawn that moves as one with it."""
         matrix = super().matrix_of(node)
-        if self.sought is None:
+        if self.sought is None or isinstance(node, Deformable):
             return matrix
         past, body, anchor = self.frame(), body_of(node), _anchor_of(node)
         for part in chain(node.traverse(), body.traverse() if body else ()):
@@ -116,13 +120,17 @@ class Replay(DrawList):
         is_edited = self.edited or self._edits != registry.edits or self.scene._drawcall.disposed
         if is_edited or self._follower is None:
             self._edits = registry.edits
-            super().frame()
+            self.catch_up()
         if self._follower is None or self._follower.nodes is not self.nodes:
             self._follower = MatrixPlan(registry, self.nodes)
             self._followed = np.full_like(self.matrices, np.nan)
         # With no time banked, so that the steps are evenly spaced however the frames fell.
         moved = self._follower.follow(0.0, self._followed)
-        self._history.add(step, self.origin, self.laid_out(self._followed), moved)
+        if self.deformables or self._recorded_drapes:
+            surfaces = self.surfaces_by(self._recorded_surfaces, 0.0)
+            self._recorded_drapes = drapes_of(surfaces, self._recorded_drapes)
+        frame = self.laid_out(self._followed)
+        self._history.add(step, self.origin, frame, moved, self._recorded_drapes)
 
 
 def _anchor_of(node: Node) -> object:

@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.viewer import looks
 from drawcall_physics.viewer.camera import Camera
 from drawcall_physics.viewer.draw_list import Frame
+from drawcall_physics.viewer.looks import Solid
 from drawcall_physics.viewer.picking import pick
 from drawcall_physics.viewer.replay import Replay
 from drawcall_physics.viewer.staging import Stage, stage
@@ -37,16 +37,16 @@ class Sight:
         self.is_filming = False  # whether frames come one after another, and the camera glides
         self._chosen: Debug = True
         self.set_debug(debug)
-        self._selected: RigidBody | None = None
+        self._selected: Solid | None = None
         self._highlight: tuple[object, NDArray[np.void]] | None = None  # plain instances, and lit
 
     @property
-    def selected(self) -> RigidBody | None:
+    def selected(self) -> Solid | None:
         if self._selected is not None and self._selected.disposed:
             self.select(None)
         return self._selected
 
-    def select(self, body: RigidBody | None) -> None:
+    def select(self, body: Solid | None) -> None:
         self._selected, self._highlight = body, None
 
     def resize(self, size: tuple[int, int]) -> None:

@@ -4,6 +4,7 @@ import textwrap
 from typing import NamedTuple
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import PhysicsError, printable
 from drawcall_physics.world.report import numbers, touched_by
 from drawcall_physics.world.world import PhysicsWorld
@@ -23,7 +24,7 @@ def about_past(world: PhysicsWorld, step: int) -> str:
     return f"{step * world.fixed_delta:.3f} s · {back:,} {'step' if back == 1 else 'steps'} back"
 
 
-def about(body: RigidBody, is_past: bool) -> list[tuple[str, str]]:
+def about(body: RigidBody | Deformable, is_past: bool) -> list[tuple[str, str]]:
     """Of the past, only what was drawn is known."""
     rows = {"path": body.path} | ({"state": "not recorded"} if is_past else _state(body))
     return [
@@ -33,16 +34,18 @@ def about(body: RigidBody, is_past: bool) -> list[tuple[str, str]]:
     ]
 
 
-def _state(body: RigidBody) -> dict[str, str]:
-    rows: dict[str, str] = {"type": body.type}
+def _state(body: RigidBody | Deformable) -> dict[str, str]:
+    rows: dict[str, str] = {
+        "type": body.type if isinstance(body, RigidBody) else body._drawcall.kind
+    }
     try:
-        linear, angular = (numbers(vector, 2) for vector in body.get_velocity())
-        rows |= {
-            "mass": f"{body.mass:.4g} kg",
-            "velocity": f"{linear} m/s",
-            "spin": f"{angular} rad/s",
-        }
-        rows |= {"asleep": "yes" if body.is_sleeping else "no", "touches": touched_by(body)}
+        linear, angular = (numbers(vector, 2) for vector in body._drawcall.velocity())
+        rows |= {"mass": f"{body.mass:.4g} kg", "velocity": f"{linear} m/s"}
+        asleep = "yes" if body.is_sleeping else "no"
+        if isinstance(body, RigidBody):
+            rows |= {"spin": f"{angular} rad/s", "asleep": asleep, "touches": touched_by(body)}
+        else:
+            rows |= {"particles": f"{body._drawcall.count():,}", "asleep": asleep}
     except PhysicsError as error:
         rows["fault"] = str(error)
     return rows

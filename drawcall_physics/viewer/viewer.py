@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from drawcall_physics.attributes import Guarded
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.images import as_png, pixels_of
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.runtime.listeners import Unsubscribe
+from drawcall_physics.runtime.member import colliding
 from drawcall_physics.scene.node import Node
 from drawcall_physics.viewer import display, studio
 from drawcall_physics.viewer.camera import Camera
@@ -95,19 +97,18 @@ class Viewer(Guarded):
         self._loop.status = checks.instance(value, "status", str)
 
     @property
-    def selected(self) -> RigidBody | None:
-        """The body that is highlighted and described, if any. A click sets it."""
+    def selected(self) -> RigidBody | Deformable | None:
+        """The body or the deformable that is highlighted and described, if any. A click sets it."""
         return self._sight.selected
 
     @selected.setter
-    def selected(self, body: RigidBody | None) -> None:
+    def selected(self, body: RigidBody | Deformable | None) -> None:
         if body is not None:
-            member = checks.instance(body, "selected", RigidBody)._drawcall
-            self._playback.world._drawcall.check_member(member)
+            self._playback.world._drawcall.check_member(colliding(body, "selected"))
         self._sight.select(body)
 
     def pick(self, x: float, y: float) -> Hit | None:
-        """The hit on the live body that is drawn at a pixel, counted from the top left, or None."""
+        """The hit on the live body or deformable at a pixel, counted from the top left, or None."""
         width, height = self._sight.size
         x, y = checks.number(x, "x", None, 0, width), checks.number(y, "y", None, 0, height)
         return self._sight.pick(x, y)

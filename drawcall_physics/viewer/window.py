@@ -10,15 +10,15 @@ import numpy as np
 import pyglet
 from pyglet.window import key, mouse
 
-from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.files import write_whole
 from drawcall_physics.images import as_png
 from drawcall_physics.viewer import display
 from drawcall_physics.viewer.gpu import Canvas
-from drawcall_physics.viewer.grab import Grab
+from drawcall_physics.viewer.grab import Hold, hold
 from drawcall_physics.viewer.hud import Hud
 from drawcall_physics.viewer.key_symbols import KeySymbols
 from drawcall_physics.viewer.keys import Keyboard
+from drawcall_physics.viewer.looks import Solid
 from drawcall_physics.viewer.playback import Playback
 from drawcall_physics.viewer.renderer import Renderer
 from drawcall_physics.viewer.sight import Sight
@@ -45,8 +45,8 @@ class Window:
         self._sight, self._camera, self._playback = sight, sight.camera, playback
         self._keyboard, self._close = keyboard, close
         # Where the button went down and on what, until that becomes a drag.
-        self._click: tuple[tuple[float, float], RigidBody | None] | None = None
-        self._grab: Grab | None = None
+        self._click: tuple[tuple[float, float], Solid | None] | None = None
+        self._grab: Hold | None = None
         self._holds_bar = False
         self._pointer = 0.0, 0.0
         self._canvas: Canvas | None = None
@@ -138,9 +138,8 @@ class Window:
             hit = self._sight.pick(min(max(x, 0), width - 1), min(max(height - y, 0), height - 1))
             body = None if hit is None else hit.body
             self._click = (x, y), body
-            is_present = self._sight.replay.sought is None
-            if is_present and hit and body is not None and body._drawcall.takes_pushes():
-                self._grab = Grab(body, np.array(hit.point))
+            if hit and body is not None and self._sight.replay.sought is None:
+                self._grab = hold(body, np.array(hit.point))
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
         if button == mouse.LEFT:

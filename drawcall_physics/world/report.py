@@ -4,8 +4,6 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import PhysicsError, printable
 from drawcall_physics.joints.kinds import GenericJoint
@@ -75,10 +73,9 @@ def _body(body: RigidBody) -> str:
 def _deformable(node: Any) -> str:
     own = node._drawcall
     state = ", disabled" if not own.acts() else ", asleep" * node.is_sleeping
-    fastest = np.linalg.norm(node.get_velocities(), axis=1).max()
     return (
         f"{own.kind}{state}; at {numbers(node.world_center_of_mass)}; "
-        f"{own.count():,} particles, the fastest at {fastest:.3g} m/s"
+        f"{own.count():,} particles, the fastest at {speeds(node)[0]:.3g} m/s"
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from drawcall_physics.errors import printable
 from drawcall_physics.interruptions import CTRL_C, HeldSignals, calls_out
 from drawcall_physics.math import checks
+from drawcall_physics.runtime.backend import Doubles
 
 if TYPE_CHECKING:
     from drawcall_physics.world.world import PhysicsWorld
@@ -50,7 +51,7 @@ class _Vigil:
 
     def is_at_rest(self) -> bool:
         world, marks = self._world, self._marks
-        poses = world._drawcall.engine.awake_poses()
+        poses = _awake_poses(world)
         self.steps += 1
         # A sleeper learns only in the next step that its support has gone.
         all_slept, self.all_sleep = self.all_sleep, not len(poses)
@@ -63,6 +64,16 @@ class _Vigil:
         return all_slept and self.all_sleep
 
 
+def _awake_poses(world: PhysicsWorld) -> Doubles:
+    """A row of id, position and quaternion for each awake body, and for each awake particle."""
+    parts = [world._drawcall.engine.awake_poses()]
+    for own in world._drawcall.deformables:
+        if own.acts() and not own.node.is_sleeping:
+            points = own.node.get_positions(np.empty((own.count(), 3)))
+            parts.append(np.pad(points, ((0, 0), (1, 4)), constant_values=((0, 0), (own.id, 0))))
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+
 def step_until_rest(world: PhysicsWorld, timeout: float) -> float:
     vigil = _Vigil(world)
     seconds = step_until(world, vigil.is_at_rest, timeout)
@@ -72,7 +83,7 @@ def step_until_rest(world: PhysicsWorld, timeout: float) -> float:
         world.step()
         if vigil.is_at_rest():
             return vigil.steps * world.fixed_delta
-    awake = (world.get(int(id)) for id in world._drawcall.engine.awake_poses()[:, 0])
+    awake = (world.get(int(id)) for id in dict.fromkeys(_awake_poses(world)[:, 0].tolist()))
     bodies: list[Any] = sorted(awake, key=speeds, reverse=True)
     if not (moving := list(filter(is_moving, bodies))):
         raise TimeoutError(
@@ -92,6 +103,9 @@ def is_moving(body: Any) -> bool:
 
 
 def speeds(body: Any) -> tuple[float, float]:
+    """Of a deformable, that of its fastest particle."""
+    if not body._drawcall.IS_BODY:
+        return float(np.linalg.norm(body.get_velocities(), axis=1).max()), 0
     linear, angular = body._drawcall.velocity()
     return math.hypot(*linear), math.hypot(*angular)
 

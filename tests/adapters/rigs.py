@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from drawcall_physics import adapters
+from drawcall_physics import Deformable, adapters
 
 WIDTH, HEIGHT, PIXELS = 360, 160, 40  # a picture looks along −Z at the origin, 40 pixels a metre
 SUN = np.array((0.6, 0, 0.8))  # towards it
@@ -136,7 +136,8 @@ class Panda(Rig):
     def read(self, mesh):
         core, model = self.core, self.model(mesh)
         assert self.parent.is_ancestor_of(model)
-        [geom] = model.node().get_geoms()
+        geom, *backs = model.node().get_geoms()
+        assert len(backs) == isinstance(mesh, Deformable)
         matrix = np.array(model.get_mat(self.parent))
         matrix[:, :3] = matrix[:, :3] @ self.axes.T
         triangles = np.reshape(geom.get_primitive(0).get_vertex_list(), (-1, 3))
@@ -290,6 +291,10 @@ class Viser(Rig):
     def read(self, mesh):
         handle, row = self.adapter.get(mesh)
         assert self.handles()[handle.name] is handle
+        if not hasattr(handle, "batched_positions"):
+            assert handle.side == "double"
+            color = np.array((*np.divide(handle.color, 255), handle.opacity or 1))
+            return Reading(handle.vertices.copy(), None, handle.faces, color, None, None)
         xyzw = handle.batched_wxyzs[row, [1, 2, 3, 0]]
         matrix = composed(handle.batched_positions[row], xyzw, handle.batched_scales[row])
         light = handle.batched_colors[row] / 255
@@ -299,7 +304,8 @@ class Viser(Rig):
         return Reading(vertices, None, handle.faces, np.array((*rgb, alpha)), None, None)
 
     def count(self):
-        return sum(len(getattr(one, "batched_positions", ())) for one in self.handles().values())
+        meshes = (one for one in self.handles().values() if hasattr(one, "faces"))
+        return sum(len(getattr(one, "batched_positions", [0])) for one in meshes)
 
     def is_empty(self):
         return set(self.handles()) == self.before
@@ -371,7 +377,9 @@ class Rerun(Rig):
             return np.array(values[name].flatten()).reshape(len(values[name]), -1)
 
         parts = "translations", "quaternions", "scales"
-        matrix = composed(*(array(f"InstancePoses3D:{part}")[row] for part in parts))
+        matrix = np.identity(4)
+        if "InstancePoses3D:scales" in values:
+            matrix = composed(*(array(f"InstancePoses3D:{part}")[row] for part in parts))
         texels = uvs = None
         if len(values.get("Mesh3D:albedo_texture_format", ())):
             [form] = values["Mesh3D:albedo_texture_format"].to_pylist()
@@ -386,7 +394,8 @@ class Rerun(Rig):
         )
 
     def count(self):
-        return sum(len(one.get("InstancePoses3D:scales", ())) for one in self.entities().values())
+        meshes = (one for one in self.entities().values() if "Mesh3D:vertex_positions" in one)
+        return sum(len(one.get("InstancePoses3D:scales", [0])) for one in meshes)
 
     def is_empty(self):
         return not self.entities()

@@ -149,6 +149,43 @@ def test_the_command_views_meshes_from_other_tools(start, tmp_path, name):
     assert window.ending() == (0, "")
 
 
+TOWING = """
+import json
+from drawcall_physics import Cloth, PlaneGeometry, Quaternion, Scene
+from drawcall_physics.viewer import Viewer
+from drawcall_rapier import setup_world
+
+world = setup_world(gravity=(0, 0, 0))
+upright = Quaternion.from_x_rotation(1.5708)
+cloth = Cloth(PlaneGeometry(2, 2, (4, 4)), color="#f00", linear_damping=2, quaternion=upright)
+view = {"size": (480, 360), "eye": (0, 0, 10), "target": (0, 0, 0)}
+viewer = Viewer(Scene().add(cloth), world, title="towing", history=5, **view)
+facts = lambda: {"middle": cloth.get_positions()[12].tolist(), "selected": viewer.selected is cloth}
+viewer.on_key("f1", lambda: print(json.dumps(facts()), flush=True))
+viewer.run()
+"""
+
+
+def test_the_mouse_selects_and_tows_a_cloth(start, tmp_path):
+    (tmp_path / "tow.py").write_text(TOWING)
+    window = start(tmp_path / "tow.py", "towing")
+    window.point(0, 0)
+    window.xdotool("mousedown", 1)
+    window.point(2, 1)
+    window.wait_for(lambda: math.dist(window.state().middle, (2, 1, 0)) < 0.05)
+    window.wait_for(lambda: middle_of(window.picture(), 0)[0] > WIDTH / 2 + 0.1 * FOCAL_LENGTH)
+    window.xdotool("mouseup", 1)
+    assert not window.state().selected
+
+    window.press("r")
+    window.wait_for(lambda: math.dist(window.state().middle, (0, 0, 0)) < 0.05)
+    window.point(0.3, 0.3)
+    window.xdotool("click", 1)
+    window.wait_for(lambda: window.state().selected)
+    window.press("Escape")
+    assert window.ending() == (0, "")
+
+
 POSING = """
 import json, sys
 from drawcall_physics import viewer
