@@ -1,8 +1,10 @@
-"""Which joints belong to the part of a scene that is saved."""
+"""Which joints and attachments belong to the part of a scene that is saved."""
 
 from collections.abc import Collection
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.attachment import Attachment
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.scene.node import Node
@@ -27,9 +29,26 @@ def joints_to_save(inside: Collection[Node]) -> tuple[list[Joint], list[RigidBod
     return list(joints), list(outside)
 
 
-def _cut(joint: Joint, problem: str) -> ValidationError:
+def attachments_to_save(inside: Collection[Node]) -> tuple[list[Attachment], list[RigidBody]]:
+    """The attachments elsewhere that hold one of these nodes, and the scenery that any needs."""
+    ties = {node: None for node in inside if isinstance(node, Attachment)}
+    for node in inside:
+        if isinstance(node, Deformable) or (isinstance(node, RigidBody) and node.type == "dynamic"):
+            ties.update((member.node, None) for member in node._drawcall.attachments or ())
+    outside: dict[RigidBody, None] = {}
+    for tie in ties:
+        if tie.deformable not in inside:
+            raise _cut(tie, f"is tied to {tie.deformable.path}")
+        if (body := tie.body) is not None and body not in inside:
+            if body.type != "static":
+                raise _cut(tie, f"is tied to the moving body {body.path}")
+            outside[body] = None
+    return [tie for tie in ties if tie not in inside], list(outside)
+
+
+def _cut(joint: Joint | Attachment, problem: str) -> ValidationError:
     return ValidationError(
         f"it {problem}, which is not being saved. Save a node that holds both, "
-        "or dispose the joint.",
+        f"or dispose the {'joint' if isinstance(joint, Joint) else 'attachment'}.",
         joint,
     )

@@ -4,6 +4,7 @@ from drawcall_physics.errors import warn
 from drawcall_physics.scene.node import Node
 
 SWITCHED_OFF = "what is disabled or broken is saved without its physics"
+STILL = "a deformable is saved as a still mesh, without its attachments"
 _NAMES_SHOWN = 8
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
 
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import ValidationError, printable
 from drawcall_physics.formats import upright
 from drawcall_physics.formats.gltf import own_scene
@@ -21,12 +23,15 @@ from drawcall_physics.math import checks
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.saves.values import MALFORMED
-from drawcall_physics.scene.geometry import HeightFieldGeometry, MeshGeometry
+from drawcall_physics.scene.geometry import HeightFieldGeometry, MeshGeometry, PlaneGeometry
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Group
 from drawcall_physics.scene.place import Place
+from drawcall_physics.scene.tessellation import immutable
 from drawcall_physics.state.codec import alike
 from drawcall_physics.world.world import PhysicsWorld
+
+_ANY_SURFACE = PlaneGeometry()  # to read a deformable's material with
 
 
 def own_list(document: Document, is_wanted: bool) -> Entry | None:
@@ -86,7 +91,7 @@ def build_own_scene(
         values.read_table(own.items("values"))
         listed.lay_out(take_edits)
         for row, place in zip(rows, listed.places, strict=True):
-            if "node" in row and isinstance(place.node, Mesh):
+            if "node" in row and isinstance(place.node, Mesh | Deformable):
                 _dress(place.node, row.follow("node", sources).entry, document, appearances)
     except ValidationError as error:
         raise own.flaw(f"has a node that cannot be built: {error}") from error
@@ -109,6 +114,16 @@ class _Values(ListedValues):
             document.spend("array rows", heights.size, user.place)
             document.reserve(geometry_bytes(heights.size, 0, False, False), user.place)
             return HeightFieldGeometry(heights, entry["size"])
+        if entry["kind"] == "particles":
+            rows = np.frombuffer(document.view(user)[0], "<f8").reshape(-1, 3)
+            document.spend("array rows", len(rows), user.place)
+            document.reserve(rows.nbytes, user.place)
+            return immutable(rows, np.float64)
+        if entry["kind"] == "PlaneGeometry":  # a few bytes of the file may ask for many
+            across, along = entry["fields"]["segments"]
+            count = (abs(operator.index(across)) + 1) * (abs(operator.index(along)) + 1)
+            document.spend("array rows", count, user.place)
+            document.reserve(geometry_bytes(count, 2 * count, False, True), user.place)
         if entry["kind"] == "mesh":
             return _mesh_geometry(document, user)
         return super()._built(entry)
@@ -138,13 +153,16 @@ def _take_edits(place: Place, source: FileNode, is_placed: bool, quarters: int) 
             place.local = local
 
 
-def _dress(mesh: Mesh, node: Entry, document: Document, appearances: Appearances) -> None:
+def _dress(
+    mesh: Mesh | Deformable, node: Entry, document: Document, appearances: Appearances
+) -> None:
     if "mesh" not in node:
         return
     primitive = node.follow("mesh", document.table("meshes")).children("primitives")[0]
     if "material" in primitive:
         material = primitive.follow("material", document.table("materials"))
-        part = Primitive(mesh.geometry, material, True, False, True)  # type: ignore[arg-type]
+        geometry = mesh.geometry if isinstance(mesh, Mesh) else _ANY_SURFACE
+        part = Primitive(geometry, material, True, False, True)  # type: ignore[arg-type]
         drawn = appearances.mesh(part, node, True)
         mesh.texture = drawn.texture
         if not alike(drawn.color, mesh.color or (1.0, 1.0, 1.0, 1.0)):

@@ -3,16 +3,18 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from drawcall_physics.formats.gltf import own_scene
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.formats.node_list.writing import ListedValues, list_nodes
-from drawcall_physics.scene.geometry import HeightFieldGeometry, MeshGeometry
+from drawcall_physics.scene.geometry import HeightFieldGeometry, MeshGeometry, PlaneGeometry
 from drawcall_physics.scene.node import Node
 
 
 class _Values(ListedValues):
-    """Keeps geometries where glTF has a place for them."""
+    """Keeps geometries and arrays where glTF has a place for them."""
 
     def __init__(self, draft: Draft, meshes: MeshWriter) -> None:
         super().__init__()
@@ -23,7 +25,10 @@ class _Values(ListedValues):
             view = self._draft.add_view(value.heights.astype("<f4").tobytes())
             shape = {"rows": len(value.heights), "size": value.size}
             return {"kind": "heights", "bufferView": view} | shape
-        if isinstance(value, MeshGeometry):
+        if isinstance(value, np.ndarray):
+            view = self._draft.add_view(value.astype("<f8").tobytes())
+            return {"kind": "particles", "bufferView": view}
+        if isinstance(value, MeshGeometry) and not isinstance(value, PlaneGeometry):
             return {"kind": "mesh"} | self._meshes.arrays(value)
         return super()._entry(value)
 
@@ -36,7 +41,7 @@ def write_own_scene(
     stand_ins: Collection[Node],
     holders: Mapping[Node, tuple[int, bool]],
 ) -> None:
-    """List `root` with all below it, the `loose` joints, and bare bodies for the `stand_ins`.
+    """List `root` with all below it, the `loose` ties, and bare bodies for the `stand_ins`.
 
     holders: the file's node that has each one's name, and whether it has its transform too.
     """

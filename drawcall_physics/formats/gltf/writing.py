@@ -16,11 +16,12 @@ def save_gltf(root: Node, path: str | os.PathLike[str]) -> None:
     The file holds its own meshes and textures. It has the nodes' world poses, and the bodies,
     colliders, triggers and joints in `KHR_physics_rigid_bodies`. A node's `user_data` becomes its
     `extras`. load_gltf gives back the same nodes and settings. Each kind of thing that other
-    programs will not see, such as damping, gets one PhysicsWarning that names the nodes.
+    programs will not see, such as damping, gets one PhysicsWarning that names the nodes. To them,
+    a deformable is a still mesh.
 
     Saving is a read: it changes and prepares nothing. A body that could not be simulated, or a
-    joint to a moving body outside `root`, raises ValidationError. If saving fails, whatever was
-    at `path` is left as it was.
+    joint or an attachment to something that moves outside `root`, raises ValidationError. If
+    saving fails, whatever was at `path` is left as it was.
     """
     checks.instance(root, "root", Node)
     if not isinstance(path, str | os.PathLike):

@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.formats.gltf.entries import NEVER_COLLIDES
 from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.formats.hulls import any_triangles
 from drawcall_physics.formats.pictures import Picture, Pictures, linear
+from drawcall_physics.render.surfaces import local_surface
 from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import Mesh
 
@@ -30,15 +32,16 @@ class MeshWriter:
         self._pictures = Pictures(draft)
         self._textures: dict[Picture, _Texture] = {}
 
-    def draw(self, mesh: Mesh, index: int) -> None:
+    def draw(self, mesh: Mesh | Deformable, index: int) -> None:
         """Make the node at `index` look like `mesh`."""
-        if not len(mesh.geometry.indices):
+        geometry = mesh.geometry if isinstance(mesh, Mesh) else local_surface(mesh)
+        if not len(geometry.indices):
             self._draft.withhold("a geometry with no triangles is not drawn", mesh)
             return
-        look = self._material(mesh)
-        if self._is_plain and not mesh.collide:
+        look = self._material(mesh, geometry)
+        if self._is_plain and not (isinstance(mesh, Mesh) and mesh.collide):
             look = look | {"extras": {NEVER_COLLIDES: True}}
-        self._draft.node(index)["mesh"] = self._mesh(mesh.geometry, look)
+        self._draft.node(index)["mesh"] = self._mesh(geometry, look)
 
     def shape(self, geometry: Geometry) -> int:
         """Any mesh of this geometry, for a collider."""
@@ -83,10 +86,10 @@ class MeshWriter:
         }
         return self._draft.append("accessors", accessor | bounds)
 
-    def _material(self, mesh: Mesh) -> Json:
+    def _material(self, mesh: Mesh | Deformable, geometry: Geometry) -> Json:
         surface: Json = {}
         material: Json = {"pbrMetallicRoughness": surface}
-        if texture := self._texture(mesh):
+        if texture := self._texture(mesh, geometry):
             surface["baseColorTexture"] = {"index": texture.number}
             if texture.has_alpha:
                 material["alphaMode"] = "MASK"  # its default cutoff is ours
@@ -94,15 +97,15 @@ class MeshWriter:
             surface["baseColorFactor"] = [*map(linear, mesh.color[:3]), mesh.color[3]]
             if mesh.color[3] < 1:
                 material["alphaMode"] = "BLEND"
-        if not surface:
+        if isinstance(mesh, Deformable):
+            material["doubleSided"] = True
+        elif not surface:
             return {}
         surface["metallicFactor"] = 0  # the default is metal
         return {"material": self._draft.share("materials", material)}
 
-    def _texture(self, mesh: Mesh) -> _Texture | None:
-        if (
-            picture := self._pictures.of(mesh, mesh.texture, mesh.geometry.uvs is not None)
-        ) is None:
+    def _texture(self, mesh: Mesh | Deformable, geometry: Geometry) -> _Texture | None:
+        if (picture := self._pictures.of(mesh, mesh.texture, geometry.uvs is not None)) is None:
             return None
         if picture not in self._textures:
             data, kind, has_alpha = picture

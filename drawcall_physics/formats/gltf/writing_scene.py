@@ -4,8 +4,9 @@ from typing import Any
 
 from drawcall_physics.articulations.articulation import Articulation
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.formats import upright
-from drawcall_physics.formats.boundary import joints_to_save
+from drawcall_physics.formats.boundary import attachments_to_save, joints_to_save
 from drawcall_physics.formats.gltf.own_writing import write_own_scene
 from drawcall_physics.formats.gltf.writing_bodies import write_body
 from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
@@ -13,7 +14,7 @@ from drawcall_physics.formats.gltf.writing_joints import write_joint
 from drawcall_physics.formats.gltf.writing_materials import FilterWriter, MaterialWriter
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.formats.gltf.writing_shapes import ShapeWriter
-from drawcall_physics.formats.losses import SWITCHED_OFF
+from drawcall_physics.formats.losses import STILL, SWITCHED_OFF
 from drawcall_physics.formats.node_list.writing import is_plain_container
 from drawcall_physics.formats.user_data import has_user_data, write_extras
 from drawcall_physics.joints.joint import Joint
@@ -41,6 +42,7 @@ class SceneWriter:
         world = next((node.world for node in self._facts if isinstance(node, WorldObject)), None)
         self.draft = draft = Draft(str(root.name), upright.quarter_turns(world))
         joints, outside = joints_to_save(self._facts)
+        ties, anchors = attachments_to_save(self._facts)
         loose = [joint for joint in joints if joint not in self._facts]
         for joint in loose:
             self._facts[joint] = joint._drawcall.facts()
@@ -68,7 +70,10 @@ class SceneWriter:
                 self._write_trigger(owner)
         for joint in joints:
             self._write_joint(joint)
-        write_own_scene(draft, self._meshes, root, loose, outside, self._holders)
+        for tie in filter(has_user_data, ties):
+            self._write_user_data(tie)
+        scenery = dict.fromkeys((*outside, *anchors))
+        write_own_scene(draft, self._meshes, root, [*loose, *ties], scenery, self._holders)
 
     def _find_parts(self) -> None:
         """Of the bodies and triggers that act."""
@@ -87,6 +92,8 @@ class SceneWriter:
             )
         if isinstance(node, Articulation):
             self.draft.withhold("an articulation is saved as ordinary bodies and joints", node)
+        if isinstance(node, Deformable):
+            self.draft.withhold(STILL, node)
         if isinstance(node._drawcall, SensorPlace):
             self.draft.withhold("a sensor is saved as a plain node", node)
         if node is self._root:
@@ -109,7 +116,7 @@ class SceneWriter:
             self._holders[node] = index, local[3] is None and not isinstance(node, Wheel)
         if not node.visible:
             self.draft.node(index, "KHR_node_visibility")["visible"] = False
-        if isinstance(node, Mesh):
+        if isinstance(node, Mesh | Deformable):
             self._meshes.draw(node, index)
 
     def _needs_no_node(self, node: Node) -> bool:
@@ -187,9 +194,12 @@ class SceneWriter:
             write_joint(self.draft, joint, self._facts[joint], first, second)
             self._holders[joint] = first, False
         if has_user_data(joint):
-            if joint not in self._holders:
-                self._holders[joint] = self.draft.add_node(None, IDENTITY, joint.name), False
-            write_extras(self.draft, joint, self.draft.node(self._holders[joint][0]))
+            self._write_user_data(joint)
+
+    def _write_user_data(self, tie: Node) -> None:
+        if tie not in self._holders:
+            self._holders[tie] = self.draft.add_node(None, IDENTITY, tie.name), False
+        write_extras(self.draft, tie, self.draft.node(self._holders[tie][0]))
 
     def _write_frame(
         self, joint: Joint, body: RigidBody | None, frame: Rigid, name: str = ""

@@ -5,10 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, cast
 
+import numpy as np
+
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.math.transform import IDENTITY
+from drawcall_physics.runtime.member import Member
 from drawcall_physics.saves.classes import library_class
 from drawcall_physics.saves.values import Writer
 from drawcall_physics.scene.copying import blank
@@ -48,7 +51,7 @@ def is_plain_container(root: Node) -> bool:
 def list_nodes(
     root: Node, loose: Sequence[Node], stand_ins: Collection[Node], values: ListedValues
 ) -> dict[Node, dict[str, Any]]:
-    """The rows for `root` and all below it, the `loose` joints, and bare bodies as `stand_ins`."""
+    """The rows for `root` and all below it, the `loose` ties, and bare bodies as `stand_ins`."""
     tops = root.children if is_plain_container(root) else (root,)
     places = [place for top in tops for place in top._drawcall.traverse()]
     parents = {place: place.parent for place in places}
@@ -58,18 +61,18 @@ def list_nodes(
     portraits = {place: _portrait(place, parents) for place in places}
     portraits |= {body._drawcall: _anchor(body) for body in stand_ins}
     rows = values.rows = {place: row for row, place in enumerate(portraits)}
-    ids = {(x.registry, x.id): row for x, row in rows.items() if isinstance(x, BodyMember)}
+    ids = {(x.registry, x.id): row for x, row in rows.items() if isinstance(x, Member)}
     entries = {}
     for place, portrait in portraits.items():
         kind: Any = RigidBody if place.node in stand_ins else _class_of(place, parents)
         if ignored := portrait.get("ignored_ids"):
-            keys = ((cast(BodyMember, place).registry, id) for id in ignored)
+            keys = ((cast(Member, place).registry, id) for id in ignored)
             portrait["ignored_ids"] = tuple(ids[key] for key in keys if key in ids)
         plain = _blank_portrait(kind)
         traits = {
             name: values.trait(value)
             for name, value in portrait.items()
-            if name in plain and (value is not plain[name] and value != plain[name])
+            if name in plain and _differs(value, plain[name])
         }
         entry: dict[str, Any] = {"class": kind.__name__, "traits": traits}
         if place in parents:
@@ -80,6 +83,10 @@ def list_nodes(
             {"order": order} if (order := place.creation_order()) else {}
         )
     return entries
+
+
+def _differs(value: Any, plain: Any) -> bool:
+    return value is not plain and (isinstance(value, np.ndarray) or value != plain)
 
 
 def _portrait(place: Place, parents: Mapping[Place, Place | None]) -> Portrait:
