@@ -7,23 +7,27 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib.metadata import version
-from itertools import chain
+from itertools import chain, combinations
 from pathlib import Path
 from typing import Any, NoReturn
 
 from drawcall_physics import (
     Articulation,
+    Deformable,
     PhysicsError,
     PhysicsWarning,
     PhysicsWorld,
     RigidBody,
     Scene,
+    record_usd,
     viewer,
 )
 from drawcall_physics.errors import printable
 from drawcall_physics.files import write_whole
 from drawcall_physics.formats.companions import companions
+from drawcall_physics.formats.usd.calls import SUFFIXES
 from drawcall_rapier import bars
 from drawcall_rapier.holding import Poser
 from drawcall_rapier.staging import MJCF, stage
@@ -73,15 +77,19 @@ def _simulate(options: argparse.Namespace, world: PhysicsWorld) -> None:
         options.parser.error(clash)
     scene = _loaded(options, world)
     steps = round(options.seconds / world.fixed_delta)
-    for _ in bars.steps(steps):
-        world.step()
+    with record_usd(scene, options.record, world=world) if options.record else nullcontext():
+        for _ in bars.steps(steps):
+            world.step()
 
     if options.json == _STANDARD_OUTPUT:
         print(_report(options.file, world))
     else:
         if options.json:
             write_whole(options.json, f"{_report(options.file, world)}\n".encode())
-        moving = [body for body in world.bodies if body.type != "static"]
+        moving: list[Any] = [
+            *(body for body in world.bodies if body.type != "static"),
+            *world.deformables,
+        ]
         resting = sum(body.is_sleeping for body in moving)
         print(f"Simulated {world.time:g} s. Moving bodies: {len(moving)}, asleep: {resting}.")
     if options.image:
@@ -100,12 +108,12 @@ def _loaded(options: argparse.Namespace, world: PhysicsWorld) -> Scene:
 
 
 def _clash(options: argparse.Namespace) -> str | None:
-    """Why an output would destroy the model or the other output, if it would."""
-    model, image = options.file, options.image
-    report = None if options.json == _STANDARD_OUTPUT else options.json
-    if report and image and os.path.realpath(report) == os.path.realpath(image):
-        return f"--json and --image both name {image}; give each a file of its own"
-    outputs = {"--json": report, "--image": image}
+    """Why an output would destroy the model or another output, if it would."""
+    model, report = options.file, None if options.json == _STANDARD_OUTPUT else options.json
+    outputs = {"--json": report, "--image": options.image, "--record": options.record}
+    for (one, path), (other, rival) in combinations(outputs.items(), 2):
+        if path and rival and os.path.realpath(path) == os.path.realpath(rival):
+            return f"{one} and {other} both name {rival}; give each a file of its own"
     taken = {option: path for option, path in outputs.items() if path and os.path.isfile(path)}
     if taken and os.path.isfile(model):
         for source in chain([model], companions(model)):
@@ -119,9 +127,20 @@ def _clash(options: argparse.Namespace) -> str | None:
 def _report(file: Path, world: PhysicsWorld) -> str:
     bodies = [_body_report(body) for body in world.bodies]
     report = {"file": str(file), "time": world.time, "steps": world.step_count, "bodies": bodies}
+    if world.deformables:
+        report["deformables"] = list(map(_deformable_report, world.deformables))
     if world.articulations:
         report["articulations"] = list(map(_robot_report, world.articulations))
     return json.dumps(report, indent=2)
+
+
+def _deformable_report(node: Deformable) -> dict[str, Any]:
+    return {
+        "name": node.name,
+        "path": node.path,
+        "positions": node.get_positions().tolist(),
+        "sleeping": node.is_sleeping,
+    }
 
 
 def _robot_report(robot: Articulation) -> dict[str, Any]:
@@ -177,7 +196,8 @@ def _parser() -> argparse.ArgumentParser:
             "file",
             type=Path,
             metavar="FILE",
-            help="a .gltf, .glb, .obj, .stl, .ply or .dae file, or a robot as .urdf or .xml (MJCF)",
+            help="a .gltf, .glb, .usd, .usda, .usdc, .usdz, .obj, .stl, .ply or .dae file, "
+            "or a robot as .urdf or .xml (MJCF)",
         )
         command.add_argument(
             "--floating", action="store_true", help="let a robot's base move freely"
@@ -206,6 +226,9 @@ def _parser() -> argparse.ArgumentParser:
     simulate.add_argument(
         "--image", type=_png, metavar="OUT", help="write a PNG of the last moment here"
     )
+    simulate.add_argument(
+        "--record", type=_usd, metavar="OUT", help="write the run here, as a USD animation"
+    )
     return parser
 
 
@@ -226,6 +249,14 @@ def _output(text: str) -> Path:
         raise argparse.ArgumentTypeError(f"{path} is a folder; name a file")
     if not os.path.isdir(path.parent):
         raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
+    return path
+
+
+def _usd(text: str) -> Path:
+    path = _output(text)
+    if path.suffix.lower() not in SUFFIXES:
+        endings = ", ".join(SUFFIXES)
+        raise argparse.ArgumentTypeError(f"give a name that ends in one of {endings}, not {text!r}")
     return path
 
 

@@ -21,8 +21,11 @@ from drawcall_physics import (
     load_gltf,
     load_mjcf,
     load_urdf,
+    load_usd,
 )
 from drawcall_physics.errors import warn
+from drawcall_physics.formats import upright
+from drawcall_physics.formats.usd import calls as usd
 from drawcall_physics.math.limits import MAX_SIZE, MIN_SIZE
 from drawcall_rapier import holding
 from drawcall_rapier.outline import outline
@@ -46,11 +49,20 @@ def stage(
         return _stood_mjcf(file, world, strict, floating)
     if file.suffix.lower() in (".gltf", ".glb"):
         model: Node = load_gltf(file, world=world, strict=strict, max_memory=max_memory)
+    elif file.suffix.lower() in usd.SUFFIXES:
+        if usd.outline_of(file)[0]:  # the file's own gravity may yet replace this
+            world._adopt_gravity(upright.tipped(world._options.gravity, 1))
+        model = load_usd(file, world=world, strict=strict, apply_gravity=True)
     else:
         model = Mesh(load_geometry(file, strict=strict, max_memory=max_memory))
     if world.bodies or world.triggers:
         return Scene().add(model)
-    return _dropped(model, file, world)
+    if not upright.is_z_up(None, world):
+        return _dropped(model, file, world)
+    model.quaternion = upright.about_x(-1)  # it is dropped with Y up, and all is then turned back
+    dropped = _dropped(model, file, world)
+    upright.turn_children(dropped, 1)
+    return dropped
 
 
 def _stood_urdf(file: Path, world: PhysicsWorld, strict: bool, floating: bool) -> Scene:

@@ -16,6 +16,7 @@ from drawcall_physics.formats.gltf.resources import file_name
 from drawcall_physics.formats.mjcf.source import Source
 from drawcall_physics.formats.robots.assets import Assets
 from drawcall_physics.formats.robots.documents import read_root
+from drawcall_physics.formats.usd import calls as usd
 
 _LIBRARY = re.compile(rb"(?<![^\r\n])[ \t]*mtllib[ \t]+([^\r\n]*)", re.IGNORECASE)
 _MAP = re.compile(
@@ -49,6 +50,8 @@ def companions(model: Path) -> Iterator[Path]:
             if path.suffix.lower() in (".gltf", ".glb", ".dae", ".obj"):
                 with suppress(FormatError):
                     yield from companions(path)
+    elif suffix in usd.SUFFIXES:
+        yield from filter(os.path.isfile, usd.outline_of(model)[1])
     elif suffix == ".obj":
         for library in set(map(_resolved, _named(_LIBRARY, model))):
             yield library

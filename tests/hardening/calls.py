@@ -320,6 +320,7 @@ MATH = [
 
 FILES = [
     "save_gltf(<holder>, folder / 'a.glb'); $loaded = load_gltf(folder / 'a.glb', world=<world>)",
+    "save_usd(<holder>, folder / 'a.usda'); $loaded = load_usd(folder / 'a.usda', world=<world>)",
     "save_gltf(<Node>, folder / 'c.glb'); "
     "$level = load_gltf(folder / 'c.glb', colliders=<level>, world=<world>)",
     "save_gltf(<Node>, folder / 'b.gltf'); load_geometry(folder / 'b.gltf').vertices",

@@ -1,4 +1,4 @@
-"""Whether a world's whole scene comes back from a glTF file, and plays the same."""
+"""Whether a world's whole scene comes back from a glTF or a USD file, and plays the same."""
 
 import pickle
 import warnings
@@ -16,7 +16,7 @@ _OTHERWISE |= {"get_efforts"}  # the rounding of a pose, times a gain of up to 1
 _FOUND = ("is_grounded", "is_crushed", "ground_", "wall_", "ceiling_", "contact_point", "surface")
 
 
-def check_gltf(original, path):
+def check_file(original, path, save, load):
     """Returns whether the scene could be saved.
 
     It is compared with a clone in a new world, which also starts unprepared and with new ids.
@@ -27,12 +27,12 @@ def check_gltf(original, path):
             world.playing and world.end_play()
             world.step(2)  # a file has no commands that are yet to act
             scene = dp.Scene().add(*_roots(world))
-            dp.save_gltf(scene, path)
+            save(scene, path)
         except Exception as error:
             check_allowed(error)
             return False
         with _world_like(world) as first, _world_like(world) as second:
-            copy, loaded = scene.clone(world=first), dp.load_gltf(path, world=second)
+            copy, loaded = scene.clone(world=first), load(path, world=second)
             for body, twin in zip(scene.traverse(), copy.traverse(), strict=True):
                 if getattr(body, "type", "") == "dynamic" and body.is_sleeping:
                     twin.sleep()
@@ -40,7 +40,7 @@ def check_gltf(original, path):
             for one in first, second:
                 one.update(0)  # which puts wheels where their springs have them
             extent = _extent(first)
-            _compare(pairs, 1e-4 + 1e-6 * extent, "a glTF file differs from its scene", reads_of)
+            _compare(pairs, 1e-4 + 1e-6 * extent, f"{path.name} differs from its scene", reads_of)
             if extent > 1e4:  # then float32 is too coarse, and the last digits decide the run
                 return True
             for one in first, second:
@@ -49,7 +49,7 @@ def check_gltf(original, path):
                         for step in (1, 0, 0), (-1, 0, 0):
                             body.teleport(position=body.world_position + step)
                 one.step(6)
-            _compare(pairs, 0.01, "a saved glTF file plays otherwise", lambda _: ["world_position"])
+            _compare(pairs, 0.01, f"{path.name} plays otherwise", lambda _: ["world_position"])
     return True
 
 

@@ -18,7 +18,7 @@ from types import SimpleNamespace
 
 import numpy as np
 from formats.figures import Figure, snake
-from hardening.files import check_gltf
+from hardening.files import check_file
 from hardening.futures import future_of_copy, futures_of_saved
 from hardening.observation import BrokenRuleError, check_allowed, check_same, describe, plain
 from signals import cut_short
@@ -26,6 +26,7 @@ from signals import cut_short
 import drawcall_physics as dp
 from drawcall_rapier import RapierWorld, setup_world
 
+COMPARISONS = "loaded", "replayed", "from glTF", "from USD"
 _GLOBALS = {
     **{name: getattr(dp, name) for name in dp.__all__},
     "RapierWorld": RapierWorld,
@@ -136,9 +137,12 @@ class Session:
             futures = futures_of_saved(self.variables["world"], self._globals["folder"] / "world")
             check_same(*futures, "a saved world differs from its original")
             self.tally["loaded"] += 1
-            self.tally["from glTF"] += check_gltf(
-                self.variables["world"], self._globals["folder"] / "whole.glb"
-            )
+            for tally, name, save, load in (
+                ("from glTF", "whole.glb", dp.save_gltf, dp.load_gltf),
+                ("from USD", "whole.usdc", dp.save_usd, dp.load_usd),
+            ):
+                path = self._globals["folder"] / name
+                self.tally[tally] += check_file(self.variables["world"], path, save, load)
         elif line == "world.begin_play()":
             self._first_play = future_of_copy(self.variables["world"])
         elif line == "world.end_play()":
@@ -217,7 +221,7 @@ def _compiled(line):
 
 def _got_under_way(line, error):
     """Whether it may have prepared objects, run steps or used up ids before it raised."""
-    if "load_gltf(" in line and isinstance(error, dp.FormatError):
+    if re.search(r"load_(gltf|usd)\(", line) and isinstance(error, dp.FormatError):
         return True
     prepares = re.match(
         r"(\w+ = |interrupted\()?\w+\.(update|step|run_until\w*|snapshot|save)\b", line
@@ -240,7 +244,7 @@ def check_reruns(first):
                     rerun.run(line)
                     outcomes = first.outcomes[index], rerun.outcomes[-1]
                     check_same(*(dict(enumerate(x)) for x in outcomes), f"{name} went differently")
-            first.tally.update({x: rerun.tally[x] for x in ("loaded", "replayed", "from glTF")})
+            first.tally.update({x: rerun.tally[x] for x in COMPARISONS})
             check_same(ending, describe(rerun.variables), f"{name} ended differently")
 
 

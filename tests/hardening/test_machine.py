@@ -12,7 +12,7 @@ import os
 import pytest
 from hardening.machine import PhysicsMachine
 from hardening.observation import BrokenRuleError
-from hardening.session import play
+from hardening.session import COMPARISONS, play
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis.stateful import run_state_machine_as_test
 
@@ -46,7 +46,8 @@ def test_random_calls_break_no_rule(tmp_path):
     assert tally["accepted"] > 2 * tally["refused"] > 2 * tally["runs"]
     for happening in ("step", "interruption", "in a listener", "ContactEvent", "TriggerEvent"):
         assert tally[happening] > tally["runs"] / 2
-    assert min(tally["loaded"], tally["replayed"], tally["from glTF"]) > tally["runs"] / 2
+    for comparison in COMPARISONS:
+        assert tally[comparison] > tally["runs"] / 2
 
 
 def panics(body, damping):

@@ -95,8 +95,8 @@ def save_usd(root: Node, path: str | os.PathLike[str]) -> None:
     a `.usdz`, or else into a folder `textures` beside the file.
 
     Saving is a read: it changes and prepares nothing. A body that could not be simulated, or a
-    joint to a moving body outside `root`, raises ValidationError. If saving fails, whatever was
-    at `path` is left as it was.
+    joint or an attachment to something that moves outside `root`, raises ValidationError. If
+    saving fails, whatever was at `path` is left as it was.
     """
     file = _target(root, path, "save_usd")
     from drawcall_physics.formats.usd.writing_scene import SceneWriter
@@ -112,12 +112,12 @@ def record_usd(
     world: PhysicsWorld | None = None,
     every: int = 1,
 ) -> Iterator[None]:
-    """Record the meshes at and below `root` during a `with` block, as an animation with no physics.
+    """Record what is drawn at and below `root` in a `with` block, as an animation with no physics.
 
     Poses are sampled at entry, which is time code 0, and after each `every` steps, so that the
     file plays in real time. Meshes may come, go, hide and change their looks or their parents.
-    Prims are named as by save_usd. The file appears when the block ends, unless it raises.
-    Recording does not change the run.
+    Deformables get sampled points. Prims are named as by save_usd. The file appears when the block
+    ends, unless it raises. Recording does not change the run.
 
     world: the world whose steps count, if not that of the bodies or else the default one.
     """
@@ -144,6 +144,15 @@ def record_usd(
     finally:
         unsubscribe()
     recorder.write(file, is_z_up, rate)
+
+
+def outline_of(file: Path) -> tuple[bool, list[Path]]:
+    """Whether Z is up in a file, and the other files that it names."""
+    library("pxr.Usd", "usd", file.name)
+    from drawcall_physics.formats.usd.reading import outline
+
+    with reading(file):
+        return outline(file)
 
 
 def _target(root: Node, path: str | os.PathLike[str], user: str) -> Path:

@@ -40,7 +40,7 @@ def fitted(shape: ShapePlan, scale: Transform, use: str, path: str, findings: Fi
     form, place = _form(shape, placed, use, lambda what: findings.note(what, path))
     make: Callable[[], Collider] = partial(MeshCollider, *form[::-1])
     if form[0] in PRIMITIVES:
-        form, pose = bake(form, place, Node(name=path))
+        form, pose = bake(form, place, Node(name=path.rpartition("/")[2]))
         make, place = partial(hulls.primitive_collider, *form), (*pose, ONE, None)
     place, drawn = (IDENTITY if x == IDENTITY else x for x in (place, tf.relative(place, placed)))
     return Fit(make, place, drawn)
@@ -53,7 +53,7 @@ def _form(
     assert shape.collision is not None
     geometry, way = shape.surfaces.solid, shape.collision.approximation
     if shape.kind == "Plane":
-        return ("plane",), placed
+        return ("plane",), _unsheared(placed) if placed[3] else placed
     if shape.kind != "Mesh":
         form = _solid(geometry, placed)
         if form[0] not in PRIMITIVES and shape.kind != "Cube":
@@ -82,6 +82,15 @@ def _form(
     if not is_convex:
         note("triangle meshes on dynamic bodies are decomposed into convex pieces")
     return ("convex_hull" if way == "convexHull" else "convex_decomposition", geometry), placed
+
+
+def _unsheared(placed: Transform) -> Transform:
+    """A turn that gives the same half-space."""
+    along, up, across = tf.linear_part(placed).T
+    normal = np.cross(across, along)
+    normal *= np.sign(normal @ up)
+    axes = np.array((along, normal, np.cross(along, normal))).T
+    return placed[0], tf.quaternion_of(axes / np.linalg.norm(axes, axis=0)), ONE, None
 
 
 def _solid(geometry: Geometry, placed: Transform) -> Form:

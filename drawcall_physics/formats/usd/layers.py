@@ -7,15 +7,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pxr import Ar, Sdf, Tf, Usd, UsdUtils
 
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.stand_ins import missing_content
 
 MAX_LAYERS = 10_000
+_MAX_NESTING = 1000  # the library's parser recurses, and far more would crash the process
+_QUOTED = re.compile(rb""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|#[^\n]*+""")
+_NO_BRACKETS = bytes(set(range(256)) - set(b"{[()]}"))
 _LAYER = re.compile(r"\.usd[acz]?\]*$", re.IGNORECASE)
 _REMOTE = re.compile(r"[a-z][a-z0-9+.-]+:|[/\\]{2}", re.IGNORECASE)  # a scheme, or a share
-_SOURCE_LINE = re.compile(r"Error in '.*?' at line \d+ in file \S+ : ")
+_SOURCE_LINE = re.compile(
+    r"Error in '.*?' at line \d+ in file \S+ : | matching pxrInternal.*?(?= at )"
+)
 _HARMLESS = "MaterialBindingAPI is not applied"  # such a binding is read all the same
 _LONGEST = 300  # characters of the library's message
 
@@ -45,7 +51,7 @@ class Files:
         self.used: list[Path] = []
 
     def stage(self, variants: Mapping[str, Mapping[str, str]]) -> Any:
-        layers = self._layers()  # held, so that the stage takes these very ones
+        layers = self.layers()  # held, so that the stage takes these very ones
         stage = Usd.Stage.Open(layers[0], Sdf.Layer.CreateAnonymous())
         stage.SetEditTarget(stage.GetSessionLayer())
         # An outer choice may bring the prim of an inner one.
@@ -73,7 +79,8 @@ class Files:
             raise Flaw(f"{name!r} is not a regular file")
         return path if path.exists() else None
 
-    def _layers(self) -> list[Any]:
+    def layers(self) -> list[Any]:
+        """The root, and then all that any variant would read."""
         if not os.path.isfile(self._root) and os.path.exists(self._root):
             raise Flaw("it is not a regular file")
         layers, seen = [_fresh(self._root, Path(self._root), "it")], {self._root}
@@ -103,8 +110,10 @@ class Files:
 def _fresh(identifier: str, path: Path, subject: str) -> Any:
     """The layer as it is on the disk. The library keeps it while any stage of the program does."""
     with path.open("rb") as file:
-        if problem := missing_content(file.read(64)):
+        if problem := missing_content(start := file.read(64)):
             raise Flaw(f"{subject} {problem}")
+        if b"#usda" in start and _nesting(start + file.read()) > _MAX_NESTING:
+            raise Flaw(f"{subject} is past the limit of {_MAX_NESTING:,} levels of brackets")
     try:
         if (layer := Sdf.Layer.Find(identifier)) is None:
             layer = Sdf.Layer.FindOrOpen(identifier)
@@ -117,6 +126,12 @@ def _fresh(identifier: str, path: Path, subject: str) -> Any:
     if layer is None:
         raise Flaw(f"{subject} is no USD file")
     return layer
+
+
+def _nesting(text: bytes) -> int:
+    signs = np.frombuffer(_QUOTED.sub(b"", text).translate(None, _NO_BRACKETS), np.uint8)
+    steps = np.where(np.isin(signs, tuple(b"{[(")), np.int32(1), np.int32(-1))
+    return int(steps.cumsum(dtype=np.int32).max(initial=0))
 
 
 def _choose(stage: Any, path: str, choices: Mapping[str, str]) -> None:

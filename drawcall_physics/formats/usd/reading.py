@@ -6,11 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pxr import UsdGeom
-
 from drawcall_physics.formats import upright
-from drawcall_physics.formats.findings import Findings
-from drawcall_physics.formats.loading import blamed, reading
+from drawcall_physics.formats.findings import Findings, Flaw
+from drawcall_physics.formats.loading import blamed
 from drawcall_physics.formats.systems import CollisionSystems
 from drawcall_physics.formats.usd import own
 from drawcall_physics.formats.usd.articulations import Trees
@@ -41,7 +39,7 @@ def read_stage(
     """Fill `root`, turned so that Z or else Y is up. Returns the file's gravity, turned too."""
     with diagnosed(findings):
         stage = files.stage(variants)
-        quarters = is_z_up - _is_z_up(stage)
+        quarters = is_z_up - _is_z_up(stage.GetRootLayer())
         axes = upright.turned(IDENTITY, quarters)
         if own.is_intact(stage):
             materials = Materials(files, Units.of(stage), start_of(stage), findings)
@@ -68,12 +66,14 @@ def read_stage(
         return upright.tipped(gravity, quarters)
 
 
-def survey_file(path: Path) -> tuple[bool, list[Path]]:
+def outline(path: Path) -> tuple[bool, list[Path]]:
     """Whether Z is up in it, and the other files that it names."""
     files = Files(path, False)
-    with reading(path), diagnosed(Findings(path, False)):
-        return _is_z_up(files.stage({})), files.used
+    with diagnosed(Findings(path, False)):
+        return _is_z_up(files.layers()[0]), files.used
 
 
-def _is_z_up(stage: Any) -> bool:
-    return bool(UsdGeom.GetStageUpAxis(stage) == "Z")
+def _is_z_up(root_layer: Any) -> bool:
+    if (axis := root_layer.pseudoRoot.GetInfo("upAxis")) not in ("Y", "Z"):
+        raise Flaw(f'its upAxis must be "Y" or "Z", and is {axis!r}')
+    return bool(axis == "Z")

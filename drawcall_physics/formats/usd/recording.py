@@ -6,13 +6,17 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import warn
 from drawcall_physics.formats.node_list.writing import is_plain_container
+from drawcall_physics.formats.usd.deforming import Shapes
 from drawcall_physics.formats.usd.sheet import Prim, Sheet, check_depth, label_of
 from drawcall_physics.formats.usd.writing_looks import Drawn, LookWriter
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ZERO, Transform
 from drawcall_physics.render.colors import color_of
+from drawcall_physics.render.surfaces import local_surface
+from drawcall_physics.scene.geometry import Geometry
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.scene.node import Node
 
@@ -28,6 +32,7 @@ class _Track:
         self.children: list[_Track] = []
         self.local = IDENTITY
         self.looks: dict[Any, Drawn] = {}
+        self.shapes = Shapes()  # of a deformable
         self.shown: list[tuple[int, Any]] = []  # from that time on, the key of a look or None
         self.is_drawn = False  # whether it or anything below it ever is
         self._rows = array("d")
@@ -78,7 +83,11 @@ class Recorder:
             else:
                 strays.append(track)
             if is_visible and isinstance(node, Mesh) and len(node.geometry.indices):
-                self._note_look(track, node)
+                self._note_look(track, node, node.geometry)
+                shown.add(track)
+            elif is_visible and isinstance(node, Deformable):
+                track.shapes.add(self._time, local_surface(node))
+                self._note_look(track, node, track.shapes.first)
                 shown.add(track)
         for track in sorted(strays, key=lambda track: track.depth):
             above = track.parent.world() if track.parent else IDENTITY
@@ -104,11 +113,11 @@ class Recorder:
             yield track, track.parent is parent and parent is not self._top, is_visible
             stack += [(child, track, is_visible) for child in reversed(node.children)]
 
-    def _note_look(self, track: _Track, mesh: Mesh) -> None:
-        color = color_of(mesh, mesh.texture is not None)
-        key = mesh.geometry, color, id(mesh.texture)
+    def _note_look(self, track: _Track, node: Mesh | Deformable, geometry: Geometry) -> None:
+        color = color_of(node, node.texture is not None)
+        key = geometry, color, id(node.texture)
         if key not in track.looks:
-            track.looks[key] = Drawn(mesh.geometry, color, mesh.texture)
+            track.looks[key] = Drawn(geometry, color, node.texture)
             above: _Track | None = track
             while above is not None and not above.is_drawn:
                 above.is_drawn, above = True, above.parent
@@ -129,17 +138,27 @@ class Recorder:
                 if child.is_drawn:
                     prims.append((child, prim.child(name, "Xform", child.label[0])))
         for track, prim in prims[1:]:
-            times, places = track.motion()
-            is_shape = len(track.looks) == 1 and not prim.spec.nameChildren
-            if not is_shape:
-                prim.place(*places, times=times)
-            for key, drawn in track.looks.items():
-                if is_shape:
-                    looks.draw(shape := prim, track.node, drawn, *places, times=times)
-                else:
-                    looks.draw(shape := prim.extra("shape", "Xform"), track.node, drawn, IDENTITY)
-                _write_visibility(shape, [(time, one == key) for time, one in track.shown])
+            _write_track(track, prim, looks)
         sheet.write()
+
+
+def _write_track(track: _Track, prim: Prim, looks: LookWriter) -> None:
+    node, (times, places) = track.node, track.motion()
+    is_soft = isinstance(node, Deformable)
+    is_shape = len(track.looks) == 1 and not (prim.spec.nameChildren or is_soft)
+    if not is_shape:
+        prim.place(*places, times=times)
+    for key, drawn in track.looks.items():
+        shape = prim if is_shape else prim.extra("shape", "Xform")
+        if is_soft:
+            track.shapes.write(shape)
+            picture = looks.picture(node, drawn.texture, drawn.geometry.uvs is not None)
+            looks.paint(shape, drawn.color, picture)
+        elif is_shape:
+            looks.draw(shape, node, drawn, *places, times=times)
+        else:
+            looks.draw(shape, node, drawn, IDENTITY)
+        _write_visibility(shape, [(time, one == key) for time, one in track.shown])
 
 
 def _write_visibility(prim: Prim, states: list[tuple[int, bool]]) -> None:

@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from drawcall_physics.errors import PhysicsError, ValidationError
 from drawcall_physics.files import write_whole
 from drawcall_physics.formats.losses import Losses
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Quat, Transform
+from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Transform
 from drawcall_physics.scene.node import Node
 
 MAX_DEPTH = 128  # of prims; the library recurses, and so does our reader
@@ -182,13 +183,19 @@ def _is_valid(name: str) -> bool:
     return not _UNWRITABLE.search(name) and bool(Sdf.Path.IsValidIdentifier(name))
 
 
+@cache
+def _python_class(kind: str) -> Any:
+    return Sdf.ValueTypeNames.Find(kind).type.pythonClass
+
+
 def _converted(value: Any, kind: str) -> Any:
     if kind in ("quatf", "quatd"):
-        turn: Quat = value
-        return (Gf.Quatf if kind == "quatf" else Gf.Quatd)(turn[3], *turn[:3])
+        # USD takes the angle from w alone, so float32's error in the length would turn it by 1e-3.
+        turn = Gf.Quatd(value[3], *value[:3]).GetNormalized()
+        return Gf.Quatf(turn) if kind == "quatf" else turn
     if kind == "matrix4d":
         return Gf.Matrix4d(value.tolist())
-    python = Sdf.ValueTypeNames.Find(kind).type.pythonClass
+    python = _python_class(kind)
     if hasattr(value, "dtype"):
         return python.FromNumpy(value)
     return python(value) if isinstance(value, tuple | list) else value

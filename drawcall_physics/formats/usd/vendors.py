@@ -30,7 +30,7 @@ _USUAL = {
     "articulationenabled": True,
     "dampingcombinemode": "average",
 }
-_NO_CAP = 1e3  # the caps on speed that exporters write are above this, in any units
+_NO_CAP, _NO_CAP_ON_SPIN = 1e6, 5729  # PhysX's defaults, the second in degrees a second
 _SYNONYMS = {
     "selfcollisionenabled": "enabledselfcollisions",
     "selfcollision": "enabledselfcollisions",
@@ -99,5 +99,6 @@ def _is_neutral(values: Values, name: str, value: Any) -> bool:
     if name.startswith("physxLimit:") and meaning == "damping":  # a hard limit has no use for it
         return not values.number(name.replace("damping", "stiffness"), 0)
     if isinstance(value, float | int):
-        return not value or math.isinf(value) or (meaning.startswith("max") and value >= _NO_CAP)
+        cap = _NO_CAP_ON_SPIN if meaning == "maxangularvelocity" else _NO_CAP
+        return not value or math.isinf(value) or (meaning.startswith("max") and value >= cap)
     return not (any(value) if hasattr(value, "__len__") else value)

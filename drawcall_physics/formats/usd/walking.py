@@ -146,6 +146,8 @@ class Walker:
     def _note_other(self, values: Values, kind: str) -> None:
         if kind == "PhysicsScene":  # all that vendors put there is about their solvers
             self.scenes.append(values.prim)
+        elif kind == "PhysicsCollisionGroup" and values.prim.IsInstanceProxy():
+            self._findings.cannot_map("a collision group within an instance", values.path)
         elif kind == "PhysicsCollisionGroup":
             self.groups.append(values.prim)
         elif kind != "GeomSubset":

@@ -7,9 +7,11 @@ from typing import Any
 from drawcall_physics.articulations.articulation import Articulation
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyFacts
+from drawcall_physics.deformables.attachment import Attachment
+from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.formats import upright
-from drawcall_physics.formats.boundary import joints_to_save
-from drawcall_physics.formats.losses import SWITCHED_OFF
+from drawcall_physics.formats.boundary import attachments_to_save, joints_to_save
+from drawcall_physics.formats.losses import STILL, SWITCHED_OFF
 from drawcall_physics.formats.node_list.writing import is_plain_container
 from drawcall_physics.formats.usd import own
 from drawcall_physics.formats.usd.sheet import Prim, Sheet, check_depth, label_of
@@ -22,6 +24,7 @@ from drawcall_physics.joints.pulley import PulleyJoint
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import IDENTITY, ONE, Transform
+from drawcall_physics.render.surfaces import local_surface
 from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.saves.classes import library_class
@@ -42,6 +45,7 @@ class SceneWriter:
         world, is_scene = world or get_default_world(), is_plain_container(root)
         self.sheet = Sheet(file, root.name * is_scene, bool(upright.quarter_turns(world)))
         joints, outside = joints_to_save(self._facts)
+        ties, anchors = attachments_to_save(self._facts)
         loose = [joint for joint in joints if joint not in self._facts]
         self._looks = LookWriter(self.sheet)
         self._bodies = BodyWriter(self.sheet, self._looks)
@@ -64,7 +68,8 @@ class SceneWriter:
         scene = self.sheet.top.extra("PhysicsScene", "PhysicsScene")
         if world is not None:
             _write_gravity(scene, world.gravity.tolist())
-        own.write(self.sheet, root, loose, outside, self._drawn)
+        scenery = dict.fromkeys((*outside, *anchors))
+        own.write(self.sheet, root, [*loose, *ties], scenery, self._drawn)
 
     def _lay_out(self, tops: list[Node]) -> None:
         """Give each node a prim, which is an Xform until it turns out to be a shape or a joint."""
@@ -103,7 +108,9 @@ class SceneWriter:
             sheet.withhold(SWITCHED_OFF, node)
         elif isinstance(node, Collider) and facts.owner not in self._facts:
             sheet.withhold("a collider with no body or trigger above it is left out", node)
-        elif kind not in _KNOWN and not isinstance(node, Collider | Joint):
+        elif isinstance(node, Deformable):
+            sheet.withhold(STILL, node)
+        elif kind not in _KNOWN and not isinstance(node, Collider | Joint | Attachment):
             sheet.withhold(f"USD has no {kind.__name__}", node)
         if isinstance(node, Articulation) and node._drawcall.acts():
             self._prims[node].apply("PhysicsArticulationRootAPI", "PhysxArticulationAPI")
@@ -112,10 +119,13 @@ class SceneWriter:
             )
         if isinstance(node, Mesh) and not len(node.geometry.indices):
             sheet.withhold("a geometry with no triangles is not drawn", node)
-        elif isinstance(node, Mesh):
+        elif isinstance(node, Mesh | Deformable):
             prim, frame = self._shape(node, "shape", True)
-            drawn = Drawn(node.geometry, node.color, node.texture)
+            geometry = node.geometry if isinstance(node, Mesh) else local_surface(node)
+            drawn = Drawn(geometry, node.color, node.texture)
             self._looks.draw(prim, node, drawn, tf.relative(frame, facts.world))
+            if isinstance(node, Deformable):
+                prim.set("doubleSided", "uniform bool", True)
             self._drawn[node] = prim
 
     def _write_body(self, body: Any) -> None:
