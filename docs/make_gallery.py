@@ -19,6 +19,7 @@ MOMENTS = {  # simulated seconds
     "ragdoll": 0.62,
     "skinned": 0.6,
     "bridge": 2.8,
+    "fabric": 0.92,
     "jointed_car": 3,
     "door": 3.9,
     "machine": 1.3,

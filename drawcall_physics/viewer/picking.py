@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drawcall_physics.deformables.deformable import Deformable
-from drawcall_physics.render.textures import read_texture
+from drawcall_physics.render.textures import CUTOFF, read_texture
 from drawcall_physics.scene.geometry import primitive_of
 from drawcall_physics.scene.mesh import Mesh
 from drawcall_physics.shapes.colliders import Collider
@@ -109,7 +109,7 @@ def _strike(
         image = read_texture(style.texture)
         uvs = np.einsum("cn,ncx->nx", shares[:, found], geometry.uvs[triangles[found]])
         columns, rows = (np.floor(uvs * image.size) % image.size).astype(int).T
-        found = found[np.asarray(image.getchannel("A"))[rows, columns] >= 128]
+        found = found[np.asarray(image.getchannel("A"))[rows, columns] >= 255 * CUTOFF]
     if not found.size:
         return None
     first = found[distances[found].argmin()]

@@ -27,6 +27,7 @@ EXAMPLES = [
     "ragdoll",
     "skinned",
     "bridge",
+    "fabric",
     "jointed_car",
     "vehicle",
     "character",
@@ -80,6 +81,17 @@ def test_drop_brings_every_body_to_rest_in_the_bowl(models, names):
     assert tuple(heights) == names
     # Models start at 18 m or more. The bowl's bottom is at 0 and its corners are at 6 m.
     assert all(0 < float(height) < 6 for height in heights.values())
+
+
+def test_the_flag_flies_the_cable_bears_the_net_tears_and_the_ball_gives():
+    text = outcome("fabric.py")
+
+    assert 1.2 < numbers("reaches # m downwind", text)[0] < 1.6  # it is 1.5 m long
+    assert numbers("cable carries # N", text) == pytest.approx([42 * 9.81], rel=0.1)
+    tear, height = numbers("tore at # s, and the boulder is at a height of # m", text)
+    assert 0 < tear - math.sqrt(2 * 2.2 / 9.81) < 0.15  # just after a free fall on to the net
+    assert height == pytest.approx(0.3, abs=0.02)
+    assert 50 < numbers("squashed to #%", text)[0] < 90
 
 
 def test_the_boats_drift_with_the_river_and_displace_their_weight():
