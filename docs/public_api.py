@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Iterator
 from functools import cached_property
 from inspect import Parameter
-from typing import Any, NamedTuple, Never, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, Never, get_args, get_origin
 
 import numpy as np
 
@@ -95,7 +95,7 @@ def _parameters(function: Any) -> list[Parameter]:
             del parameters[-1]
         elif get_origin(hint) is not None:
             taken = {parameter.name for parameter in parameters}
-            names = [name for name in get_type_hints(get_args(hint)[0]) if name not in taken]
+            names = [name for name in get_args(hint)[0].__annotations__ if name not in taken]
             parameters[-1:] = [
                 Parameter(name, Parameter.KEYWORD_ONLY, default=_DOTS) for name in names
             ]
