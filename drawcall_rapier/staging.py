@@ -55,7 +55,7 @@ def stage(
         model = load_usd(file, world=world, strict=strict, apply_gravity=True)
     else:
         model = Mesh(load_geometry(file, strict=strict, max_memory=max_memory))
-    if world.bodies or world.triggers:
+    if world.bodies or world.triggers or world.deformables:
         return Scene().add(model)
     if not upright.is_z_up(None, world):
         return _dropped(model, file, world)
