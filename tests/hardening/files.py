@@ -25,6 +25,7 @@ def check_file(original, path, save, load):
         warnings.simplefilter("ignore")
         try:
             world.playing and world.end_play()
+            _mend(world)
             world.step(2)  # a file has no commands that are yet to act
             scene = dp.Scene().add(*_roots(world))
             save(scene, path)
@@ -51,6 +52,20 @@ def check_file(original, path, save, load):
                 one.step(6)
             _compare(pairs, 0.01, f"{path.name} plays otherwise", lambda _: ["world_position"])
     return True
+
+
+def _mend(world):
+    """Dispose what cannot be prepared, or most scenes would never reach a file."""
+    while True:
+        try:
+            return world.update(0)
+        except dp.ValidationError as error:
+            node = error.node
+            while node is not None and getattr(node, "world", None) is not world:
+                node = node.parent
+            if node is None or node.disposed:
+                raise
+            node.dispose()
 
 
 def _extent(world):

@@ -10,7 +10,7 @@ from drawcall_physics.formats.usd.sheet import Prim, Sheet
 from drawcall_physics.formats.usd.values import DEGREE
 from drawcall_physics.formats.usd.writing_looks import LookWriter
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.limits import LARGEST
+from drawcall_physics.math.limits import LARGEST, MIN_INERTIA
 from drawcall_physics.math.transform import IDENTITY, ONE, Transform
 from drawcall_physics.scene.geometry import BoxGeometry, Geometry
 from drawcall_physics.scene.node import Node
@@ -93,7 +93,7 @@ class BodyWriter:
             self._sheet.withhold("USD has no mass or inertia that is 0 or infinite", body)
         prim.set("physics:mass", "float", min(mass, LARGEST) or _LEAST[0])
         prim.set("physics:centerOfMass", "point3f", tuple(center))
-        moments = tuple(min(x, LARGEST) if x > 0 else _LEAST[1] for x in moments)  # type: ignore[assignment]
+        moments = tuple(min(x, LARGEST) if x > MIN_INERTIA else _LEAST[1] for x in moments)  # type: ignore[assignment]
         prim.set("physics:diagonalInertia", "float3", moments)
         prim.set("physics:principalAxes", "quatf", axes)
 
