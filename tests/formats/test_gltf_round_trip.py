@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from formats.gltf_files import PHYSICS, rewrite
-from hardening.files import check_gltf
+from hardening.files import check_file
 from releases import everything
 from support import DATA, G, X, Y, Z, angular, ball, box, floor, linear, near, run, turn
 
@@ -63,7 +63,7 @@ def test_every_kind_of_node_and_setting_comes_back(make_world, tmp_path, suffix)
     weights = [box(position=(40 + x, 3, 0)) for x in (0, 2)]
     scene.add(*weights, PulleyJoint(*weights, pulley0=(40, 9, 0), pulley1=(42, 9, 0), ratio=2))
     everything.play(world, scene)
-    assert check_gltf(world, tmp_path / f"everything{suffix}")
+    assert check_file(world, tmp_path / f"everything{suffix}", save_gltf, load_gltf)
 
 
 def test_what_the_draft_lacks_acts_as_before(gravity, back):
