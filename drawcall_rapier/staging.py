@@ -95,7 +95,7 @@ def _hold(
 def _above_floor(model: Node, world: PhysicsWorld) -> Scene:
     """A fixed base that is the lowest part stands on the floor. Limbs that hang lower clear it."""
     boxes = {body: box for body in world.bodies if (box := body.get_bounds()) is not None}
-    corners = np.array([*boxes.values()] or [np.zeros((2, 3))]).reshape(-1, 3)
+    corners = np.array([*boxes.values()]).reshape(-1, 3) if boxes else np.zeros((1, 3))
     if not np.isfinite(corners).all():  # it has a plane, which is a floor
         return Scene().add(model)
     size = min(float(np.ptp(corners, axis=0).max()), MAX_SIZE / _FLOOR_SIZE)

@@ -133,7 +133,7 @@ class AttachmentMember(Member):
 
     def rebuild(self) -> None:
         holds = list(zip(self.particles, self.anchors, strict=True))
-        body, own = self.body and self.body.id, self.deformable
+        body, own = None if self.body is None else self.body.id, self.deformable
         own.engine.set_tie(
             self.id, own.id, body, holds, self.acts(), self.settings.collide_connected
         )
@@ -178,7 +178,7 @@ class AttachmentMember(Member):
 
 
 class Attachment(WorldObject, inner=AttachmentMember):
-    """Ties particles, where they are when it is prepared, to `body`, or to the world if that is None.
+    """Ties particles, where they are when it is prepared, to `body`, or to the world for None.
 
     It pulls both ways, and is disposed with either end. Its own place does not matter.
 

@@ -24,6 +24,9 @@ class Tissue(Protocol):
     def measure(self) -> float:
         """Its length, area or volume."""
 
+    def points(self) -> Floats:
+        """Its particles, flat."""
+
     def stretched(self, columns: list[list[float]]) -> Self | None:
         """None if that makes its cells too small."""
 

@@ -168,7 +168,7 @@ class Deformable(WorldObject, inner=DeformableMember):
         self._drawcall.log_look(self._drawcall)
 
     def set_enabled(self, enabled: bool) -> None:
-        """A disabled deformable is frozen and unseen, and its attachments pause."""
+        """A disabled one is frozen and meets nothing, but is still drawn. Its attachments pause."""
         self._drawcall.set_enabled(enabled)
 
     def set_material(self, material: PhysicsMaterial | None) -> None:

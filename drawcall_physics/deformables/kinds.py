@@ -184,7 +184,8 @@ class Rope(_Pliant, inner=RopeMember):
         tear_force: float | None = None,
         **options: Unpack[DeformableOptions],
     ) -> None:
-        own, corners = self._drawcall, checks.array(points, "points", (None, 3), self)
+        own, self.name = self._drawcall, options.get("name", "")  # for errors
+        corners = checks.array(points, "points", (None, 3), self)
         if len(corners) < 2:
             raise ValidationError(f"a rope needs two or more points, got {len(corners)}.", self)
         meshing.check_count(len(corners), "its points", "Give fewer.", self)
@@ -235,7 +236,7 @@ class Cloth(_Pliant, inner=ClothMember):
         tear_force: float | None = None,
         **options: Unpack[DeformableOptions],
     ) -> None:
-        own = self._drawcall
+        own, self.name = self._drawcall, options.get("name", "")  # for errors
         own.geometry = checks.instance(geometry, "geometry", Geometry, self)
         own.settings = amended(
             own.settings,
@@ -280,7 +281,7 @@ class SoftBody(Deformable, inner=SoftBodyMember):
         cell_size: float | None = None,
         **options: Unpack[DeformableOptions],
     ) -> None:
-        own = self._drawcall
+        own, self.name = self._drawcall, options.get("name", "")  # for errors
         own.geometry = checks.instance(geometry, "geometry", Geometry, self)
         own.cell_size = None if cell_size is None else checks.length(cell_size, "cell_size", self)
         own.settings = amended(

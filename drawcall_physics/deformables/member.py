@@ -346,7 +346,7 @@ class DeformableMember(Member):
     def scale_after(self, top: Place, local: Transform, above: Transform, world: Transform) -> None:
         if self.prepared:
             raise StateError(
-                "its scale was baked in when it was prepared. Scale it before that, or build it anew.",
+                "its scale was baked in when it was prepared. Scale it first, or build it anew.",
                 self.node,
             )
 
@@ -410,11 +410,7 @@ class DeformableMember(Member):
 
     def is_where_it_started(self, points: Doubles) -> bool:
         """But for the engine's rounding, which a copy should not take for a deformation."""
-        scratch = self.registry.new_engine()
-        twin: Any = scratch
-        matter = self.matter(self.settings)
-        twin.add_deformable(1, self.tissue(), self.start_tears, matter, self.frame[:2], False)
-        start = twin.read_particles(1, POSITIONS).reshape(-1, 3)
+        start = _placed((*self.frame[:2], ONE, None), self.tissue().points().reshape(-1, 3))
         if self.start_positions is not None:
             start = _placed(self.frame, self.start_positions)
         return bool(np.abs(points - start).max() <= _ROUNDING * min(np.abs(start).max(), 1024))
@@ -454,9 +450,9 @@ class DeformableMember(Member):
         self.form = self.stretched = self.topology = None
 
 
-def _placed(world: Transform, points: Doubles) -> Doubles:
+def _placed(world: Transform, points: Doubles | Floats) -> Doubles:
     return np.asarray(points @ tf.linear_part(world).T + world[0])
 
 
-def _unplaced(world: Transform, points: Doubles) -> Doubles:
+def _unplaced(world: Transform, points: Doubles | Floats) -> Doubles:
     return np.asarray((points - world[0]) @ np.linalg.inv(tf.linear_part(world)).T)

@@ -38,7 +38,8 @@ class Form(NamedTuple):
 def check_count(count: float, what: str, advice: str, node: object) -> None:
     if count > MAX_PARTICLES:
         raise ValidationError(
-            f"{what} would make {count:,.0f} particles, and the limit is {MAX_PARTICLES:,}. {advice}",
+            f"{what} would make {count:,.0f} particles, and the limit is {MAX_PARTICLES:,}. "
+            + advice,
             node,
         )
 

@@ -18,7 +18,7 @@ class SensorBackend(Protocol):
     def read_imus(self, sensors: Sequence[tuple[Any, int, Vec]]) -> Doubles:
         """Flat, in world axes: each body's acceleration at a point less gravity, then its spin.
 
-        The point is in the body's rigid frame. A body that no step has moved gives NaN. The first is NaN if no step has moved the body yet.
+        The point is in the body's rigid frame. The first is NaN if no step has moved the body yet.
         """
 
     def scan(

@@ -55,7 +55,7 @@ class Hit:
 
     @property
     def collider(self) -> Collider | Mesh | Deformable:
-        """The Collider; the Mesh for an automatic one and for a ray against meshes; a deformable."""
+        """The Collider or deformable, or the Mesh for an automatic one and against meshes."""
         return self._description.nodes[self._part()]
 
     @property

@@ -47,6 +47,10 @@ impl Material {
             || self.restitution_rule.is_some()
     }
 
+    pub fn is_running(&self) -> bool {
+        (self.directions.as_ref()).is_some_and(|own| own.surface_velocity != Vector::ZERO)
+    }
+
     /// How fast the surface runs where it has this normal, on a body that is turned so.
     pub fn surface_velocity(&self, turn: &Rotation, normal: Vector) -> Vector {
         let own = self.directions.as_ref().map(|own| own.surface_velocity);

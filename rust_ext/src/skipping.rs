@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Id;
 use crate::core::Core;
+use crate::core::body::BARE;
 use crate::core::body::Slot;
 use crate::core::queries::scene::Filter;
 use crate::geometry::convex::Frame;
@@ -230,7 +231,8 @@ fn is_loose(core: &Core, slot: Slot) -> bool {
 fn joined(core: &Core, slot: Slot) -> impl Iterator<Item = &RigidBody> {
     let handle = core.bodies[slot].handle;
     let joints = core.engine.impulse_joints.attached_joints(handle);
-    joints.map(move |(a, b, ..)| &core.engine.bodies[if a == handle { b } else { a }])
+    let others = joints.map(move |(a, b, ..)| &core.engine.bodies[if a == handle { b } else { a }]);
+    others.filter(|rb| rb.is_fixed() || rb.user_data as Slot != BARE)
 }
 
 /// Whether its joints lead to the scenery.

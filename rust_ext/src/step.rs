@@ -72,6 +72,13 @@ impl World {
         self.articulations.damp(core);
         let fields =
             |core: &Core, id, groups| self.fields.reaching(core, &self.triggers, id, groups);
+        let links = self
+            .articulations
+            .all
+            .values()
+            .flat_map(|tree| tree.movers());
+        self.deformables
+            .cast_doubles(core, links.map(|(_, slot)| slot));
         self.deformables.act(core, fields);
         let loaded = core.apply_loads();
         self.hand_out_changes();

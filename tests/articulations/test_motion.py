@@ -152,7 +152,7 @@ def test_a_tumbling_tree_keeps_its_course(make_world, draw):
 
 @sweep(6)
 def test_a_slender_link_has_its_true_inertia(void, draw):
-    """Up to 500 times as long as wide. Beyond that, float32 loses the least moment in the others."""
+    """Up to 500 times as long as wide. Beyond that, float32 loses the least moment."""
     width, turn = (
         draw(0.002, 0.002, 0.05),
         draw.turn() if not draw.is_sample else (0.1, 0.7, 0.5, 0.5),

@@ -9,6 +9,7 @@ from drawcall_physics import (
     Character,
     FixedJoint,
     PhysicsWorld,
+    Rope,
     UnsupportedError,
     Vehicle,
     Water,
@@ -66,6 +67,7 @@ def test_body_is_prepared_commanded_stepped_and_disposed():
     [
         ("joints", lambda world: FixedJoint(None, box(world=world))),
         ("articulations", lambda world: Articulation(world=world)),
+        ("deformables", lambda world: Rope([ZERO, (1, 0, 0)], world=world)),
         ("triggers", lambda world: zone(world=world)),
         ("triggers", lambda world: Water(world=world)),
         ("characters", lambda world: Character(world=world)),

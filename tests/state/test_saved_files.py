@@ -11,6 +11,7 @@ import zlib
 
 import numpy as np
 import pytest
+from fabrics import deformable, hang
 from formats.figures import Figure, snake
 from releases import everything
 from releases.test_stored_files import assert_holds
@@ -104,6 +105,23 @@ def test_stored_names_of_an_articulation_never_change(void, tmp_path):
     assert set(table["traits"]) == node | {"id", "first_name", "settings"}
     [stored] = (x for x in head["values"] if x["kind"] == "articulation settings")
     assert stored["fields"] == {"self_collision": False}
+
+
+def test_stored_names_of_deformables_never_change(void, tmp_path):
+    hang(1, tear_force=90)
+    deformable("cloth"), deformable("cube")
+    void.save(tmp_path / "game.world")
+    head = opened(tmp_path / "game.world")[0]
+    traits = {table["class"]: set(table["traits"]) for table in head["nodes"]}
+    member = {"name", "local", "visible", "is_on", "disposed", "parent_number"}
+    member |= {"id", "first_name", "settings"}
+    starts = {f"start_{x}" for x in ("positions", "velocities", "forces", "impulses", "tears")}
+    shared = member | starts | {"color", "texture", "ignored_ids", "frame"}
+    assert traits["Rope"] == shared | {"points", "segments"}
+    assert traits["Cloth"] == traits["SoftBody"] - {"cell_size"} == shared | {"geometry"}
+    assert traits["Attachment"] == member | {"body", "deformable", "particles", "anchors"}
+    stored = [x["fields"] for x in head["values"] if x["kind"] == "deformable settings"]
+    assert {"drag": 1, "tear_force": 90, "mass": 0.2} in stored
 
 
 def test_stored_names_of_sensors_never_change(void, tmp_path):

@@ -11,6 +11,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from fabrics import hang
 from formats.figures import Figure, snake
 from hardening.observation import describe
 from robots import pendulum
@@ -19,6 +20,7 @@ from state.test_format import from_another_build
 from support import ZERO, ball, box, collect, crossings, floor, near, pile, run, zone
 
 from drawcall_physics import (
+    Attachment,
     BoxCollider,
     BoxGeometry,
     Character,
@@ -143,7 +145,6 @@ def test_call_that_a_signal_cuts_short_is_done_or_not_begun(call):
 
 
 @pytest.mark.slow
-@pytest.mark.slow
 @pytest.mark.parametrize("is_prepared", [False, True])
 @pytest.mark.parametrize("call", ROBOT_CALLS.values(), ids=ROBOT_CALLS)
 def test_call_on_a_robot_is_done_or_not_begun(call, is_prepared):
@@ -156,6 +157,37 @@ def test_call_on_a_robot_is_done_or_not_begun(call, is_prepared):
     call(s.robot)
     done, moment = outcome(s), 0
     while cut_short(partial(call, (s := stage()).robot), moment):
+        assert outcome(s) in (done, not_begun), moment
+        moment += 1 + moment // 10
+    s.world.dispose()
+    assert moment > 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_prepared", [False, True])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda s: s.rope.set_wind((3, 0, 0)),
+        lambda s: s.rope.apply_impulses((0.1, 0, 0)),
+        lambda s: s.rope.set_enabled(False),
+        lambda s: s.rope.dispose(),
+        lambda s: s.pin.set_enabled(False),
+        lambda s: Attachment(None, s.rope, 2),
+        lambda s: s.world.update(0),
+    ],
+)
+def test_call_on_a_rope_is_done_or_not_begun(call, is_prepared):
+    def stage():
+        s = SimpleNamespace(world=setup_world())
+        s.rope, s.pin, _ = hang(1, segments=3)
+        s.world.step(2 * is_prepared)
+        return s
+
+    not_begun, s = outcome(stage()), stage()
+    call(s)
+    done, moment = outcome(s), 0
+    while cut_short(partial(call, s := stage()), moment):
         assert outcome(s) in (done, not_begun), moment
         moment += 1 + moment // 10
     s.world.dispose()

@@ -33,6 +33,8 @@ use rig::Rig;
 use sensing::Senses;
 use tree::{Tree, rounded};
 
+/// A joint may start so far past a limit, in m or rad.
+const TRESPASS: f64 = 0.051;
 /// How many numbers a joint has in a portable row.
 const NUMBERS: usize = 8;
 
@@ -60,6 +62,13 @@ impl Articulations {
             return;
         }
         (tree.model, tree.anchor, tree.is_unbuilt) = (model, anchor, true);
+        // The engine would fling a joint that is far past a limit, and the whole tree with it.
+        for (link, stance) in tree.model.links.iter().zip(&mut tree.stances).skip(1) {
+            let within = stance.position.clamp(link.limits[0], link.limits[1]);
+            if link.way.freedoms() == 1 && (within - stance.position).abs() > TRESPASS {
+                stance.position = within;
+            }
+        }
         tree.show(core, true);
         tree.enrol(core, id, is_new);
         core.edited = true;

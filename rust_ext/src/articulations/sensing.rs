@@ -94,6 +94,9 @@ impl Tree {
             );
             anchors[index] = midway(self.model.links[index].frames[1].translation.as_vec3());
             senses.contacts[index] += touch.force;
+            if core.bodies[slot].double.is_some() {
+                senses.contacts[index] += core.soft_impulse(slot);
+            }
         }
         self.model.carry(&mut impulses);
         for ((sum, impulse), anchor) in senses.reactions.iter_mut().zip(impulses).zip(anchors) {

@@ -54,6 +54,14 @@ impl PhysicsHooks for Forecast<'_> {
             {
                 return None;
             }
+            // A link's double meets deformables, and the link all else.
+            let is_amiss = |side: usize| {
+                [one, two][side].double.is_some()
+                    && Tag::of(colliders[side]).is_soft() != [two, one][side].is_soft()
+            };
+            if is_amiss(0) || is_amiss(1) {
+                return None;
+            }
             if one.is_soft() || two.is_soft() {
                 let side = usize::from(one.is_soft());
                 let (rb, radius) = (
@@ -129,6 +137,9 @@ impl PhysicsHooks for Forecast<'_> {
             }
             *patch.friction =
                 a.friction_with(b, |m| if slips { m.friction } else { m.static_friction });
+            if is_soft && (a.is_running() || b.is_running()) {
+                *patch.friction = 0.0;
+            }
             *patch.restitution = a.restitution_with(b);
         }
         if dt == 0.0 || is_soft {

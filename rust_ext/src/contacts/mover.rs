@@ -69,7 +69,8 @@ impl Mover {
             return 0.0;
         }
         let arc = self.visible_spin.length() * dt * range.min(self.outer);
-        arc.min(self.outer - self.inner) + self.curve(dt)
+        // Bounds refuse to grow by NaN or less than nothing, which absurd sizes and spins can give.
+        (arc.min(self.outer - self.inner) + self.curve(dt)).max(0.0)
     }
 
     /// Whether it is round, and spins about an axis of that roundness.

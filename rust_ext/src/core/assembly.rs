@@ -67,21 +67,27 @@ pub struct Tag {
 }
 
 impl Tag {
-    /// In place of a part, for a deformable's collider.
-    const SOFT: u32 = u32::MAX;
+    /// The bit of `part` that marks the collider of a deformable, or of a link's double.
+    const SOFT: u32 = 1 << 31;
 
+    /// A deformable counts as one part.
     pub fn soft(id: Id, slot: Slot) -> Self {
         let part = Self::SOFT;
         Self { id, slot, part }
     }
 
-    pub fn is_soft(self) -> bool {
-        self.part == Self::SOFT
+    pub fn of_double(self) -> Self {
+        let part = self.part | Self::SOFT;
+        Self { part, ..self }
     }
 
-    /// A deformable counts as one part.
+    /// Whether it takes part only in the contacts of deformables.
+    pub fn is_soft(self) -> bool {
+        self.part & Self::SOFT != 0
+    }
+
     pub fn part_index(self) -> u32 {
-        if self.is_soft() { 0 } else { self.part }
+        self.part & !Self::SOFT
     }
 
     pub fn of(collider: &Collider) -> Self {

@@ -140,6 +140,13 @@ pub struct Membership {
     pub overlapping: Vec<usize>,
 }
 
+/// The engine's body that meets deformables in a link's place, and a collider for each part.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Double {
+    pub handle: RigidBodyHandle,
+    pub colliders: Vec<ColliderHandle>,
+}
+
 /// What fields and water do to a body, as of the start of the step.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ambient {
@@ -208,6 +215,7 @@ pub struct Body {
     pub joint_anchor: Option<RigidBodyHandle>,
     pub self_moved: Option<Box<SelfMoved>>,
     pub link: Option<Box<Membership>>,
+    pub double: Option<Box<Double>>,
     /// The deformables that are attached to it, or a deformable's bodies: each once for each time.
     pub tied: Vec<Id>,
     /// The velocity with which it turned static, and at which step.
@@ -217,6 +225,13 @@ pub struct Body {
 impl Body {
     pub fn is_dynamic(&self) -> bool {
         self.settings.kind == Kind::Dynamic
+    }
+
+    /// What a deformable is tied to.
+    pub fn holder(&self) -> RigidBodyHandle {
+        self.double
+            .as_ref()
+            .map_or(self.handle, |double| double.handle)
     }
 
     pub fn is_soft(&self) -> bool {

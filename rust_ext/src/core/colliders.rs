@@ -137,7 +137,7 @@ impl Core {
     }
 
     /// The part's collider, ready to be attached anew.
-    pub(super) fn loose_copy(&self, part: &Fitted) -> Collider {
+    pub fn loose_copy(&self, part: &Fitted) -> Collider {
         let mut collider = self.engine.colliders[part.handle].clone();
         collider.set_position(*collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
         collider

@@ -180,7 +180,7 @@ impl Core {
     }
 
     /// Removes an engine body. If joints would go with it, only its colliders go for now.
-    fn retire_body(&mut self, handle: RigidBodyHandle, joint_anchor: Option<RigidBodyHandle>) {
+    pub fn retire_body(&mut self, handle: RigidBodyHandle, joint_anchor: Option<RigidBodyHandle>) {
         self.retired.extend(joint_anchor);
         let joints = &self.engine.impulse_joints;
         let is_link = self

@@ -164,8 +164,6 @@ impl Core {
             soft.recovery.detection_motion_gating,
             soft.max_extra_substeps,
         ) = (false, 0);
-        // Their contacts give way by the mass of a few particles, whatever lies on them.
-        soft.contact_stiffening = 1000.0;
         // The engine's first step sets up its islands, and would wake bodies that start asleep.
         threads::alone(|| core.engine.step());
         core.set_pace(pace::Demand::default());

@@ -181,7 +181,7 @@ impl Core {
         let mut found = FxHashMap::default();
         for (more, seed) in seeds.into_iter().rev() {
             if !found.contains_key(&seed) {
-                let island = self.solved_with(seed);
+                let island = self.solved_with(seed, |rb| !rb.is_sleeping());
                 found.extend(island.into_iter().map(|slot| (slot, more)));
             }
         }

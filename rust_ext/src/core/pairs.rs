@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Core;
 use super::assembly::Tag;
-use super::body::{Body, Slot, Wrench};
+use super::body::{BARE, Body, Slot, Wrench};
 use super::pace::ORDINARY;
 use crate::Id;
 
@@ -56,12 +56,17 @@ impl Core {
     /// The same with those.
     pub fn all_pairs_of(&self, slot: Slot) -> impl Iterator<Item = (&ContactPair, u32, Tag, bool)> {
         let (body, is_soft) = (&self.bodies[slot], self.bodies[slot].is_soft());
-        body.parts.iter().zip(0..).flat_map(move |(part, index)| {
+        let doubled = body
+            .double
+            .iter()
+            .flat_map(|own| own.colliders.iter().copied().zip(0..));
+        let parts = body.parts.iter().map(|part| part.handle).zip(0..);
+        parts.chain(doubled).flat_map(move |(handle, index)| {
             let index = if is_soft { 0 } else { index };
-            let pairs = self.engine.narrow_phase.contact_pairs_with(part.handle);
+            let pairs = self.engine.narrow_phase.contact_pairs_with(handle);
             let live = pairs.filter(|pair| pair.has_any_active_contact());
             live.filter_map(move |pair| {
-                let first = pair.collider1 == part.handle;
+                let first = pair.collider1 == handle;
                 let other = [pair.collider1, pair.collider2][usize::from(first)];
                 let other = Tag::of(self.engine.colliders.get(other)?);
                 Some((pair, index, other, first))
@@ -107,6 +112,20 @@ impl Core {
         sum
     }
 
+    /// What deformables that touch it did to the body in the engine's last step.
+    pub fn soft_impulse(&self, slot: Slot) -> Vector {
+        let pairs = self.all_pairs_of(slot).filter(|pair| pair.2.is_soft());
+        let push = |(pair, .., is_first): (&ContactPair, u32, Tag, bool)| {
+            let friction: Vector = pair
+                .manifolds()
+                .iter()
+                .map(|one| self.friction_of(one))
+                .sum();
+            (friction - pair.total_impulse()) * if is_first { 1.0 } else { -1.0 }
+        };
+        pairs.map(push).sum()
+    }
+
     fn has_link(&self, manifold: &ContactManifold) -> bool {
         let mut sides = [manifold.data.rigid_body1, manifold.data.rigid_body2]
             .into_iter()
@@ -147,9 +166,9 @@ impl Core {
         !self.bodies[slot].tied.is_empty() || self.all_pairs_of(slot).any(pushes)
     }
 
-    /// Its island, deformables included.
-    pub fn solved_with(&self, seed: Slot) -> Vec<Slot> {
-        let mut found = self.island(seed, usize::MAX);
+    /// As `reached`, and through deformables.
+    pub fn solved_with(&self, seed: Slot, passes: fn(&RigidBody) -> bool) -> Vec<Slot> {
+        let mut found = self.reached(seed, usize::MAX, passes);
         if self.engine.soft_bodies.is_empty() {
             return found;
         }
@@ -162,8 +181,8 @@ impl Core {
             for other in self.all_pairs_of(slot).map(|pair| pair.2.slot).chain(tied) {
                 let body = &self.bodies[other];
                 let is_solved = body.is_free() || body.is_soft() && body.settings.enabled;
-                if is_solved && !self.rb(other).is_sleeping() && !seen.contains(&other) {
-                    let island = self.island(other, usize::MAX).into_iter();
+                if is_solved && passes(self.rb(other)) && !seen.contains(&other) {
+                    let island = self.reached(other, usize::MAX, passes).into_iter();
                     found.extend(island.filter(|one| seen.insert(*one)));
                 }
             }
@@ -193,7 +212,7 @@ impl Core {
                 .filter(|rb| rb.is_dynamic() && passes(rb));
             found.extend(
                 near.map(|rb| rb.user_data as Slot)
-                    .filter(|slot| seen.insert(*slot)),
+                    .filter(|slot| *slot != BARE && seen.insert(*slot)),
             );
             next += 1;
         }

@@ -24,6 +24,8 @@ pub struct Deformable {
     pub forces: Vec<Vector>,
     /// Where the last step found the nodes. Empty if it did not move them.
     pub previous: Vec<Vector>,
+    /// Their velocities over the last few steps. Empty after an edit.
+    pub(super) glides: Vec<Vector>,
     /// Empty until a step builds them.
     pub(super) pieces: Vec<Piece>,
     /// What the pieces are behind in: all, the nodes' motion, or the attachments.
@@ -31,8 +33,9 @@ pub struct Deformable {
     pub(super) is_unwritten: bool,
     pub(super) is_untied: bool,
     pub(super) has_stepped: bool,
-    /// Its substeps, and the last step that needed so many.
-    pub(super) effort: (usize, u64),
+    pub(super) substeps: f32,
+    /// While it sleeps on another deformable, the bounds of all that sleeps with it.
+    pub(super) bed: Option<Option<Aabb>>,
     /// The step before which it does not tear.
     pub(super) tough_until: u64,
     /// Whether queries have it as it is.
@@ -57,6 +60,7 @@ impl Deformable {
             velocities: vec![Vector::ZERO; tissue.rest.len()],
             forces: Vec::new(),
             previous: Vec::new(),
+            glides: Vec::new(),
             tissue,
             matter,
             wind: Vector::ZERO,
@@ -65,7 +69,8 @@ impl Deformable {
             is_unwritten: true,
             is_untied: true,
             has_stepped: false,
-            effort: (0, 0),
+            substeps: 0.0,
+            bed: None,
             tough_until: 0,
             is_shown: false,
         }
@@ -124,7 +129,9 @@ impl Deformable {
                 (self.velocities.iter_mut().zip(gains)).for_each(|(own, gain)| *own += gain);
             }
         }
-        self.is_unwritten |= quantity != Quantity::Force;
+        if quantity != Quantity::Force {
+            (self.is_unwritten, self.glides) = (true, Vec::new());
+        }
     }
 
     pub fn split_all(&mut self, splits: Vec<Split>) {
@@ -137,6 +144,7 @@ impl Deformable {
         self.tissue.split(split);
         self.positions.push(self.positions[node]);
         self.velocities.push(self.velocities[node]);
+        self.glides.extend(self.glides.get(node).copied());
         self.previous.extend(self.previous.get(node).copied());
         self.forces
             .extend(self.forces.first().map(|_| Vector::ZERO));

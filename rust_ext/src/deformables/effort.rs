@@ -14,8 +14,10 @@ use crate::core::pace::FINEST;
 const STRAINS: [f32; 2] = [0.002, 0.005];
 /// A body that comes at it is to be stopped within this many seconds.
 const CATCH: f32 = 0.1;
-/// So many steps must do with fewer substeps before it gets fewer.
-const PATIENCE: u64 = 30;
+/// More substeps make it stiffer, which adds energy to what is stretched. So unless a load is
+/// foreseen, they change by this share in a second, and only if they are off by this factor.
+const PACE: f32 = 1.0;
+const SLACK: f32 = 1.15;
 
 impl Deformable {
     /// The strain that the solver adds for each N of tension, at substeps of this length.
@@ -49,20 +51,22 @@ impl Deformable {
         };
         let gravity = core.engine.gravity.length();
         let weight = gravity * (self.matter.mass + hanging_mass(core, ties)) + burden(core, slot);
-        let pulls = ties
-            .iter()
-            .map(|tie| tie.reaction.length() / tie.holds.len() as f32);
-        let load = (weight / bearers / STRAINS[0]).max(pulls.fold(0.0, f32::max) / STRAINS[1]);
-        let needed = (load * self.slackness(core.dt()))
-            .sqrt()
-            .max(59.9 * core.dt() * least);
-        let mut rungs = [4, 6, 8, 12, 16, 24, 32, 48, 64, 96].into_iter();
-        let wanted = rungs.find(|rung| *rung as f32 >= needed).unwrap_or(FINEST);
-        let step = core.tracks.step();
-        if wanted >= self.effort.0 || step > self.effort.1 + PATIENCE {
-            self.effort = (wanted, step);
-        }
-        self.effort.0
+        let pulls = ties.iter().map(|tie| tie.tension);
+        let needed = |load: f32| (load * self.slackness(core.dt())).sqrt().min(FINEST as f32);
+        // A change of substeps jolts it, which must not snap a rope that is near its strength.
+        let strength =
+            (self.matter.tear_force).filter(|_| self.tissue.fabric == Fabric::Rope && held > 0);
+        let load = (weight / bearers / STRAINS[0]).max(strength.unwrap_or(0.0) / STRAINS[1]);
+        let foreseen = needed(load).max(59.9 * core.dt() * least);
+        let felt = needed(pulls.fold(0.0, f32::max) / STRAINS[1]);
+        let (old, change) = (self.substeps, 1.0 + PACE * core.dt());
+        self.substeps = match foreseen.max(felt) {
+            _ if foreseen > SLACK * old => foreseen,
+            wanted if wanted > SLACK * old => old * change,
+            wanted if wanted * SLACK * SLACK < old => old / change,
+            _ => old,
+        };
+        self.substeps.ceil() as usize
     }
 }
 

@@ -4,7 +4,11 @@ use rapier3d::parry::transformation::VolumeMeshParameters;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::coarsening::coarsened;
 use super::tissue::{Fabric, Tissue};
+
+/// How far what collides may be off what is drawn, for a solid whose longest side is 1.
+const ROUGHNESS: f32 = 0.004;
 
 /// The surface of a solid.
 #[derive(Clone, Serialize, Deserialize)]
@@ -12,13 +16,23 @@ pub struct Skin {
     /// Each vertex as a blend of four nodes.
     pub blends: Vec<([u32; 4], [f32; 4])>,
     pub triangles: Vec<[u32; 3]>,
-    /// Whether the cells reach beyond it, so that it must collide in their place.
-    pub collides: bool,
+    /// Fewer triangles, which collide where the cells reach beyond it. Else it has none.
+    pub hide: Vec<[u32; 3]>,
     /// The share of the cells' volume that it encloses.
     pub fullness: f32,
 }
 
 impl Skin {
+    pub fn collision_mesh(&self, nodes: &[Vector]) -> Option<(Vec<Vector>, Vec<[u32; 3]>)> {
+        let (all, mut used) = (self.vertices(nodes), self.hide.as_flattened().to_vec());
+        used.sort_unstable();
+        used.dedup();
+        let index = |vertex| used.partition_point(|one| *one < vertex) as u32;
+        let triangles = self.hide.iter().map(|corners| corners.map(index)).collect();
+        let vertices = used.iter().map(|vertex| all[*vertex as usize]).collect();
+        (!used.is_empty()).then_some((vertices, triangles))
+    }
+
     pub fn vertices(&self, nodes: &[Vector]) -> Vec<Vector> {
         let blend = |(corners, weights): &([u32; 4], [f32; 4])| {
             // From one corner, so that the weights' rounding does not grow with the distance.
@@ -50,6 +64,8 @@ impl Tissue {
             }
         };
         let (rest, cells) = (builder.positions.clone(), builder.cells.clone());
+        let hide =
+            (grid.is_none()).then(|| coarsened(&vertices, &triangles, ROUGHNESS, 1.2 * cell_size));
         let mut scratch = PhysicsWorld::default();
         let handle = scratch.insert_soft_body(builder.skin(vertices, triangles.clone()));
         let body = &scratch.soft_bodies[handle];
@@ -61,7 +77,7 @@ impl Tissue {
                 .map(|vertex| mesh.vertex_anchors(body, vertex))
                 .collect(),
             triangles,
-            collides: grid.is_none(),
+            hide: hide.unwrap_or_default(),
             fullness: volume / tissue.measure,
         });
         Some(tissue)

@@ -95,9 +95,8 @@ impl Matter {
             builder.cell_model = SoftBodyCellModel::NeoHookean;
             builder.material.young_modulus = self.stiffness * skin.fullness;
             builder.material.poisson_ratio = self.poisson_ratio;
-            builder.skin_collision = skin.collides;
-            let surface = || (skin.vertices(&tissue.rest), skin.triangles.clone());
-            builder.skin = skin.collides.then(surface);
+            builder.skin = skin.collision_mesh(&tissue.rest);
+            builder.skin_collision = builder.skin.is_some();
         }
         builder
     }

@@ -7,10 +7,14 @@ use super::tissue::Fabric;
 use crate::fields::effect::AIR;
 use crate::fields::reach::{Reach, Surroundings};
 
+/// The share of the way to its velocity that a node's glide goes in a step.
+const GLIDE: f32 = 0.25;
+
 impl Deformable {
     /// The forces of the coming `dt` seconds, besides the world's gravity. Empty if there are none.
+    /// Part of the drag is taken from the velocities at once.
     pub(super) fn forces_in(
-        &self,
+        &mut self,
         fields: &[Reach],
         (gravity, scale): (Vector, f32),
         dt: f32,
@@ -52,37 +56,53 @@ impl Deformable {
             }
     }
 
-    /// No element gets more than what stops it in the fluid.
-    fn add_drag(&self, forces: &mut [Vector], around: &[Surroundings], dt: f32) {
+    /// A force that is held through a step would drive the quick tremors of a taut cloth. So only
+    /// the drag of its steadier motion is held, and the rest is an impulse. No element gets more
+    /// than what stops it in the fluid.
+    fn add_drag(&mut self, forces: &mut [Vector], around: &[Surroundings], dt: f32) {
+        if self.glides.is_empty() {
+            self.glides.clone_from(&self.velocities);
+        }
+        (self.glides.iter_mut().zip(&self.velocities))
+            .for_each(|(own, now)| *own = own.lerp(*now, GLIDE));
         let (at, heft) = (
             |n: u32| self.positions[n as usize],
             self.matter.mass / self.tissue.measure,
         );
+        let mut jolts = vec![Vector::ZERO; forces.len()];
         for (_, corners) in self.tissue.faces() {
-            let share = 1.0 / corners.len() as f32;
-            let velocity: Vector = corners.iter().map(|n| self.velocities[*n as usize]).sum();
+            let (share, edge) = (1.0 / corners.len() as f32, at(corners[1]) - at(corners[0]));
             let (flow, grip) = (around.get(corners[0] as usize))
                 .map_or((self.wind, AIR), |here| here.fluid(self.wind));
-            let (flow, edge) = (flow - velocity * share, at(corners[1]) - at(corners[0]));
-            let (across, size, width) = match corners[..] {
-                [first, _, third] => {
-                    let (normal, size) = edge.cross(at(third) - at(first)).normalize_and_length();
-                    (normal * flow.dot(normal), size / 2.0, 1.0)
-                }
-                _ => {
-                    let (along, size) = edge.normalize_and_length();
-                    (
-                        flow - along * flow.dot(along),
-                        size,
-                        2.0 * self.matter.radius,
-                    )
-                }
+            let third = corners.get(2).map(|third| at(*third) - at(corners[0]));
+            let (axis, size) = third
+                .map_or(edge, |other| edge.cross(other) / 2.0)
+                .normalize_and_length();
+            let width = if third.is_some() {
+                1.0
+            } else {
+                2.0 * self.matter.radius
             };
-            if size > 0.0 && across.is_finite() {
+            let [steady, whole] = [&self.glides, &self.velocities].map(|velocities| {
+                let flow = flow
+                    - corners
+                        .iter()
+                        .map(|n| velocities[*n as usize])
+                        .sum::<Vector>()
+                        * share;
+                let along = axis * flow.dot(axis);
+                let across = if third.is_some() { along } else { flow - along };
                 let rate = (grip * self.matter.drag * width * across.length()).min(heft / dt);
-                (corners.iter())
-                    .for_each(|n| forces[*n as usize] += across * (rate * size * share));
+                across * (rate * size * share)
+            });
+            for node in corners.iter().map(|node| *node as usize) {
+                forces[node] += steady;
+                jolts[node] += whole - steady;
             }
+        }
+        let nodes = self.velocities.iter_mut().zip(&self.tissue.shares);
+        for ((velocity, share), jolt) in nodes.zip(jolts) {
+            *velocity += jolt * (dt / (share * self.matter.mass));
         }
     }
 }

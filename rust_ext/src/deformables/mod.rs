@@ -3,7 +3,10 @@
 //! Each has a body in the core, of the kind `Soft`. That stands in for it in events, filters and
 //! sleep, and lists its colliders. Nothing in the engine touches it.
 
+mod belts;
+mod coarsening;
 pub mod deformable;
+mod doubles;
 mod effort;
 mod filling;
 pub mod matter;
@@ -14,6 +17,7 @@ mod surface;
 mod tearing;
 pub mod ties;
 pub mod tissue;
+mod waking;
 
 use std::collections::BTreeMap;
 
@@ -40,20 +44,21 @@ pub struct Deformables {
     pub ties: BTreeMap<Id, Tie>,
     /// A bare body, for what is tied to the world.
     ground: Option<RigidBodyHandle>,
+    /// The links that have a double, sorted.
+    doubled: Vec<Slot>,
 }
 
 impl Deformables {
-    /// `make` is called once the origin is where it will be.
     pub fn add(
         &mut self,
         core: &mut Core,
         (id, settings, place): (Id, Settings, &Place),
-        make: impl FnOnce(&Core) -> Deformable,
+        deformable: Deformable,
     ) {
         let slot = core.add_body(id, settings, place);
         core.update_hooks(slot);
         self.drop_preview(core, id);
-        self.all.insert(id, make(core));
+        self.all.insert(id, deformable);
     }
 
     pub fn preview(&mut self, id: Id, deformable: Deformable, is_enabled: bool) {
@@ -192,6 +197,7 @@ impl Feature for Deformables {
                     core.wake(core.bodies.slot(id));
                 }
             }
+            Change::Reentered(slot) | Change::Refitted(slot, ..) => self.drop_double(core, slot),
             Change::Recentered(shift) => {
                 let previews = self.previews.values_mut().map(|one| &mut one.0);
                 self.all
@@ -209,6 +215,7 @@ impl Feature for Deformables {
 
     /// Its attachments have gone before it.
     fn forget(&mut self, core: &mut Core, slot: Slot) {
+        self.drop_double(core, slot);
         if core.bodies[slot].is_soft() {
             self.let_go(core, slot);
             self.all.remove(&core.bodies[slot].id);

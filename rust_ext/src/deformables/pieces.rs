@@ -17,6 +17,8 @@ use crate::core::body::{BARE, Fitted, Slot};
 /// A straight rope or a flat cloth would stand on its end like a rod. Its nodes start this share
 /// of an edge out of line.
 const CROOKED: f32 = 2e-4;
+/// At so many edges in a step, a node has run away.
+const FASTEST: f32 = 1e5;
 /// More parts than this stay in one body, as telling them apart takes the square of that.
 const MOST_PIECES: usize = 256;
 
@@ -65,14 +67,7 @@ impl Deformable {
             });
         }
         core.set_care(slot, core.bodies[slot].care);
-        let thresholds = *core.rb(slot).activation();
-        for piece in &self.pieces {
-            let root = core.engine.soft_bodies[piece.handle].root_body();
-            let own = core.engine.bodies[root].activation_mut();
-            own.normalized_linear_threshold = thresholds.normalized_linear_threshold;
-            own.angular_threshold = thresholds.angular_threshold;
-            own.time_until_sleep = thresholds.time_until_sleep;
-        }
+        self.write_thresholds(core, slot, false);
         if !std::mem::replace(&mut self.has_stepped, true) && self.tissue.fabric != Fabric::Solid {
             for (point, index) in self.positions.iter_mut().zip(1_u32..) {
                 let bytes = index.wrapping_mul(index ^ 0x9e37_79b9).to_be_bytes();
@@ -82,6 +77,26 @@ impl Deformable {
             }
         }
         (self.is_unbuilt, self.is_unwritten, self.is_untied) = (false, true, true);
+    }
+
+    /// The engine judges by the nodes' velocities, which in a stiff solid never quite end. One that
+    /// `is_still` may sleep whatever they are.
+    pub(super) fn write_thresholds(&self, core: &mut Core, slot: Slot, is_still: bool) {
+        let given = *core.rb(slot).activation();
+        let speed = given.normalized_linear_threshold * if is_still { 1e3 } else { 1.0 };
+        for piece in &self.pieces {
+            let root = core.engine.soft_bodies[piece.handle].root_body();
+            if core.engine.bodies[root]
+                .activation()
+                .normalized_linear_threshold
+                != speed
+            {
+                let own = core.engine.bodies[root].activation_mut();
+                (own.normalized_linear_threshold, own.time_until_sleep) =
+                    (speed, given.time_until_sleep);
+                own.angular_threshold = given.angular_threshold;
+            }
+        }
     }
 
     /// The nodes of each set of parts whose bounds overlap.
@@ -111,6 +126,7 @@ impl Deformable {
 
     pub(super) fn write_motion(&mut self, core: &mut Core) {
         for piece in &self.pieces {
+            (core.engine.soft_bodies).wake_up(piece.handle, &mut core.engine.bodies, true);
             let body = &mut core.engine.soft_bodies[piece.handle];
             for (index, node) in piece.nodes.iter().enumerate() {
                 body.set_particle_position(index, self.positions[*node as usize]);
@@ -120,15 +136,27 @@ impl Deformable {
         self.is_unwritten = false;
     }
 
-    /// They last until the next call, which may bring none.
+    /// They last until the next call, which may bring none. The velocities go with them.
     pub(super) fn write_forces(&self, core: &mut Core, forces: &[Vector]) {
         for piece in &self.pieces {
             let body = &mut core.engine.soft_bodies[piece.handle];
             body.reset_forces(false);
             for (index, node) in piece.nodes.iter().enumerate().take(forces.len()) {
-                body.add_particle_force(index, forces[*node as usize], false);
+                let (node, own) = (*node as usize, body.particles()[index]);
+                body.add_particle_force(index, forces[node], false);
+                // Setting the velocity would keep it from sleeping.
+                let impulse = (self.velocities[node] - own.velocity()) * own.mass();
+                body.apply_particle_impulse(index, impulse, false);
             }
         }
+    }
+
+    /// Whether the coming step leaves its speeds within what the engine can hold.
+    pub(super) fn can_bear(&self, core: &Core, forces: &[Vector]) -> bool {
+        let gains =
+            (forces.iter().zip(self.masses())).map(|(force, mass)| *force * (core.dt() / mass));
+        let fastest = Vector::splat(FASTEST * self.tissue.spacing / core.dt());
+        (self.velocities.iter().copied().chain(gains)).all(|own| own.abs().cmplt(fastest).all())
     }
 
     /// Takes the engine's result, unless that has run away.

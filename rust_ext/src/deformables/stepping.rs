@@ -12,6 +12,8 @@ use crate::fields::reach::Reach;
 
 /// How many steps pass between two looks at whether its parts have drifted apart.
 const INTERVAL: u64 = 32;
+/// Over about so many seconds an attachment's usual reaction is taken.
+const MEMORY: f32 = 0.15;
 
 impl Deformables {
     /// Brings the engine up to date, and gives the nodes their forces.
@@ -32,6 +34,11 @@ impl Deformables {
                 .iter()
                 .copied()
                 .take_while(|t| t.1.deformable == id);
+            let stride = core.rb(slot).activation().normalized_linear_threshold * core.dt();
+            let mut ways = own.previous.iter().zip(&own.positions);
+            let is_still = stride > 0.0
+                && !own.previous.is_empty()
+                && ways.all(|(from, to)| from.distance_squared(*to) < stride * stride);
             own.previous.clear();
             if !core.bodies[slot].settings.enabled {
                 own.forces.clear();
@@ -51,11 +58,7 @@ impl Deformables {
                     .get_or_insert_with(|| core.engine.insert_body(bare()));
                 own.write_ties(core, ties.clone(), ground);
             }
-            if own.is_unwritten {
-                own.write_motion(core);
-                core.wake(slot);
-            }
-            if is_dragged(core, slot) {
+            if own.is_unwritten || own.must_wake(core, slot) {
                 core.wake(slot);
             }
             // The stand-in's timer runs from each step's end, until something wakes it.
@@ -71,8 +74,13 @@ impl Deformables {
                 );
                 let forces =
                     own.forces_in(&fields(core, id, own.matter.groups), gravity, core.dt());
+                if !own.can_bear(core, &forces) {
+                    own.velocities.fill(Vector::ZERO);
+                    core.runaways.insert(id);
+                }
                 own.write_forces(core, &forces);
                 own.forces.clear();
+                own.write_thresholds(core, slot, is_still);
                 let ties: Vec<&Tie> = ties.map(|(_, tie)| tie).collect();
                 let substeps = own.choose_substeps(core, slot, &ties);
                 core.ask(
@@ -89,10 +97,22 @@ impl Deformables {
 
     /// Before each of the engine's steps.
     pub fn prime(&mut self, core: &mut Core) {
-        for (id, own) in &mut self.all {
-            if own.is_unwritten && !own.pieces.is_empty() {
-                own.write_motion(core);
-            }
+        self.place_doubles(core);
+        let unwritten = self
+            .all
+            .values_mut()
+            .filter(|own| own.is_unwritten && !own.pieces.is_empty());
+        if unwritten.map(|own| own.write_motion(core)).count() > 0 {
+            // Else frames and skins would follow the nodes only after the step.
+            let engine = &mut core.engine;
+            (engine.soft_bodies).sync_particle_positions(
+                &mut engine.bodies,
+                &mut engine.colliders,
+                &engine.integration_parameters,
+                &mut Vec::new(),
+            );
+        }
+        for (id, own) in &self.all {
             let more = core
                 .rb(core.bodies.slot(*id))
                 .additional_solver_iterations();
@@ -148,6 +168,7 @@ impl Deformables {
     /// After the step's last piece. `are_alike` if all bodies had the same substeps. Returns the
     /// deformables that tore, and where.
     pub fn finish(&mut self, core: &mut Core, are_alike: bool) -> Vec<(Slot, Vec<Vector>)> {
+        let share = (core.dt() / MEMORY).min(1.0);
         let has_moved = |id: Id| core.tracks.moved(core.bodies.slot(id));
         let is_solved = |core: &Core, id| !core.rb(core.bodies.slot(id)).is_sleeping();
         let moved: Vec<Id> = self
@@ -164,6 +185,7 @@ impl Deformables {
             .values_mut()
             .filter(|tie| is_solved(core, tie.deformable))
         {
+            tie.tension *= 1.0 - share;
             (tie.reaction, is_measured) = (Vector::ZERO, true);
         }
         let finer = (is_measured && !are_alike).then(|| core.finer_bodies());
@@ -178,21 +200,22 @@ impl Deformables {
                 core.dt() / (core.pace.substeps + more) as f32
             });
             if is_solved(core, id) && !core.runaways.contains(&id) {
-                own.read_ties(core, &mut self.ties, substep);
+                own.read_ties(core, &mut self.ties, substep, share);
+                own.rub_on_belts(core, slot);
                 let points = own.tear(core, substep);
                 torn.extend((!points.is_empty()).then_some((slot, points)));
             }
             own.forget_unsaved(core, slot);
         }
+        // Briefer, so that a load that has gone is forgotten before the deformable can sleep.
+        let share = (2.0 * share).min(1.0);
+        for tie in self.ties.values_mut() {
+            match is_solved(core, tie.deformable) {
+                true => tie.usual = tie.usual.lerp(tie.reaction, share),
+                // It may fall asleep at any point of a tremor.
+                false => tie.reaction = tie.usual,
+            }
+        }
         torn
     }
-}
-
-/// Whether it is tied to a body that moves, which the engine does not wake it for.
-fn is_dragged(core: &Core, slot: Slot) -> bool {
-    core.bodies[slot].tied.iter().any(|id| {
-        let other = core.bodies.slot(*id);
-        let velocity = core.velocity(other);
-        !core.bodies[other].is_dynamic() && (velocity.linvel, velocity.angvel) != Default::default()
-    })
 }

@@ -20,6 +20,10 @@ pub struct Tie {
     pub collides: bool,
     /// On the deformable, at the end of the last step that moved it.
     pub reaction: Vector,
+    /// The same over the last few steps.
+    pub usual: Vector,
+    /// What each particle was pulled with over those steps, in N.
+    pub tension: f32,
 }
 
 impl Tie {
@@ -61,7 +65,7 @@ impl Deformable {
         for (id, tie) in ties {
             let holder = tie
                 .body
-                .map_or(ground, |id| core.bodies[core.bodies.slot(id)].handle);
+                .map_or(ground, |id| core.bodies[core.bodies.slot(id)].holder());
             let node = |(particle, anchor)| (self.tissue.nodes[particle as usize], anchor);
             for (node, anchor) in tie.anchors(core).map(node).collect::<BTreeMap<_, _>>() {
                 let (piece, index) = places[node as usize];
@@ -74,12 +78,24 @@ impl Deformable {
         (self.is_untied, self.is_unwritten) = (false, true);
     }
 
-    /// Adds to each tie's reaction, after a step whose substeps took so many seconds.
-    pub(super) fn read_ties(&self, core: &Core, ties: &mut BTreeMap<Id, Tie>, substep: f32) {
+    /// Adds to each tie's reaction, after a step whose substeps took so many seconds. That step
+    /// has this share in its tension.
+    pub(super) fn read_ties(
+        &self,
+        core: &Core,
+        ties: &mut BTreeMap<Id, Tie>,
+        substep: f32,
+        share: f32,
+    ) {
         for piece in &self.pieces {
             let attachments = core.engine.soft_bodies[piece.handle].particle_attachments();
             for (id, attachment) in piece.ties.iter().zip(attachments) {
-                ties.get_mut(id).expect("a known tie").reaction -= attachment.impulse() / substep;
+                let (tie, pull) = (
+                    ties.get_mut(id).expect("a known tie"),
+                    attachment.impulse() / substep,
+                );
+                tie.reaction -= pull;
+                tie.tension += share * pull.length() / tie.holds.len() as f32;
             }
         }
     }

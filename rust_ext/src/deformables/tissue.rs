@@ -95,7 +95,10 @@ impl Tissue {
             .iter_mut()
             .for_each(|point| *point = by * *point);
         if by.determinant() < 0.0 && self.fabric != Fabric::Rope {
-            let skin = tissue.skin.iter_mut().flat_map(|skin| &mut skin.triangles);
+            let skin = tissue
+                .skin
+                .iter_mut()
+                .flat_map(|skin| skin.triangles.iter_mut().chain(&mut skin.hide));
             (tissue.elements.iter_mut().chain(skin)).for_each(|triangle| triangle.reverse());
         }
         tissue.weigh();

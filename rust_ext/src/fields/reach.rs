@@ -11,6 +11,9 @@ use crate::core::body::Ambient;
 use crate::events::triggers::Triggers;
 use crate::geometry::pieces::contains;
 
+/// Buoyancy is taken so many steps ahead.
+const LEAD: f32 = 3.0;
+
 /// A field, and the shapes that it acts in unless that is everywhere.
 pub struct Reach<'a> {
     field: Placed,
@@ -28,8 +31,8 @@ struct Water {
     drag: f32,
     flow: Vector,
     up: Vector,
-    /// The share of the matter at the point that is under water.
-    wetness: f32,
+    /// How deep the underside of the matter at the point is, in its thicknesses.
+    sinkage: f32,
 }
 
 impl Fields {
@@ -91,16 +94,16 @@ impl Reach<'_> {
                     up,
                 } => {
                     let depth = (field.origin - point).dot(up);
-                    let wetness = (0.5 + depth / thickness).clamp(0.0, 1.0);
+                    let sinkage = 0.5 + depth / thickness;
                     let lowest = point - up * (thickness / 2.0 - depth).max(0.0);
-                    if wetness > 0.0 && reach.holds(lowest) {
+                    if sinkage > 0.0 && reach.holds(lowest) {
                         let flow = flow + field.velocity_at(point);
                         here.water = Some(Water {
                             density,
                             drag,
                             flow,
                             up,
-                            wetness,
+                            sinkage,
                         });
                     }
                 }
@@ -115,13 +118,13 @@ impl Surroundings {
     /// The velocity of the fluid and half its density, where the air has this wind besides.
     pub fn fluid(&self, wind: Vector) -> (Vector, f32) {
         match &self.water {
-            Some(water) => (water.flow, water.wetness * water.density / 2.0),
+            Some(water) => (water.flow, water.sinkage.min(1.0) * water.density / 2.0),
             None => (wind + self.ambient.air.velocity, AIR),
         }
     }
 
     /// Buoyancy and drag on a volume that has this mass, and would reach this velocity without.
-    /// Both are taken at the end of the step, or a light thing would be thrown about.
+    /// Both are taken from where they will lead, or a light thing would be thrown about.
     pub fn float(
         &self,
         volume: f32,
@@ -132,12 +135,14 @@ impl Surroundings {
     ) -> Vector {
         self.water.as_ref().map_or(Vector::ZERO, |water| {
             let (displaced, slip) = (water.density * volume, velocity - water.flow);
-            let drag = water.drag * displaced * water.wetness;
-            let spring = displaced * gravity.length() / thickness * f32::from(water.wetness < 1.0);
-            let force = -(gravity * (displaced * water.wetness) + slip * drag);
-            let rise = force.dot(water.up) - spring * dt * slip.dot(water.up);
-            force.reject_from_normalized(water.up) / (1.0 + drag * dt / mass)
-                + water.up * (rise / (1.0 + (drag + spring * dt) * dt / mass))
+            let (lift, rise) = (displaced * -gravity.dot(water.up), slip.dot(water.up));
+            let (wetness, ahead) = (water.sinkage.min(1.0), LEAD * dt / thickness);
+            let buoyancy = lift.abs() * (water.sinkage - rise * ahead)
+                / (1.0 + lift.abs() * ahead * dt / mass);
+            let buoyancy = gravity
+                * (-displaced * (buoyancy / lift.abs().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0));
+            let drag = water.drag * displaced * wetness;
+            buoyancy - (slip + buoyancy * (dt / mass)) * (drag / (1.0 + drag * dt / mass))
         })
     }
 }

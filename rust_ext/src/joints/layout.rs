@@ -81,8 +81,9 @@ pub fn lay_out(spec: &Spec, is_on_link: bool) -> (GenericJoint, Vec<Limit>) {
         .iter()
         .filter_map(|limit| place(spec, limit, &mut main, is_on_link))
         .collect();
-    if !is_on_link {
-        keep_measurable(spec, &mut main);
+    match is_on_link {
+        true => main.limit_axes -= main.locked_axes,
+        false => keep_measurable(spec, &mut main),
     }
     (main, aimed)
 }
@@ -98,7 +99,7 @@ pub fn build(
     let handle = insert(main);
     let helper = |limit: Limit| {
         // With the anchor's locks beside it, a limit feels the inertia about the anchor.
-        let pivots = limit.axes.is_angular() && linear == JointAxesMask::LIN_AXES;
+        let pivots = limit.axes.is_angular() && linear == JointAxesMask::LIN_AXES && !is_on_link;
         let mut data = GenericJoint::new(if pivots {
             linear
         } else {
@@ -302,6 +303,18 @@ impl Joints {
             data.locked_axes = needed;
             (data.limit_axes, data.coupled_axes) = (data.limit_axes - all, data.coupled_axes - all);
             keep_measurable(&joint.spec, data);
+        }
+    }
+
+    /// On a link, the engine makes a row for a limit or a motor on a locked axis, and no room for it.
+    pub(super) fn drop_locked_rows(&self, core: &mut Core, id: Id) {
+        let joint = &self.all[&id];
+        if let (true, Some(main), Some(locks)) =
+            (joint.is_on_link, joint.main, joint.doubtful_locks)
+        {
+            let data = data_mut(&mut core.engine.impulse_joints, main);
+            (data.limit_axes, data.motor_axes) = (data.limit_axes - locks, data.motor_axes - locks);
+            data.coupled_axes -= locks;
         }
     }
 

@@ -363,6 +363,7 @@ impl Joints {
                 let frames = frames_of(core, &joint.spec);
                 self.aim_limits(core, id, &frames);
                 self.aim_drives(core, id, &frames);
+                self.drop_locked_rows(core, id);
             }
         }
     }

@@ -43,6 +43,16 @@ impl PyTissue {
         self.0.measure * self.0.skin.as_ref().map_or(1.0, |skin| skin.fullness)
     }
 
+    fn points<'py>(&self, py: Python<'py>) -> Flat<'py, f32> {
+        flat(
+            py,
+            self.0
+                .nodes
+                .iter()
+                .map(|node| self.0.rest[*node as usize].as_dvec3()),
+        )
+    }
+
     fn stretched(&self, columns: [[f32; 3]; 3]) -> Option<Self> {
         self.0
             .stretched(Matrix::from_cols_array_2d(&columns))
@@ -146,20 +156,19 @@ impl Engine {
         is_preview: bool,
     ) -> PyResult<()> {
         let ((settings, matter, wind), place) = (matter(record)?, convert::place(pose));
-        let make = |core: &Core| {
-            let mut own = Deformable::new(tissue.0.clone(), matter, &place, &core.origin);
+        self.with_world(|world| {
+            if !is_preview {
+                world.core.greet(place.position);
+                world.hand_out_changes();
+            }
+            let mut own = Deformable::new(tissue.0.clone(), matter, &place, &world.core.origin);
             own.split_all(tears);
             own.wind = wind;
-            own
-        };
-        self.with_world(
-            |World {
-                 core, deformables, ..
-             }| match is_preview {
-                true => deformables.preview(id, make(core), settings.enabled),
-                false => deformables.add(core, (id, settings, &place), make),
-            },
-        )
+            match is_preview {
+                true => world.deformables.preview(id, own, settings.enabled),
+                false => (world.deformables).add(&mut world.core, (id, settings, &place), own),
+            }
+        })
     }
 
     fn drop_preview(&self, id: Id) -> PyResult<()> {
@@ -274,6 +283,8 @@ impl Engine {
             enabled,
             collides,
             reaction,
+            usual: reaction,
+            tension: 0.0,
         };
         self.with_world(|world| world.deformables.set_tie(&mut world.core, id, Some(tie)))
     }
