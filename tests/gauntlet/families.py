@@ -8,6 +8,7 @@ import numpy as np
 from assemblies.parts import PARTS, bin_geometry
 from gauntlet import things, walkers
 from gauntlet.cars import drive, ferry
+from gauntlet.fabric import drape
 from gauntlet.things import (
     Thing,
     about_y,
@@ -422,5 +423,6 @@ FAMILIES = {
         *(stack, pen, bounce, slope, chain, part, pour),
         *(drive, ferry),
         *(walkers.roam, walkers.ride, walkers.jostle),
+        drape,
     )
 }

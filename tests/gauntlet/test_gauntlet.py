@@ -1,5 +1,6 @@
 """A few hundred scenes of the gauntlet. `make gauntlet` runs as many as you ask for."""
 
+import numpy as np
 import pytest
 from gauntlet.families import FAMILIES
 from gauntlet.scenes import judge
@@ -10,7 +11,7 @@ from samples import outside, outside_file
 
 pytestmark = pytest.mark.slow
 
-SCENES = dict.fromkeys(FAMILIES, 40) | {"pour": 4, "drive": 20, "ferry": 20}
+SCENES = dict.fromkeys(FAMILIES, 40) | {"pour": 4, "drive": 20, "ferry": 20, "drape": 16}
 REAL_PARTS = {"models/featuretype.STL": 5 * 0.0254, "more/models/idler_riser.STL": 2.953 * 0.0254}
 
 
@@ -71,6 +72,20 @@ def test_the_laws_of_cars_can_be_broken(gravity, law, meddle):
     gravity.on_after_step(lambda delta: meddle(gravity.bodies[-1]))
     with pytest.raises(Broken, match=law):
         FAMILIES["drive"](Trial(gravity, default_rng(0), []))
+
+
+@pytest.mark.parametrize(
+    ("law", "meddle"),
+    [
+        ("passes", lambda node: node.set_positions(node.get_positions() - np.float32((0, 9, 0)))),
+        ("explodes", lambda node: node.set_positions(node.get_positions() * np.float32((9, 1, 9)))),
+        ("energy", lambda node: node.set_velocities((0, 50, 0))),
+    ],
+)
+def test_the_laws_of_deformables_can_be_broken(gravity, law, meddle):
+    gravity.on_after_step(lambda delta: meddle(gravity.deformables[0]))
+    with pytest.raises(Broken, match=law):
+        FAMILIES["drape"](Trial(gravity, default_rng(0), []))
 
 
 def test_a_failure_is_one_line_that_replays_it(monkeypatch):

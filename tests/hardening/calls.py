@@ -462,8 +462,55 @@ OWED = [
 
 COPIES = ["move_to_copy('pickle')", "move_to_copy('deepcopy')", "copy.deepcopy(world).checksum()"]
 
+_MATTER = (
+    f"{_BODY}, mass=<mass>?, material=<material>?, collision_groups=<groups>?, color=<color>?, "
+    "linear_damping=<coefficient>?, gravity_scale=<real>?, self_collision=<flag>?, "
+    "solver_iterations=<iterations>?, can_sleep=<flag>?, enabled=<flag>?"
+)
+_PLIANT = f"stiffness=<gain>?, bending=<share>?, drag=<coefficient>?, tear_force=<gain>?, {_MATTER}"
+_TIE = "$tie = Attachment(<anchor>, {}, <particles>, collide_connected=<flag>?, enabled=<flag>?)"
+DEFORMABLES = [
+    f"$soft = {kind}{more}"
+    for kind in (
+        f"Rope([<offset>, <position>], segments=<segments>, radius=<thinness>?, {_PLIANT})",
+        f"Cloth(<sheet>, thickness=<thinness>?, {_PLIANT})",
+        f"SoftBody(<lump>, youngs_modulus=<modulus>?, cell_size=<cell>, {_MATTER})",
+    )
+    for more in ("", f"; {_TIE.format('$soft')}; $soft.on_contact_begin(<listener>)")
+]
+
+DEFORMABLE_CALLS = [
+    *[_TIE.format("<Deformable>")] * 2,
+    "<Attachment>.set_enabled(<flag>)",
+    "<Attachment>.dispose()",
+    "<Attachment>.clone()",
+    "<Deformable>.add(<Attachment>)",
+    "<holder>.add(<Deformable>)",
+    "<Deformable>.position = <position>",
+    "<Deformable>.scale = <scale>",
+    "$soft = <Deformable>.clone()",
+    "<Deformable>.dispose()",
+    "<Deformable>.wake()",
+    "<Deformable>.set_enabled(<flag>)",
+    "<Deformable>.set_material(<material>)",
+    "<Deformable>.set_collision_groups(<groups>)",
+    "<Deformable>.set_linear_damping(<coefficient>)",
+    "<Deformable>.set_gravity_scale(<real>)",
+    "<Deformable>.ignore_collisions(<RigidBody>, <flag>)",
+    "<Deformable>.ignore_collisions(<Deformable>)",
+    "<Deformable>.set_velocities(<velocity>)",
+    "<Deformable>.apply_forces(<offset>)",
+    "<Deformable>.apply_impulses(<offset>)",
+    "<Deformable>.set_positions(<rays>)",
+    "$rope = Rope([(0, 1, 0), (1, 1, 0)], segments=2, world=world); $rope.set_positions(np.eye(3))",
+    "<Deformable>.on_contact_end(<listener>)",
+    *(f"<{kind}>.set_wind(<velocity>)" for kind in ("Rope", "Cloth")),
+    *(f"<{kind}>.on_tear(<listener>)" for kind in ("Rope", "Cloth")),
+]
+
 EDITS = [BODIES, PARTS, TRIGGERS, JOINTS, JOINT_EDITS, CHARACTERS, VEHICLES, SETTINGS, COMMANDS]
 EDITS += [GRAPH, DISPOSALS, BATCHES, READS, MATH, RAGDOLLS, LISTENERS, ROBOTS, ROBOT_CALLS, SENSORS]
+EDITS += [DEFORMABLES, DEFORMABLE_CALLS]
 
 # A listener may do anything, though some of it must be refused.
 IN_LISTENERS = [*EDITS, DISPOSALS, SETTINGS, GRAPH, TIME + REWINDS + SAVES + PLAYS]

@@ -38,8 +38,11 @@ def check_file(original, path, save, load):
                 if getattr(body, "type", "") == "dynamic" and body.is_sleeping:
                     twin.sleep()
             pairs = list(zip(copy.traverse(), loaded.traverse(), strict=True))[1:]
-            for one in first, second:
-                one.update(0)  # which puts wheels where their springs have them
+            try:
+                first.update(0)  # which puts wheels where their springs have them
+            except dp.ValidationError:  # such as a robot of absurd proportions, in its new pose
+                return False
+            second.update(0)
             extent = _extent(first)
             _compare(pairs, 1e-4 + 1e-6 * extent, f"{path.name} differs from its scene", reads_of)
             if extent > 1e4:  # then float32 is too coarse, and the last digits decide the run
@@ -73,13 +76,14 @@ def _extent(world):
     points += [
         collider.world_position for body in world.bodies for collider in body.get_colliders()
     ]
+    points += [point for node in world.deformables for point in node.get_positions()]
     points += [frame.position for joint in world.joints for frame in joint.get_frames()]
     return np.abs(points).max(initial=0)
 
 
 def _roots(world):
-    roots = {}
-    for node in world.bodies + world.joints + world.triggers + world.articulations:
+    roots, soft = {}, world.deformables + world.attachments
+    for node in world.bodies + world.joints + world.triggers + world.articulations + soft:
         while node.parent is not None:
             node = node.parent
         roots[node] = None

@@ -13,7 +13,7 @@ from hardening.session import Session, check_reruns, shortest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
-from drawcall_physics import Articulation, Joint, RigidBody, Trigger
+from drawcall_physics import Articulation, Attachment, Deformable, Joint, RigidBody, Trigger
 
 _SEEDS = st.integers(0, 2**64)
 _CROWD = 70  # objects; reading more takes too long
@@ -72,6 +72,8 @@ class PhysicsMachine(RuleBasedStateMachine):
     add_robot = _rule_for(calls.ROBOTS, calls.ROBOT_CALLS)
     use_robot = _rule_for(calls.ROBOT_CALLS, calls.ROBOT_CALLS, calls.ROBOT_CALLS)
     add_sensor = _rule_for(calls.SENSORS)
+    add_deformable = _rule_for(calls.DEFORMABLES, calls.DEFORMABLE_CALLS)
+    use_deformable = _rule_for(calls.DEFORMABLE_CALLS, calls.DEFORMABLE_CALLS)
     listen = _rule_for(calls.LISTENERS)
     pass_time = _rule_for(calls.TIME)
     rewind = _rule_for(calls.REWINDS)
@@ -102,7 +104,8 @@ class PhysicsMachine(RuleBasedStateMachine):
             self.perform(random, group)
         extras = calls.JOINTS, calls.JOINTS, calls.CHARACTERS, calls.VEHICLES, calls.LISTENERS
         robots = [calls.ROBOTS] * random.randrange(2)
-        for group in *random.choices(extras, k=3), *robots, calls.LISTENERS:
+        soft = [calls.DEFORMABLES] * random.randrange(2)
+        for group in *random.choices(extras, k=3), *robots, *soft, calls.LISTENERS:
             self.perform(random, group)
 
     def act(self, seed, *groups):
@@ -126,7 +129,9 @@ class PhysicsMachine(RuleBasedStateMachine):
 
     def mend(self, node):
         """Dispose what cannot be prepared, as a user would, or no more time would pass."""
-        while not isinstance(node, RigidBody | Trigger | Joint | Articulation):
+        while not isinstance(
+            node, RigidBody | Trigger | Joint | Articulation | Deformable | Attachment
+        ):
             if node is None:
                 return
             node = node.parent

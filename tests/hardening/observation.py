@@ -86,7 +86,14 @@ def objects_of(variables):
     queue = list(found)
     for x in queue:
         if isinstance(x, dp.PhysicsWorld):
-            related = (*x.bodies, *x.joints, *x.triggers, *x.articulations)
+            related = (
+                *x.bodies,
+                *x.joints,
+                *x.triggers,
+                *x.articulations,
+                *x.deformables,
+                *x.attachments,
+            )
         else:
             related = (*x.children, x.parent) if isinstance(x, dp.Node) else ()
         for index, other in enumerate(related):

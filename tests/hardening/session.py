@@ -163,8 +163,11 @@ class Session:
                 return
             body = event if isinstance(event, dp.RigidBody) else getattr(event, "body", None)
             bodies = self.variables["world"].bodies
+            body = body if isinstance(body, dp.RigidBody) else None
             self._globals["this"] = body or (bodies[-1] if bodies else self.variables["ghost"])
-            self._globals["that"] = getattr(event, "other_body", self._globals["this"])
+            self._globals["that"] = getattr(event, "other_body", None)
+            if not isinstance(self._globals["that"], dp.RigidBody):
+                self._globals["that"] = self._globals["this"]
             for line in lines:
                 error = self._call(line)
                 self.tally["in a listener"] += 1

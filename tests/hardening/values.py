@@ -110,6 +110,13 @@ USUAL = {
     "link": "'arm' | 'hand' | <RigidBody>",
     "against": "'colliders' | 'meshes'",
     "pixels": "(2, 2) | (3, 1)",
+    "segments": "2 | 4",
+    "thinness": "0.01 | 0.03",
+    "sheet": "PlaneGeometry(<length>, <length>, (2, 2)) | MeshGeometry(<corners>, <faces>)",
+    "lump": "BoxGeometry(<length>, <length>, <length>) | MeshGeometry(<corners>, <faces>)",
+    "modulus": "1e4 | 1e6",
+    "cell": "1 | 2",
+    "particles": "0 | -1 | [0, 1] | slice(None)",
 }
 
 # At the edge of what docs/limits.md allows, or degenerate. Most of these are accepted.
@@ -144,6 +151,9 @@ EXTREME = {
     "stops": "(0, 0) | (-inf, inf) | (1e9, 1e9) | (-1e9, 1e9) | (100, 101) | (0, 1e-30)",
     "joints": "[] | ['arm'] * 2 | iter(['hand'])",
     "range": "(0, 0) | (1e9, 1e9) | (1e9, inf) | (0, 1e-30)",
+    "segments": "1 | 10**6",
+    "thinness": "1e-6 | 5",
+    "modulus": "1e-6 | 1e12",
     "swing": "0 | pi | 1e-30",
     "target": "1e6 | -1e6 | 1e9 | 1e15",
     "stature": "2000 | 0.02 | 0.6",
