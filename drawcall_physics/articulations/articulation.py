@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Unpack
 
@@ -72,9 +72,6 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
         registry.require("articulations", self)
         self._drawcall.join(registry)
         self._drawcall.attach()
-
-    def _trees(self) -> tuple[Sequence[ArticulationMember], Layout, tuple[int, ...]]:
-        return (self._drawcall,), self._drawcall.layout(), ()
 
     @property
     def self_collision(self) -> bool:

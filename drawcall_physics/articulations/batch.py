@@ -20,6 +20,27 @@ from drawcall_physics.sensors.sensor import SensorPlace, namesakes
 _known = attrgetter("known")
 
 
+class _Alike:
+    def __init__(self, members: list[ArticulationMember]) -> None:
+        self.members = members
+        self.layouts: list[Layout] = []
+
+    def trees(self) -> tuple[Sequence[ArticulationMember], Layout, tuple[int, ...]]:
+        if list(map(_known, self.members)) != self.layouts:
+            layouts = [member.layout() for member in self.members]
+            first = _outline(layouts[0])
+            for member, layout in zip(self.members, layouts, strict=True):
+                if _outline(layout) != first:
+                    raise ValidationError(
+                        "its links or its coordinates differ from those of "
+                        f"{self.members[0].node.path}, in names or in order. Give each kind of "
+                        "robot a batch of its own.",
+                        member.node,
+                    )
+            self.layouts = layouts
+        return self.members, self.layouts[0], (len(self.members),)
+
+
 class ArticulationBatch(Guarded, Coordinates):
     """W articulations with equal names, from any worlds.
 
@@ -36,9 +57,9 @@ class ArticulationBatch(Guarded, Coordinates):
         self._members = [one._drawcall for one in self._articulations]
         if not self._members or len(set(self._members)) < len(self._members):
             raise ValidationError("a batch takes one or more articulations, and each only once.")
-        self._layouts: list[Layout] = []
+        self._drawcall = _Alike(self._members)
         self._sensors: dict[str, tuple[int, list[SensorPlace]]] = {}  # as of a count of edits
-        self._trees()
+        self._drawcall.trees()
 
     def __len__(self) -> int:
         return len(self._members)
@@ -71,26 +92,11 @@ class ArticulationBatch(Guarded, Coordinates):
         return sensors[0].read_all(sensors)
 
     def _read_link(self, what: Reading, link: str | RigidBody) -> Doubles:
-        trees, layout, shape = self._trees()
+        trees, layout, shape = self._drawcall.trees()
         is_own = isinstance(link, RigidBody) and link._drawcall.tree() in trees
         tree = link._drawcall.tree() if isinstance(link, RigidBody) and is_own else trees[0]
         index = link_index(tree, layout if tree is trees[0] else tree.layout(), link)
         return read(trees, what, [index]).reshape(*shape, -1)
-
-    def _trees(self) -> tuple[Sequence[ArticulationMember], Layout, tuple[int, ...]]:
-        if list(map(_known, self._members)) != self._layouts:
-            layouts = [member.layout() for member in self._members]
-            first = _outline(layouts[0])
-            for member, layout in zip(self._members, layouts, strict=True):
-                if _outline(layout) != first:
-                    raise ValidationError(
-                        "its links or its coordinates differ from those of "
-                        f"{self._articulations[0].path}, in names or in order. Give each kind of "
-                        "robot a batch of its own.",
-                        member.node,
-                    )
-            self._layouts = layouts
-        return self._members, self._layouts[0], (len(self._members),)
 
 
 def _outline(layout: Layout) -> object:

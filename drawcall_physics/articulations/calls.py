@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from operator import attrgetter
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +32,11 @@ _is_prepared = attrgetter("prepared")
 _NO_GAINS = {"stiffness": 0.0, "damping": 0.0, "max_force": math.inf}
 
 
+class Trees(Protocol):
+    def trees(self) -> tuple[Sequence[ArticulationMember], Layout, tuple[int, ...]]:
+        """The members, the layout that they share, and the axes before the coordinates'."""
+
+
 class Coordinates:
     """Each call takes `joints`: names of coordinates, which pick and order its entries.
 
@@ -39,28 +44,26 @@ class Coordinates:
     stands for the same in each entry.
     """
 
-    def _trees(self) -> tuple[Sequence[ArticulationMember], Layout, tuple[int, ...]]:
-        """The members, the layout that they share, and the axes before the coordinates'."""
-        raise NotImplementedError
+    _drawcall: Trees
 
     def get_positions(self, joints: Joints = None) -> Doubles:
         """The coordinates' positions. A hinge's counts whole turns."""
-        return self._read_coordinates("positions", joints)
+        return _read_coordinates(self._drawcall, "positions", joints)
 
     def get_velocities(self, joints: Joints = None) -> Doubles:
         """The coordinates' velocities."""
-        return self._read_coordinates("velocities", joints)
+        return _read_coordinates(self._drawcall, "velocities", joints)
 
     def get_efforts(self, joints: Joints = None) -> Doubles:
         """What the drives' law gives at this moment, capped by `max_force`."""
-        return self._read_coordinates("efforts", joints)
+        return _read_coordinates(self._drawcall, "efforts", joints)
 
     def get_contact_forces(self) -> Doubles:
         """The sum of each link's contacts with their friction (N), over the last step.
 
         There is a row of three for each of `links`, in world axes. It holds while they sleep.
         """
-        trees, layout, shape = self._trees()
+        trees, layout, shape = self._drawcall.trees()
         picks = [layout.index[link] for link in layout.links]
         return read(trees, "contact_forces", picks).reshape(*shape, -1, 3)
 
@@ -75,7 +78,7 @@ class Coordinates:
         A position that is more than 0.05 outside its limits is refused. Before preparation, this
         is the state that `world.reset()` returns to.
         """
-        trees, layout, shape = self._trees()
+        trees, layout, shape = self._drawcall.trees()
         columns, node = columns_of(trees[0], layout, joints), trees[0].node
         places, speeds = (
             None if values is KEEP else table(values, name, (*shape, len(columns)), node, limit)
@@ -97,7 +100,7 @@ class Coordinates:
 
         Position control needs both gains, velocity control only damping, and torque control none.
         """
-        trees, layout, shape = self._trees()
+        trees, layout, shape = self._drawcall.trees()
         columns, tables = columns_of(trees[0], layout, joints), list[Doubles | None]()
         for (name, unset), given in zip(
             _NO_GAINS.items(), (stiffness, damping, max_force), strict=True
@@ -115,7 +118,7 @@ class Coordinates:
         joints: Joints = None,
     ) -> None:
         """Replace all three parts of the drives' targets, which hold until they are changed."""
-        trees, layout, shape = self._trees()
+        trees, layout, shape = self._drawcall.trees()
         columns, node = columns_of(trees[0], layout, joints), trees[0].node
         size = (*shape, len(columns))
         targets = (
@@ -127,13 +130,14 @@ class Coordinates:
 
     def clear_targets(self, joints: Joints = None) -> None:
         """Make the drives passive: they exert nothing, not even damping."""
-        trees, layout, _ = self._trees()
+        trees, layout, _ = self._drawcall.trees()
         _tune(trees, columns_of(trees[0], layout, joints), [None] * 6, True)
 
-    def _read_coordinates(self, what: Reading, joints: Joints) -> Doubles:
-        trees, layout, shape = self._trees()
-        columns = columns_of(trees[0], layout, joints)
-        return read(trees, what, columns).reshape(*shape, len(columns))
+
+def _read_coordinates(owner: Trees, what: Reading, joints: Joints) -> Doubles:
+    trees, layout, shape = owner.trees()
+    columns = columns_of(trees[0], layout, joints)
+    return read(trees, what, columns).reshape(*shape, len(columns))
 
 
 def robots_of(trees: Sequence[ArticulationMember]) -> list[Robot]:

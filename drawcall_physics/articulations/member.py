@@ -247,6 +247,9 @@ class ArticulationMember(Member):
         idle = self.weigher().idle_links(self.id)
         return [(cast("BodyMember", layout.bodies[at]), hangers[at], moved) for at, moved in idle]
 
+    def trees(self) -> tuple[tuple[ArticulationMember], Layout, tuple[()]]:
+        return (self,), self.layout(), ()
+
     def check_ready(self) -> None:
         self._let_leavers_go()
         layout, engine = self.layout(), self.weigher()
