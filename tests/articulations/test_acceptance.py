@@ -23,7 +23,7 @@ def run(world, seconds):
     world.step(round(seconds / world.fixed_delta))
 
 
-def test_panda_jacobians_are_pinocchios(setup, record_property):
+def test_panda_jacobians_are_pinocchios(setup):
     setup(gravity=Z_DOWN)
     arm, rng = panda(), np.random.default_rng(0)
     judge, errors = Pinocchio(PANDA, arm), []
@@ -32,11 +32,10 @@ def test_panda_jacobians_are_pinocchios(setup, record_property):
         arm.set_state(positions=(positions := random_positions(arm, rng)))
         errors += [abs(arm.jacobian(at) - judge.jacobian(at, positions)).max() for at in arm.links]
 
-    record_property("figure", max(errors))
     assert max(errors) < 1e-5
 
 
-def test_panda_accelerates_as_pinocchio_says(setup, record_property):
+def test_panda_accelerates_as_pinocchio_says(setup):
     world = setup(gravity=Z_DOWN)
     arm, rng = panda(self_collision=False), np.random.default_rng(0)
     judge, errors, h = Pinocchio(PANDA, arm), [], world.fixed_delta
@@ -55,11 +54,10 @@ def test_panda_accelerates_as_pinocchio_says(setup, record_property):
         theirs = judge.mass_matrix(positions) @ wanted + judge.bias(positions, speeds)
         assert arm.inverse_dynamics(positions, speeds, wanted) == near(theirs, 1e-5)
 
-    record_property("figure", max(errors))
     assert max(errors) < 1e-3
 
 
-def test_panda_sags_by_gravity_over_stiffness(setup, record_property):
+def test_panda_sags_by_gravity_over_stiffness(setup):
     world = setup(gravity=Z_DOWN)
     arm = panda()
     arm.set_state(positions=READY)
@@ -69,11 +67,11 @@ def test_panda_sags_by_gravity_over_stiffness(setup, record_property):
 
     sag = READY - arm.get_positions()
     expected = Pinocchio(PANDA, arm).bias(arm.get_positions(), np.zeros(8)) / 4000
-    record_property("figure", error := np.linalg.norm(sag - expected) / np.linalg.norm(expected))
+    error = np.linalg.norm(sag - expected) / np.linalg.norm(expected)
     assert error < 0.02
 
 
-def test_panda_lifts_a_cube_of_100_g_with_20_newtons(setup, record_property):
+def test_panda_lifts_a_cube_of_100_g_with_20_newtons(setup):
     world = setup(gravity=Z_DOWN)
     RigidBody(type="static", position=(0.5, 0, 0.05)).add(BoxCollider((0.2, 0.2, 0.1)))
     cube = RigidBody(mass=0.1, position=(0.5, 0, 0.12)).add(BoxCollider((0.04, 0.04, 0.04)))
@@ -95,7 +93,6 @@ def test_panda_lifts_a_cube_of_100_g_with_20_newtons(setup, record_property):
 
     slip = np.linalg.norm(np.array(hand.world_to_local(cube.position)) - gripped)
     sink = 0.02 - arm.get_positions(finger)[0]
-    record_property("figure", (slip, sink))
     forces = dict(zip(arm.links, arm.get_contact_forces(), strict=True))
     assert abs(forces["panda_leftfinger"][1]) == pytest.approx(20, rel=0.02)
     assert cube.position.z == near(0.32, 0.01)
@@ -103,7 +100,7 @@ def test_panda_lifts_a_cube_of_100_g_with_20_newtons(setup, record_property):
     assert abs(sink) < 0.001
 
 
-def test_ik_converges_on_reachable_poses_of_a_panda(setup, record_property):
+def test_ik_converges_on_reachable_poses_of_a_panda(setup):
     setup(gravity=Z_DOWN)
     arm, rng = panda(), np.random.default_rng(0)
     judge, (lower, upper), converged = Pinocchio(PANDA, arm), arm.limits.T, 0
@@ -118,12 +115,11 @@ def test_ik_converges_on_reachable_poses_of_a_panda(setup, record_property):
             assert (Rotation.from_matrix(reached.rotation) * turn.inv()).magnitude() < 1e-3
         assert np.array_equal(found.positions, found.positions.clip(lower, upper))
 
-    record_property("figure", converged / 200)
     assert converged >= 0.97 * 200
 
 
 @pytest.mark.parametrize("options", [{}, {"sleep": False}], ids=["may sleep", "awake"])
-def test_solo12_stands_for_ten_seconds_on_its_weight(setup, options, record_property):
+def test_solo12_stands_for_ten_seconds_on_its_weight(setup, options):
     world = setup(**options)
     floor(material=PhysicsMaterial(friction=1))
     dog = load_urdf(SOLO, position=(0, 0.24, 0))
@@ -141,13 +137,12 @@ def test_solo12_stands_for_ten_seconds_on_its_weight(setup, options, record_prop
     drift = (dog.root.world_pose.position - start).length
     contacts = np.linalg.norm(dog.get_contact_forces().sum(axis=0) - (0, weight, 0)) / weight
     reactions = np.linalg.norm(carried + (0, G * dog.root.mass, 0)) / weight
-    record_property("figure", (drift, contacts, reactions))
     assert start.y > 0.2
     assert drift < 0.002
     assert max(contacts, reactions) < 0.01
 
 
-def test_a_tumbling_solo12_keeps_its_centre_on_a_line(setup, record_property):
+def test_a_tumbling_solo12_keeps_its_centre_on_a_line(setup):
     world = setup(gravity=(0, 0, 0))
     dog, rng = load_urdf(SOLO), np.random.default_rng(0)
     dog.set_state(positions=CROUCH, velocities=rng.uniform(-3, 3, 12))
@@ -160,5 +155,4 @@ def test_a_tumbling_solo12_keeps_its_centre_on_a_line(setup, record_property):
         run(world, 0.1)
         errors.append(np.linalg.norm(center_of_mass(dog) - start - velocity * world.time))
 
-    record_property("figure", max(errors))
     assert max(errors) < 0.01
