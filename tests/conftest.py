@@ -4,6 +4,7 @@ With DRAWCALL_REQUIRE_ALL=1, as in CI, a test that would be skipped fails, unles
 """
 
 import os
+import signal
 
 import pytest
 import samples
@@ -115,3 +116,11 @@ def maybe_prepare(request):
             get_default_world().update(0)
 
     return prepare
+
+
+@pytest.fixture(autouse=True)
+def default_handler():
+    """A job in the background starts with Ctrl-C ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)

@@ -249,14 +249,18 @@ def test_friction_holds_cloth_on_a_slope_up_to_its_angle(make_world, draw):
 
 
 @sweep(3)
-def test_a_soft_block_bears_a_crate(world, draw):
+@pytest.mark.parametrize(("substeps", "give"), [(128, 0), (None, 0.005)])
+def test_a_soft_block_bears_a_crate(world, draw, substeps, give):
+    """`give` is the strain that the solver may add, by the limits page."""
     load = draw(200, 20, 300)
     floor(material=ICE)
-    block = SoftBody(BoxGeometry(0.5, 0.25, 0.5), mass=2, poisson_ratio=0.2, position=(0, 0.127, 0))
+    options = {"mass": 2, "poisson_ratio": 0.2, "solver_iterations": substeps}
+    block = SoftBody(BoxGeometry(0.5, 0.25, 0.5), position=(0, 0.127, 0), **options)
     top, bottom = block.get_positions()[:, 1] > 0.25, block.get_positions()[:, 1] < 0.01
     crate = box((1, 0.1, 1), mass=load, material=ICE, position=(0, 0.31, 0), linear_damping=3)
     crate.set_locks(translation="xz", rotation="xyz")
     run(world, 3)
     height = block.get_positions()[top, 1].mean() - block.get_positions()[bottom, 1].mean()
-    assert 0.25 - height == pytest.approx((load + 1) * G / 1e5, rel=0.15)
+    expected = (load + 1) * G / 1e5
+    assert 0.85 * expected < 0.25 - height < 1.15 * expected + 0.25 * give
     assert crate.position.y - 0.05 == near(height)

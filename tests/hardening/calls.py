@@ -92,6 +92,8 @@ PARTS = [
     "<Mesh>.color = <color>",
 ]
 
+# The other triggers are small, and seldom entered.
+ROOM = "$trigger = Trigger().add(BoxCollider((9, 9, 9))); $trigger.on_enter(<listener>)"
 TRIGGERS = [
     *(
         f"{part}; $trigger = Trigger({_BODY}, collision_groups=<groups>?); $trigger.add($part); "

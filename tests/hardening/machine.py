@@ -102,6 +102,7 @@ class PhysicsMachine(RuleBasedStateMachine):
                 self.run("world.dispose()")
         for group in [calls.PROPS], *[calls.BODIES] * 3, calls.JOINTS, calls.TRIGGERS:
             self.perform(random, group)
+        self.perform(random, [calls.ROOM])
         extras = calls.JOINTS, calls.JOINTS, calls.CHARACTERS, calls.VEHICLES, calls.LISTENERS
         robots = [calls.ROBOTS] * random.randrange(2)
         soft = [calls.DEFORMABLES] * random.randrange(2)

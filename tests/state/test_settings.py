@@ -156,7 +156,8 @@ def test_every_setter_is_covered(make_world):
         for name in dir(Class)
         if name.startswith("set_") and getattr(Class, name) not in covered
     }
-    assert missing == {"_AxisJoint.set_state"}  # which moves bodies, and is no setting
+    # The first moves bodies, and is no setting. The second is tested with articulations.
+    assert missing == {"_AxisJoint.set_state", "_AxisJoint.set_dynamics"}
 
 
 @every_edit

@@ -17,11 +17,9 @@ LONG_CALLS = {
 
 
 @pytest.fixture(autouse=True)
-def default_handler():
-    """A job in the background starts with Ctrl-C ignored."""
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+def handler_is_put_back(default_handler):
     yield
-    assert signal.signal(signal.SIGINT, earlier) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 @contextmanager
