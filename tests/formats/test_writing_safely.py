@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import box
 
-from drawcall_physics import load_gltf, save_gltf
+from drawcall_physics import SphericalJoint, ValidationError, load_gltf, save_gltf
 from drawcall_physics.viewer import save_image
 from drawcall_rapier.cli import main
 
@@ -132,3 +132,13 @@ def test_standard_output_that_goes_to_a_file_is_added_to():
     first, *report, last = log.read_text().splitlines()
     assert (first, last.split()[0]) == ("earlier", "Simulated")
     assert json.loads("".join(report))["steps"] == 0
+
+
+def test_a_file_that_would_not_open_is_not_written(void, tmp_path):
+    post, bob = box(type="static"), box(position=(3, 0, 0))
+    bob.add(SphericalJoint(post, bob, position=(-1, 0, 0)))
+    void.update(0)
+    post.teleport(position=(1e9 - 1, 0, 0))  # which takes its anchor past the limit
+    with pytest.raises(ValidationError, match="saved position"):
+        save_gltf(bob, tmp_path / "far.glb")
+    assert not (tmp_path / "far.glb").exists()

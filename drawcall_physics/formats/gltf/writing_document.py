@@ -9,6 +9,7 @@ import numpy as np
 
 from drawcall_physics.formats import upright
 from drawcall_physics.formats.losses import Losses
+from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Transform
 
@@ -67,6 +68,8 @@ class Draft(Losses):
         return self._add_unsheared(parent, local, name)
 
     def _add_unsheared(self, parent: int | None, local: Transform, name: str) -> int:
+        # Also a joint's frame or a part, or the file would not open.
+        checks.vector(local[0], f"the saved position of {name or 'a part'}")
         fields = zip(
             ("name", "translation", "rotation", "scale"),
             (name, local[0], unit_range(local[1]), local[2]),
