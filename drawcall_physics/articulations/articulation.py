@@ -47,6 +47,17 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
 
     self_collision: whether links that are two or more moving joints apart collide. Those that
         overlap when it is prepared never do.
+
+    >>> from drawcall_physics import Articulation, BoxCollider, RevoluteJoint, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> link = RigidBody(mass=1, position=(0.5, 0, 0)).add(BoxCollider((1, 0.1, 0.1)))
+    >>> arm = Articulation().add(link, RevoluteJoint(None, link, position=(0, 0, 0), axis="z"))
+    >>> arm.set_gains(stiffness=4000, damping=200)
+    >>> arm.set_targets(positions=[0.5])
+    >>> world.step(60)
+    >>> arm.get_positions().round(2)
+    array([0.5])
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {

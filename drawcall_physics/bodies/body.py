@@ -78,6 +78,15 @@ class RigidBody(WorldObject, inner=BodyMember):
     The other arguments are described at their `set_*` methods. In those, an omitted argument
     keeps its value and None clears it. Commands work at any time: before the body is prepared
     they queue, and then run in order. Their vectors and points are in world space.
+
+    >>> from drawcall_physics import BoxGeometry, Mesh, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> crate = RigidBody(mass=2, position=(0, 10, 0)).add(Mesh(BoxGeometry(1, 1, 1)))
+    >>> crate.apply_impulse((6, 0, 0))  # 6 N·s on 2 kg is 3 m/s
+    >>> world.step(60)
+    >>> round(crate.position.x, 1), round(crate.position.y, 1)
+    (3.0, 5.1)
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {

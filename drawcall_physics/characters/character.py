@@ -46,6 +46,16 @@ class Character(RigidBody, inner=CharacterMember):
     strength: the most that it pushes dynamic bodies with (N).
 
     The other arguments are described at their `set_*` methods.
+
+    >>> from drawcall_physics import Character, PlaneCollider, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> ground = RigidBody(type="static").add(PlaneCollider())
+    >>> hero = Character()
+    >>> hero.move((2, 0, 0))
+    >>> world.step(60)
+    >>> round(hero.position.x, 1), hero.is_grounded
+    (2.0, True)
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {"walking_velocity": "Call move(velocity)."}

@@ -168,6 +168,15 @@ class Rope(_Pliant, inner=RopeMember):
     bending: from 0 to 1. It is a look, not a modulus.
     drag: its drag coefficient across the wind.
     tear_force: the pull (N) above which it parts.
+
+    >>> from drawcall_physics import Attachment, Rope
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> rope = Rope([(0, 3, 0), (0, 1, 0)], mass=0.5)
+    >>> pin = Attachment(None, rope, 0)
+    >>> world.step(60)
+    >>> round(pin.get_reaction().force.y, 1)  # its weight, in N
+    4.9
     """
 
     _drawcall: RopeMember
@@ -221,6 +230,15 @@ class Cloth(_Pliant, inner=ClothMember):
     bending: from 0 to 1. It is a look, not a modulus.
     drag: its drag coefficient across the wind.
     tear_force: the pull (N) above which an edge parts.
+
+    >>> from drawcall_physics import Attachment, Cloth, PlaneGeometry
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> sheet = Cloth(PlaneGeometry(1, 1, segments=(8, 8)), position=(0, 2, 0), linear_damping=3)
+    >>> rail = Attachment(None, sheet, slice(0, 9))  # the first row of vertices
+    >>> world.step(180)  # it swings down, and hangs
+    >>> round(sheet.world_center_of_mass.y, 1)
+    1.5
     """
 
     _drawcall: ClothMember
@@ -268,6 +286,15 @@ class SoftBody(Deformable, inner=SoftBodyMember):
     youngs_modulus: Pa. Jelly has about 1e4, foam 1e5 and rubber 1e6.
     poisson_ratio: from 0 to 0.499, at which it keeps its volume.
     cell_size: in the geometry's units; by default a quarter of its longest side.
+
+    >>> from drawcall_physics import BoxGeometry, PlaneCollider, RigidBody, SoftBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> ground = RigidBody(type="static").add(PlaneCollider())
+    >>> jelly = SoftBody(BoxGeometry(0.4, 0.4, 0.4), youngs_modulus=2e4, position=(0, 0.2, 0))
+    >>> world.step(60)
+    >>> jelly.world_center_of_mass.y < 0.2  # it sags under its own weight
+    True
     """
 
     _drawcall: SoftBodyMember

@@ -232,7 +232,17 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
 
 
 class FixedJoint(_RotationReads, inner=FixedMember):
-    """A weld: the two frames stay as one. Joint explains the arguments."""
+    """A weld: the two frames stay as one. Joint explains the arguments.
+
+    >>> from drawcall_physics import BoxCollider, FixedJoint, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> shelf = RigidBody(mass=10).add(BoxCollider())
+    >>> bracket = FixedJoint(None, shelf, break_force=50)  # the shelf weighs 98 N
+    >>> world.step()
+    >>> bracket.broken
+    True
+    """
 
 
 class RevoluteJoint(_AxisJoint, inner=RevoluteMember):
@@ -241,6 +251,16 @@ class RevoluteJoint(_AxisJoint, inner=RevoluteMember):
     axis: "x", "y", "z" or a vector, in the joint's frames.
     limits: `(lower, upper)` in rad, at most 2π apart, or SoftLimits.
     Joint explains the other arguments.
+
+    >>> from drawcall_physics import BoxCollider, JointDrive, RevoluteJoint, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> door = RigidBody(mass=20, position=(0.5, 1, 0)).add(BoxCollider((1, 2, 0.05)))
+    >>> hinge = RevoluteJoint(None, door, position=(0, 1, 0), axis="y", limits=(0, 1.5))
+    >>> hinge.set_drive(JointDrive(stiffness=200, damping=70).set_target(position=1))
+    >>> world.step(180)
+    >>> round(hinge.get_state().position, 2)
+    1.0
     """
 
 
@@ -250,6 +270,15 @@ class PrismaticJoint(_AxisJoint, inner=PrismaticMember):
     axis: "x", "y", "z" or a vector, in the joint's frames.
     limits: `(lower, upper)` in m, either of which may be infinite, or SoftLimits.
     Joint explains the other arguments.
+
+    >>> from drawcall_physics import BoxCollider, PrismaticJoint, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> lift = RigidBody().add(BoxCollider())
+    >>> rail = PrismaticJoint(None, lift, axis="y", limits=(-2, 0))
+    >>> world.step(120)  # it drops to its lower limit
+    >>> round(rail.get_state().position, 2)
+    -2.0
     """
 
 
@@ -260,6 +289,16 @@ class SphericalJoint(_RotationReads, _WithAxis, inner=SphericalMember):
     swing_limit: the half-angle of a round cone (rad), from 0 to π, or SoftLimits on it.
     twist_limits: `(lower, upper)` in rad, or SoftLimits.
     Joint explains the other arguments.
+
+    >>> from drawcall_physics import RigidBody, SphereCollider, SphericalJoint
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> lamp = RigidBody(mass=1, position=(0, 2, 0)).add(SphereCollider(0.1))
+    >>> hook = SphericalJoint(None, lamp, position=(0, 3, 0), swing_limit=0.5)
+    >>> lamp.apply_impulse((1, 0, 1))
+    >>> world.step(30)
+    >>> round((lamp.position - hook.position).length, 2)
+    1.0
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
@@ -323,6 +362,15 @@ class DistanceJoint(_OneCoordinate, inner=DistanceMember):
     limits: in m. `(0, d)` is a rope, `(d, d)` a rod, and the upper may be math.inf.
         None is a rod of the starting length.
     Joint explains the other arguments. Here `collide_connected` is True by default.
+
+    >>> from drawcall_physics import DistanceJoint, RigidBody, SphereCollider
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> weight = RigidBody(position=(0, 4, 0)).add(SphereCollider(0.1))
+    >>> tether = DistanceJoint(None, weight, position=(0, 5, 0), limits=(0, 3))
+    >>> world.step(120)  # it falls until the tether is taut
+    >>> round(tether.get_state().distance, 2)
+    3.0
     """
 
     def __init__(
@@ -353,6 +401,15 @@ class GenericJoint(Joint, inner=GenericMember):
         otherwise free. Translations then limit the distance from the third axis or from the
         origin, and rotations the cone about the third axis or the whole angle.
     Joint explains the other arguments.
+
+    >>> from drawcall_physics import BoxCollider, GenericJoint, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> piston = RigidBody().add(BoxCollider())
+    >>> sleeve = GenericJoint(None, piston, dofs={"trans_y": (-1, 1), "rot_y": "free"})
+    >>> world.step(120)
+    >>> round(sleeve.get_state("trans_y").position, 2)
+    -1.0
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {"dofs": "Call set_limits(dof, limits)."}

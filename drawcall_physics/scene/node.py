@@ -53,6 +53,15 @@ class Node(Guarded):
     position (m), quaternion (xyzw) and scale are relative to the parent. `visible` is for
     renderers, and hides the node's children too; it changes no physics. `enabled` is for physics,
     and hides nothing.
+
+    >>> from drawcall_physics import Node
+    >>> table = Node(name="table", position=(2, 0, 0))
+    >>> cup = Node(name="cup", position=(0, 1, 0))
+    >>> table.add(cup)
+    <Node table>
+    >>> table.position.x = 5
+    >>> cup.path, cup.world_position
+    ('table/cup', Vector3([5.0, 1.0, 0.0]))
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {

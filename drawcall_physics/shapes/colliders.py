@@ -98,6 +98,16 @@ class Collider(Node, inner=ColliderPlace):
     material, collision_groups: if given, each replaces the owner's as a whole.
 
     A disabled one touches nothing and weighs nothing.
+
+    >>> from drawcall_physics import BoxCollider, PhysicsMaterial, RigidBody
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> handle = BoxCollider((0.04, 0.5, 0.04))
+    >>> steel = PhysicsMaterial(density=8000)
+    >>> head = BoxCollider((0.1, 0.05, 0.05), position=(0, 0.275, 0), material=steel)
+    >>> hammer = RigidBody().add(handle, head)
+    >>> round(hammer.mass, 1)
+    2.8
     """
 
     _drawcall: ColliderPlace

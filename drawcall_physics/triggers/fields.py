@@ -85,6 +85,15 @@ class ForceField(Trigger, inner=ForceFieldMember):
     """Gravity and wind for what its colliders overlap, or for everything if it has no collider.
 
     Fields add up. Vectors are in its own axes, and set_field describes the arguments.
+
+    >>> from drawcall_physics import ForceField, RigidBody, SphereCollider
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> moon = ForceField(gravity=(0, -1.62, 0), replace_gravity=True).add(SphereCollider(50))
+    >>> rock = RigidBody().add(SphereCollider(0.1))
+    >>> world.step(60)
+    >>> round(rock.get_velocity().linear.y, 1)
+    -1.6
     """
 
     _ADVICE = dict.fromkeys(ForceFieldSettings._fields[2:], "Call set_field(...).")
@@ -171,6 +180,15 @@ class Water(Trigger, inner=WaterMember):
     """Floats and drags the dynamic bodies that its colliders overlap, or all if it has none.
 
     Its surface is its own plane y = 0. set_fluid describes the arguments.
+
+    >>> from drawcall_physics import BoxCollider, RigidBody, Water
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> sea = Water()
+    >>> raft = RigidBody(mass=500).add(BoxCollider((2, 0.5, 2)))
+    >>> world.step(1200)
+    >>> round(sea.get_submerged_volume(raft), 2)  # 500 kg of water, in m³
+    0.5
     """
 
     _ADVICE = dict.fromkeys(WaterSettings._fields[2:], "Call set_fluid(...).")

@@ -171,6 +171,15 @@ class Trigger(WorldObject, inner=TriggerMember):
 
     collision_groups: for the colliders that have none of their own.
     world: the world to join, if not the default one.
+
+    >>> from drawcall_physics import BoxCollider, RigidBody, SphereCollider, Trigger
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> goal = Trigger().add(BoxCollider((2, 2, 2)))
+    >>> unsubscribe = goal.on_enter(lambda event: print(event.body.name, "is in"))
+    >>> ball = RigidBody(name="ball", position=(0, 3, 0)).add(SphereCollider(0.1))
+    >>> world.step(60)
+    ball is in
     """
 
     _drawcall: TriggerMember

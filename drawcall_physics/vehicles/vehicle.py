@@ -37,6 +37,16 @@ class Vehicle(RigidBody, inner=VehicleMember):
 
     The other arguments are those of RigidBody. Its meshes are only drawn; to give it more
     shape, add Colliders.
+
+    >>> from drawcall_physics import PlaneCollider, RigidBody, Vehicle
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world()
+    >>> road = RigidBody(type="static").add(PlaneCollider())
+    >>> car = Vehicle("sports")
+    >>> car.set_input(throttle=1)
+    >>> seconds = world.run_until(lambda: car.speed > 100 / 3.6, timeout=10)
+    >>> car.gear > 1
+    True
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = {

@@ -68,6 +68,15 @@ class PhysicsWorld(Queries):
     solver_iterations: the substeps of each step. None is 4, and more where a scene needs them.
     sleep: whether resting bodies are left out of the simulation, or the thresholds for that.
     threads: how many threads a step uses. None picks by load. Results do not depend on it.
+
+    >>> from drawcall_physics import RigidBody, SphereCollider
+    >>> from drawcall_rapier import setup_world
+    >>> world = setup_world(fixed_delta=0.01)
+    >>> ball = RigidBody(name="ball", position=(0, 10, 0)).add(SphereCollider(0.5))
+    >>> world.raycast((0, 0, 0), (0, 1, 0))
+    <Hit on ball at 9.5 m>
+    >>> world.update(0.025)  # two steps; the remaining half waits for the next update
+    2
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
