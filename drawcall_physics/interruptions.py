@@ -11,13 +11,13 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from threading import current_thread, main_thread
 from types import CodeType, FrameType
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-CTRL_C = (_signal.SIGINT,)
+_CTRL_C = (_signal.SIGINT,)
 _NAMES = "INT", "TERM", "ALRM", "VTALRM", "PROF", "HUP", "QUIT", "USR1", "USR2", "XCPU", "BREAK"
 _HANDLED = [getattr(_signal, "SIG" + name) for name in _NAMES if hasattr(_signal, "SIG" + name)]
 
@@ -53,11 +53,15 @@ class HeldSignals:
         return self
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        if self._holds and not (number in CTRL_C and number in self.pending):
+        if self._holds and not (number in _CTRL_C and number in self.pending):
             self.pending[number] = frame
-        else:
-            self.pending.pop(number, None)
+            return
+        self.pending.pop(number, None)
+        try:
             dict(self._handlers)[number](number, frame)
+        except BaseException:
+            self.__exit__()  # or this may be what keeps that from running
+            raise
 
     def __exit__(self, *exception: object) -> None:
         self._holds = False
@@ -92,6 +96,27 @@ def uninterrupted(function: Callable[_Arguments, _Result]) -> Callable[_Argument
     def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
         with HeldSignals():
             return function(*arguments, **keywords)
+
+    return call
+
+
+def holding_ctrl_c(
+    function: Callable[Concatenate[Callable[[], None], _Arguments], _Result],
+) -> Callable[_Arguments, _Result]:
+    """For a long call that runs callbacks, so that other signals must get through.
+
+    The function's first argument is a call that lets a waiting Ctrl-C strike.
+    """
+
+    @wraps(function)
+    def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        signals = HeldSignals(_CTRL_C)
+        try:
+            with signals:
+                return function(signals.release, *arguments, **keywords)
+        except BaseException:
+            signals.__exit__()  # another signal may have struck as that began
+            raise
 
     return call
 

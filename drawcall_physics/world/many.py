@@ -8,7 +8,7 @@ from itertools import repeat
 from typing import Any
 
 from drawcall_physics.errors import ValidationError
-from drawcall_physics.interruptions import CTRL_C, HeldSignals
+from drawcall_physics.interruptions import HeldSignals, holding_ctrl_c
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.listeners import raise_collected
 from drawcall_physics.runtime.registry import Registry
@@ -35,28 +35,31 @@ def step_worlds(
     listed = _checked_worlds(worlds)
     if isinstance(count, float):
         raise checks.wrong_type(count, "count", "an integer (a number of steps)")
-    run = _Run(listed, checks.integer(count, "count"), checked_threads(threads))
+    _step_all(listed, _Run(listed, checks.integer(count, "count"), checked_threads(threads)))
+
+
+@holding_ctrl_c
+def _step_all(allow_ctrl_c: Callable[[], None], listed: list[PhysicsWorld], run: _Run) -> None:
     claimed: list[Registry] = []
     # Made beforehand, so that letting them all go is one native call, which no signal can cut.
     releases = map(setattr, claimed, repeat("stepping_thread"), repeat(None))
-    with HeldSignals(CTRL_C) as signals:
-        try:
-            for world in listed:
-                registry = world._drawcall
-                registry.stepping_thread = claim(world, "step_worlds")
-                claimed.append(registry)
-            run.start()
-            while run.left and not run.is_exiting():
-                signals.release()
-                run.advance()
-        except BaseException as error:
-            run.errors.append(error)
-        finally:
-            deque(releases, 0)
-        for world in listed[: len(claimed)]:
-            if world._drawcall.postponed:
-                run.attempt(world, world._drawcall.catch_up)
-        raise_collected(run.errors)
+    try:
+        for world in listed:
+            registry = world._drawcall
+            registry.stepping_thread = claim(world, "step_worlds")
+            claimed.append(registry)
+        run.start()
+        while run.left and not run.is_exiting():
+            allow_ctrl_c()
+            run.advance()
+    except BaseException as error:
+        run.errors.append(error)
+    finally:
+        deque(releases, 0)
+    for world in listed[: len(claimed)]:
+        if world._drawcall.postponed:
+            run.attempt(world, world._drawcall.catch_up)
+    raise_collected(run.errors)
 
 
 class _Run:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import get_ident
 from typing import TYPE_CHECKING
 
 from drawcall_physics.errors import PhysicsWarning, StateError, warn
-from drawcall_physics.interruptions import HeldSignals
+from drawcall_physics.interruptions import HeldSignals, holding_ctrl_c
 from drawcall_physics.runtime.backend import Report
 from drawcall_physics.runtime.listeners import raise_collected
 from drawcall_physics.scene.node import Node
@@ -89,6 +89,21 @@ def run_step(world: PhysicsWorld, horizon: float, has_begun: bool = False) -> bo
                     announce(world, take_report(world, reports))
                 raise
     return not registry.disposed
+
+
+@holding_ctrl_c
+def run_steps(allow_ctrl_c: Callable[[], None], world: PhysicsWorld, count: int) -> None:
+    registry = world._drawcall
+    registry.stepping_thread = claim(world, "step")
+    try:
+        registry.prepare()
+        for _ in range(count):
+            allow_ctrl_c()
+            if not run_step(world, 1.0):
+                break
+    finally:
+        registry.stepping_thread = None
+        registry.catch_up()
 
 
 def take_report(world: PhysicsWorld, reports: list[Report | None]) -> list[tuple[str, Node]]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from drawcall_physics.errors import printable
-from drawcall_physics.interruptions import CTRL_C, HeldSignals, calls_out
+from drawcall_physics.interruptions import calls_out, holding_ctrl_c
 from drawcall_physics.math import checks
 from drawcall_physics.runtime.backend import Doubles
 
@@ -28,15 +28,26 @@ def step_until(
     """The simulated seconds until the condition holds, or None if that takes over `timeout`."""
     allowed = checks.number(timeout, "timeout", None, 0) / world.fixed_delta
     world.step(0)
+    steps = _steps_until(world, condition, allowed)
+    return None if steps is None else steps * world.fixed_delta
+
+
+@holding_ctrl_c
+@calls_out
+def _steps_until(
+    allow_ctrl_c: Callable[[], None],
+    world: PhysicsWorld,
+    condition: Callable[[], object],
+    allowed: float,
+) -> int | None:
     steps = 0
-    with HeldSignals(CTRL_C) as signals:
-        while not condition():
-            if steps >= allowed - 1e-6:
-                return None
-            signals.release()
-            world.step()
-            steps += 1
-    return steps * world.fixed_delta
+    while not condition():
+        if steps >= allowed - 1e-6:
+            return None
+        allow_ctrl_c()
+        world.step()
+        steps += 1
+    return steps
 
 
 class _Vigil:

@@ -12,8 +12,6 @@ from numpy.typing import NDArray
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.interruptions import (
-    CTRL_C,
-    HeldSignals,
     calls_out,
     is_cutting_in,
     uninterrupted,
@@ -41,7 +39,7 @@ from drawcall_physics.world.options import (
     checked_options,
 )
 from drawcall_physics.world.queries import Queries
-from drawcall_physics.world.stepping import claim, run_step, turn
+from drawcall_physics.world.stepping import claim, run_step, run_steps, turn
 from drawcall_physics.world.waiting import step_until, step_until_rest
 
 # Methods import these where they need them, so that other programs start sooner.
@@ -407,18 +405,7 @@ class PhysicsWorld(Queries):
             return
         if isinstance(count, float):
             raise checks.wrong_type(count, "count", "an integer (for seconds, call update)")
-        count = checks.integer(count, "count")
-        with HeldSignals(CTRL_C) as signals:
-            self._drawcall.stepping_thread = claim(self, "step")
-            try:
-                self._drawcall.prepare()
-                for _ in range(count):
-                    signals.release()
-                    if not run_step(self, 1.0):
-                        break
-            finally:
-                self._drawcall.stepping_thread = None
-                self._drawcall.catch_up()
+        run_steps(self, checks.integer(count, "count"))
 
     @calls_out
     def run_until(self, condition: Callable[[], object], timeout: float) -> float:

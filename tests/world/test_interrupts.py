@@ -1,12 +1,15 @@
 """Ctrl-C stops a long call between two steps, and leaves a world that runs on as if uncut."""
 
+import itertools
 import signal
+import sys
 from contextlib import contextmanager
 
 import pytest
+from signals import cut_short
 from support import ball, floor, pile
 
-from drawcall_physics import RigidBody
+from drawcall_physics import RigidBody, step_worlds
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a POSIX timer")
 
@@ -100,3 +103,41 @@ def test_second_ctrl_c_breaks_out_of_a_callback(space):
     unsubscribe()
     space.step()
     assert (reached, space.step_count) == ([1, 2], 2)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda world: world.step(2),
+        lambda world: world.run_until(lambda: world.step_count == 2, timeout=1),
+        lambda world: step_worlds([world], 2),
+    ],
+    ids=["step", "run_until", "step_worlds"],
+)
+def test_ctrl_c_works_after_another_signal_cut_a_run_short(make_world, call):
+    for moment in itertools.count():
+        world = make_world()
+        was_cut = cut_short(lambda world=world: call(world), moment)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler, moment
+        if not was_cut:
+            break
+    assert moment > 10
+
+
+def test_signals_work_after_a_second_ctrl_c_cut_a_call_short(space):
+    def press_twice(frame, event, argument):
+        if event in ("call", "c_return") and next(left) == 0:
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
+
+    for moment in itertools.count():
+        left = itertools.count(moment, -1)
+        try:
+            sys.setprofile(press_twice)
+            space.set_gravity((0, -1, 0))
+            sys.setprofile(None)
+            break
+        except KeyboardInterrupt:
+            sys.setprofile(None)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler, moment
+    assert moment > 10
