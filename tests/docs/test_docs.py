@@ -1,7 +1,8 @@
 """Runs the Python examples in the README and the docs.
 
 The blocks of a page run in order and share a namespace. A block whose fence has a title, as in
-```python title="test_crate.py", is a file of that name, and pytest runs it.
+```python title="test_crate.py", is a file of that name, and pytest runs it. `Viewer.run` returns at
+once, so that a page can show it.
 """
 
 import re
@@ -10,6 +11,9 @@ import sys
 from pathlib import Path
 
 import pytest
+
+from drawcall_physics import load_gltf
+from drawcall_physics.viewer import Viewer
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -45,7 +49,8 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", SCRIPTS, ids=name_of)
-def test_examples_run(page, physics_world):
+def test_examples_run(page, physics_world, monkeypatch):
+    monkeypatch.setattr(Viewer, "run", lambda viewer: None)
     # A reader starts with no world. The fixture still puts the earlier default back.
     physics_world.dispose()
     namespace = {"__name__": "__main__"}
@@ -66,3 +71,14 @@ def test_example_tests_pass(title, code):
     )
 
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_scene_that_the_readme_views_knocks_its_dominoes_over(physics_world):
+    (path,) = re.findall(r"drawcall view (\S+\.glb)", (ROOT / "README.md").read_text("utf-8"))
+    scene = load_gltf(ROOT / path)
+
+    physics_world.step(240)
+
+    heights = [node.position.y for node in scene.children if node.name == "domino"]
+    assert len(heights) == 5
+    assert 0 < min(heights) <= max(heights) < 0.4

@@ -318,6 +318,7 @@ def test_with_no_screen_the_demo_prints_its_outcome_and_draws(opengl, tmp_path):
 
 def test_gallery_has_a_picture_of_every_example_in_under_a_megabyte():
     pictures = set(re.findall(r"docs/images/\w+\.jpg", (ROOT / "README.md").read_text("utf-8")))
+    pictures.add("docs/images/vehicle.jpg")  # which is in the guide, as the README has the clip
 
     assert pictures == {f"docs/images/{name}.jpg" for name in EXAMPLES}
     assert sum((ROOT / picture).stat().st_size for picture in pictures) < 1_000_000

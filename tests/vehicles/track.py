@@ -1,6 +1,6 @@
 """A proving ground: manoeuvres that measure a car, and what mechanics predicts for each.
 
-Run as a script, it prints the table of docs/guide/vehicles.md.
+Run as a script, it prints the table of docs/guide/vehicle-model.md.
 """
 
 import math
