@@ -93,7 +93,11 @@ def test_cloth_stays_outside_the_ball_that_it_falls_on(world, draw):
     for _ in range(120):
         world.step()
         assert np.linalg.norm(cloth.get_positions(), axis=1).min() > radius - 0.02
-    assert cloth.get_positions()[:, 1].max() == near(radius, 0.04)
+    # Its highest point tells nothing, since a sheet must fold to go round a ball.
+    top = world.raycast((0, 2, 0), (0, -1, 0), 2)
+    assert top.body is cloth
+    assert top.point.y == near(radius, 0.02)
+    assert np.linalg.norm(cloth.get_positions(), axis=1).min() == near(radius, 0.01)
 
 
 GROUNDS = {
@@ -249,18 +253,15 @@ def test_friction_holds_cloth_on_a_slope_up_to_its_angle(make_world, draw):
 
 
 @sweep(3)
-@pytest.mark.parametrize(("substeps", "give"), [(128, 0), (None, 0.005)])
-def test_a_soft_block_bears_a_crate(world, draw, substeps, give):
-    """`give` is the strain that the solver may add, by the limits page."""
-    load = draw(200, 20, 300)
+@pytest.mark.parametrize("sample", [20, 300])
+def test_a_soft_block_bears_a_crate(world, draw, sample):
+    load = draw(sample, sample / 4, sample)
     floor(material=ICE)
-    options = {"mass": 2, "poisson_ratio": 0.2, "solver_iterations": substeps}
-    block = SoftBody(BoxGeometry(0.5, 0.25, 0.5), position=(0, 0.127, 0), **options)
+    block = SoftBody(BoxGeometry(0.5, 0.25, 0.5), mass=2, poisson_ratio=0.2, position=(0, 0.127, 0))
     top, bottom = block.get_positions()[:, 1] > 0.25, block.get_positions()[:, 1] < 0.01
     crate = box((1, 0.1, 1), mass=load, material=ICE, position=(0, 0.31, 0), linear_damping=3)
     crate.set_locks(translation="xz", rotation="xyz")
     run(world, 3)
     height = block.get_positions()[top, 1].mean() - block.get_positions()[bottom, 1].mean()
-    expected = (load + 1) * G / 1e5
-    assert 0.85 * expected < 0.25 - height < 1.15 * expected + 0.25 * give
+    assert 0.25 - height == pytest.approx((load + 1) * G / 1e5, rel=0.15)
     assert crate.position.y - 0.05 == near(height)

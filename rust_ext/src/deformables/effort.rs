@@ -12,6 +12,10 @@ use crate::core::pace::FINEST;
 
 /// The strain that weights may add, and that any other pull on an attachment may.
 const STRAINS: [f32; 2] = [0.002, 0.005];
+/// A solid is judged by how far it gives, so weights may add only this share of its own strain,
+/// down to a strain too small to see.
+const SOLID_SHARE: f32 = 0.04;
+const UNSEEN: f32 = 2e-4;
 /// A body that comes at it is to be stopped within this many seconds.
 const CATCH: f32 = 0.1;
 /// More substeps make it stiffer, which adds energy to what is stretched. So unless a load is
@@ -24,6 +28,15 @@ impl Deformable {
     pub fn slackness(&self, substep: f32) -> f32 {
         let mass = self.matter.mass / self.positions.len() as f32;
         substep * substep / (4.0 * mass * self.tissue.spacing)
+    }
+
+    /// What the solver may add under a weight that brings this tension.
+    fn tolerated_strain(&self, tension: f32) -> f32 {
+        if self.tissue.fabric != Fabric::Solid {
+            return STRAINS[0];
+        }
+        let own = tension / (self.matter.stiffness * self.tissue.spacing * self.tissue.spacing);
+        (SOLID_SHARE * own).clamp(UNSEEN, STRAINS[0])
     }
 
     /// For the coming step. `ties` are those that act.
@@ -56,7 +69,9 @@ impl Deformable {
         // A change of substeps jolts it, which must not snap a rope that is near its strength.
         let strength =
             (self.matter.tear_force).filter(|_| self.tissue.fabric == Fabric::Rope && held > 0);
-        let load = (weight / bearers / STRAINS[0]).max(strength.unwrap_or(0.0) / STRAINS[1]);
+        let tension = weight / bearers;
+        let load =
+            (tension / self.tolerated_strain(tension)).max(strength.unwrap_or(0.0) / STRAINS[1]);
         let foreseen = needed(load).max(59.9 * core.dt() * least);
         let felt = needed(pulls.fold(0.0, f32::max) / STRAINS[1]);
         let (old, change) = (self.substeps, 1.0 + PACE * core.dt());

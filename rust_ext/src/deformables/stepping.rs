@@ -12,7 +12,7 @@ use crate::fields::reach::Reach;
 
 /// How many steps pass between two looks at whether its parts have drifted apart.
 const INTERVAL: u64 = 32;
-/// Over about so many seconds an attachment's usual reaction is taken.
+/// Over about so many seconds an attachment's tension is taken.
 const MEMORY: f32 = 0.15;
 
 impl Deformables {
@@ -207,15 +207,7 @@ impl Deformables {
             }
             own.forget_unsaved(core, slot);
         }
-        // Briefer, so that a load that has gone is forgotten before the deformable can sleep.
-        let share = (2.0 * share).min(1.0);
-        for tie in self.ties.values_mut() {
-            match is_solved(core, tie.deformable) {
-                true => tie.usual = tie.usual.lerp(tie.reaction, share),
-                // It may fall asleep at any point of a tremor.
-                false => tie.reaction = tie.usual,
-            }
-        }
+        self.ties.values_mut().for_each(|tie| tie.settle(core));
         torn
     }
 }

@@ -1,6 +1,6 @@
 //! Attachments: particles that are tied to a body, or to the world.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::deformable::Deformable;
 use crate::Id;
 use crate::core::Core;
+
+/// For how many seconds a body is still before it sleeps, by default.
+const STILL: f32 = 0.5;
 
 #[derive(Serialize, Deserialize)]
 pub struct Tie {
@@ -20,9 +23,9 @@ pub struct Tie {
     pub collides: bool,
     /// On the deformable, at the end of the last step that moved it.
     pub reaction: Vector,
-    /// The same over the last few steps.
-    pub usual: Vector,
-    /// What each particle was pulled with over those steps, in N.
+    /// The same for the steps of the last `STILL` seconds, oldest first.
+    pub history: VecDeque<Vector>,
+    /// What each particle was pulled with over the last few steps, in N.
     pub tension: f32,
 }
 
@@ -30,6 +33,20 @@ impl Tie {
     pub fn acts(&self, core: &Core) -> bool {
         let mut ends = [Some(self.deformable), self.body].into_iter().flatten();
         self.enabled && ends.all(|id| core.bodies[core.bodies.slot(id)].settings.enabled)
+    }
+
+    /// After each step. A load may fall asleep at any point of a tremor, so a sleeper's reaction is
+    /// the mean of the time in which it was still: with no momentum gained, that is the load.
+    pub(super) fn settle(&mut self, core: &Core) {
+        let rb = core.rb(core.bodies.slot(self.deformable));
+        if !rb.is_sleeping() {
+            let steps = (rb.activation().time_until_sleep.min(STILL) / core.dt()) as usize;
+            self.history
+                .drain(..self.history.len().saturating_sub(steps));
+            self.history.push_back(self.reaction);
+        } else if let count @ 1.. = self.history.len() {
+            self.reaction = self.history.drain(..).sum::<Vector>() / count as f32;
+        }
     }
 
     /// Where each particle is held, in the engine's coordinates.

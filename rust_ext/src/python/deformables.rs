@@ -275,15 +275,14 @@ impl Engine {
             .into_iter()
             .map(|(particle, at)| (particle, at.into()))
             .collect();
-        let reaction = Vector::ZERO;
         let tie = Tie {
             deformable,
             body,
             holds,
             enabled,
             collides,
-            reaction,
-            usual: reaction,
+            reaction: Vector::ZERO,
+            history: Default::default(),
             tension: 0.0,
         };
         self.with_world(|world| world.deformables.set_tie(&mut world.core, id, Some(tie)))
