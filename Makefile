@@ -1,7 +1,7 @@
 # Every target does its own set-up. It needs only Python 3.11 or later, Rust and make.
 #
 #   make demo      drive a car along a course; with no screen, a script drives it
-#   make gallery   redraw the README's pictures
+#   make gallery   redraw the pictures of the README and the guide
 #   make docs      regenerate the API reference
 #   make wheel     build a wheel with PGO into dist/, and try it in a clean environment
 #   make check     run the fast Python tests, on all cores
@@ -45,6 +45,7 @@ demo: build
 
 gallery: build
 	$(BIN)/python docs/make_gallery.py
+	$(BIN)/python docs/make_pictures.py
 
 docs: build
 	$(BIN)/python docs/make_reference.py
