@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drawcall_physics.articulations.calls import Coordinates, link_index, table
+from drawcall_physics.articulations.followers import suits_followers
 from drawcall_physics.articulations.layout import Layout
 from drawcall_physics.articulations.member import ArticulationMember
 from drawcall_physics.attributes import PASS_TO_CONSTRUCTOR
@@ -205,7 +206,10 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
             None if quaternion is None else checks.rotation(quaternion, "quaternion", self),
         )
         begin = _positions(self, layout, start, "start")
-        return IkSolution(*tree.reader().solve_ik(tree.id, goal, begin))
+        found = tree.reader().solve_ik(tree.id, goal, begin)
+        if not suits_followers(layout, found[0]):  # the search heeds only the coordinates' limits
+            found = tree.narrowed_copy().solve_ik(tree.id, goal, begin)
+        return IkSolution(*found)
 
 
 def _width(layout: Layout) -> int:

@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drawcall_physics.articulations.backend import ArticulationBackend, Reading
-from drawcall_physics.articulations.checks import PAST_LIMIT
+from drawcall_physics.articulations.checks import outside_limits
+from drawcall_physics.articulations.followers import check_followers
 from drawcall_physics.articulations.layout import Layout
 from drawcall_physics.articulations.member import ArticulationMember
 from drawcall_physics.attributes import KEEP, Keep
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import HeldSignals
-from drawcall_physics.joints.limits import ends
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
 from drawcall_physics.runtime.backend import Doubles
@@ -75,8 +75,8 @@ class Coordinates:
     ) -> None:
         """Put the coordinates at `positions`, give them `velocities`, or both, at once.
 
-        A position that is more than 0.05 outside its limits is refused. Before preparation, this
-        is the state that `world.reset()` returns to.
+        A position is refused if it takes its joint, or one that mimics it, more than 0.05 outside
+        its limits. Before preparation, this is the state that `world.reset()` returns to.
         """
         trees, layout, shape = self._drawcall.trees()
         columns, node = columns_of(trees[0], layout, joints), trees[0].node
@@ -87,6 +87,11 @@ class Coordinates:
                 (velocities, "velocities", MAX_SPEED),
             )
         )
+        for row, tree in enumerate(trees):
+            if (own := tree.layout() if row else layout).followers:
+                check_followers(
+                    own, columns, *(x if x is None else x[row] for x in (places, speeds))
+                )
         pose(trees, columns, places, speeds)
 
     def set_gains(
@@ -162,12 +167,7 @@ def pose(
         refused = robots[0][0].pose_trees(robots, columns, positions, velocities)
         if refused is not None and positions is not None:
             joint = trees[refused[0]].layout().coordinates[columns[refused[1]]]
-            lower, upper = ends(joint.settings.limits)
-            raise ValidationError(
-                f"the position {positions[refused]:g} is more than {PAST_LIMIT} outside its "
-                f"limits, ({lower:g}, {upper:g}). Choose one within them, or call set_limits(...).",
-                joint.node,
-            )
+            raise outside_limits(joint, f"the position {positions[refused]:g}")
         for tree, (engine, _) in zip(trees, robots, strict=True):
             if tree.registry.stale:
                 tree.note_pose(engine)

@@ -6,8 +6,8 @@ import numpy as np
 
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.bodies.settings import BodySettings
-from drawcall_physics.errors import StateError, UnsupportedError
-from drawcall_physics.joints.limits import SoftLimits
+from drawcall_physics.errors import StateError, UnsupportedError, ValidationError
+from drawcall_physics.joints.limits import SoftLimits, ends
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.joints.settings import JointSettings
 
@@ -59,3 +59,12 @@ def check_joint(joint: JointMember, settings: JointSettings) -> None:
         )
     if not settings.enabled or joint.starts_broken:
         raise StateError(_SWITCH, node)
+
+
+def outside_limits(joint: JointMember, position: str) -> ValidationError:
+    lower, upper = ends(joint.settings.limits)
+    return ValidationError(
+        f"{position} is more than {PAST_LIMIT} outside its limits, ({lower:g}, {upper:g}). "
+        "Choose one within them, or call set_limits(...).",
+        joint.node,
+    )

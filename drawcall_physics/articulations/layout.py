@@ -13,7 +13,7 @@ from drawcall_physics.articulations.checks import MAX_FREEDOMS, MAX_LINKS, check
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.frames import ORIGIN
-from drawcall_physics.joints.gears import check_same_tree, geared_followers
+from drawcall_physics.joints.gears import check_same_tree, geared_followers, gearing_to_first
 from drawcall_physics.joints.limits import ends
 from drawcall_physics.joints.member import JointMember
 from drawcall_physics.joints.settings import DYNAMICS
@@ -45,7 +45,7 @@ class Parts:
         self.coordinates = [
             joint for joint in self.joints if _FREEDOMS[joint.kind] == 1 and joint.leader is None
         ]
-        self.followers = {joint for joint in self.joints if joint.leader is not None}
+        self.followers = [joint for joint in self.joints if joint.leader is not None]
         self._named_at = -1
 
     def names(self) -> Names:
@@ -174,6 +174,7 @@ class Layout(Parts):
             first = tf.shifted(first, anchor)
         if joint.sense(settings) < 0:  # so that its coordinate is the user's
             first, second = ((at, tf.multiply(turn, _ABOUT_FACE)) for at, turn in (first, second))
+        leader, multiplier, offset = gearing_to_first(joint)
         return (
             joint.body1.id,
             self.index[joint.body0],
@@ -181,21 +182,9 @@ class Layout(Parts):
             (first, second),
             ends(settings.limits) if _FREEDOMS[joint.kind] == 1 else _ENDLESS,
             tuple(getattr(settings, name) for name in DYNAMICS),
-            self._mimic(joint),
+            None if leader is joint else (self.index[leader], multiplier, offset),
             settings.collide_connected,
         )
-
-    def _mimic(self, joint: JointMember) -> tuple[int, float, float] | None:
-        """How it follows the first joint of its gear train."""
-        leader, multiplier, offset = joint, 1.0, 0.0
-        while leader.leader is not None:
-            ratio, start = leader.settings.gearing or (1, 0)
-            leader, multiplier, offset = (
-                leader.leader,
-                multiplier * ratio,
-                offset + multiplier * start,
-            )
-        return None if leader is joint else (self.index[leader], multiplier, offset)
 
 
 def _named(members: Iterable[_Member]) -> dict[str, _Member]:

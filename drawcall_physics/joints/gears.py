@@ -19,6 +19,15 @@ def geared_followers(joint: JointMember) -> list[JointMember]:
     return [one for one in members if getattr(one, "leader", None) is joint]
 
 
+def gearing_to_first(joint: JointMember) -> tuple[JointMember, float, float]:
+    """The first joint of its gear train, and the multiplier and the offset from that to it."""
+    first, multiplier, offset = joint, 1.0, 0.0
+    while first.leader is not None:
+        ratio, start = first.settings.gearing or (1, 0)
+        first, multiplier, offset = first.leader, multiplier * ratio, offset + multiplier * start
+    return first, multiplier, offset
+
+
 def mimic_record(joint: JointMember, settings: JointSettings) -> MimicRecord | None:
     if (leader := joint.leader) is None or settings.gearing is None:
         return None

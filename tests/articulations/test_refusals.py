@@ -1,6 +1,7 @@
 """What an articulation cannot be or do is refused by name, and changes nothing."""
 
 import math
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from support import X, Y, box, near, point_mass
 
 from drawcall_physics import (
     Articulation,
+    ArticulationBatch,
     Character,
     FixedJoint,
     Group,
@@ -280,3 +282,35 @@ def test_a_disposed_robot_answers_nothing(void, maybe_prepare):
     calls = robot.get_positions, robot.mass_matrix, robot.clear_targets, robot.clone
     for call in *calls, lambda: robot.links, lambda: robot.set_enabled(True):
         assert_refused(call, StateError, "crane", "disposed")
+
+
+def geared_arm():
+    """hinge2 is at -2 q + 0.1 for the one coordinate q, so its limits hold q within (-0.2, 0.3)."""
+    robot = pendulum(3)
+    first, second, third = robot.joints.values()
+    second.set_mimic(first, 2)
+    third.set_mimic(second, -1, 0.1)
+    third.set_limits((-0.5, 0.5))
+    return robot
+
+
+@pytest.mark.parametrize("in_batch", [False, True])
+def test_a_state_keeps_mimics_within_their_limits(void, maybe_prepare, in_batch):
+    free, robot = geared_arm(), geared_arm()
+    free.joints["hinge2"].set_limits(None)
+    target = ArticulationBatch([free, robot]) if in_batch else robot
+    maybe_prepare()
+    target.set_state(positions=0.32)  # 0.04 past the limit, as a state that was read may be
+    for position in 0.33, -0.23:
+        call = partial(target.set_state, positions=position)
+        assert_refused(call, ValidationError, "hinge2", "mimicking .*hinge0")
+    assert_refused(lambda: target.set_state(velocities=6e5), ValidationError, "hinge1", "velocity")
+    assert robot.joints["hinge2"].get_state() == near((-0.54, 0), 1e-5)
+
+
+def test_inverse_kinematics_keeps_mimics_within_their_limits(void, maybe_prepare):
+    robot = geared_arm()
+    maybe_prepare()
+    for angle, reached in (0.25, 0.25), (0.8, 0.3), (-0.8, -0.2):
+        found = robot.solve_ik("rod0", (0.5 * math.cos(angle), 0.5 * math.sin(angle), 0))
+        assert (found.positions[0], found.converged) == (near(reached, 1e-3), angle == reached)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from drawcall_physics.articulations import calls
 from drawcall_physics.articulations.articulation import Articulation
 from drawcall_physics.articulations.checks import MAX_LINKS
 from drawcall_physics.bodies.body import RigidBody
@@ -56,7 +57,8 @@ def build_tree(
     with blamed(tree.place):
         starts = [_start(plan) for plan in joints if plan.has_coordinate and plan.mimic is None]
         if any(starts) or any(plan.mimic for plan in joints):
-            robot.set_state(positions=starts)
+            # Unlike set_state, this opens a file whose mimics start outside their limits.
+            calls.pose([robot._drawcall], list(range(len(starts))), np.array([starts], float), None)
         places = {body: link.place for link, body in bodies.items()}
         places |= {joint: plan.place for plan, joint in joints.items()}
         _give_inertia(robot, places, findings)
