@@ -6,7 +6,7 @@ from assemblies.parts import PARTS, bin_geometry
 from gauntlet import things
 from support import collect
 
-from drawcall_physics import BoxCollider, MeshCollider, RigidBody
+from drawcall_physics import BoxCollider, MeshCollider, PhysicsMaterial, RigidBody
 
 pytestmark = pytest.mark.slow
 
@@ -48,3 +48,17 @@ def test_restored_run_is_the_same_on_any_number_of_threads(make_world, cut, thre
     begins = downpour(other)
     other.restore(saved)
     assert finish(other, begins) == ending
+
+
+def test_slow_bounces_on_a_seam_replay_with_nothing_fast_around(gravity):
+    for x in -1, 1:
+        RigidBody(type="static", position=(x, -0.5, 0)).add(BoxCollider((2, 1, 2)))
+    crate = RigidBody(position=(0.05, 0.55, 0), material=PhysicsMaterial(restitution=0.8))
+    crate.add(BoxCollider((0.5, 0.5, 0.5)))
+    gravity.step(66)
+    saved = gravity.snapshot()
+    gravity.step(8)
+    ending = gravity.checksum()
+    gravity.restore(saved)
+    gravity.step(8)
+    assert gravity.checksum() == ending

@@ -10,7 +10,8 @@ use crate::core::body::{Bodies, Kind};
 use crate::core::queries::scene::Piece;
 use crate::core::queries::tree::{Tree, entries};
 
-/// Built on first need. Its shape depends on its history, so no result may depend on its order.
+/// Built by the first step that moves anything. Its shape depends on its history, so no result may
+/// depend on its order.
 #[derive(Default)]
 pub struct Scenery {
     tree: Option<Tree>,

@@ -229,9 +229,8 @@ impl IndexMut<Slot> for Lookout {
 impl Lookout {
     /// Returns the bodies whose contacts are to be foreseen.
     pub fn watch_movers(&mut self, core: &mut Core, listed: &[Slot]) -> Vec<Slot> {
-        if self.is_crowded {
-            self.scenery.refresh(core);
-        }
+        // Slow bounces search it too, and must find the same in a restored world.
+        self.scenery.refresh(core);
         let looks: Vec<_> = (listed.par_iter().with_min_len(128))
             .map(|slot| self.next_watch(core, *slot))
             .collect();
@@ -248,9 +247,6 @@ impl Lookout {
         }
         self.is_crowded = fast > CROWD;
         self.any_asleep = moving < self.movable;
-        if fast > 0 {
-            self.scenery.refresh(core);
-        }
         foreseen
     }
 
