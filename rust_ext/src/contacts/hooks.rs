@@ -69,11 +69,10 @@ impl PhysicsHooks for Forecast<'_> {
                     lookout[[a, b][side]].radius,
                 );
                 let speed = rb.linvel().length() + rb.angvel().length() * radius;
-                soft::expect_travel(if one.is_soft() == two.is_soft() {
-                    0.0
-                } else {
-                    speed * dt
-                });
+                // A runaway's speed is infinite until the step ends, and `dt` may be 0.
+                let travel = (speed * dt).max(0.0);
+                let are_both = one.is_soft() && two.is_soft();
+                soft::expect_travel(if are_both { 0.0 } else { travel });
                 return Some(SolverFlags::default());
             }
         }

@@ -69,7 +69,8 @@ impl Mover {
             return 0.0;
         }
         let arc = self.visible_spin.length() * dt * range.min(self.outer);
-        // Bounds refuse to grow by NaN or less than nothing, which absurd sizes and spins can give.
+        // A runaway is disabled only when the step ends. In the pieces until then the square of its
+        // spin may be infinite, which makes `curve` NaN, and bounds refuse to grow by that.
         (arc.min(self.outer - self.inner) + self.curve(dt)).max(0.0)
     }
 
