@@ -184,3 +184,16 @@ def test_what_cannot_be_shifted_is_refused_whole(make_world):
     with pytest.raises(StateError, match="another world"):
         world.shift_origin(X)
     assert (world.origin, crate.position.x) == ((0, 0, 0), 0)
+
+
+def test_contacts_of_a_step_in_pieces_are_shifted(gravity):
+    floor()
+    crate = box(position=(0, 0.5, 0), can_sleep=False)
+    cue = ball(0.1, position=(9, 5, 0), gravity_scale=0)
+    ball(0.1, position=(9.6, 5.1, 0), gravity_scale=0)
+    gravity.step(30)
+    cue.set_velocity(linear=(30, 0, 0))  # a glancing blow cuts the step into pieces
+    gravity.step()
+    before = crate.get_contacts()[0].points[0].position.x
+    gravity.shift_origin((100, 0, 0))
+    assert crate.get_contacts()[0].points[0].position.x == near(before - 100)

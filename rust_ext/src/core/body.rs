@@ -381,6 +381,10 @@ pub struct PerBody<T> {
 }
 
 impl<T: Default> PerBody<T> {
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.items.iter_mut()
+    }
+
     pub fn clear(&mut self, slot: Slot) {
         if let Some(item) = self.items.get_mut(slot) {
             *item = T::default();

@@ -223,8 +223,12 @@ impl Events {
 
 impl Feature for Events {
     fn react(&mut self, core: &mut Core, change: Change) {
-        if let Change::Refitted(slot, _, Some(_)) | Change::Reentered(slot) = change {
-            self.drop_tallies(core, slot);
+        match change {
+            Change::Refitted(slot, _, Some(_)) | Change::Reentered(slot) => {
+                self.drop_tallies(core, slot)
+            }
+            Change::Shifted(offset) => self.shift_tallies(offset),
+            _ => {}
         }
     }
 

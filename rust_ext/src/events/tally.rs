@@ -1,5 +1,6 @@
 //! Sums each contact over the pieces of a step, of which the engine keeps only the last.
 
+use rapier3d::glamx::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::Events;
@@ -81,6 +82,15 @@ impl Events {
             Some((keeper, whole(keeper, tally).mirrored()))
         });
         own.chain(theirs).collect()
+    }
+
+    /// Their points are in world space, from which the user has taken `offset`.
+    pub(super) fn shift_tallies(&mut self, offset: DVec3) {
+        for tally in self.records.values_mut().flat_map(|own| &mut own.tallies) {
+            for point in &mut tally.contact.points {
+                point.position -= offset;
+            }
+        }
     }
 
     /// For a body that has other parts now, or is off. Its old contacts say nothing of those.
