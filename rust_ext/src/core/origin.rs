@@ -203,6 +203,7 @@ impl Core {
         }
         self.origin.is_due = false;
         self.index.shift_proxies(shift);
+        self.shift_marks(shift);
         self.changes.push_back(Change::Recentered(shift));
     }
 

@@ -39,6 +39,11 @@ pub struct Mark {
 }
 
 impl Core {
+    /// After the origin has moved, which is no way that a body has gone.
+    pub(super) fn shift_marks(&mut self, shift: Vector) {
+        self.marks.iter_mut().for_each(|mark| mark.center += shift);
+    }
+
     /// After each step. A body gets five looks before it can sleep, of which it may need one to settle.
     pub fn keep_drifters_awake(&mut self) {
         let Some(sleep) = self.sleep else {
