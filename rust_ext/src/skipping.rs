@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Id;
 use crate::core::Core;
-use crate::core::body::BARE;
-use crate::core::body::Slot;
+use crate::core::assembly::offset_of;
+use crate::core::body::{BARE, Slot};
 use crate::core::queries::scene::Filter;
 use crate::geometry::convex::Frame;
 use crate::geometry::sweep::first_strike;
@@ -197,8 +197,7 @@ impl Loading<'_> {
             .iter()
             .map(|part| core.collider(part))
         {
-            let pose = core.tracks.current(slot)
-                * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+            let pose = core.tracks.current(slot) * offset_of(collider);
             let start = collider.shape().compute_aabb(&pose);
             let path = (ways.iter()).fold(start, |path, way| path.merged(&start.translated(*way)));
             core.scene(&everything).near(&path, |piece| {

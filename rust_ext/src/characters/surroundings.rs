@@ -7,6 +7,7 @@ use super::capsule::{Capsule, Obstacle, Role, Source};
 use super::state::{Character, Ground};
 use crate::Id;
 use crate::core::Core;
+use crate::core::assembly::offset_of;
 use crate::core::body::{Kind, Slot};
 use crate::core::queries::scene::Filter;
 use crate::material::Material;
@@ -30,7 +31,7 @@ pub fn streaks(core: &Core, fast: &[Slot]) -> Vec<Streak> {
         }
         for (part, index) in body.parts.iter().zip(0..) {
             let collider = core.collider(part);
-            let offset = collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+            let offset = offset_of(collider);
             let [start, end] = [from, to].map(|at| collider.shape().compute_aabb(&(at * offset)));
             found.push((body.id, index, start.merged(&end)));
         }
@@ -96,8 +97,7 @@ impl<'a> Lookout<'a, '_> {
         }
         for source in sources {
             let collider = core.collider(&core.bodies[source.slot].parts[source.part as usize]);
-            let pose = core.tracks.current(source.slot)
-                * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+            let pose = core.tracks.current(source.slot) * offset_of(collider);
             let obstacles = &mut capsule.obstacles;
             Obstacle::collect(collider.shape(), pose, source, &region, obstacles);
         }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::watch::Lookout;
 use crate::core::Core;
-use crate::core::assembly::Tag;
+use crate::core::assembly::{Tag, offset_of};
 use crate::core::body::{Ccd, Links, Slot, Velocity, Wrench};
 use crate::core::queries::ray;
 use crate::core::queries::scene::{Filter, Piece};
@@ -98,7 +98,7 @@ impl Lookout {
         for (part, fitted) in body.parts.iter().enumerate() {
             let collider = core.collider(fitted);
             let mut check = |wall: &Piece| {
-                let offset = Frame::of(collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
+                let offset = Frame::of(offset_of(collider));
                 let other = core.bodies.slot(wall.id);
                 let from = carried(core, other, start);
                 pieces::all(collider.shape(), offset, |piece| {

@@ -15,7 +15,7 @@ use super::one_way::OneWay;
 use super::scenery::Scenery;
 use super::scout::Detours;
 use crate::Id;
-use crate::core::assembly::Assembly;
+use crate::core::assembly::{Assembly, offset_of};
 use crate::core::body::{Care, Fitted, Kind, Slot};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
@@ -381,7 +381,7 @@ pub fn any_whirls(core: &Core, slots: &[Slot]) -> bool {
 
 /// A collider learns of a teleport only in the step.
 pub(super) fn pose_of(core: &Core, slot: Slot, collider: &Collider) -> Pose {
-    core.rb(slot).position() * collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY)
+    core.rb(slot).position() * offset_of(collider)
 }
 
 fn swept(core: &Core, watch: &Watch, slot: Slot, start: Aabb) -> Aabb {

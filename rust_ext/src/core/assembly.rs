@@ -58,6 +58,11 @@ impl Assembly {
     }
 }
 
+/// An engine collider's pose in its body's frame.
+pub fn offset_of(collider: &Collider) -> &Pose {
+    collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY)
+}
+
 /// Says whose an engine collider is. It lives in the collider's user data.
 #[derive(Clone, Copy)]
 pub struct Tag {

@@ -2,7 +2,7 @@
 
 use rapier3d::prelude::*;
 
-use super::assembly::{Assembly, Part, Region, Succession, Tag};
+use super::assembly::{Assembly, Part, Region, Succession, Tag, offset_of};
 use super::body::{Fitted, Kind, Slot};
 use super::{Change, Core};
 
@@ -58,7 +58,7 @@ impl Core {
             let collider = &self.engine.colliders[part.handle];
             Region {
                 shape: collider.shared_shape().clone(),
-                pose: *collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY),
+                pose: *offset_of(collider),
                 groups: collider.collision_groups(),
             }
         })
@@ -139,7 +139,7 @@ impl Core {
     /// The part's collider, ready to be attached anew.
     pub fn loose_copy(&self, part: &Fitted) -> Collider {
         let mut collider = self.engine.colliders[part.handle].clone();
-        collider.set_position(*collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY));
+        collider.set_position(*offset_of(&collider));
         collider
     }
 

@@ -6,7 +6,7 @@ use rapier3d::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Core;
-use super::assembly::Tag;
+use super::assembly::{Tag, offset_of};
 use crate::Id;
 
 /// The most pairs that new or moved colliders may have among themselves: in all, and for each.
@@ -33,7 +33,7 @@ impl Core {
                 .filter(|_| body.is_free())
                 .map(|part| self.collider(part))
             {
-                let offset = collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+                let offset = offset_of(collider);
                 let pose = self.tracks.current(slot) * offset;
                 all.push((collider, collider.shape().compute_aabb(&pose)));
             }

@@ -9,7 +9,7 @@ use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Core;
-use super::assembly::Tag;
+use super::assembly::{Tag, offset_of};
 use super::body::Slot;
 use crate::Id;
 
@@ -88,7 +88,7 @@ impl Core {
     }
 
     fn bounds_of(&self, collider: &Collider) -> Aabb {
-        let offset = collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+        let offset = offset_of(collider);
         (collider.shape()).compute_aabb(&(self.tracks.current(Tag::of(collider).slot) * offset))
     }
 

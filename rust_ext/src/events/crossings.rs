@@ -6,6 +6,7 @@ use rapier3d::prelude::*;
 
 use crate::Id;
 use crate::core::Core;
+use crate::core::assembly::offset_of;
 use crate::core::body::Slot;
 use crate::core::queries::scene::Filter;
 use crate::geometry::convex::Frame;
@@ -76,7 +77,7 @@ pub fn find(core: &Core, regions: &[Passage], striding: &[Slot]) -> Vec<(Id, Id)
     for &slot in striding {
         let body = &core.bodies[slot];
         for collider in body.parts.iter().map(|part| core.collider(part)) {
-            let offset = collider.position_wrt_parent().copied().unwrap_or_default();
+            let offset = offset_of(collider);
             let part = Passage {
                 id: body.id,
                 shape: collider.shape(),

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::Id;
-use crate::core::assembly::{Assembly, Region};
+use crate::core::assembly::{Assembly, Region, offset_of};
 use crate::core::ballast::Ballast;
 use crate::core::body::{Ambient, Body, PerBody, Slot, SlotList, Velocity};
 use crate::core::origin::Place;
@@ -375,7 +375,7 @@ fn bulk_of(core: &Core, slot: Slot) -> Bulk {
     let frame = Pose::from_parts(mass.local_com, mass.principal_inertia_local_frame);
     Bulk::of(core.bodies[slot].parts.iter().map(|part| {
         let collider = core.collider(part);
-        let pose = collider.position_wrt_parent().unwrap_or(&Pose::IDENTITY);
+        let pose = offset_of(collider);
         (collider.shared_shape(), frame.inv_mul(pose), part.volume)
     }))
 }
