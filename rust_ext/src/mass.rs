@@ -2,7 +2,7 @@
 
 use rapier3d::glamx::{DMat3, DQuat, DVec3};
 use rapier3d::na::Matrix3;
-use rapier3d::prelude::{MassProperties, Pose, Rotation};
+use rapier3d::prelude::{MassProperties, Pose, RigidBody, Rotation, Vector};
 use serde::{Deserialize, Serialize};
 
 /// How matter is spread: its mass, its centre, and its inertia tensor about that centre.
@@ -159,6 +159,12 @@ pub fn momentum(mass: &MassProperties, rotation: Rotation, velocity: &[DVec3; 2]
         .normalize();
     let spin = axes * (mass.principal_inertia().as_dvec3() * (axes.inverse() * velocity[1]));
     [velocity[0] * f64::from(mass.mass()), spin]
+}
+
+/// The rate along itself that this impulse, with this moment about its centre, gives a loose body.
+pub fn mobility(rb: &RigidBody, push: Vector, turn: Vector) -> f32 {
+    let mass = rb.mass_properties();
+    push.dot(mass.effective_inv_mass * push) + turn.dot(mass.effective_world_inv_inertia * turn)
 }
 
 pub fn outer(v: DVec3) -> DMat3 {

@@ -328,8 +328,6 @@ fn mobility_at(core: &Core, slot: Slot, point: Vector, way: Vector) -> f32 {
     if !core.bodies[slot].is_dynamic() {
         return 0.0;
     }
-    let (rb, mass) = (core.rb(slot), core.rb(slot).mass_properties());
-    let torque = (point - rb.center_of_mass()).cross(way);
-    let turn = mass.effective_world_inv_inertia * torque;
-    ((way * mass.effective_inv_mass).dot(way) + turn.dot(torque)).max(0.0)
+    let rb = core.rb(slot);
+    crate::mass::mobility(rb, way, (point - rb.center_of_mass()).cross(way)).max(0.0)
 }

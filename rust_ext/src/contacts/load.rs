@@ -18,6 +18,7 @@ use crate::Id;
 use crate::core::Core;
 use crate::core::body::{Care, Slot};
 use crate::core::pace::{Effort, ORDINARY, Reason, affordable, at_least};
+use crate::mass;
 
 /// The acceleration, in m/s², by which a force counts as a weight.
 const WEIGHT: f32 = 9.81;
@@ -337,10 +338,8 @@ pub fn brace(
         let last = &patch.manifold.points[contact.contact_indices()[0] as usize].data;
         let force = last.impulse.min(last.warmstart_impulse * substeps as f32) / dt;
         let mobility = |rb: &RigidBody| {
-            let mass = rb.mass_properties();
-            let lever = (contact.anchor1 - mass.world_com).cross(normal);
-            normal.dot(mass.effective_inv_mass * normal)
-                + lever.dot(mass.effective_world_inv_inertia * lever)
+            let lever = (contact.anchor1 - rb.mass_properties().world_com).cross(normal);
+            mass::mobility(rb, normal, lever)
         };
         let sag =
             force * (mobility(rbs[0]) + mobility(rbs[1])) / spring.angular_frequency().powi(2);

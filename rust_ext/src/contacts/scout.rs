@@ -16,6 +16,7 @@ use crate::core::assembly::Tag;
 use crate::core::body::{Fitted, Slot};
 use crate::geometry::convex::{Convex, Frame};
 use crate::geometry::{pieces, sweep};
+use crate::mass::mobility;
 
 /// For a fast body and another, the velocity that the first will lose, on average over the step,
 /// to whatever it meets sooner.
@@ -207,10 +208,7 @@ impl Lookout {
             pieces::reaches(other.shape, &foot, slack.into())
         };
         let lever = (foot - wall.center_of_mass()).cross(normal);
-        let mass = wall.mass_properties();
-        let give = rb.mass()
-            * (normal.dot(mass.effective_inv_mass * normal)
-                + lever.dot(mass.effective_world_inv_inertia * lever));
+        let give = rb.mass() * mobility(wall, normal, lever);
         let [a, b] = [own, other]
             .map(|side| &core.bodies[side.tag.slot].parts[side.tag.part as usize].material);
         let excess = depth - relative.dot(normal) * (1.0 - share);

@@ -44,9 +44,8 @@ impl Row {
     /// The rate that a unit impulse along it gives its bodies, if they are loose.
     pub fn mobility(&self, core: &Core) -> f64 {
         let term = |(slot, way): &(Slot, Six)| {
-            let (mass, [push, turn]) = (core.rb(*slot).mass_properties(), way.map(|v| v.as_vec3()));
-            push.dot(mass.effective_inv_mass * push)
-                + turn.dot(mass.effective_world_inv_inertia * turn)
+            let [push, turn] = way.map(|part| part.as_vec3());
+            crate::mass::mobility(core.rb(*slot), push, turn)
         };
         self.0.iter().map(term).sum::<f32>().into()
     }
