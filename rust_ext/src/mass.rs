@@ -70,15 +70,18 @@ impl Solid {
         }
     }
 
+    /// The integral of r·rᵀ over its mass, about its centre.
+    pub fn covariance(&self) -> DMat3 {
+        DMat3::IDENTITY * (trace(self.inertia) / 2.0) - self.inertia
+    }
+
     /// After a linear map, which may mirror, at the same density.
     pub fn stretched(self, map: DMat3) -> Self {
-        let moments = self.inertia.x_axis.x + self.inertia.y_axis.y + self.inertia.z_axis.z;
-        let covariance = DMat3::IDENTITY * (moments / 2.0) - self.inertia;
         let growth = map.determinant().abs();
         Self {
             mass: self.mass * growth,
             center: map * self.center,
-            inertia: inertia_of(map * covariance * map.transpose() * growth),
+            inertia: inertia_of(map * self.covariance() * map.transpose() * growth),
         }
     }
 
@@ -171,9 +174,12 @@ pub fn outer(v: DVec3) -> DMat3 {
     DMat3::from_cols(v * v.x, v * v.y, v * v.z)
 }
 
+pub fn trace(matrix: DMat3) -> f64 {
+    matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
+}
+
 fn inertia_of(covariance: DMat3) -> DMat3 {
-    let trace = covariance.x_axis.x + covariance.y_axis.y + covariance.z_axis.z;
-    DMat3::from_diagonal(DVec3::splat(trace)) - covariance
+    DMat3::from_diagonal(DVec3::splat(trace(covariance))) - covariance
 }
 
 /// Principal moments and axes. A tensor that is diagonal already keeps its order.

@@ -13,7 +13,7 @@ use crate::Id;
 use crate::core::body::{Fitted, Kind, Links, Slot, Velocity};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
-use crate::mass::diagonalize;
+use crate::mass::{diagonalize, trace};
 use crate::outline::Lines;
 use crate::rows::Row;
 
@@ -191,7 +191,7 @@ fn lock_inertia(core: &mut Core, slot: Slot) -> DMat3 {
     let free = body.freedom().angvel.as_dvec3();
     let kept = DMat3::from_diagonal(free) * whole * DMat3::from_diagonal(free);
     // With one free axis this makes it a ball's, which stays right as the body turns.
-    let mean = (kept.x_axis.x + kept.y_axis.y + kept.z_axis.z) / free.element_sum();
+    let mean = trace(kept) / free.element_sum();
     let inertia = kept + DMat3::from_diagonal((1.0 - free) * mean);
     let (moments, axes) = diagonalize(inertia);
     let frame = if free.element_sum() == 1.0 {

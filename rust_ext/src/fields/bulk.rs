@@ -1,6 +1,6 @@
 //! The room that a body takes up, and how much of it is under water.
 
-use rapier3d::glamx::{DMat3, DVec3, Mat3};
+use rapier3d::glamx::{DVec3, Mat3};
 use rapier3d::prelude::*;
 use smallvec::SmallVec;
 
@@ -95,8 +95,7 @@ impl Bulk {
 impl Float {
     fn of(shape: &SharedShape, pose: Pose) -> Self {
         let solid = solid_of(&convex(shape)).placed(&pose);
-        let moments = solid.inertia.x_axis.x + solid.inertia.y_axis.y + solid.inertia.z_axis.z;
-        let spread = (DMat3::IDENTITY * (moments / 2.0) - solid.inertia) / solid.mass;
+        let spread = solid.covariance() / solid.mass;
         Self {
             shape: shape.clone(),
             pose,
