@@ -46,14 +46,7 @@ impl Lookout {
         self.row_speed = impacts.row_speed;
         for &(slot, rounds) in &impacts.crushed {
             let rounds = rounds.max(core.asked(slot, Reason::Impact).rounds);
-            core.ask(
-                slot,
-                Reason::Impact,
-                Effort {
-                    substeps: 0,
-                    rounds,
-                },
-            );
+            core.ask(slot, Reason::Impact, Effort::rounds(rounds));
             self.crushed.insert(core.bodies[slot].id, step + AFTERMATH);
         }
         self.crushed.retain(|id, until| {

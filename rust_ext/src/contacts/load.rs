@@ -311,14 +311,7 @@ impl Lookout {
             };
             let is_braced = step < *wanted_at + PATIENCE || core.rb(slot).is_sleeping();
             let substeps = if is_braced { BRACED_SUBSTEPS } else { 0 };
-            core.ask(
-                slot,
-                Reason::Load,
-                Effort {
-                    substeps,
-                    rounds: 0,
-                },
-            );
+            core.ask(slot, Reason::Load, Effort::substeps(substeps));
             self[slot].is_braced = is_braced;
             is_braced
         });

@@ -39,6 +39,18 @@ pub struct Effort {
     pub rounds: usize,
 }
 
+impl Effort {
+    pub fn substeps(substeps: usize) -> Self {
+        let rounds = 0;
+        Self { substeps, rounds }
+    }
+
+    pub fn rounds(rounds: usize) -> Self {
+        let substeps = 0;
+        Self { substeps, rounds }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum Reason {
     Drive,

@@ -145,14 +145,7 @@ impl Joints {
         };
         for slot in slots {
             let rounds = rounds.max(core.asked(slot, Reason::Drive).rounds);
-            core.ask(
-                slot,
-                Reason::Drive,
-                Effort {
-                    substeps: 0,
-                    rounds,
-                },
-            );
+            core.ask(slot, Reason::Drive, Effort::rounds(rounds));
             if under_way {
                 core.wake(slot);
             }
