@@ -334,17 +334,18 @@ impl Feature for Articulations {
     }
 
     fn outline(&self, core: &Core, lines: &mut Lines) {
+        if !lines.shows(Layer::Joints) {
+            return;
+        }
         for tree in self.all.values().filter(|tree| tree.is_on(core)) {
             let (posture, base) = (tree.posture(core, &tree.stances), tree.base(core));
             for (index, link) in tree.model.links.iter().enumerate().skip(1) {
                 let frames = [posture.seats[index], posture.poses[index] * link.frames[1]];
-                if lines.shows(Layer::Joints) {
-                    let placed = frames.map(|frame| {
-                        let position = core.origin.local(base.translation + frame.translation);
-                        Pose::from_parts(position, frame.rotation.as_quat())
-                    });
-                    lines.joint(&placed, None);
-                }
+                let placed = frames.map(|frame| {
+                    let position = core.origin.local(base.translation + frame.translation);
+                    Pose::from_parts(position, frame.rotation.as_quat())
+                });
+                lines.joint(&placed, None);
             }
         }
     }

@@ -188,15 +188,7 @@ impl Encounter<'_> {
     }
 
     fn land_on(&self, meeting: &Meeting, mass: f32) -> Option<Blow> {
-        let (
-            core,
-            &Meeting {
-                slot,
-                point,
-                normal,
-                ..
-            },
-        ) = (self.core, meeting);
+        let (core, slot, point, normal) = (self.core, meeting.slot, meeting.point, meeting.normal);
         let mobility = mobility_at(core, slot, point, normal);
         let theirs = core.rb(slot).velocity_at_point(point).dot(normal);
         let impulse = match self.stuck.contains(&slot) && mobility > 0.0 {
@@ -213,15 +205,7 @@ impl Encounter<'_> {
         meeting: &Meeting,
         blows: &mut Vec<Blow>,
     ) -> (f32, bool) {
-        let (
-            core,
-            &Meeting {
-                slot,
-                point,
-                normal,
-                ..
-            },
-        ) = (self.core, meeting);
+        let (core, slot, point, normal) = (self.core, meeting.slot, meeting.point, meeting.normal);
         let (own, body, mass) = (
             &core.bodies[self.slot],
             &core.bodies[slot],
