@@ -30,7 +30,7 @@ const MOST_FOR_COLUMN: f32 = 2.5;
 /// In a pile, an island of more bodies than this, sag is hard to see.
 const PILE: usize = 64;
 const IN_A_PILE: f32 = 0.5;
-pub const STIFFEST: usize = 64;
+const STIFFEST: usize = 64;
 /// Stiffness rises at once, and halves after this many steps that want less.
 const PATIENCE: u64 = 30;
 /// A world of like bodies is looked at once in this many steps, and a large one half as often. Only

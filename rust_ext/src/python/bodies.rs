@@ -41,7 +41,6 @@ impl Engine {
         self.with_state(|state| {
             let settings = state.last_settings.read(settings)?;
             (state.world).add_body(id, settings, &convert::place(pose), &assembly.0);
-            state.world.hand_out_changes();
             Ok(())
         })
     }

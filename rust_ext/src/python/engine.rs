@@ -216,10 +216,7 @@ impl Engine {
     }
 
     fn shift_origin(&self, offset: Point) -> PyResult<()> {
-        self.with_world(|world| {
-            world.core.shift_world(offset.into());
-            world.hand_out_changes();
-        })
+        self.with_world(|world| world.core.shift_world(offset.into()))
     }
 
     #[pyo3(signature = (about, edited, soft = Vec::new()))]

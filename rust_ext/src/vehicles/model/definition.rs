@@ -41,7 +41,6 @@ pub struct Definition {
     pub mass: f64,
     /// Front to rear, left before right.
     pub corners: Vec<Corner>,
-    pub ground_clearance: f64,
     pub wheel_radius: f64,
     pub wheel_inertia: f64,
     pub rolling_resistance: f64,

@@ -30,7 +30,6 @@ fn hatchback() -> Definition {
     Definition {
         mass: 1220.0,
         corners: (0..4).map(corner).collect(),
-        ground_clearance: 0.22,
         wheel_radius: 0.3,
         wheel_inertia: 1.4,
         rolling_resistance: 0.012,
