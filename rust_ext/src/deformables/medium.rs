@@ -4,7 +4,7 @@ use rapier3d::prelude::*;
 
 use super::deformable::Deformable;
 use super::tissue::Fabric;
-use crate::fields::effect::AIR;
+use crate::fields::effect::HALF_AIR;
 use crate::fields::reach::{Reach, Surroundings};
 
 /// The share of the way to its velocity that a node's glide goes in a step.
@@ -73,7 +73,7 @@ impl Deformable {
         for (_, corners) in self.tissue.faces() {
             let (share, edge) = (1.0 / corners.len() as f32, at(corners[1]) - at(corners[0]));
             let (flow, grip) = (around.get(corners[0] as usize))
-                .map_or((self.wind, AIR), |here| here.fluid(self.wind));
+                .map_or((self.wind, HALF_AIR), |here| here.fluid(self.wind));
             let third = corners.get(2).map(|third| at(*third) - at(corners[0]));
             let (axis, size) = third
                 .map_or(edge, |other| edge.cross(other) / 2.0)

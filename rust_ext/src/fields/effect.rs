@@ -12,7 +12,7 @@ use crate::core::Core;
 use crate::core::body::{Ambient, Slot, Velocity, Wrench};
 
 /// Half the density of air, in kg/m³.
-pub const AIR: f32 = 0.6125;
+pub const HALF_AIR: f32 = 0.6125;
 /// Buoyancy is taken this share of a step late, and later for a body that plunges far for its
 /// draught. That keeps a splash from gaining energy.
 const LEAD: f32 = 0.0625;
@@ -109,7 +109,7 @@ pub fn act_on(core: &Core, slot: Slot, fields: &[&Placed], bulk: Option<&Bulk>) 
             Effect::Force {
                 wind: Some(wind), ..
             } => {
-                let grip = AIR * bulk.sail * (wind - own).length();
+                let grip = HALF_AIR * bulk.sail * (wind - own).length();
                 ambient.wrench.force += (wind - own) * grip;
                 ambient.air.winds += 1;
                 ambient.air.velocity += wind + field.velocity_at(center);

@@ -4,7 +4,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
 
 use super::Fields;
-use super::effect::{AIR, Effect, Placed};
+use super::effect::{Effect, HALF_AIR, Placed};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::Ambient;
@@ -119,7 +119,7 @@ impl Surroundings {
     pub fn fluid(&self, wind: Vector) -> (Vector, f32) {
         match &self.water {
             Some(water) => (water.flow, water.sinkage.min(1.0) * water.density / 2.0),
-            None => (wind + self.ambient.air.velocity, AIR),
+            None => (wind + self.ambient.air.velocity, HALF_AIR),
         }
     }
 

@@ -6,7 +6,7 @@ use pyo3::types::PyTuple;
 use rapier3d::glamx::{DMat3, DQuat, DVec3};
 use rapier3d::prelude::Vector;
 
-use super::convert::{self, Rigid, unknown, vectors};
+use super::convert::{self, Point, Rigid, unknown, vectors};
 use super::engine::detached;
 use super::saving::unreadable;
 use crate::core::assembly::{Assembly, Part};
@@ -15,7 +15,6 @@ use crate::geometry::clearance::clearance;
 use crate::mass::{Authored, Inertia};
 use crate::shape::Shape;
 
-type Wide = (f64, f64, f64);
 type WideQuaternion = (f64, f64, f64, f64);
 /// The shape is a `PyShape`, or the form of a primitive.
 type PartRecord<'py> = (Bound<'py, PyAny>, Rigid, Bound<'py, PyTuple>, (u32, u32));
@@ -104,7 +103,7 @@ impl PyAssembly {
         })
     }
 
-    fn mass_properties(&self) -> (f64, Wide, Wide, WideQuaternion) {
+    fn mass_properties(&self) -> (f64, Point, Point, WideQuaternion) {
         let mass = &self.0.mass;
         (
             mass.mass,
@@ -131,7 +130,7 @@ fn primitive(form: &Bound<'_, PyTuple>) -> PyResult<Shape> {
 
 #[derive(FromPyObject)]
 enum InertiaRecord {
-    Moments(Wide),
+    Moments(Point),
     Tensor([[f64; 3]; 3]),
 }
 
@@ -207,7 +206,7 @@ impl Shapes {
         &self,
         parts: Vec<PartRecord<'_>>,
         mass: Option<f64>,
-        center: Option<Wide>,
+        center: Option<Point>,
         inertia: Option<InertiaRecord>,
         axes: Option<WideQuaternion>,
     ) -> PyResult<PyAssembly> {
