@@ -122,7 +122,7 @@ impl Lines {
                 // Into the open: away from a static side.
                 let sign = 1.0_f32.copysign(manifold.data.relative_dominance.into());
                 for contact in &manifold.data.solver_contacts {
-                    let (point, gap) = core.place_of(manifold, contact);
+                    let (point, gap) = core.point_and_gap(manifold, contact);
                     if gap < PARTING_GAP {
                         self.contact(point, manifold.data.normal * sign);
                     }

@@ -183,8 +183,8 @@ impl World {
             }
             self.joints.gauge_meter(&self.core, &mut meter);
             self.break_joints(&mut meter, &mut linkages, &fast, pieces - piece);
-            let ties = |core: &Core, slot| self.joints.last_impulse(core, slot);
-            self.articulations.follow(&mut self.core, ties);
+            let joint_impulse = |core: &Core, slot| self.joints.last_impulse(core, slot);
+            self.articulations.follow(&mut self.core, joint_impulse);
             let edited = self.core.index.catch_up();
             self.record_motion();
             self.deformables.follow(&mut self.core);

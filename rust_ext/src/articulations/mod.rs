@@ -170,7 +170,7 @@ impl Articulations {
     }
 
     /// After the engine has solved a piece, and before the core records it.
-    pub fn follow(&mut self, core: &mut Core, ties: impl Fn(&Core, Slot) -> Wrench) {
+    pub fn follow(&mut self, core: &mut Core, joint_impulse: impl Fn(&Core, Slot) -> Wrench) {
         for tree in self.all.values_mut() {
             let is_awake = tree.is_awake(core);
             if std::mem::replace(&mut tree.has_moved, is_awake) && !is_awake && tree.is_on(core) {
@@ -184,7 +184,7 @@ impl Articulations {
                     .extend(tree.movers().map(|(at, _)| tree.model.links[at].body));
                 continue;
             }
-            tree.sense(core, |slot| ties(core, slot));
+            tree.sense(core, |slot| joint_impulse(core, slot));
             let mut servos = tree.servos.iter().zip(&tree.stances);
             if servos.any(|(servo, stance)| servo.is_some_and(|servo| servo.is_under_way(stance))) {
                 tree.wake(core);

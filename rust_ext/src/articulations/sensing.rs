@@ -49,9 +49,9 @@ impl Tree {
         }
     }
 
-    /// After a piece, while the tracks still have its start. `ties` gives the impulse of a body's
+    /// After a piece, while the tracks still have its start. `joint_impulse` gives that of a body's
     /// ordinary joints.
-    pub(super) fn sense(&mut self, core: &Core, ties: impl Fn(Slot) -> Wrench) {
+    pub(super) fn sense(&mut self, core: &Core, joint_impulse: impl Fn(Slot) -> Wrench) {
         let (dt, step, count) = (core.piece_dt(), core.tracks.step(), self.slots.len());
         let mut senses = std::mem::replace(&mut self.senses, Senses::new(0));
         if std::mem::replace(&mut senses.step, step) != step {
@@ -83,10 +83,10 @@ impl Tree {
                 momentum(&start, &core.tracks[slot].velocity),
                 momentum(rb.position(), rb.vels()),
             );
-            let (touch, tie) = (core.contact_impulse(slot), ties(slot));
+            let (touch, joints) = (core.contact_impulse(slot), joint_impulse(slot));
             let weight = core.engine.gravity * rb.gravity_scale() * rb.mass();
-            let force = (weight + rb.user_force()) * dt + touch.force + tie.force;
-            let torque = rb.user_torque() * dt + touch.torque + tie.torque;
+            let force = (weight + rb.user_force()) * dt + touch.force + joints.force;
+            let torque = rb.user_torque() * dt + touch.torque + joints.torque;
             impulses[index] = Screw::wrench(
                 after[0] - before[0] - force.as_dvec3(),
                 after[1] - before[1] - torque.as_dvec3(),

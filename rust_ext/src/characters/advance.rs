@@ -8,7 +8,7 @@ use super::cone::{free_part, shared_part};
 use super::room::{Room, Shoves};
 use super::state::{Character, Controls, Ground};
 use super::stride::{Footing, Stride};
-use super::surroundings::{LEAST_REACH, Lookout, Streak, carriage};
+use super::surroundings::{LEAST_REACH, Streak, Surroundings, carriage};
 use super::touch;
 use crate::core::Core;
 use crate::core::body::{Slot, Velocity};
@@ -195,7 +195,7 @@ impl<'a> Mover<'a> {
         let pace = (walk + character.momentum.length() + belt + pull * dt) * dt;
         let drift = carriage(core, floor, feet).0.length();
         let swing = capsule.up.distance(up) * controls.height;
-        let lookout = Lookout {
+        let surroundings = Surroundings {
             core,
             slot,
             character,
@@ -203,7 +203,7 @@ impl<'a> Mover<'a> {
             feet,
         };
         let reach = 2.0 * (pace + drift + swing) + controls.step_height + LEAST_REACH;
-        lookout.gather(&mut capsule, reach);
+        surroundings.gather(&mut capsule, reach);
         let mut room = Room {
             core,
             capsule: &mut capsule,

@@ -41,7 +41,7 @@ pub fn add_knocks(core: &Core, slot: Slot, knocks: &mut Vec<Knock>) {
                 if size <= 0.0 {
                     continue;
                 }
-                let (point, impulse) = (core.place_of(manifold, contact).0, normal * size);
+                let (point, impulse) = (core.point_and_gap(manifold, contact).0, normal * size);
                 match knocks.iter_mut().find(|knock| knock.slot == other.slot) {
                     Some(knock) => {
                         let share = size / (size + knock.impulse.length());

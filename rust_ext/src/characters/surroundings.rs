@@ -73,7 +73,7 @@ impl Ground {
 }
 
 /// A character about to take a step.
-pub struct Lookout<'a, 'b> {
+pub struct Surroundings<'a, 'b> {
     pub core: &'a Core,
     pub slot: Slot,
     pub character: &'b Character,
@@ -81,7 +81,7 @@ pub struct Lookout<'a, 'b> {
     pub feet: Vector,
 }
 
-impl<'a> Lookout<'a, '_> {
+impl<'a> Surroundings<'a, '_> {
     /// Gives the capsule what is within `reach` of it, or of where it may be pushed.
     pub fn gather(&self, capsule: &mut Capsule<'a>, reach: f32) {
         let (core, middle) = (self.core, self.feet + capsule.up * (capsule.height / 2.0));

@@ -233,7 +233,7 @@ impl Core {
             .find(|(manifold, contact)| impulse_of(manifold, contact) > 0.0);
         let touching = || {
             let gap = gap();
-            contacts.find(|(manifold, contact)| self.place_of(manifold, contact).1 < gap)
+            contacts.find(|(manifold, contact)| self.point_and_gap(manifold, contact).1 < gap)
         };
         pushing
             .or_else(touching)
@@ -241,7 +241,11 @@ impl Core {
     }
 
     /// Where a contact is now, and the gap across it.
-    pub fn place_of(&self, manifold: &ContactManifold, contact: &SolverContact) -> (Vector, f32) {
+    pub fn point_and_gap(
+        &self,
+        manifold: &ContactManifold,
+        contact: &SolverContact,
+    ) -> (Vector, f32) {
         let (one, two) = manifold
             .data
             .solver_contact_world_points(contact, &self.engine.bodies);

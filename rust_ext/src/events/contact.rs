@@ -116,8 +116,10 @@ pub fn contact_between(
             let normal = manifold.data.normal * if first { -1.0 } else { 1.0 };
             contact.friction += core.friction_of(manifold) * if first { 1.0 } else { -1.0 };
             for point in &manifold.data.solver_contacts {
-                let ((position, gap), impulse) =
-                    (core.place_of(manifold, point), impulse_of(manifold, point));
+                let ((position, gap), impulse) = (
+                    core.point_and_gap(manifold, point),
+                    impulse_of(manifold, point),
+                );
                 if impulse > 0.0 || gap < PARTING_GAP {
                     let closing = incoming(core, b, position) - incoming(core, a, position);
                     contact.approach_speed = contact.approach_speed.max(closing.dot(normal));
