@@ -159,7 +159,7 @@ pub struct Ambient {
     pub air: Air,
 }
 
-/// For a car, which has a drag of its own.
+/// For a car or a deformable, which has a drag of its own.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Air {
     /// How many winds it is in, and the sum of their velocities.

@@ -402,7 +402,7 @@ impl Joints {
         set_member(&mut self.unbuilt, id, acts);
         core.edited = true;
         for &slot in &slots {
-            // The engine's sweeps overlook joints, and would stop a fast door at its own frame.
+            // The engine has the joint on a static body's twin, and would stop a door at its frame.
             let mut bodies = slots.iter().map(|other| &core.bodies[*other]);
             let wall = bodies.find(|other| other.settings.kind == Kind::Static);
             let passes = acts && !spec.collide_connected;
