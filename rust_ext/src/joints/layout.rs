@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::coordinates::Coordinates;
 use super::frames::{Axes, Frames, wrapped};
 use super::reaction::Rows;
+use super::spec::nearest_turn;
 use super::{Joint, Joints, Spec, data_mut};
 use crate::Id;
 use crate::core::Core;
@@ -281,7 +282,7 @@ impl Joint {
     pub(super) fn position(&self, frames: &Frames, axes: Axes, near: f32) -> f64 {
         let value = frames.coordinate(axes);
         match self.hinge {
-            Some(axis) if axes == Axes::one(axis) => super::nearest_turn(value, self.angle),
+            Some(axis) if axes == Axes::one(axis) => nearest_turn(value, self.angle),
             _ if axes.is_angular() && axes.count() == 1 => (near + wrapped(value - near)).into(),
             _ => value.into(),
         }

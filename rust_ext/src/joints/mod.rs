@@ -1,6 +1,7 @@
 //! Joints. One of ours is a main joint in the engine, and a helper for each limit that it gets wrong.
 
 mod breaking;
+mod building;
 mod coordinates;
 mod coupling;
 mod drive;
@@ -12,18 +13,17 @@ mod linkage;
 mod rails;
 mod reaction;
 mod refund;
+mod spec;
+mod turns;
 mod weights;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::f64::consts::TAU;
 
-use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::core::body::{Kind, Links, Slot, Wrench};
-use crate::core::pace::{Effort, Reason};
+use crate::core::body::{Links, Slot, Wrench};
 use crate::core::{Change, Core};
 use crate::feature::Feature;
 use crate::outline::{Layer, Lines};
@@ -32,31 +32,13 @@ use coupling::Tension;
 pub use coupling::{Mimic, Pulley};
 pub use drive::Drive;
 use drive::Motor;
-use frames::{Axes, Frames, Side};
+use frames::{Frames, Side};
 use layout::Helper;
 pub use layout::Limit;
 use linkage::Linkages;
-
-const HUB: usize = 100;
 pub use linkage::Moving;
 pub use reaction::ReactionMeter;
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Spec {
-    /// The first is `None` for the world.
-    pub bodies: (Option<Id>, Id),
-    /// In each body's frame. The world's is measured from the origin, and `anchor` is exact.
-    pub frames: [Pose; 2],
-    pub anchor: DVec3,
-    /// What no limit names is free.
-    pub limits: Vec<Limit>,
-    pub enabled: bool,
-    pub collide_connected: bool,
-    /// The force and the torque that break it, if its reaction is measured.
-    pub strength: Option<(f32, f32)>,
-    pub mimic: Option<Mimic>,
-    pub pulley: Option<Pulley>,
-}
+pub use spec::Spec;
 
 #[derive(Serialize, Deserialize)]
 pub struct Joint {
@@ -100,81 +82,6 @@ pub struct Joints {
     rails: BTreeMap<Id, Option<ImpulseJointHandle>>,
     /// Stands in for the world.
     ground: Option<RigidBodyHandle>,
-}
-
-impl Joints {
-    /// The joints that act in the coming step.
-    fn acting(&self) -> impl Iterator<Item = Id> {
-        let acts = |(id, joint): &(&Id, &Joint)| joint.main.is_some() || self.unbuilt.contains(id);
-        self.all.iter().filter(acts).map(|(id, _)| *id)
-    }
-
-    /// The length of its bodies' substeps, in s.
-    fn substep_of(&self, core: &Core, id: Id) -> f32 {
-        let substeps = slots_of(core, &self.all[&id].spec).map(|slot| core.substep_of(slot));
-        substeps.fold(f32::MAX, f32::min)
-    }
-}
-
-impl Spec {
-    /// The angle about `axis` that is nearest to the limits, or else to zero.
-    fn rewrapped(&self, frames: &Frames, axis: usize) -> f64 {
-        let home = self.limit_on(axis).map_or(0.0, Limit::home);
-        nearest_turn(frames.coordinate(Axes::one(axis)), home.into())
-    }
-
-    /// How many freedoms it takes away.
-    fn fixed_axes(&self) -> usize {
-        let count = |limit: &Limit| {
-            if limit.upper == 0.0 {
-                limit.axes.count() as usize
-            } else {
-                1
-            }
-        };
-        self.limits
-            .iter()
-            .filter(|limit| limit.is_fixed())
-            .map(count)
-            .sum()
-    }
-
-    fn is_rod(&self) -> bool {
-        let is_rod =
-            |limit: &Limit| limit.is_fixed() && limit.axes.count() > 1 && limit.upper > 0.0;
-        self.limits.iter().any(is_rod)
-    }
-
-    /// Whether it holds only the distance between its anchors.
-    fn is_distance(&self) -> bool {
-        matches!(self.limits[..], [limit] if limit.axes == Axes(0b111))
-    }
-
-    fn limit_on(&self, axis: usize) -> Option<&Limit> {
-        let axes = Axes::one(axis);
-        self.limits.iter().find(|limit| limit.axes == axes)
-    }
-
-    /// The one axis that the joint can turn about, if there is just one.
-    fn hinge(&self) -> Option<usize> {
-        let mut turning = (3..6).filter(|axis| !self.limits.iter().any(|limit| limit.locks(*axis)));
-        turning.next().filter(|_| turning.next().is_none())
-    }
-
-    /// The coordinate of each axis, given the `angle` that the hinge had last, if it has had one.
-    pub fn coordinates(&self, frames: &Frames, angle: Option<f64>) -> [f64; 6] {
-        let hinge = self.hinge();
-        std::array::from_fn(|axis| match angle {
-            _ if hinge != Some(axis) => frames.coordinate(Axes::one(axis)).into(),
-            Some(angle) => nearest_turn(frames.coordinate(Axes::one(axis)), angle),
-            None => self.rewrapped(frames, axis),
-        })
-    }
-}
-
-/// `wrapped` plus the whole turns that bring it nearest to `guess`.
-fn nearest_turn(wrapped: f32, guess: f64) -> f64 {
-    f64::from(wrapped) + ((guess - f64::from(wrapped)) / TAU).round() * TAU
 }
 
 impl Joints {
@@ -277,62 +184,10 @@ impl Joints {
         }
     }
 
-    /// Has a hinge count the whole turns that bring it nearest to `angle`.
-    pub fn set_turns(&mut self, core: &Core, id: Id, angle: f64) {
-        self.joint_mut(id).angle = angle;
-        self.count_turns(core, &[id], 0.0);
-        self.edited.insert(id);
-    }
-
     /// The state of a prepared joint's frames, as reads see the bodies.
     pub fn shown_frames(&self, core: &Core, id: Id) -> (&Spec, Frames) {
         let spec = &self.all[&id].spec;
         (spec, frames_at(core, spec, |slot| core.tracks.shown(slot)))
-    }
-
-    /// After a body has been replaced in the engine, or can move in other ways.
-    fn rebuild_joints_of(&mut self, core: &mut Core, slot: Slot) {
-        for id in self.links[slot].clone() {
-            self.rebuild_joint(core, id);
-        }
-    }
-
-    /// After the origin has moved. This wakes nothing, and the joints go on bearing what they bore.
-    fn move_anchors(&mut self, core: &mut Core) {
-        for joint in self
-            .all
-            .values_mut()
-            .filter(|joint| joint.spec.bodies.0.is_none())
-        {
-            joint.spec.frames[0].translation = core.origin.local(joint.spec.anchor);
-            if let Some(main) = joint.main {
-                let frame = layout::lay_out(&joint.spec, joint.is_on_link)
-                    .0
-                    .local_frame1;
-                data_mut(&mut core.engine.impulse_joints, main).local_frame1 = frame;
-            }
-        }
-        self.edited.extend(&self.tended);
-        for id in self.rails.keys().copied().collect::<Vec<_>>() {
-            if let Some(slot) = core.bodies.find(id) {
-                self.outdate_rail(core, slot);
-            }
-        }
-    }
-
-    /// After a body has jumped.
-    fn rewrap_joints_of(&mut self, core: &Core, slot: Slot) {
-        for index in 0..self.links[slot].len() {
-            let id = self.links[slot][index];
-            let frames = frames_of(core, &self.all[&id].spec);
-            // Gears must go on counting their turns, or they would no longer agree.
-            let is_geared = self.geared_to(id).next().is_some();
-            let joint = self.joint_mut(id);
-            if let Some(axis) = joint.hinge.filter(|_| !is_geared) {
-                joint.angle = joint.spec.rewrapped(&frames, axis);
-            }
-            self.edited.insert(id);
-        }
     }
 
     /// The joints that need work and may move in the coming step, or moved in the last.
@@ -368,113 +223,20 @@ impl Joints {
         }
     }
 
-    /// Counts the turns that hinges have made in the last `elapsed` seconds.
-    pub fn count_turns(&mut self, core: &Core, ids: &[Id], elapsed: f32) {
-        for &id in ids {
-            let joint = &self.all[&id];
-            if let Some(axis) = joint.hinge {
-                let frames = frames_of(core, &joint.spec);
-                // By its speed, so that more than half a turn in a step still counts.
-                let guess = joint.angle + f64::from(frames.rate(Axes::one(axis)) * elapsed);
-                let angle = nearest_turn(frames.coordinate(Axes::one(axis)), guess);
-                // A runaway's is not a number, and would stay so for good.
-                if angle.is_finite() {
-                    self.joint_mut(id).angle = angle;
-                }
-            }
-        }
+    /// The joints that act in the coming step.
+    fn acting(&self) -> impl Iterator<Item = Id> {
+        let acts = |(id, joint): &(&Id, &Joint)| joint.main.is_some() || self.unbuilt.contains(id);
+        self.all.iter().filter(acts).map(|(id, _)| *id)
+    }
+
+    /// The length of its bodies' substeps, in s.
+    fn substep_of(&self, core: &Core, id: Id) -> f32 {
+        let substeps = slots_of(core, &self.all[&id].spec).map(|slot| core.substep_of(slot));
+        substeps.fold(f32::MAX, f32::min)
     }
 
     fn joint_mut(&mut self, id: Id) -> &mut Joint {
         self.all.get_mut(&id).expect("a known joint")
-    }
-
-    /// Has the next step replace what the engine has of the joint, which keeps no state.
-    fn rebuild_joint(&mut self, core: &mut Core, id: Id) {
-        self.outdate_linkages(core, id);
-        let joint = self.all.get_mut(&id).expect("a known joint");
-        self.retired.extend(joint.handles());
-        (joint.main, joint.helpers, joint.reaction) = (None, Vec::new(), Wrench::default());
-        (joint.motors, joint.doubtful_locks) = (vec![Motor::default(); joint.drives.len()], None);
-        let spec = joint.spec.clone();
-        let slots: Vec<Slot> = slots_of(core, &spec).collect();
-        let acts = joint.is_live(core) && slots.iter().any(|slot| core.bodies[*slot].is_dynamic());
-        set_member(&mut self.unbuilt, id, acts);
-        core.edited = true;
-        for &slot in &slots {
-            // The engine has the joint on a static body's twin, and would stop a door at its frame.
-            let mut bodies = slots.iter().map(|other| &core.bodies[*other]);
-            let wall = bodies.find(|other| other.settings.kind == Kind::Static);
-            let passes = acts && !spec.collide_connected;
-            let wall = wall.filter(|_| passes).map(|wall| wall.id);
-            let body = &mut core.bodies[slot];
-            body.joined_walls.retain(|(joint, _)| *joint != id);
-            if body.is_dynamic() {
-                body.joined_walls.extend(wall.map(|wall| (id, wall)));
-                core.ask(slot, Reason::Drive, Effort::default());
-                core.rouse_neighbours(slot);
-            }
-            core.update_hooks(slot);
-        }
-        self.update_tending(id);
-    }
-
-    /// The bodies of the joints that are about to be built on a hub: a moving body with very many.
-    pub fn new_spokes(&self, core: &Core) -> Vec<Slot> {
-        let is_hub = |slot: Slot| self.links[slot].len() > HUB && core.bodies[slot].is_dynamic();
-        let specs = self.unbuilt.iter().map(|id| &self.all[id].spec);
-        let spokes = specs.filter(|spec| slots_of(core, spec).any(is_hub));
-        spokes.flat_map(|spec| slots_of(core, spec)).collect()
-    }
-
-    /// Carries out the changes that were put off until a step.
-    ///
-    /// The engine does not save its list of joints that came or went, so between steps that list
-    /// must stay empty, or a snapshot would lose them.
-    pub fn build_joints(&mut self, core: &mut Core) {
-        for handle in std::mem::take(&mut self.retired) {
-            core.engine.impulse_joints.remove(handle, false);
-        }
-        core.remove_retired();
-
-        for id in std::mem::take(&mut self.unbuilt) {
-            let (first, second) = self.all[&id].spec.bodies;
-            let (first, second) = (self.holder(core, first), self.holder(core, Some(second)));
-            let is_on_link =
-                slots_of(core, &self.all[&id].spec).any(|slot| core.bodies[slot].link.is_some());
-            let (spec, engine) = (&self.all[&id].spec, &mut core.engine.impulse_joints);
-            let (main, helpers) = layout::build(spec, is_on_link, |data| {
-                engine.insert(first, second, data, false)
-            });
-            let locks = engine.get(main).map(|joint| joint.data.locked_axes);
-            let doubtful = slots_of(core, spec).any(|slot| core.bodies[slot].is_partly_locked());
-            let joint = self.joint_mut(id);
-            (joint.main, joint.helpers) = (Some(main), helpers);
-            (joint.doubtful_locks, joint.is_on_link) =
-                (locks.filter(|_| doubtful || is_on_link), is_on_link);
-            self.update_tending(id);
-        }
-        for id in std::mem::take(&mut self.untied) {
-            self.tie_to_leader(core, id);
-        }
-        self.link_bodies(core);
-    }
-
-    /// The engine body that joints are tied to, for a body of ours or for the world.
-    fn holder(&mut self, core: &mut Core, id: Option<Id>) -> RigidBodyHandle {
-        let (joint_anchor, pose) = match id.map(|id| core.bodies.slot(id)) {
-            None => (&mut self.ground, Pose::IDENTITY),
-            Some(slot) if core.rb(slot).is_fixed() => {
-                let pose = *core.rb(slot).position();
-                (&mut core.bodies[slot].joint_anchor, pose)
-            }
-            Some(slot) => return core.bodies[slot].handle,
-        };
-        let insert = || {
-            core.engine
-                .insert_body(RigidBodyBuilder::fixed().pose(pose))
-        };
-        *joint_anchor.get_or_insert_with(insert)
     }
 
     fn update_tending(&mut self, id: Id) {
