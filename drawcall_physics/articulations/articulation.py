@@ -82,8 +82,7 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
         self._drawcall.set(self_collision=self_collision)
         registry = registry_for(world, self)
         registry.require("articulations", self)
-        self._drawcall.join(registry)
-        self._drawcall.attach()
+        self._drawcall.enroll(registry)
 
     @property
     def self_collision(self) -> bool:

@@ -1,6 +1,6 @@
 """ArticulationBatch: the same calls on many robots, each in one native call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -63,6 +63,9 @@ class ArticulationBatch(Guarded, Coordinates):
 
     def __len__(self) -> int:
         return len(self._members)
+
+    def __iter__(self) -> Iterator[Articulation]:
+        return iter(self._articulations)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._articulations,)

@@ -171,38 +171,32 @@ class Character(RigidBody, inner=CharacterMember):
     @property
     def ground_body(self) -> RigidBody | None:
         """What it stands on, or None."""
-        body: RigidBody | None = self._drawcall.touched_body(GROUND)
-        return body
+        return self._drawcall.touched_body(GROUND)
 
     @property
     def ground_normal(self) -> Vector3 | None:
         """The unit normal of what it stands on, in world axes, or None."""
-        touch = self._drawcall.touch(GROUND)
-        return None if touch is None else frozen_vector3(touch[1])
+        return self._drawcall.touched_normal(GROUND)
 
     @property
     def wall_body(self) -> RigidBody | None:
         """What the last step left it touching that is neither ground nor ceiling, or None."""
-        body: RigidBody | None = self._drawcall.touched_body(WALL)
-        return body
+        return self._drawcall.touched_body(WALL)
 
     @property
     def wall_normal(self) -> Vector3 | None:
         """The unit normal of that wall, in world axes, or None."""
-        touch = self._drawcall.touch(WALL)
-        return None if touch is None else frozen_vector3(touch[1])
+        return self._drawcall.touched_normal(WALL)
 
     @property
     def ceiling_body(self) -> RigidBody | None:
         """What the last step left it touching within max_slope of facing down, or None."""
-        body: RigidBody | None = self._drawcall.touched_body(CEILING)
-        return body
+        return self._drawcall.touched_body(CEILING)
 
     @property
     def ceiling_normal(self) -> Vector3 | None:
         """The unit normal of that ceiling, in world axes, or None."""
-        touch = self._drawcall.touch(CEILING)
-        return None if touch is None else frozen_vector3(touch[1])
+        return self._drawcall.touched_normal(CEILING)
 
     @property
     def is_crushed(self) -> bool:

@@ -14,7 +14,7 @@ from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.limits import MIN_MASS
 from drawcall_physics.math.transform import IDENTITY, ZERO, Quat, Rigid, Transform, Vec
-from drawcall_physics.math.vector3 import Vector3
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.backend import Assembly, Engine
 from drawcall_physics.runtime.member import Record
 from drawcall_physics.runtime.settings import amended, number
@@ -27,6 +27,7 @@ from drawcall_physics.shapes.owner import Description
 from drawcall_physics.state.codec import stored_as
 
 if TYPE_CHECKING:
+    from drawcall_physics.bodies.body import RigidBody
     from drawcall_physics.world.hits import Hit
 
 GROUND, WALL, CEILING = range(3)
@@ -65,9 +66,13 @@ class CharacterMember(BodyMember):
     def engine(self) -> CharacterBackend:
         return self.registry.engine_as(CharacterBackend, self.node)
 
-    def touched_body(self, side: int) -> Any:
+    def touched_body(self, side: int) -> "RigidBody | None":
         touch = self.touch(side)
-        return touch and self.registry.members[touch[0]].node
+        return None if touch is None else self.registry.members[touch[0]].node
+
+    def touched_normal(self, side: int) -> Vector3 | None:
+        touch = self.touch(side)
+        return None if touch is None else frozen_vector3(touch[1])
 
     def touch(self, side: int) -> tuple[int, Vec] | None:
         """The id and the normal of its GROUND, WALL or CEILING."""

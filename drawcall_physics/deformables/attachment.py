@@ -1,18 +1,19 @@
 """Attachment: ties particles of a deformable to a body, or to the world."""
 
 import math
-from collections.abc import Container
+from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from drawcall_physics.attributes import PASS_TO_CONSTRUCTOR
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.deformables.backend import POSITIONS
 from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.deformables.member import DeformableMember
-from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
@@ -21,7 +22,6 @@ from drawcall_physics.math.vector3 import Vector3, vector3
 from drawcall_physics.runtime.member import Member, Record, WorldObject
 from drawcall_physics.runtime.settings import Flag, amended
 from drawcall_physics.scene.node import Placement
-from drawcall_physics.scene.place import Place, Portrait
 from drawcall_physics.state.codec import stored_as
 
 _MOST_STRAIN = 0.01
@@ -60,12 +60,6 @@ class AttachmentMember(Member):
     def ends(self) -> list[Any]:
         return [self.deformable] if self.body is None else [self.deformable, self.body]
 
-    @uninterrupted
-    def begin(self) -> None:
-        """The last step of its node's constructor."""
-        self.join(self.registry)
-        self.attach()
-
     def attach(self) -> None:
         kinds = zip(self.ends(), (DeformableMember, BodyMember), strict=False)
         if not all(isinstance(end, kind) for end, kind in kinds):
@@ -73,6 +67,9 @@ class AttachmentMember(Member):
         for end in self.ends():
             end.attachments = end.attachments or {}
             end.attachments[self] = None
+
+    def needed(self) -> list[Any]:
+        return self.ends()
 
     def links(self) -> dict[str, Any]:
         return {"body": self.body, "deformable": self.deformable}
@@ -157,17 +154,6 @@ class AttachmentMember(Member):
         self.pass_switch_on()
         super().restore(record)
 
-    def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
-        portrait = super().portrait_for_copy(copied, world)
-        for end in self.ends():
-            if end not in copied and portrait["registry"] is not self.registry:
-                raise StateError(
-                    f"it ties {end.node.path}, which would stay in this world. "
-                    "Clone a node that holds both.",
-                    self.node,
-                )
-        return portrait
-
     def release(self) -> None:
         if self.prepared:
             self.deformable.engine.remove_tie(self.id)
@@ -186,6 +172,9 @@ class Attachment(WorldObject, inner=AttachmentMember):
     collide_connected: whether the deformable still collides with the body.
     """
 
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("body", "deformable", "particles", "collide_connected"), PASS_TO_CONSTRUCTOR
+    )
     _drawcall: AttachmentMember
 
     def __init__(
@@ -211,8 +200,7 @@ class Attachment(WorldObject, inner=AttachmentMember):
         own.settings = amended(
             own.settings, self, collide_connected=collide_connected, enabled=enabled
         )
-        own.registry = registry
-        own.begin()
+        own.enroll(registry)
 
     @property
     def body(self) -> RigidBody | None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from drawcall_physics.attributes import PASS_TO_CONSTRUCTOR
 from drawcall_physics.bodies import ignoring
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.contacts import ContactEvent
@@ -16,13 +17,13 @@ from drawcall_physics.deformables.member import DeformableMember
 from drawcall_physics.math import checks
 from drawcall_physics.math.buffers import filled
 from drawcall_physics.math.limits import LARGEST, MAX_COORDINATE, MAX_SPEED
-from drawcall_physics.math.vector3 import Vector3, vector3
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.backend import BEGIN, END
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.runtime.settings import amended
-from drawcall_physics.scene.mesh import Color, ColorLike, TextureLike, as_color, as_texture
+from drawcall_physics.scene.mesh import ColorLike, Drawn, TextureLike
 from drawcall_physics.scene.node import Placement
 from drawcall_physics.shapes.material import CollisionGroups, PhysicsMaterial
 
@@ -47,7 +48,7 @@ class DeformableOptions(Placement, total=False):
     world: PhysicsWorld | None
 
 
-class Deformable(WorldObject, inner=DeformableMember):
+class Deformable(WorldObject, Drawn, inner=DeformableMember):
     """Base of Rope, Cloth and SoftBody: particles that move by themselves, and get drawn.
 
     The node's world transform places the shape at rest when it is prepared, and is fixed from then
@@ -62,6 +63,16 @@ class Deformable(WorldObject, inner=DeformableMember):
     color, texture: as for a Mesh.
     """
 
+    _ADVICE: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(
+            ("mass", "self_collision", "solver_iterations", "can_sleep"), PASS_TO_CONSTRUCTOR
+        ),
+        **dict.fromkeys(
+            ("velocity", "velocities"), "Call get_velocities() or set_velocities(...)."
+        ),
+        **dict.fromkeys(("friction", "density"), "Call set_material(PhysicsMaterial(...))."),
+        "positions": "Call get_positions() or set_positions(...).",
+    }
     _drawcall: DeformableMember
 
     def __init__(
@@ -101,7 +112,7 @@ class Deformable(WorldObject, inner=DeformableMember):
         )
         own.registry = registry_for(world, self)
         own.matter(own.settings)
-        own.begin()
+        own.enroll(own.registry)
 
     # Settings
 
@@ -147,26 +158,6 @@ class Deformable(WorldObject, inner=DeformableMember):
         """Whether it may fall asleep."""
         return self._drawcall.settings.can_sleep
 
-    @property
-    def color(self) -> Color | None:
-        """sRGBA from 0 to 1, or None to let the renderer choose."""
-        return self._drawcall.color
-
-    @color.setter
-    def color(self, value: ColorLike | None) -> None:
-        self._drawcall.color = None if value is None else as_color(value, self)
-        self._drawcall.log_look(self._drawcall)
-
-    @property
-    def texture(self) -> TextureLike | None:
-        """The image that `uvs` map onto it: a path or a read-only array."""
-        return self._drawcall.texture
-
-    @texture.setter
-    def texture(self, value: TextureLike | None) -> None:
-        self._drawcall.texture = None if value is None else as_texture(value, self)
-        self._drawcall.log_look(self._drawcall)
-
     def set_enabled(self, enabled: bool) -> None:
         """A disabled one is frozen and meets nothing, but is still drawn. Its attachments pause."""
         self._drawcall.set_enabled(enabled)
@@ -179,13 +170,13 @@ class Deformable(WorldObject, inner=DeformableMember):
         """Set what it meets, and what sees it."""
         self._drawcall.set(collision_groups=collision_groups)
 
-    def set_linear_damping(self, damping: float) -> None:
+    def set_linear_damping(self, linear_damping: float | None) -> None:
         """Set the rate at which its particles slow down (1/s)."""
-        self._drawcall.set(linear_damping=damping)
+        self._drawcall.set(linear_damping=linear_damping)
 
-    def set_gravity_scale(self, scale: float) -> None:
+    def set_gravity_scale(self, gravity_scale: float | None) -> None:
         """Set the factor on the gravity that it feels."""
-        self._drawcall.set(gravity_scale=scale)
+        self._drawcall.set(gravity_scale=gravity_scale)
 
     def ignore_collisions(self, other: RigidBody | Deformable, ignore: bool = True) -> None:
         """Let it and a body or another deformable pass through each other, or collide again."""
@@ -226,7 +217,7 @@ class Deformable(WorldObject, inner=DeformableMember):
     @property
     def world_center_of_mass(self) -> Vector3:
         """In world space (m)."""
-        return vector3(self._drawcall.mean(POSITIONS))
+        return frozen_vector3(self._drawcall.mean(POSITIONS))
 
     @property
     def is_sleeping(self) -> bool:

@@ -1,12 +1,13 @@
 """Rope, Cloth and SoftBody."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from drawcall_physics.attributes import PASS_TO_CONSTRUCTOR
 from drawcall_physics.deformables import meshing
 from drawcall_physics.deformables.backend import DeformableBackend
 from drawcall_physics.deformables.deformable import Deformable, DeformableOptions
@@ -18,7 +19,7 @@ from drawcall_physics.math import checks
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.transform import Vec
-from drawcall_physics.math.vector3 import Vector3, vector3
+from drawcall_physics.math.vector3 import Vector3, frozen_vector3
 from drawcall_physics.runtime.backend import TEAR, Floats, Triangles
 from drawcall_physics.runtime.listeners import Unsubscribe
 from drawcall_physics.runtime.settings import amended
@@ -126,6 +127,10 @@ class SoftBodyMember(DeformableMember):
 class _Pliant(Deformable):
     """What ropes and cloth share: they bend, feel the air, and may tear."""
 
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("stiffness", "bending", "drag", "tear_force"), PASS_TO_CONSTRUCTOR
+    )
+
     @property
     def stiffness(self) -> float:
         """N per unit strain for a rope, and N/m of each edge for cloth."""
@@ -149,7 +154,7 @@ class _Pliant(Deformable):
     @property
     def wind(self) -> Vector3:
         """The velocity of the air around it (m/s), in world axes."""
-        return vector3(self._drawcall.settings.wind)
+        return frozen_vector3(self._drawcall.settings.wind)
 
     def set_wind(self, velocity: VectorLike | None) -> None:
         """Set the velocity of the air (m/s, world axes). That of any ForceField is added."""
@@ -179,6 +184,9 @@ class Rope(_Pliant, inner=RopeMember):
     4.9
     """
 
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("segments", "radius"), PASS_TO_CONSTRUCTOR
+    )
     _drawcall: RopeMember
 
     def __init__(
@@ -241,6 +249,9 @@ class Cloth(_Pliant, inner=ClothMember):
     1.5
     """
 
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("geometry", "thickness"), PASS_TO_CONSTRUCTOR
+    )
     _drawcall: ClothMember
 
     def __init__(
@@ -297,6 +308,9 @@ class SoftBody(Deformable, inner=SoftBodyMember):
     True
     """
 
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("geometry", "youngs_modulus", "poisson_ratio", "cell_size"), PASS_TO_CONSTRUCTOR
+    )
     _drawcall: SoftBodyMember
 
     def __init__(

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -38,15 +38,18 @@ from drawcall_physics.shapes.material import DEFAULT_MATERIAL, masks
 from drawcall_physics.shapes.owner import Parts
 from drawcall_physics.state.codec import alike
 
+if TYPE_CHECKING:
+    from drawcall_physics.deformables.kinds import Cloth, Rope
+
 _STARTS = "start_positions", "start_velocities", "start_forces", "start_impulses"  # by quantity
 _ROUNDING = 5e-7  # of a coordinate in the engine
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TearEvent:
     """A rope or a cloth, `body`, tore in the last step at (N, 3) `points` in world space."""
 
-    body: Any
+    body: "Rope | Cloth"
     points: Floats
 
 
@@ -294,12 +297,6 @@ class DeformableMember(Member):
 
     def rewind(self) -> None:
         self.start_forces = self.start_impulses = None
-
-    @uninterrupted
-    def begin(self) -> None:
-        """The last step of its node's constructor."""
-        self.join(self.registry)
-        self.attach()
 
     def attach(self) -> None:
         self.watch()

@@ -14,7 +14,7 @@ _SETTINGS = "enabled", "collide_connected", "break_force", "break_torque", "meas
 
 
 def configure_new(joint: JointMember, body0: Any, body1: Any, options: Any) -> None:
-    """The first half of every constructor. `JointMember.enter` is the second."""
+    """The first half of every constructor. `JointMember.begin` is the second."""
     node, options = joint.node, dict(options)
     given = options.pop("frame0", None), options.pop("frame1", None)
     settings = {name: options.pop(name) for name in _SETTINGS if name in options}

@@ -66,7 +66,7 @@ class Joint(WorldObject, inner=JointMember):
         if type(self) is Joint:
             raise TypeError("Joint allows no motion in particular. Use one such as FixedJoint.")
         configure_new(self._drawcall, body0, body1, options)
-        self._drawcall.enter()
+        self._drawcall.begin()
 
     @property
     def body0(self) -> RigidBody | None:

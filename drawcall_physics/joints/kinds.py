@@ -139,7 +139,7 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
         configure_new(self._drawcall, body0, body1, options)
         self._drawcall.align(_unit(axis, self))
         self.set_limits(limits)
-        self._drawcall.enter()
+        self._drawcall.begin()
 
     def get_state(self) -> AxisState:
         """Where frame 1 is along or about the axis, relative to frame 0, and how fast it moves."""
@@ -318,7 +318,7 @@ class SphericalJoint(_RotationReads, _WithAxis, inner=SphericalMember):
         configure_new(self._drawcall, body0, body1, options)
         self._drawcall.align(_unit(axis, self))
         self.set_limits(swing_limit, twist_limits)
-        self._drawcall.enter()
+        self._drawcall.begin()
 
     @property
     def swing_limit(self) -> float | SoftLimits | None:
@@ -383,7 +383,7 @@ class DistanceJoint(_OneCoordinate, inner=DistanceMember):
     ) -> None:
         configure_new(self._drawcall, body0, body1, {"collide_connected": True, **options})
         self.set_limits(limits)
-        self._drawcall.enter()
+        self._drawcall.begin()
 
     def get_state(self) -> DistanceState:
         """How far apart the anchors are, and how fast they part."""
@@ -428,7 +428,7 @@ class GenericJoint(Joint, inner=GenericMember):
         self._drawcall.set_limits(())
         for dof, freedom in dofs.items():
             self.set_limits(dof, freedom)
-        self._drawcall.enter()
+        self._drawcall.begin()
 
     @property
     def dofs(self) -> Mapping[DofKey, Freedom]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from drawcall_physics.bodies.member import BodyMember
-from drawcall_physics.errors import StateError, ValidationError
+from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
 from drawcall_physics.joints import driving, frames, gears, scaling
 from drawcall_physics.joints.backend import (
@@ -139,10 +139,9 @@ class JointMember(Member):
     def check_drivable(self, axes: int, settings: JointSettings) -> None:
         """Raise if a drive on these axes could do nothing."""
 
-    @uninterrupted
-    def enter(self) -> None:
-        self.join(self.body1.registry)
-        self.attach()
+    def begin(self) -> None:
+        """The last step of its node's constructor."""
+        self.enroll(self.body1.registry)
 
     def attach(self) -> None:
         for body in self.bodies():
@@ -378,6 +377,9 @@ class JointMember(Member):
     def links(self) -> dict[str, Any]:
         return {"body0": self.body0, "body1": self.body1, "mimicked": self.leader}
 
+    def needed(self) -> Iterable[Member | None]:
+        return self.body0, self.body1, self.leader
+
     def send_drives(self) -> None:
         if (tree := self.tree()) is not None:
             tree.send_drive(self)
@@ -476,13 +478,6 @@ class JointMember(Member):
 
     def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
         portrait = super().portrait_for_copy(copied, world)
-        for other in *self.bodies(), self.leader:
-            if other and other not in copied and portrait["registry"] is not self.registry:
-                raise StateError(
-                    f"it is tied to {other.node.path}, which is not being cloned, so its copy "
-                    "cannot go to another world. Clone a node that holds both.",
-                    self.node,
-                )
         if self.body0 is None and (self.settings.automatic or self.cloned_at):
             portrait["cloned_at"] = frames.placing(self)
         stays_behind = self.parent not in copied and self.body0 in copied and self.body1 in copied

@@ -148,7 +148,7 @@ class PulleyJoint(Joint, inner=PulleyMember):
         member = self._drawcall
         member.set_limits(member.checked(pulley0, pulley1, ratio))
         member.settings = member.footed(member.settings)
-        member.enter()
+        member.begin()
 
     @property
     def pulley0(self) -> Vector3:

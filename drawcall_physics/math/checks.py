@@ -101,7 +101,8 @@ def choice(value: T, name: str, options: Collection[object], node: object = None
 def instance(value: Any, name: str, kind: type[T], node: object = None) -> T:
     """An instance of `kind`."""
     if not isinstance(value, kind):
-        raise wrong_type(value, name, f"a {kind.__name__}", node)
+        article = "an" if kind.__name__[0] in "AEIOU" else "a"
+        raise wrong_type(value, name, f"{article} {kind.__name__}", node)
     return value
 
 

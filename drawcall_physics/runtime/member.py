@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
+from drawcall_physics.errors import StateError
+from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.math import checks
 from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime.configurable import Configurable
@@ -56,6 +58,12 @@ class Member(Configurable):
         self.registry = registry
         self.id = id = registry.last_id = registry.last_id + 1
         registry.members[id] = registry.stale[id] = registry.unqueried[id] = self
+
+    @uninterrupted
+    def enroll(self, registry: Registry) -> None:
+        """The same, for a kind that must also `attach`."""
+        self.join(registry)
+        self.attach()
 
     def listen(self, kind: int, callback: Callable[[Any], object]) -> Unsubscribe:
         self.check_usable()
@@ -115,6 +123,10 @@ class Member(Configurable):
     def links(self) -> dict[str, Any]:
         """Its attributes that hold other members."""
         return {}
+
+    def needed(self) -> Iterable[Member | None]:
+        """The members that it names, and that must therefore be in its world."""
+        return ()
 
     def shift(self, offset: Vec) -> None:
         """Take this from the world positions that it keeps. Its tree and its engine are next."""
@@ -185,7 +197,15 @@ class Member(Configurable):
 
     def portrait_for_copy(self, copied: Container[Place], world: Any) -> Portrait:
         portrait = super().portrait_for_copy(copied, world)
-        return portrait | {"registry": registry_for(world or self.registry.world, self.node)}
+        registry = registry_for(world or self.registry.world, self.node)
+        for other in self.needed() if registry is not self.registry else ():
+            if other is not None and other not in copied:
+                raise StateError(
+                    f"it is tied to {other.node.path}, which is not being cloned, so its copy "
+                    "cannot go to another world. Clone a node that holds both.",
+                    self.node,
+                )
+        return portrait | {"registry": registry}
 
     def finish_clone(self, original: Self, twins: Mapping[Any, Any]) -> None:
         self.join(self.registry)

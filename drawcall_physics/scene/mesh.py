@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Protocol, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,40 @@ class MeshPlace(Place):
         return (self.geometry,), IDENTITY
 
 
-class Mesh(Node, inner=MeshPlace):
+class _Look(Protocol):
+    color: Color | None
+    texture: TextureLike | None
+
+    def log_look(self, changed: Any) -> None: ...
+
+
+class Drawn:
+    """The look of a node that has a surface: a mesh or a deformable."""
+
+    _drawcall: _Look
+
+    @property
+    def color(self) -> Color | None:
+        """sRGBA from 0 to 1, or None to let the renderer choose."""
+        return self._drawcall.color
+
+    @color.setter
+    def color(self, value: ColorLike | None) -> None:
+        self._drawcall.color = None if value is None else as_color(value, self)
+        self._drawcall.log_look(self._drawcall)
+
+    @property
+    def texture(self) -> TextureLike | None:
+        """The image that its `uvs` map onto it: a path or a read-only array."""
+        return self._drawcall.texture
+
+    @texture.setter
+    def texture(self, value: TextureLike | None) -> None:
+        self._drawcall.texture = None if value is None else _as_texture(value, self)
+        self._drawcall.log_look(self._drawcall)
+
+
+class Mesh(Node, Drawn, inner=MeshPlace):
     """A geometry with a look. Below a body that has no Collider, it also gives the body its shape.
 
     color: sRGB or sRGBA from 0 to 1, or a hex string such as "#ff8800".
@@ -97,26 +130,6 @@ class Mesh(Node, inner=MeshPlace):
         self._drawcall.reshaped()
         self._drawcall.collide = collide
 
-    @property
-    def color(self) -> Color | None:
-        """sRGBA from 0 to 1, or None to let the renderer choose."""
-        return self._drawcall.color
-
-    @color.setter
-    def color(self, value: ColorLike | None) -> None:
-        self._drawcall.color = None if value is None else as_color(value, self)
-        self._drawcall.log_look(self._drawcall)
-
-    @property
-    def texture(self) -> TextureLike | None:
-        """The image that the geometry's `uvs` map onto it: a path or a read-only array."""
-        return self._drawcall.texture
-
-    @texture.setter
-    def texture(self, value: TextureLike | None) -> None:
-        self._drawcall.texture = None if value is None else as_texture(value, self)
-        self._drawcall.log_look(self._drawcall)
-
 
 def as_color(value: Any, node: object = None) -> Color:
     """RGBA from a hex string, or from three or four numbers."""
@@ -133,7 +146,7 @@ def as_color(value: Any, node: object = None) -> Color:
     return r, g, b, a
 
 
-def as_texture(value: Any, node: Node) -> TextureLike:
+def _as_texture(value: Any, node: object) -> TextureLike:
     if isinstance(value, str | os.PathLike):
         return value
     if not isinstance(value, np.ndarray):

@@ -72,6 +72,7 @@ class ForceFieldMember(FieldMember):
 
     kind = "force field"
     DEFAULTS = ForceFieldSettings()
+    settings: ForceFieldSettings
 
 
 class WaterMember(FieldMember):
@@ -79,6 +80,7 @@ class WaterMember(FieldMember):
 
     kind = "water"
     DEFAULTS = WaterSettings()
+    settings: WaterSettings
 
 
 class ForceField(Trigger, inner=ForceFieldMember):
@@ -97,6 +99,7 @@ class ForceField(Trigger, inner=ForceFieldMember):
     """
 
     _ADVICE = dict.fromkeys(ForceFieldSettings._fields[2:], "Call set_field(...).")
+    _drawcall: ForceFieldMember
 
     def __init__(
         self,
@@ -126,27 +129,27 @@ class ForceField(Trigger, inner=ForceFieldMember):
     @property
     def gravity(self) -> Vector3:
         """Its even acceleration, in its own axes (m/s²)."""
-        return frozen_vector3(_field(self).gravity)
+        return frozen_vector3(self._drawcall.settings.gravity)
 
     @property
     def pull(self) -> float:
         """Its acceleration towards its origin (m/s²)."""
-        return _field(self).pull
+        return self._drawcall.settings.pull
 
     @property
     def pull_radius(self) -> float | None:
         """Where the pull is strongest (m), or None if it is the same at any distance."""
-        return _field(self).pull_radius
+        return self._drawcall.settings.pull_radius
 
     @property
     def replace_gravity(self) -> bool:
         """Whether what is in it loses the world's gravity."""
-        return _field(self).replace_gravity
+        return self._drawcall.settings.replace_gravity
 
     @property
     def wind(self) -> Vector3 | None:
         """The velocity of its air, in its own axes (m/s), or None if it has no air."""
-        wind = _field(self).wind
+        wind = self._drawcall.settings.wind
         return None if wind is None else frozen_vector3(wind)
 
     def set_field(
@@ -192,6 +195,7 @@ class Water(Trigger, inner=WaterMember):
     """
 
     _ADVICE = dict.fromkeys(WaterSettings._fields[2:], "Call set_fluid(...).")
+    _drawcall: WaterMember
 
     def __init__(
         self,
@@ -211,17 +215,17 @@ class Water(Trigger, inner=WaterMember):
     @property
     def density(self) -> float:
         """The fluid's density (kg/m³)."""
-        return _fluid(self).density
+        return self._drawcall.settings.density
 
     @property
     def drag(self) -> float:
         """How strongly each displaced kilogram resists motion through the fluid (1/s)."""
-        return _fluid(self).drag
+        return self._drawcall.settings.drag
 
     @property
     def flow(self) -> Vector3:
         """The velocity of its current, in its own axes (m/s)."""
-        return frozen_vector3(_fluid(self).flow)
+        return frozen_vector3(self._drawcall.settings.flow)
 
     def set_fluid(
         self,
@@ -245,11 +249,3 @@ class Water(Trigger, inner=WaterMember):
         own.registry.check_member(other)
         own.registry.show_to_queries()
         return own.registry.engine_as(FieldBackend).submerged_volume(own.id, *other.as_probe())
-
-
-def _field(node: ForceField) -> ForceFieldSettings:
-    return node._drawcall.settings  # type: ignore[no-any-return]
-
-
-def _fluid(node: Water) -> WaterSettings:
-    return node._drawcall.settings  # type: ignore[no-any-return]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,9 @@ from drawcall_physics.scene.geometry import Geometry, HeightFieldGeometry, primi
 from drawcall_physics.shapes.material import CollisionGroups, masks
 from drawcall_physics.world.hits import Hit
 
+if TYPE_CHECKING:
+    from drawcall_physics.deformables.deformable import Deformable
+
 _new = object.__new__
 
 
@@ -35,7 +38,7 @@ class QueryOptions(TypedDict, total=False):
     """
 
     collision_groups: CollisionGroups | None
-    exclude_bodies: Iterable[RigidBody]
+    exclude_bodies: "Iterable[RigidBody | Deformable]"
     include_triggers: bool
 
 

@@ -16,5 +16,5 @@ class WorldStats:
 
     awake_bodies: int
     contact_points: int
-    solver_iterations: int = 4
-    phase_times: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)
+    solver_iterations: int
+    phase_times: Mapping[str, float] = field(compare=False, repr=False)

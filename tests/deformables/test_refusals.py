@@ -153,3 +153,23 @@ def test_one_that_runs_away_is_disabled(world, kind):
     assert not node.enabled
     assert np.isfinite(node.get_vertices()).all()
     assert other.position.y < 0
+
+
+def test_no_edit_is_lost_in_silence(world):
+    rope = Rope([(0, 0, 0), (1, 0, 0)])
+    for vector in rope.wind, rope.world_center_of_mass:
+        with pytest.raises(ValidationError, match="read-only"):
+            vector.x = 3
+    for name, advice in ("velocity", "set_velocities"), ("positions", "set_positions"):
+        with pytest.raises(StateError, match=advice):
+            setattr(rope, name, (1, 0, 0))
+    with pytest.raises(StateError, match="constructor"):
+        rope.stiffness = 5
+
+
+def test_an_attachment_is_not_cloned_into_another_world_without_its_ends(make_world):
+    other, _ = make_world(), make_world()
+    pin = Attachment(None, Rope([(0, 0, 0), (1, 0, 0)], name="cord"), 0)
+    with pytest.raises(StateError, match="tied to cord"):
+        pin.clone(world=other)
+    assert other.attachments == ()

@@ -20,6 +20,7 @@ from state.test_format import from_another_build
 from support import ZERO, ball, box, collect, crossings, floor, near, pile, run, zone
 
 from drawcall_physics import (
+    Articulation,
     Attachment,
     BoxCollider,
     BoxGeometry,
@@ -191,6 +192,16 @@ def test_call_on_a_rope_is_done_or_not_begun(call, is_prepared):
         assert outcome(s) in (done, not_begun), moment
         moment += 1 + moment // 10
     s.world.dispose()
+    assert moment > 2
+
+
+def test_articulation_that_a_signal_cuts_short_is_listed_or_absent(void):
+    for moment in itertools.count():
+        was_cut = cut_short(Articulation, moment)
+        joined = [void.get(id) for id in range(1, moment + 2) if void.get(id)]
+        assert list(void.articulations) == joined, moment
+        if not was_cut:
+            break
     assert moment > 2
 
 
