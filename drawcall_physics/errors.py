@@ -44,7 +44,7 @@ class PhysicsWarning(UserWarning):
 
 
 def named(message: str, node: Any) -> str:
-    """The message, led by the node's path if there is a node, and safe to print."""
+    """The message, after the node's path if there is a node, and safe to print."""
     return printable(message if node is None else f"{node.path}: {message}")
 
 

@@ -39,12 +39,13 @@ class IkSolution(NamedTuple):
 
 
 class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
-    """The bodies below it are its links, and the joints below it hold them with no stretch.
+    """The bodies below it are its links, and the joints below it never stretch: a robot.
 
     Its fixed, revolute, prismatic and spherical joints must form a tree, each with the parent as
     body0. A static root or a joint to the world fixes the base, and a dynamic root floats. Its N
-    coordinates are the hinges and sliders that mimic none, in creation order. The calls on them
-    take `joints`, names that pick and order their entries, and one number for all entries.
+    coordinates are the hinges and sliders that mimic no other, in creation order. Calls on them
+    take `joints`, a list of names that picks and orders the entries. In place of an array, one
+    number serves for all entries.
 
     self_collision: whether links that are two or more moving joints apart collide. Those that
         overlap when it is prepared never do.
@@ -97,13 +98,13 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
 
     @property
     def joints(self) -> Mapping[str, Joint]:
-        """The joints of its tree, likewise."""
+        """The joints of its tree by name, in creation order. A name that repeats gets a count."""
         named = self._drawcall.parts().names().joints
         return MappingProxyType({name: joint.node for name, joint in named.items()})
 
     @property
     def root(self) -> RigidBody | None:
-        """The link that hangs by no joint, or None if the tree hangs from the world."""
+        """The link that has no parent, or None if the tree is joined to the world."""
         root = self._drawcall.layout().root
         return None if root is None else root.node
 
@@ -131,7 +132,7 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
 
     @property
     def velocity_limits(self) -> Doubles:
-        """The speed past which no drive takes each coordinate (m/s or rad/s), or infinity."""
+        """The highest speed to which a drive takes each coordinate (m/s or rad/s), or inf."""
         joints = self._drawcall.parts().coordinates
         return np.array([joint.settings.velocity_limit for joint in joints], float)
 
@@ -141,11 +142,11 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
         point: VectorLike = (0, 0, 0),
         positions: ArrayLike | None = None,
     ) -> Doubles:
-        """(6, N): the velocity of a link's `point`, then its spin, per unit of each coordinate's.
+        """The (6, N) Jacobian of a point on a link: three linear rows, then three angular ones.
 
-        The rows are in world axes, and the point in the link's frame (m). A floating base has six
+        The rows are in world axes, and `point` is in the link's frame (m). A floating base has six
         columns first, for the root's velocity as get_velocity() gives it. Mimics are folded into
-        their leaders, and ball joints are held still. `positions` are by default the present ones.
+        their leaders, and ball joints are held still. `positions` default to the current ones.
         """
         tree, layout = self._drawcall, self._drawcall.layout()
         index, point = link_index(tree, layout, link), _point_on(self, layout, link, point)
@@ -155,7 +156,10 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
         return jacobian.reshape(6, -1)
 
     def mass_matrix(self, positions: ArrayLike | None = None) -> Doubles:
-        """(N, N), armature included. The entries are those of jacobian()'s columns."""
+        """The (N, N) joint-space inertia matrix, armature included.
+
+        Its rows and columns are the columns of jacobian(). `positions` default to the current ones.
+        """
         tree, layout = self._drawcall, self._drawcall.layout()
         matrix = tree.weigher().mass_matrix(tree.id, _positions(self, layout, positions))
         return matrix.reshape(_width(layout), _width(layout))

@@ -42,10 +42,10 @@ class _Alike:
 
 
 class ArticulationBatch(Guarded, Coordinates):
-    """W articulations with equal names, from any worlds.
+    """W articulations whose links and coordinates have the same names, from any worlds.
 
-    Its calls are those of one, with a leading axis of W. An argument without that axis serves for
-    all.
+    It has the calls of an Articulation's coordinates, with a leading axis of W on arguments and
+    results. An argument without that axis serves for all robots.
     """
 
     def __init__(self, articulations: Iterable[Articulation]) -> None:

@@ -47,21 +47,21 @@ class Coordinates:
     _drawcall: Trees
 
     def get_positions(self, joints: Joints = None) -> Doubles:
-        """The coordinates' positions. A hinge's counts whole turns."""
+        """The coordinates' positions (m or rad). A hinge's includes its whole turns."""
         return _read_coordinates(self._drawcall, "positions", joints)
 
     def get_velocities(self, joints: Joints = None) -> Doubles:
-        """The coordinates' velocities."""
+        """The coordinates' velocities (m/s or rad/s)."""
         return _read_coordinates(self._drawcall, "velocities", joints)
 
     def get_efforts(self, joints: Joints = None) -> Doubles:
-        """What the drives' law gives at this moment, capped by `max_force`."""
+        """The force or torque that each drive exerts now (N or N·m), capped by `max_force`."""
         return _read_coordinates(self._drawcall, "efforts", joints)
 
     def get_contact_forces(self) -> Doubles:
-        """The sum of each link's contacts with their friction (N), over the last step.
+        """The net contact force on each link (N), friction included, over the last step.
 
-        There is a row of three for each of `links`, in world axes. It holds while they sleep.
+        There is a row of three for each of `links`, in world axes. Sleeping links keep theirs.
         """
         trees, layout, shape = self._drawcall.trees()
         picks = [layout.index[link] for link in layout.links]
@@ -101,9 +101,10 @@ class Coordinates:
         max_force: ArrayLike | Keep | None = KEEP,
         joints: Joints = None,
     ) -> None:
-        """Retune the coordinates' drives, and make those that are missing. None is the default.
+        """Set the gains of the coordinates' drives, and create the drives that are missing.
 
         Position control needs both gains, velocity control only damping, and torque control none.
+        An omitted gain is kept, and None restores its default.
         """
         trees, layout, shape = self._drawcall.trees()
         columns, tables = columns_of(trees[0], layout, joints), list[Doubles | None]()
@@ -122,7 +123,7 @@ class Coordinates:
         efforts: ArrayLike = 0,
         joints: Joints = None,
     ) -> None:
-        """Replace all three parts of the drives' targets, which hold until they are changed."""
+        """Replace the drives' target positions, velocities and efforts, all three at once."""
         trees, layout, shape = self._drawcall.trees()
         columns, node = columns_of(trees[0], layout, joints), trees[0].node
         size = (*shape, len(columns))

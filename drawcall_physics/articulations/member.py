@@ -175,7 +175,8 @@ class ArticulationMember(Member):
         """Raise unless the link may be given a pose or a velocity."""
         if any(joint.body1 is link and joint.tree() is self for joint in link.joints or ()):
             raise StateError(
-                f"its joints place it. Call set_state(...) on {self.node.path}, or move the root.",
+                f"its joints place it, so it takes no pose or velocity of its own. "
+                f"Call set_state(...) on {self.node.path}, or move the root.",
                 link.node,
             )
 
@@ -270,7 +271,7 @@ class ArticulationMember(Member):
                     self.node,
                 )
             raise ValidationError(
-                "it moves no inertia, or none that the joints above it do not move alike. Give "
+                "it moves no inertia, or only what the joints above it move in the same way. Give "
                 "the links below it mass and inertia, or call set_dynamics(armature=...).",
                 layout.hangers[index - 1].node,
             )
@@ -280,7 +281,7 @@ class ArticulationMember(Member):
         for part in self.checked:
             if part.prepared and not part.disposed and part.tree() is not self:
                 if isinstance(part, BodyMember):
-                    part.outdate()
+                    part.invalidate()
                 else:
                     self.registry.enqueue(part)
         self.checked = ()

@@ -66,8 +66,8 @@ _SET_VELOCITY = "Call get_velocity() or set_velocity(linear=..., angular=...)."
 class RigidBody(WorldObject, inner=BodyMember):
     """A solid that moves as one, shaped by the colliders or meshes below it.
 
-    type: "dynamic" (moved by forces), "static", "kinematic" (led by poses) or
-        "kinematic_velocity" (led by its velocity).
+    type: "dynamic" (moved by forces), "static", "kinematic" (driven by poses) or
+        "kinematic_velocity" (driven by its velocity).
     mass, center_of_mass, inertia, principal_axes: see set_mass.
     colliders: what each Mesh becomes if the body has no Collider. "auto" keeps primitives, and
         makes other geometry a triangle mesh, or on a dynamic body convex pieces that keep its
@@ -166,7 +166,7 @@ class RigidBody(WorldObject, inner=BodyMember):
 
     @property
     def type(self) -> BodyType:
-        """ "dynamic", "static", "kinematic" or "kinematic_velocity"."""
+        """Its type: "dynamic", "static", "kinematic" or "kinematic_velocity"."""
         return self._drawcall.settings.type
 
     @property
@@ -223,7 +223,7 @@ class RigidBody(WorldObject, inner=BodyMember):
 
     @property
     def ccd(self) -> CcdMode | Literal[False]:
-        """False, "speculative" or "swept"."""
+        """Its continuous collision detection: False, "speculative" or "swept". See set_ccd."""
         return self._drawcall.settings.ccd or False
 
     @property
@@ -252,7 +252,10 @@ class RigidBody(WorldObject, inner=BodyMember):
         return frozen_vector3(self._drawcall.settings.constant_torque)
 
     def set_type(self, type: BodyType) -> None:
-        """Change what moves it. It keeps its velocity, unless it spends a step standing still."""
+        """Change what moves it.
+
+        It keeps its velocity, unless it stands still for a step as a "static" or "kinematic" body.
+        """
         self._drawcall.set(type=type)
 
     def set_enabled(self, enabled: bool) -> None:
@@ -270,11 +273,11 @@ class RigidBody(WorldObject, inner=BodyMember):
         inertia: ArrayLike | Keep | None = KEEP,
         principal_axes: VectorLike | Keep | None = KEEP,
     ) -> None:
-        """Fix some mass properties. They are never scaled; the rest comes from the colliders.
+        """Set some mass properties. They are never scaled; the rest comes from the colliders.
 
         mass: kg. Densities then only distribute it. math.inf makes the body immovable. Below an
             Articulation, it and the moments may be 0.
-        center_of_mass: from the body's origin, along its axes (m), which a mirror reverses.
+        center_of_mass: from the body's origin, along its axes (m), mirrored with the body.
         inertia: kg·m² about the centre of mass: one moment, three principal ones (math.inf
             stops turning about that axis), or a symmetric 3×3 tensor.
         principal_axes: a quaternion from the three moments' axes to the body's.
@@ -314,7 +317,7 @@ class RigidBody(WorldObject, inner=BodyMember):
     def set_ccd(
         self, mode: bool | CcdMode | None, prediction_distance: float | None = None
     ) -> None:
-        """Guard a fast body against more than its straight path. This replaces both values.
+        """Set its continuous collision detection. This replaces both values.
 
         mode: with False, it hits whatever is on the path that it starts a step on, and never passes
             a static body. "speculative" also looks to the sides, for what a ricochet may take it
@@ -495,7 +498,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         return self._drawcall.description().assembly.volume()
 
     def get_gravity(self) -> Vector3:
-        """The world's gravity and the fields' at its place now, times `gravity_scale` (m/s²)."""
+        """The gravity that acts on it (m/s²): the world's plus fields', times `gravity_scale`."""
         body = self._drawcall
         body.check_usable()
         return vector3(body.field()) * body.settings.gravity_scale

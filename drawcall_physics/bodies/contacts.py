@@ -33,7 +33,10 @@ class ContactPoint:
 
 
 class ContactEvent:
-    """One step of the contact between two bodies, as `body` sees it. It stays valid for good."""
+    """One step of the contact between two bodies, as `body` sees it. It stays valid for good.
+
+    Either of the two may be a deformable.
+    """
 
     __slots__ = ("_body", "_other", "_other_parts", "_parts", "_record")
 
@@ -50,7 +53,7 @@ class ContactEvent:
 
     @property
     def body(self) -> RigidBody:
-        """The body whose listener this is."""
+        """The body that receives this event."""
         return self._body
 
     @property

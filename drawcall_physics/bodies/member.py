@@ -200,10 +200,10 @@ class BodyMember(ColliderOwner):
         """Take on settings that the engine has already, or does not need yet."""
         old, self.settings = self.settings, settings
         if needs_refit(old, settings):
-            self.outdate()
+            self.invalidate()
         if settings.enabled != old.enabled:
             if not self.prepared:
-                self.outdate()
+                self.invalidate()
             self.pass_switch_on()
         elif self.look_logs and needs_refit(old, settings):
             self.log_look(self)
@@ -224,14 +224,14 @@ class BodyMember(ColliderOwner):
         if self.prepared:
             self.registry.engine.configure(self.id, self.acting_settings())
         else:
-            self.outdate()
+            self.invalidate()
 
-    def outdate(self) -> None:
+    def invalidate(self) -> None:
         self.push = _decline
         if self.articulation is not None:
             for link in self.articulation.bodies():  # an impulse on any of them meets its mass
                 link.push = _decline
-        super().outdate()
+        super().invalidate()
 
     describe = describing.describe  # called for each new body, so with no method in between
 
@@ -362,7 +362,7 @@ class BodyMember(ColliderOwner):
 
     def after_move(self, jump: bool) -> None:
         if not self.prepared:
-            self.outdate()
+            self.invalidate()
         elif not self.solver_led:
             engine, pose = self.registry.engine, self.world_transform()[:2]
             if self.owner is not None or self.mounted:
@@ -388,7 +388,7 @@ class BodyMember(ColliderOwner):
         return None if self.recorder is None else self.recorder.target()
 
     def check_whole(self) -> Any:
-        """Raise if it is a link that its joints place. Returns an unprepared tree that it leads."""
+        """Raise if it is a link other than the root. Returns any unprepared tree rooted in it."""
         if (tree := self.tree()) is None or not self.joints:
             return None
         tree.check_whole(self)
@@ -418,7 +418,7 @@ class BodyMember(ColliderOwner):
         if self.solver_led:
             self.registry.engine.teleport(self.id, pose, wake)
             if self.has_nested:
-                nesting.outdate_followers(self)
+                nesting.invalidate_followers(self)
             return
         origin, local = self.world_transform()[:2], self.validate_teleport(pose)
         if self.recorder is None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from drawcall_physics.bodies.member import BodyMember
 
 
-def outdate_followers(body: BodyMember) -> None:
+def invalidate_followers(body: BodyMember) -> None:
     """Tell the unprepared bodies and triggers below that this body has jumped."""
     for child in body.children:
         if child.watched:

@@ -180,39 +180,39 @@ class Character(RigidBody, inner=CharacterMember):
 
     @property
     def wall_body(self) -> RigidBody | None:
-        """What the last step left it touching that is neither ground nor ceiling, or None."""
+        """The body that it touches as a wall (neither ground nor ceiling), or None."""
         return self._drawcall.touched_body(WALL)
 
     @property
     def wall_normal(self) -> Vector3 | None:
-        """The unit normal of that wall, in world axes, or None."""
+        """The unit normal of the wall that it touches, in world axes, or None."""
         return self._drawcall.touched_normal(WALL)
 
     @property
     def ceiling_body(self) -> RigidBody | None:
-        """What the last step left it touching within max_slope of facing down, or None."""
+        """The body that it touches as a ceiling (within max_slope of facing down), or None."""
         return self._drawcall.touched_body(CEILING)
 
     @property
     def ceiling_normal(self) -> Vector3 | None:
-        """The unit normal of that ceiling, in world axes, or None."""
+        """The unit normal of the ceiling that it touches, in world axes, or None."""
         return self._drawcall.touched_normal(CEILING)
 
     @property
     def is_crushed(self) -> bool:
-        """Whether the last step left it no room, so that a kinematic or static body is in it."""
+        """Whether the last step squeezed it, so that a kinematic or static body overlaps it."""
         self._drawcall.check_usable()
         return self._drawcall.prepared and self._drawcall.engine.is_crushed(self._drawcall.id)
 
     def set_acceleration(self, acceleration: float | None) -> None:
         """Limit how fast its walking approaches move()'s on the ground (m/s²).
 
-        With math.inf or None it does so at once, and with 0 it walks on as it does.
+        With math.inf or None it does so at once, and with 0 its walking velocity never changes.
         """
         self._drawcall.amend(acceleration=acceleration)
 
     def set_air_acceleration(self, air_acceleration: float | None) -> None:
-        """The same in the air (m/s²). With 0 it cannot steer a jump."""
+        """Limit how fast its walking changes in the air (m/s²). With 0 it cannot steer a jump."""
         self._drawcall.amend(air_acceleration=air_acceleration)
 
     def set_up_direction(self, up_direction: VectorLike | None) -> None:
@@ -232,7 +232,7 @@ class Character(RigidBody, inner=CharacterMember):
         self._drawcall.control(self._drawcall.controls._replace(walk=walk))
 
     def jump(self, speed: float) -> bool:
-        """Leave the ground at `speed` (m/s). Returns False, and does nothing, if it is on none."""
+        """Leave the ground at `speed` (m/s). In the air it does nothing, and returns False."""
         self._drawcall.check_usable()
         speed = checks.number(speed, "speed", self, 0, MAX_SPEED)
         return self._drawcall.prepared and self._drawcall.engine.jump(self._drawcall.id, speed)
@@ -244,7 +244,7 @@ class Character(RigidBody, inner=CharacterMember):
         if height > self.height and not self._drawcall.has_headroom(height):
             return False
         if height != self.height:
-            self._drawcall.outdate()
+            self._drawcall.invalidate()
             self._drawcall.control(self._drawcall.controls._replace(height=height))
         return True
 
@@ -254,7 +254,7 @@ def _refused(cls: type, keyword: str) -> TypeError:
         return unknown_keyword(cls, keyword)
     return TypeError(
         f"{cls.__name__}() takes no keyword {keyword!r}: a character moves by its own rules, "
-        "which that setting is no part of. Leave it out."
+        "so that setting does not apply. Leave it out."
     )
 
 

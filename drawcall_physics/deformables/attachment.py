@@ -93,7 +93,7 @@ class AttachmentMember(Member):
         if not self.particles or not 0 <= min(self.particles) <= max(self.particles) < len(points):
             raise ValidationError(
                 f"{self.deformable.node.path} has only {len(points)} particles now, as its tears "
-                "were mended. Dispose this attachment.",
+                "were undone. Dispose this attachment.",
                 self.node,
             )
         self.check_load()
@@ -117,7 +117,7 @@ class AttachmentMember(Member):
             raise ValidationError(
                 f"{load:g} kg would stretch the {own.node.mass:g} kg of {own.node.path} by "
                 f"{strain:.1%} even in the finest substeps. Give that more mass or fewer "
-                "particles, or set its solver_iterations to bear with the stretch.",
+                "particles, or set its solver_iterations to accept the stretch.",
                 self.node,
             )
 
@@ -166,7 +166,7 @@ class AttachmentMember(Member):
 class Attachment(WorldObject, inner=AttachmentMember):
     """Ties particles, where they are when it is prepared, to `body`, or to the world for None.
 
-    It pulls both ways, and is disposed with either end. Its own place does not matter.
+    It pulls both ways, and is disposed with either end. Its own transform does not matter.
 
     particles: an index, a list of them, a slice or a mask, as in numpy.
     collide_connected: whether the deformable still collides with the body.
@@ -210,13 +210,13 @@ class Attachment(WorldObject, inner=AttachmentMember):
 
     @property
     def deformable(self) -> Deformable:
-        """Whose particles it ties."""
+        """The deformable whose particles it ties."""
         node: Deformable = self._drawcall.deformable.node
         return node
 
     @property
     def particles(self) -> tuple[int, ...]:
-        """Their indices, in rising order."""
+        """The indices of the particles that it ties, in rising order."""
         return self._drawcall.particles
 
     @property
@@ -225,11 +225,11 @@ class Attachment(WorldObject, inner=AttachmentMember):
         return self._drawcall.settings.collide_connected
 
     def set_enabled(self, enabled: bool) -> None:
-        """Let go, or pull the particles back to where they were tied."""
+        """Switch it off or on. Back on, it pulls the particles to where they were tied."""
         self._drawcall.set_enabled(enabled)
 
     def get_reaction(self) -> AttachmentReaction:
-        """What all its particles were pulled with at the end of the last step that moved them."""
+        """The total force on its particles, at the end of the last step that moved them."""
         own = self._drawcall
         own.check_usable()
         force = own.deformable.engine.tie_reaction(own.id) if own.prepared else ZERO

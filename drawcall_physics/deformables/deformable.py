@@ -55,11 +55,11 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
     on. Arrays are float32 and in world space, with a row for each particle. Reads take `out`.
 
     mass: kg; by default its material's density times its volume, or 0.2 kg/m² for cloth.
-    material: of which friction and density count.
+    material: only its friction and its density apply.
     linear_damping: the rate at which its particles slow down (1/s).
-    self_collision: whether it keeps out of itself.
-    solver_iterations: its substeps in a step, which all that touches it shares. By default, as
-        many as keep it from stretching under its load.
+    self_collision: whether it collides with itself.
+    solver_iterations: the substeps into which each step is divided, for it and all that touches
+        it. By default, as many as keep it from stretching under its load.
     color, texture: as for a Mesh.
     """
 
@@ -145,12 +145,12 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
 
     @property
     def self_collision(self) -> bool:
-        """Whether it keeps out of itself."""
+        """Whether it collides with itself."""
         return self._drawcall.settings.self_collision
 
     @property
     def solver_iterations(self) -> int | None:
-        """Its substeps in a step, or None for as many as its load needs."""
+        """The substeps of each step, or None for as many as its load needs."""
         return self._drawcall.settings.solver_iterations
 
     @property
@@ -159,7 +159,7 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
         return self._drawcall.settings.can_sleep
 
     def set_enabled(self, enabled: bool) -> None:
-        """A disabled one is frozen and meets nothing, but is still drawn. Its attachments pause."""
+        """A disabled one is frozen and collides with nothing, but is drawn. Attachments pause."""
         self._drawcall.set_enabled(enabled)
 
     def set_material(self, material: PhysicsMaterial | None) -> None:
@@ -167,7 +167,7 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
         self._drawcall.set(material=material)
 
     def set_collision_groups(self, collision_groups: CollisionGroups | None) -> None:
-        """Set what it meets, and what sees it."""
+        """Set its collision groups, for contacts, triggers and queries. None is all groups."""
         self._drawcall.set(collision_groups=collision_groups)
 
     def set_linear_damping(self, linear_damping: float | None) -> None:
@@ -185,15 +185,15 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
     # Particles
 
     def get_positions(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """(N, 3), in m."""
+        """The particles' (N, 3) positions in world space (m)."""
         return filled(self._drawcall.read(POSITIONS), out)
 
     def get_velocities(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """(N, 3), in m/s."""
+        """The particles' (N, 3) velocities in world axes (m/s)."""
         return filled(self._drawcall.read(VELOCITIES), out)
 
     def get_masses(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """(N,), in kg. Particles that move as one share their mass equally."""
+        """The particles' (N,) masses (kg). Those that move as one share their mass equally."""
         return filled(self._drawcall.reader().particle_masses(self.id), out)
 
     def set_positions(self, positions: ArrayLike) -> None:
@@ -216,18 +216,18 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
 
     @property
     def world_center_of_mass(self) -> Vector3:
-        """In world space (m)."""
+        """The centre of mass in world space (m)."""
         return frozen_vector3(self._drawcall.mean(POSITIONS))
 
     @property
     def is_sleeping(self) -> bool:
-        """Whether it has come to rest, and costs nothing until something stirs it."""
+        """Whether it is at rest and left out of the simulation."""
         own = self._drawcall
         own.check_usable()
         return own.prepared and own.registry.engine.is_sleeping(own.id)
 
     def wake(self) -> None:
-        """End its sleep."""
+        """Bring it back into the simulation."""
         own = self._drawcall
         own.check_usable()
         if own.prepared:
@@ -238,22 +238,25 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
     def get_vertices(
         self, interpolated: bool = False, out: NDArray[Any] | None = None
     ) -> NDArray[Any]:
-        """(V, 3) points of its surface, or with `interpolated` those between the last two steps."""
+        """The (V, 3) vertices to draw its surface with, in world space (m).
+
+        interpolated: whether to give them between the last two steps, by `world.alpha`.
+        """
         alpha = self.world.alpha if checks.flag(interpolated, "interpolated", self) else 1
         return filled(self._drawcall.vertices(alpha), out)
 
     def get_normals(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """(V, 3) unit normals for those vertices."""
+        """The (V, 3) unit normals for get_vertices()."""
         return filled(self._drawcall.normals(), out)
 
     @property
     def indices(self) -> NDArray[np.uint32]:
-        """(M, 3) triangles of those vertices. It is the same read-only array until a tear."""
+        """The (M, 3) triangles for get_vertices(). It is the same read-only array until a tear."""
         return self._drawcall.drawn().indices
 
     @property
     def uvs(self) -> NDArray[np.float32] | None:
-        """(V, 2) texture coordinates for those vertices, or None if its geometry has none."""
+        """The (V, 2) texture coordinates for get_vertices(), or None if its geometry has none."""
         return self._drawcall.drawn().uvs
 
     # Events
@@ -263,7 +266,7 @@ class Deformable(WorldObject, Drawn, inner=DeformableMember):
         return self._drawcall.listen(BEGIN, callback)
 
     def on_contact_end(self, callback: Callable[[ContactEvent], object]) -> Unsubscribe:
-        """Call `callback(event)` when it no longer touches that."""
+        """Call `callback(event)` when it stops touching something."""
         return self._drawcall.listen(END, callback)
 
 

@@ -133,7 +133,7 @@ class _Pliant(Deformable):
 
     @property
     def stiffness(self) -> float:
-        """N per unit strain for a rope, and N/m of each edge for cloth."""
+        """Its resistance to stretching: N per unit strain for a rope, N/m per edge for cloth."""
         return self._drawcall.settings.stiffness
 
     @property
@@ -170,7 +170,7 @@ class Rope(_Pliant, inner=RopeMember):
 
     radius: m, whatever the node's scale.
     stiffness: N per unit strain.
-    bending: from 0 to 1. It is a look, not a modulus.
+    bending: its resistance to folding, from 0 to 1. Tune it by eye: it is no physical modulus.
     drag: its drag coefficient across the wind.
     tear_force: the pull (N) above which it parts.
 
@@ -226,16 +226,16 @@ class Rope(_Pliant, inner=RopeMember):
 
     @property
     def radius(self) -> float:
-        """From its middle to its surface (m)."""
+        """The radius of its tube (m)."""
         return self._drawcall.settings.radius
 
 
 class Cloth(_Pliant, inner=ClothMember):
     """A sheet whose particles are the geometry's vertices, in order. Coincident ones move as one.
 
-    thickness: m. With `self_collision`, contacts take it for at most 0.7 of the mean edge.
+    thickness: m. With `self_collision`, contacts use at most 0.7 times the mean edge length.
     stiffness: N/m of each edge.
-    bending: from 0 to 1. It is a look, not a modulus.
+    bending: its resistance to folding, from 0 to 1. Tune it by eye: it is no physical modulus.
     drag: its drag coefficient across the wind.
     tear_force: the pull (N) above which an edge parts.
 
@@ -285,7 +285,7 @@ class Cloth(_Pliant, inner=ClothMember):
 
     @property
     def thickness(self) -> float:
-        """From one face to the other (m)."""
+        """The distance between its two faces (m)."""
         return self._drawcall.settings.thickness
 
 
@@ -347,5 +347,5 @@ class SoftBody(Deformable, inner=SoftBodyMember):
 
     @property
     def cell_size(self) -> float | None:
-        """As it was given."""
+        """The size of its cells in the geometry's units, or None if none was given."""
         return self._drawcall.cell_size

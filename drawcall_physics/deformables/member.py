@@ -179,9 +179,9 @@ class DeformableMember(Member):
         if self.prepared:
             self.engine.configure_deformable(self.id, self.matter(settings))
         self.settings = settings
-        self.outdate()
+        self.invalidate()
 
-    def outdate(self) -> None:
+    def invalidate(self) -> None:
         self.log_look(self)
         if not (self.prepared or self.disposed):
             self.registry.enqueue(self)
@@ -233,7 +233,7 @@ class DeformableMember(Member):
                 values = values + earlier
             setattr(self, _STARTS[quantity], immutable(values, np.float64))
         if quantity == POSITIONS or not self.prepared:
-            self.outdate()
+            self.invalidate()
 
     def mean(self, quantity: int) -> Vec:
         masses = self.reader().particle_masses(self.id)
@@ -323,8 +323,8 @@ class DeformableMember(Member):
         self.check_usable()
         if self.prepared:
             raise StateError(
-                "its particles left its pose behind when it was prepared. "
-                "Call set_positions() to move them.",
+                "its pose was fixed when it was prepared, and only its particles move. "
+                "Call set_positions(...) to move them.",
                 self.node,
             )
 
@@ -348,7 +348,7 @@ class DeformableMember(Member):
             )
 
     def after_move(self, jump: bool) -> None:
-        self.outdate()
+        self.invalidate()
 
     def owner_changed(self) -> None:
         pass
@@ -366,7 +366,7 @@ class DeformableMember(Member):
         self.frame = tf.shifted(self.frame, offset)
 
     def after_shift(self) -> None:
-        self.outdate()
+        self.invalidate()
 
     def facts(self) -> Facts:
         self.reader()

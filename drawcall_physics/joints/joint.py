@@ -64,7 +64,7 @@ class Joint(WorldObject, inner=JointMember):
         self, body0: RigidBody | None, body1: RigidBody, **options: Unpack[JointOptions]
     ) -> None:
         if type(self) is Joint:
-            raise TypeError("Joint allows no motion in particular. Use one such as FixedJoint.")
+            raise TypeError("Joint is only a base class. Use a subclass, such as FixedJoint.")
         configure_new(self._drawcall, body0, body1, options)
         self._drawcall.begin()
 
@@ -101,7 +101,7 @@ class Joint(WorldObject, inner=JointMember):
 
     @property
     def broken(self) -> bool:
-        """Whether it has broken, and acts no more."""
+        """Whether it has broken, and no longer acts."""
         self._drawcall.check_usable()
         return self._drawcall.is_broken()
 
@@ -122,7 +122,7 @@ class Joint(WorldObject, inner=JointMember):
     def set_frames(
         self, frame0: PoseLike | Keep | None = KEEP, frame1: PoseLike | Keep | None = KEEP
     ) -> None:
-        """Move its frames, each in its body's own frame. None is as at construction."""
+        """Move its frames, each in its body's own frame. None means what it does for Joint."""
         self._drawcall.check_usable()
         settings = reflected(self._drawcall, self._drawcall.placed_settings(), UNMIRRORED)
         old = settings.frames

@@ -160,12 +160,12 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
 
     @property
     def damping(self) -> float:
-        """The effort against each unit of its velocity (N·s/m or N·m·s/rad)."""
+        """Its viscous damping: the effort per unit of velocity (N·s/m or N·m·s/rad)."""
         return self._drawcall.settings.damping
 
     @property
     def friction(self) -> float:
-        """The effort that it takes to move it at all (N or N·m)."""
+        """Its dry friction: the effort that it takes to move it (N or N·m)."""
         return self._drawcall.settings.friction
 
     @property
@@ -175,7 +175,7 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
 
     @property
     def stiffness(self) -> float:
-        """That of its spring (N/m or N·m/rad)."""
+        """The stiffness of its passive spring (N/m or N·m/rad)."""
         return self._drawcall.settings.stiffness
 
     @property
@@ -185,7 +185,7 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
 
     @property
     def velocity_limit(self) -> float:
-        """The speed past which its drive does not take it (m/s or rad/s)."""
+        """The highest speed to which its drive takes it (m/s or rad/s)."""
         return self._drawcall.settings.velocity_limit
 
     def set_dynamics(
@@ -197,13 +197,17 @@ class _AxisJoint(_OneCoordinate, _WithAxis):
         rest_position: float | Keep | None = KEEP,
         velocity_limit: float | Keep | None = KEEP,
     ) -> None:
-        """Change these properties. It must be in an Articulation by the time it is prepared."""
+        """Set its passive dynamics. It must be in an Articulation by the time it is prepared.
+
+        An omitted argument keeps its value, and None restores the default. Each is described at the
+        property of its name.
+        """
         values = damping, friction, armature, stiffness, rest_position, velocity_limit
         self._drawcall.set(**dict(zip(DYNAMICS, values, strict=True)))
 
     @property
     def mimic(self) -> Mimic | None:
-        """What it is geared to, if anything."""
+        """The joint that it mimics, with the multiplier and the offset, or None."""
         leader, gearing = self._drawcall.leader, self._drawcall.settings.gearing
         return Mimic(leader.node, *gearing) if leader and gearing else None
 
@@ -249,7 +253,7 @@ class RevoluteJoint(_AxisJoint, inner=RevoluteMember):
     """A hinge about `axis`. Its position (rad) counts whole turns.
 
     axis: "x", "y", "z" or a vector, in the joint's frames.
-    limits: `(lower, upper)` in rad, at most 2π apart, or SoftLimits.
+    limits: `(lower, upper)` in rad, which may span several turns, or SoftLimits.
     Joint explains the other arguments.
 
     >>> from drawcall_physics import BoxCollider, JointDrive, RevoluteJoint, RigidBody

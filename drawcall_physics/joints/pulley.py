@@ -56,7 +56,7 @@ class PulleyMember(OriginAnchoredMember):
         return IDENTITY if shared is None else placing(shared)
 
     def footed(self, settings: JointSettings) -> JointSettings:
-        # A weight that the solver leads stays behind when its assembly moves.
+        # A solver-driven weight stays behind when its assembly moves.
         is_held = self.prepared or any(body.solver_led for body in self.bodies())
         return settings._replace(footing=None if is_held else self.assembly())
 
@@ -162,7 +162,7 @@ class PulleyJoint(Joint, inner=PulleyMember):
 
     @property
     def ratio(self) -> float:
-        """How many times body1's length counts."""
+        """The factor on body1's length of rope, as in a block and tackle."""
         return float(self._drawcall.settings.limits[2])
 
     def set_pulleys(

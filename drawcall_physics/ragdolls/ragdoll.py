@@ -144,7 +144,7 @@ class Ragdoll(Group, inner=RagdollPlace):
 
     @property
     def joints(self) -> dict[str, SphericalJoint]:
-        """The joints, each by the name of the bone at whose origin it is. The first has none."""
+        """The joints by their bones' names. Each is at its bone's origin; the root has none."""
         return self._drawcall.by_bone(self._drawcall.joints)
 
     def get_skin_matrices(self) -> NDArray[np.float32]:

@@ -29,7 +29,7 @@ ContactRecord: TypeAlias = bytes
 CONTACT = Struct("<3f f f 3f")  # normal, impulse, approach speed, friction
 CONTACT_POINT = Struct("<3d 3f f f I I")  # position, normal, depth, impulse, both parts
 EventRecord: TypeAlias = tuple[int, int, int, Any]
-"""The kind, who hears it, the other body or 0, and details."""
+"""The kind, who receives it, the other body or 0, and details."""
 HitRecord: TypeAlias = tuple[int, bytes]
 """The owner; and a HIT_HEAD, then the point and the normal as three native doubles each."""
 HIT_HEAD = Struct("=If")
@@ -46,7 +46,13 @@ ENTER, BEGIN, WORLD_BEGIN, STAY, EXIT, END, BREAK, SLEEP, WAKE, TEAR = range(10)
 
 @dataclass(frozen=True)
 class Backend:
-    """The engine behind a world: its name, its version, and the features that it offers."""
+    """The engine behind a world, as `world.backend` gives it.
+
+    name: the engine's name, such as "rapier".
+    version: the engine's own version, which is not the library's.
+    capabilities: the features that it offers, such as "joints" and "snapshots". Using one that is
+        missing raises UnsupportedError.
+    """
 
     name: str
     version: str
@@ -250,7 +256,7 @@ class Bulk(Protocol):
     def teleport_many(
         self, selection: Selection, positions: Doubles, quaternions: Doubles | None, wake: bool
     ) -> None:
-        """Moves the solver-led bodies only."""
+        """Moves only the bodies whose pose the solver owns."""
 
 
 class Engine(Stepping, Commands, Bodies, Bulk, Protocol):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _OPENERS = {EXIT: ENTER, END: BEGIN}
 
 Queued: TypeAlias = tuple[int, Any, Any, object, Any]
-"""The kind, the member that hears it, the other one, the event, and what that was built from."""
+"""The kind, the member that receives it, the other one, the event, and what that was built from."""
 
 
 class Audience(dict[int, Listeners]):

@@ -7,7 +7,7 @@ from drawcall_physics.scene.place import Place
 
 
 def dispose(top: Place, registries: list[Any]) -> None:
-    """The listeners in these `registries_of` it hear what they are owed once all is gone."""
+    """`registries` are from `registries_of`. Their listeners get the exits and ends afterwards."""
     if not top.disposed:
         top.check_detachable()
         ended = {top: None}

@@ -53,7 +53,10 @@ class Geometry:
         return self._surface.uvs
 
     def get_mass_properties(self, density: float = 1000) -> MassProperties:
-        """Those of the solid that it encloses, at `density` (kg/m³). An open mesh is refused."""
+        """The mass properties of the solid that it encloses, at `density` (kg/m³).
+
+        An open mesh is refused.
+        """
         density = checks.number(density, "density", None, 0, LARGEST)
         if self._primitive is not None:
             return mass.of_primitive(self._primitive, density)
@@ -166,7 +169,7 @@ class _Upright(_Primitive):
 
     @property
     def height(self) -> float:
-        """The full extent along Y (m), not counting a capsule's caps."""
+        """The full extent along Y (m)."""
         return self._dimension(1)
 
 
@@ -176,6 +179,11 @@ class CapsuleGeometry(_Upright):
     def __init__(self, radius: float = 0.5, height: float = 1) -> None:
         height = checks.number(height, "height", None, 0, MAX_SIZE)
         self.__dict__["_primitive"] = "capsule", length(radius, "radius"), height
+
+    @property
+    def height(self) -> float:
+        """The length of the straight part (m), without the two caps."""
+        return self._dimension(1)
 
     def _tessellate(self) -> Surface:
         return tessellation.capsule(self.radius, self.height)

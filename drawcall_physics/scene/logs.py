@@ -31,7 +31,7 @@ class EditLog(set["weakref.ref[Place]"]):
 class LookLog(dict["Place", None]):
     """Collects, in order, the nodes that came, went or look different. Moves are not logged.
 
-    It hears of the nodes that it is subscribed to, and of their new children.
+    It logs the nodes that it is subscribed to, and of their new children.
     """
 
     def subscribe(self, node: Place) -> None:

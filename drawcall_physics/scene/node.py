@@ -152,20 +152,20 @@ class Node(Guarded):
 
     @property
     def enabled(self) -> bool:
-        """Its own switch. It takes part in the physics only while all above it are on too."""
+        """Whether it is enabled. It takes part in the physics only if its ancestors are too."""
         return self._drawcall.is_enabled()
 
     def set_enabled(self, enabled: bool) -> None:
-        """Switch the physics here and below off or on. The nodes below keep their own switches."""
+        """Enable or disable the physics of this subtree. Each node keeps its own `enabled`."""
         self._drawcall.set_enabled(enabled)
 
     @property
     def disposed(self) -> bool:
-        """Whether dispose() has ended it."""
+        """Whether it has been disposed."""
         return self._drawcall.disposed
 
     def dispose(self) -> None:
-        """Take it from its parent for good, and end every body, joint and trigger here and below.
+        """Remove it from its parent for good, and dispose every physics object in its subtree.
 
         A second call does nothing.
         """
@@ -192,8 +192,9 @@ class Node(Guarded):
     def path(self) -> str:
         """The names from the root down, joined by "/". An unnamed node shows its class.
 
-        After a sibling of the same name it adds its id, as in "crate#7", or else a count, "leg[1]".
-        So does a root after another of its world. A backslash marks such signs within a name.
+        If an earlier sibling, or an earlier root of its world, has the same name, the node adds its
+        id, as in "crate#7", or else a count, as in "leg[1]". A backslash escapes such characters
+        within a name.
         """
         return paths.path_of(self._drawcall)
 
@@ -288,7 +289,7 @@ class Node(Guarded):
         arrays are copied, nodes of the subtree become their copies, and other objects are shared.
 
         world: where the copy's physics goes, if not into the same world.
-        enabled: the copy's own switch. One that is off, as on a clipboard, disturbs nothing.
+        enabled: the copy's `enabled`. A disabled copy, as for a clipboard, disturbs nothing.
         """
         if world is not None and not hasattr(world, "_PROVIDER"):
             raise checks.wrong_type(world, "world", "a PhysicsWorld", self)
@@ -377,7 +378,7 @@ class Node(Guarded):
     def look_at(self, target: VectorLike, up: VectorLike = (0, 1, 0)) -> None:
         """Turn it so that `forward` points at a world point (m), with its top nearest to `up`.
 
-        A body that the solver leads is teleported.
+        A body whose pose the solver owns is teleported.
         """
         place = self._drawcall
         place.check_usable()
@@ -394,7 +395,7 @@ class Node(Guarded):
     def get_bounds(self) -> Bounds | None:
         """The tight world box around the meshes and colliders here and below, or None without any.
 
-        Hidden and disabled ones count too. A plane makes it endless.
+        Hidden and disabled ones count too. A plane makes it infinite.
         """
         return bounds_below(self._drawcall)
 

@@ -1,8 +1,8 @@
-"""What is behind each Node: where a node is, and the one road by which that changes.
+"""What is behind each Node: where a node is, and the one code path by which that changes.
 
 Physics plugs in through a few attributes and hooks:
 
-- An *owner* owns the nodes below it, down to the next owner, and hears when they change.
+- An *owner* owns the nodes below it, down to the next owner, and is notified of their edits.
 - A *watched* node, or one below it, must validate and follow every move of what lies above.
 - A *pinned* node refuses any edit that would change its world scale.
 - A *driven* node has its pose held by someone else, who is asked on every read.
@@ -145,7 +145,7 @@ class Place:
         """The world transform that reset() gives it, unless it just follows its parent."""
 
     def dependents(self) -> Iterable[Any]:
-        """The joints that must hear when attach() takes it along, or its world scale changes."""
+        """The joints to notify when attach() takes it along, or its world scale changes."""
         return ()
 
     def position_assigned(self) -> None:
@@ -235,7 +235,7 @@ class Place:
         """A node that this owner owns has come, gone, moved or been edited."""
 
     def recipe(self) -> Any:
-        """A hashable value that says all that a owner makes of this node, if there is one."""
+        """A hashable value that says all that an owner makes of this node, if there is one."""
 
     def holds_scale_of(self, part: Place) -> bool:
         """Whether this owner still needs a node that it has pinned to keep its scale."""
@@ -323,7 +323,7 @@ class Place:
         """Carry out an edit that has been validated. A change of parent must be uninterrupted."""
         try:
             self.apply(parent, local, jump)
-        except BaseException:  # a signal has cut in, and all of it bears repeating
+        except BaseException:  # a signal has cut in, and it is safe to repeat
             self.apply(parent, local, jump)
             raise
 
@@ -349,7 +349,7 @@ class Place:
                 changed = resuspend([self], not self.suspended)
                 self.relink(parent)
                 return tell_suspended(changed)
-        # Word goes out first, so that for a new leaf or body the change itself is one stroke.
+        # Notify first, so that for a new leaf or body no signal can split the change itself.
         old, new = self.owner, parent and (parent if parent.IS_OWNER else parent.owner)
         if self.look_logs:
             self.log_look(self)
@@ -516,7 +516,7 @@ class Place:
         return {other: None for place in self.traverse() for other in place.dependents()}
 
     def is_loose(self) -> bool:
-        """Whether nothing has taken note of where it is, and it brings no parts but itself."""
+        """Whether it can be adopted with no checks: nothing tracks it, and it brings no parts."""
         is_noted = self.parent is not None or self.watched or self.cached_world or self.edit_logs
         return not (is_noted or self.removal) and (self.IS_OWNER or not self.children)
 
@@ -559,7 +559,7 @@ class Place:
         world = self.world_transform()
         if min(map(abs, world[2])) < checks.TINY:  # dividing by it could overflow
             raise ValidationError(
-                f"its world scale {world[2]} has a zero, or as good as one, so nothing maps into "
+                f"its world scale {world[2]} is zero or nearly so on an axis, so nothing maps into "
                 "its frame. Give it a scale other than zero, and hide it with visible = False.",
                 self.node,
             )

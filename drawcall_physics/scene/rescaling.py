@@ -36,7 +36,7 @@ def rescale(top: Place, local: Transform) -> None:
     edits: list[_Edit] = [(owner, "pinned", scale) for owner, scale in prepared.items()]
     fit_joints = _plan_joints([top], [(top, "local", local), *edits])
 
-    # A move stops at a body that the solver leads, but its own scale moves what rides on it.
+    # A move stops at a solver-driven body, but its own scale moves what rides on it.
     carried = (child for child in top.children if child.watched) if top.solver_led else ()
     riders = [rider for child in carried for rider in child.followers()]
     for follower in *top.followers(), *riders:
@@ -83,7 +83,7 @@ def _plan_joints(tops: list[Place], edits: list[_Edit]) -> Callable[[], None]:
 
 @contextmanager
 def _tried(edits: list[_Edit]) -> Iterator[None]:
-    """Within it, world transforms read as after the edits, of which nobody hears."""
+    """Within it, world transforms read as after the edits, and nobody is notified."""
     for place, _, _ in edits:
         place.forget_world()
     undoing = [(place, name, getattr(place, name)) for place, name, _ in edits]

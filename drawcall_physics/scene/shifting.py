@@ -1,4 +1,4 @@
-"""Moving whole trees by one offset, of which no node hears as of a move."""
+"""Moving whole trees by one offset, without notifying their nodes of a move."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Passing a switch down a tree. All places are marked before any hears of it."""
+"""Passing a switch down a tree. All places are marked before any is notified."""
 
 from __future__ import annotations
 

@@ -116,7 +116,10 @@ class DepthCamera(Scanner, inner=CameraPlace):
         return self._drawcall.settings.fov_y  # type: ignore[no-any-return]
 
     def read(self) -> Floats:
-        """(height, width), top row first: the depth along −Z at each pixel's centre (m), or inf."""
+        """The (height, width) depth image, top row first.
+
+        Each pixel has the depth along −Z at its centre (m), or inf for a miss.
+        """
         depths: Floats = CameraPlace.look([self._drawcall])[0][0]
         return depths
 

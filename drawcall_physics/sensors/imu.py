@@ -72,7 +72,7 @@ class Imu(Node, inner=ImuPlace):
     _drawcall: ImuPlace
 
     def read(self) -> ImuReading[Vector3, Quaternion]:
-        """What it feels at its own place. Before its body's first step, that is only gravity."""
+        """Its acceleration, spin and rotation. Before the first step, it feels only gravity."""
         gains, spins, turns = ImuPlace.read_all([self._drawcall])
         return ImuReading(Vector3(gains[0]), Vector3(spins[0]), Quaternion(turns[0]))
 

@@ -215,7 +215,7 @@ class ColliderOwner(Member):
             if node._drawcall.owner is self:
                 node._drawcall.pinned = None
 
-    def outdate(self) -> None:
+    def invalidate(self) -> None:
         """The colliders or the mass may have changed."""
         if not self.disposed:
             self.registry.enqueue(self)
@@ -224,7 +224,7 @@ class ColliderOwner(Member):
     def part_changed(self, part: Place, moved_only: bool) -> None:
         # Animating a node that no collider hangs on is no concern of ours.
         if self.described is not None and (part.watched or not moved_only):
-            self.outdate()
+            self.invalidate()
 
     def validate_place(self, above: Transform, world: Transform, owner: Any) -> None:
         self.registry.check_thread(self.node)
@@ -258,7 +258,7 @@ class ColliderOwner(Member):
         self.check_place(above, world, self.owner)
         try:
             self.sound_description()
-        except ValidationError:  # it is half built, and this may be part of the mending
+        except ValidationError:  # it is half built, and this may be part of the fix
             return scale
         old, top.local = top.local, local
         try:
@@ -269,7 +269,7 @@ class ColliderOwner(Member):
 
     def take_scale(self, scale: Transform, home: Transform | None) -> None:
         """`home` is given if the scale moves the place that reset() returns it to."""
-        self.outdate()
+        self.invalidate()
         self.pinned = scale
         self.forget_world()
         self.log_edit()

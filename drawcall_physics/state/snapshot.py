@@ -165,7 +165,7 @@ class Restoration:
         for member in registry.members.values():
             if member.suspended != (member in suspended):
                 member.suspension_changed()
-        # Listeners are not restored, so the engine must hear of the present ones.
+        # Listeners are not restored, so the engine must be told of the present ones.
         for member in self._changed:
             if member.IS_OWNER:
                 member.carrier_changed()

@@ -128,7 +128,7 @@ class ForceField(Trigger, inner=ForceFieldMember):
 
     @property
     def gravity(self) -> Vector3:
-        """Its even acceleration, in its own axes (m/s²)."""
+        """Its uniform acceleration, in its own axes (m/s²)."""
         return frozen_vector3(self._drawcall.settings.gravity)
 
     @property
@@ -161,9 +161,9 @@ class ForceField(Trigger, inner=ForceFieldMember):
         replace_gravity: bool | Keep = KEEP,
         wind: VectorLike | Keep | None = KEEP,
     ) -> None:
-        """Change what is given, and wake the bodies in it.
+        """Change these settings, keep the omitted ones, and wake the bodies in it.
 
-        gravity: an even acceleration (m/s²).
+        gravity: a uniform acceleration (m/s²).
         pull: an acceleration towards its origin (m/s²). Below 0 it repels.
         pull_radius: R (m) makes that pull·(R/r)² outside R and pull·r/R inside, as a planet's.
         replace_gravity: whether what is in it loses the world's gravity.
@@ -234,7 +234,7 @@ class Water(Trigger, inner=WaterMember):
         drag: float | Keep = KEEP,
         flow: VectorLike | Keep = KEEP,
     ) -> None:
-        """Change what is given, and wake the bodies in it.
+        """Change these settings, keep the omitted ones, and wake the bodies in it.
 
         density: kg/m³. A body is lifted by the weight of the fluid that it displaces.
         drag: each displaced kilogram pulls with drag (1/s) times the flow less its own velocity.

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TriggerEvent:
-    """A `body` has entered or left a `trigger`."""
+    """A `body`, which may be a deformable, has entered or left a `trigger`."""
 
     trigger: Trigger
     body: RigidBody
@@ -67,7 +67,7 @@ class TriggerMember(ColliderOwner):
     def set(self, **changes: Any) -> None:
         self.check_usable()
         settings = amended(self.settings, self.node, **changes)
-        self.outdate()
+        self.invalidate()
         self.settings = settings
 
     def suspension_changed(self) -> None:
@@ -139,7 +139,7 @@ class TriggerMember(ColliderOwner):
         if self.prepared:
             self.registry.enqueue(self)
         else:
-            self.outdate()
+            self.invalidate()
 
     def carrier_changed(self) -> None:
         self.after_move(False)

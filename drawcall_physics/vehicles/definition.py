@@ -87,7 +87,7 @@ class VehicleDefinition:
     drag_area: the drag coefficient times the frontal area (m²).
     downforce_area: the same for downforce (m²); per axle. Below zero it lifts.
     peak_torque: the engine's, from 60% to 80% of the redline (N·m).
-    idle_rpm, redline_rpm: turns a minute.
+    idle_rpm, redline_rpm: revolutions per minute.
     engine_inertia: kg·m².
     gear_ratios, reverse_ratio, final_drive: turns in for one turn out. First gear comes first.
     shift_time: how long a shift cuts the drive (s).

@@ -132,7 +132,7 @@ class Vehicle(RigidBody, inner=VehicleMember):
 
     @property
     def wheels(self) -> tuple[Wheel, ...]:
-        """From front to rear, left before right."""
+        """Its wheels, from front to rear, left before right."""
         return tuple(wheel.node for wheel in self._drawcall.wheels)
 
     @property
@@ -164,12 +164,12 @@ class Vehicle(RigidBody, inner=VehicleMember):
 
     @property
     def rpm(self) -> float:
-        """The engine's turns a minute."""
+        """The engine's speed, in revolutions per minute."""
         return float(self._drawcall.reader().drivetrain(self._drawcall.id)[0])
 
     @property
     def gear(self) -> int:
-        """The gear that is in, or on its way in: from 1 up, 0 for neutral and -1 for reverse."""
+        """The gear that is engaged or being engaged: 1 and up, 0 for neutral, -1 for reverse."""
         return int(self._drawcall.reader().drivetrain(self._drawcall.id)[1])
 
     def set_input(
@@ -190,7 +190,10 @@ class Vehicle(RigidBody, inner=VehicleMember):
         )
 
     def set_gear(self, gear: Literal["auto", "neutral", "reverse"] | int) -> None:
-        """Let the gearbox choose among the forward gears, as it does at first, or hold one."""
+        """Hold a gear (1 and up, "neutral" or "reverse"), or shift automatically with "auto".
+
+        It starts in "auto", which chooses only among the forward gears.
+        """
         if isinstance(gear, str):
             held = _NAMED_GEARS[checks.choice(gear, "a gear's name", _NAMED_GEARS, self)]
         else:

@@ -48,7 +48,7 @@ class BodyBatch(Guarded):
     """A fixed list of bodies, from `world.batch(bodies)`. Row i of every array is body i.
 
     Everything is in world space. Reads give float32, or fill and return `out`, which may be
-    float32 or float64. A body that is not prepared yet is served too, at a single call's cost.
+    float32 or float64. A body that is not prepared yet is served too, but costs Python time.
     """
 
     _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(

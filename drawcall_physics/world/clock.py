@@ -7,16 +7,16 @@ _ROUNDING = 1e-6
 class Clock:
     """Counts in steps, not seconds, so that whole steps stay exact."""
 
-    def __init__(self, completed: int = 0, banked: float = 0.0, dropped: int = 0) -> None:
-        self.completed, self.banked, self.dropped = completed, banked, dropped
+    def __init__(self, completed: int = 0, accumulated: float = 0.0, dropped: int = 0) -> None:
+        self.completed, self.accumulated, self.dropped = completed, accumulated, dropped
 
-    def bank(self, elapsed: float) -> int:
+    def accumulate(self, elapsed: float) -> int:
         """Add `elapsed` steps of time, and take out the whole ones."""
-        total = self.banked + elapsed
+        total = self.accumulated + elapsed
         due = int(total + _ROUNDING)
-        self.banked = total - due
+        self.accumulated = total - due
         return due
 
     @property
     def alpha(self) -> float:
-        return max(self.banked, 0.0)
+        return max(self.accumulated, 0.0)

@@ -31,7 +31,7 @@ class DebugLines(NamedTuple):
     before they are prepared. Triggers are yellow, or orange with a body inside. Contact normals
     are red. Each frame of a joint has red, green and blue axes, with magenta between the two
     or along a pulley's rope. A centre of mass is a pink cross, and a velocity a pale yellow line
-    from there, as long as the way of 0.1 s. A car's wheel is a rim with one spoke: green on the
+    from there, as long as its travel in 0.1 s. A car's wheel is a rim with one spoke: green on the
     ground, with a line to where it touches, and else grey.
     """
 

@@ -40,7 +40,10 @@ class Hit:
 
     @property
     def kind(self) -> Literal["body", "trigger"]:
-        """Whether the collider is a "body"'s or a "trigger"'s."""
+        """What was hit: the string "body" if `body` is set, or "trigger" if `trigger` is.
+
+        A deformable counts as a body.
+        """
         return "trigger" if self.body is None else "body"
 
     @property
@@ -55,7 +58,10 @@ class Hit:
 
     @property
     def collider(self) -> Collider | Mesh | Deformable:
-        """The Collider or deformable, or the Mesh for an automatic one and against meshes."""
+        """The Collider that was hit, or the deformable itself.
+
+        It is the Mesh for an automatic collider, and for a ray with `against="meshes"`.
+        """
         return self._description.nodes[self._part()]
 
     @property

@@ -94,12 +94,12 @@ class _Run:
         """One round: each world goes on until Python is needed."""
         self._begin()
         worlds = list(self.left)
-        heard: deque[tuple[PhysicsWorld, Callable[..., object], Any]] = deque()
+        due: deque[tuple[PhysicsWorld, Callable[..., object], Any]] = deque()
         try:
             if worlds:
-                self._solve(worlds, heard)
+                self._solve(worlds, due)
         finally:  # a signal that came during the solve strikes here, and must cost no listener
-            for world, call, argument in heard:
+            for world, call, argument in due:
                 if not world._drawcall.disposed:
                     self.attempt(world, call, world, argument)
 
@@ -121,7 +121,7 @@ class _Run:
             self._prepare()
             self.left = {world: left for world, left in self.left.items() if not world.disposed}
 
-    def _solve(self, worlds: list[PhysicsWorld], heard: deque[Any]) -> None:
+    def _solve(self, worlds: list[PhysicsWorld], due: deque[Any]) -> None:
         """All reports are taken before any listener runs, which might dispose what one names."""
         left, engines = self.left, [world._drawcall.engine for world in worlds]
         counts = [
@@ -132,13 +132,13 @@ class _Run:
             outcomes = engines[0].step_many(engines, counts, self._threads)
             for world, (made, report) in zip(worlds, outcomes, strict=True):
                 if not made:
-                    heard.append((world, _step_alone, None))
+                    due.append((world, _step_alone, None))
                     made = 1
                 elif report is None and not world._after_step:
                     world._clock.completed += made
                 else:
                     world._clock.completed += made - 1
-                    heard.append((world, announce, take_report(world, [report])))
+                    due.append((world, announce, take_report(world, [report])))
                 left[world] -= made
                 if not left[world]:
                     del left[world]

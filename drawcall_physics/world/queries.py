@@ -169,7 +169,7 @@ class Queries(Guarded):
     def overlap_point(
         self, point: VectorLike, max_hits: int | None = None, **options: Unpack[QueryOptions]
     ) -> list[Hit]:
-        """One hit for each collider that contains a point. Mere surfaces contain none."""
+        """One hit for each collider that contains a point. Surfaces have no inside."""
         most, arguments = _most(max_hits), (checks.vector(point, "point"), self._filter(options))
         return self._hits(self._current().overlap_point(*arguments)[:most])
 
@@ -217,7 +217,8 @@ class Queries(Guarded):
         if unknown := options.keys() - QueryOptions.__optional_keys__:
             known = ", ".join(sorted(QueryOptions.__optional_keys__))
             raise TypeError(
-                f"queries take no keyword {min(unknown)!r}; they take {known}, and rays against."
+                f"queries take no keyword {min(unknown)!r}. They take {known}, and rays also "
+                "take against=."
             )
         if (groups := options.get("collision_groups")) is not None:
             checks.instance(groups, "collision_groups", CollisionGroups)

@@ -102,7 +102,7 @@ def fixed_options(world: PhysicsWorld) -> dict[str, Any]:
 def moment_of(world: PhysicsWorld) -> dict[str, Any]:
     """The clock, and the settings that can change."""
     clock = world._clock
-    time = {"steps": clock.completed, "banked": clock.banked, "dropped": clock.dropped}
+    time = {"steps": clock.completed, "banked": clock.accumulated, "dropped": clock.dropped}
     settings: dict[str, Any] = {"gravity": world._options.gravity, "surfaces": world._surfaces}
     if world._gravity_given == (world._options.gravity == DEFAULT_GRAVITY):
         settings["gravity_given"] = world._gravity_given

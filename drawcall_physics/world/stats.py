@@ -8,10 +8,13 @@ PHASES = "controls", "lookahead", "engine", "joints", "motion", "characters", "e
 
 @dataclass(frozen=True)
 class WorldStats:
-    """Awake bodies, the solver's contact points, and the most substeps that the last step took.
+    """What the last step had to do, as `world.stats` gives it.
 
-    phase_times: the wall time (s) of each phase of the last step, without Python's listeners and
-        callbacks. All are 0 if nothing was awake or edited. Two stats compare equal without them.
+    awake_bodies: how many bodies are awake.
+    contact_points: how many contact points the solver had.
+    solver_iterations: the most substeps into which any part of the step was divided.
+    phase_times: the wall time (s) of each phase of the step, without Python's listeners and
+        callbacks. All are 0 if nothing was awake or edited. `==` ignores them.
     """
 
     awake_bodies: int

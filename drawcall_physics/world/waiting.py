@@ -50,7 +50,7 @@ def _steps_until(
     return steps
 
 
-class _Vigil:
+class _RestWatch:
     """Tells rest by how far bodies get. Their speeds would not do: a jointed heap trembles."""
 
     def __init__(self, world: PhysicsWorld) -> None:
@@ -86,14 +86,14 @@ def _awake_poses(world: PhysicsWorld) -> Doubles:
 
 
 def step_until_rest(world: PhysicsWorld, timeout: float) -> float:
-    vigil = _Vigil(world)
-    seconds = step_until(world, vigil.is_at_rest, timeout)
+    watch = _RestWatch(world)
+    seconds = step_until(world, watch.is_at_rest, timeout)
     if seconds is not None:
         return seconds
-    if vigil.all_sleep:  # in time, though the step that proves it is not
+    if watch.all_sleep:  # in time, though the step that proves it is not
         world.step()
-        if vigil.is_at_rest():
-            return vigil.steps * world.fixed_delta
+        if watch.is_at_rest():
+            return watch.steps * world.fixed_delta
     awake = (world.get(int(id)) for id in dict.fromkeys(_awake_poses(world)[:, 0].tolist()))
     bodies: list[Any] = sorted(awake, key=speeds, reverse=True)
     if not (moving := list(filter(is_moving, bodies))):

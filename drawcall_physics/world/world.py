@@ -62,8 +62,9 @@ class PhysicsWorld(Queries):
 
     gravity: m/s².
     fixed_delta: the length of a step (s).
-    max_substeps: the most steps that one update runs. None is enough for a frame of 0.25 s.
-    solver_iterations: the substeps of each step. None is 4, and more where a scene needs them.
+    max_substeps: the most whole steps that one update() runs. None is enough for a 0.25 s frame.
+    solver_iterations: the substeps into which the solver divides each step, unrelated to
+        `max_substeps`. None is 4, and more where a scene needs them.
     sleep: whether resting bodies are left out of the simulation, or the thresholds for that.
     threads: how many threads a step uses. None picks by load. Results do not depend on it.
 
@@ -161,12 +162,15 @@ class PhysicsWorld(Queries):
 
     @property
     def max_substeps(self) -> int:
-        """The most steps that one update runs."""
+        """The most whole steps that one update() runs. Time beyond that is dropped."""
         return self._options.max_substeps
 
     @property
     def solver_iterations(self) -> int:
-        """The substeps of each step. If none were given, this is 4, which is the fewest."""
+        """The substeps into which the solver divides each step.
+
+        If none were given, this is the minimum of 4; `stats` has the last step's count.
+        """
         return self._options.solver_iterations or 4
 
     @property
@@ -186,12 +190,12 @@ class PhysicsWorld(Queries):
 
     @property
     def alpha(self) -> float:
-        """The share of a step, from 0 to 1, that is banked for the next update."""
+        """The share of a step, from 0 to 1, that has accumulated for the next update."""
         return self._clock.alpha
 
     @property
     def stats(self) -> WorldStats:
-        """The counts of `awake_bodies`, `contact_points` and `solver_iterations`; `phase_times`."""
+        """What the last step had to do, and how long each phase of it took."""
         from drawcall_physics.world.stats import PHASES, WorldStats
 
         self._drawcall.check_usable()
@@ -282,12 +286,15 @@ class PhysicsWorld(Queries):
         return tuple(m.node for m in members if isinstance(m.node, Trigger))
 
     def get(self, id: int) -> WorldObject | None:
-        """The live body, joint or trigger with this id, or None."""
+        """The live object (body, joint, trigger and so on) with this id, or None."""
         member = self._drawcall.members.get(checks.integer(id, "id", None, -1))
         return None if member is None else member.node
 
     def find(self, name: str) -> Node | None:
-        """The node with that path, or the first of that name, in its objects' trees; else None."""
+        """The node with that path, or else the first with that name, or None.
+
+        It searches every tree that holds an object of this world.
+        """
         place = paths.find(self._drawcall.roots(), checks.instance(name, "name", str))
         return None if place is None else place.node
 
@@ -314,14 +321,14 @@ class PhysicsWorld(Queries):
         *,
         line_of_sight: bool = False,
         collision_groups: CollisionGroups | None = None,
-        exclude_bodies: Iterable[RigidBody] = (),
+        exclude_bodies: Iterable[RigidBody | Deformable] = (),
     ) -> list[Hit]:
         """Push each dynamic body and character within `radius` (m) of a world point, once.
 
         It gets impulse·(1 − d/radius) (N·s) at its nearest point, which is d away, in the direction
         from `center` to its centre of mass. Returns a hit for each body that was pushed, by id.
 
-        line_of_sight: whether a static or kinematic body before that point shields it.
+        line_of_sight: whether a static or kinematic body in the way shields it.
         collision_groups: only colliders that a collider of these groups would meet are pushed.
         exclude_bodies: bodies that are not pushed, and shield nothing.
         """
@@ -338,16 +345,19 @@ class PhysicsWorld(Queries):
         return explode(self._drawcall, *blast)
 
     def get_energy(self) -> Energy:
-        """That of the enabled dynamic bodies, each with its `gravity_scale`. Springs add none.
+        """The kinetic and potential energy (J) of the enabled dynamic bodies and deformables.
 
-        The potential energy is that of the world's gravity alone, whatever fields there are.
+        Potential energy counts the world's gravity times `gravity_scale`, but no spring or field.
         """
         from drawcall_physics.world.totals import Energy, totals
 
         return Energy(*totals(self._drawcall, ZERO)[:2])
 
     def get_momentum(self, about: VectorLike = (0, 0, 0)) -> Momentum:
-        """That of the enabled dynamic bodies. The angular part is `about` this world point (m)."""
+        """The linear and angular momentum of the enabled dynamic bodies and deformables.
+
+        about: the world point (m) about which the angular momentum is taken.
+        """
         from drawcall_physics.world.totals import Momentum, totals
 
         *_, linear, angular = totals(self._drawcall, checks.vector(about, "about", None))
@@ -366,7 +376,7 @@ class PhysicsWorld(Queries):
     # Time
 
     def update(self, delta: float) -> int:
-        """Prepare new objects, bank `delta` seconds, and run the fixed steps that are due.
+        """Prepare new objects, accumulate `delta` seconds, and run the fixed steps that are due.
 
         Call it once a frame. Time beyond `max_substeps` steps is dropped, so that a slow frame
         does not cause a slower one. Returns the number of steps that were run.
@@ -379,9 +389,11 @@ class PhysicsWorld(Queries):
         try:
             if registry.stale:
                 registry.prepare()
-            last += clock.bank(delta / options.fixed_delta)
+            last += clock.accumulate(delta / options.fixed_delta)
             stop = last if last - first < options.max_substeps else first + options.max_substeps
-            while clock.completed < stop and run_step(self, last - clock.completed + clock.banked):
+            while clock.completed < stop and run_step(
+                self, last - clock.completed + clock.accumulated
+            ):
                 pass
             return clock.completed - first
         finally:
@@ -393,7 +405,7 @@ class PhysicsWorld(Queries):
                 registry.catch_up()
 
     def step(self, count: int = 1) -> None:
-        """Run exactly `count` fixed steps, whatever time is banked. Ctrl-C stops between two."""
+        """Run exactly `count` fixed steps, ignoring accumulated time. Ctrl-C stops between two."""
         if type(count) is int and count == 1:
             self._drawcall.stepping_thread = claim(self, "step")
             try:
@@ -462,9 +474,10 @@ class PhysicsWorld(Queries):
         return self._drawcall.play is not None
 
     def begin_play(self) -> None:
-        """Record every tree that holds one of its objects, for end_play() to put back.
+        """Enter play mode, as in an editor: record the scene, for end_play() to put back.
 
-        The play starts from time 0 with nothing prepared, as every later one will.
+        It records every tree that holds an object of this world. Each play starts from time 0, with
+        nothing prepared.
         """
         from drawcall_physics.world.rewinding import begin_play
 
@@ -496,7 +509,10 @@ class PhysicsWorld(Queries):
         self._drawcall.catch_up()
 
     def snapshot(self) -> bytes:
-        """This moment, for restore(). It prepares like update(0), and changes nothing else."""
+        """The world's state as bytes, for restore().
+
+        It prepares new objects as update(0) does, and changes nothing else.
+        """
         from drawcall_physics.world.rewinding import take_snapshot
 
         return take_snapshot(self)
