@@ -1,18 +1,38 @@
 """What each release stored opens whole: every read gives what that release gave."""
 
 import json
+import struct
 import warnings
+import zlib
 
 import pytest
-from releases.everything import OPTIONS, build, describe, describe_world
+from releases.everything import OPTIONS, SCENE_FILES, build, describe, describe_world, write
+from state.test_format import sections
 from support import DATA, linear, near, run
 
+import drawcall_physics as dp
 from drawcall_physics import CollisionGroups, PhysicsWarning, load_gltf
 from drawcall_rapier import load_world
 
-releases = pytest.mark.parametrize(
-    "folder", sorted((DATA / "released").iterdir()), ids=lambda folder: folder.name
-)
+RELEASED = sorted(folder.name for folder in (DATA / "released").iterdir())
+NEXT = "next"  # what this build would store, so that the writer is known to work before a release
+SINCE_0_2 = [name for name in (*RELEASED, NEXT) if name != "0.1.0"]
+
+releases = pytest.mark.parametrize("folder", [*RELEASED, NEXT], indirect=True)
+releases_since_0_2 = pytest.mark.parametrize("folder", SINCE_0_2, indirect=True)
+
+
+@pytest.fixture(scope="module")
+def unreleased(tmp_path_factory):
+    write(folder := tmp_path_factory.mktemp(NEXT))
+    return folder
+
+
+@pytest.fixture
+def folder(request):
+    if request.param == NEXT:
+        return request.getfixturevalue("unreleased")
+    return DATA / "released" / request.param
 
 
 def assert_holds(found, stored, where="reads"):
@@ -31,23 +51,67 @@ def assert_holds(found, stored, where="reads"):
 
 
 def reads(folder):
-    return json.loads((folder / "everything.json").read_text())
+    return {"edition": 1} | json.loads((folder / "everything.json").read_text())
+
+
+def of_another_build(path):
+    """A snapshot or a saved world without the engine's bytes, so that only its rows can serve."""
+    data = path.read_bytes()
+    head, objects, motion, _ = sections(data)
+    head = json.loads(head)
+    head.get("world", head)["build"] = "rapier 0.1"
+    parts = json.dumps(head).encode(), objects, motion, b""
+    body = data[:12] + b"".join(struct.pack("<Q", len(part)) + part for part in parts)
+    return body + struct.pack("<I", zlib.crc32(body))
 
 
 @pytest.fixture
 def restored(make_world, folder):
-    world, scene = make_world(**OPTIONS), build()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*another build", PhysicsWarning)
-        world.restore((folder / "everything.snapshot").read_bytes())
+    world, scene = make_world(**OPTIONS), build(reads(folder)["edition"])
+    with pytest.warns(PhysicsWarning, match="another build"):
+        world.restore(of_another_build(folder / "everything.snapshot"))
     return world, scene
+
+
+@pytest.fixture
+def loaded(folder, tmp_path):
+    (path := tmp_path / "old.world").write_bytes(of_another_build(folder / "everything.world"))
+    with pytest.warns(PhysicsWarning, match="another build"):
+        world = load_world(path)
+    with world:
+        yield world, world.find("everything")
+
+
+def assert_every_read(world, scene, stored):
+    assert_holds(describe_world(world), stored["world"])
+    assert_holds(describe(scene, stored.get("edition", 1)), stored["snapshot"])
+
+
+def assert_edition_2_runs(world, scene):
+    """A quarter of a second on, all that was driven, tied or pushed still is."""
+    find = scene.find
+    luggage, walker = find("luggage").position.x, find("walker").position.x
+    run(world, 0.25)
+    assert find("luggage").position.x == near(luggage + 0.5 * 0.25, 0.01)  # the belt
+    assert find("walker").position.x == near(walker + 0.25, 0.03)  # it may have to gather speed
+    assert find("follower").get_state().velocity == near(0.1 * 4, 0.02)  # the gear
+    assert find("pulley").get_state().slack == near(0, 0.01)
+    # 4 kg at 1.1 m pull the boom down by 0.02 rad, against 2000 N·m/rad.
+    assert find("crane").get_positions() == near((0.4 - 0.02, -0.2), 0.01)
+    assert find("weight").position.y == near(3.9, 0.02)
+    assert len(find("rag").get_positions()) > 25  # torn, so with more than its 5 × 5 particles
+    assert len(find("thread").get_positions()) > 5
+    assert find("lidar").read().distances[0] == near(2.9, 0.01)
 
 
 @releases
 def test_snapshot_brings_back_every_read(restored, folder):
-    world, scene = restored
-    assert_holds(describe_world(world), reads(folder)["world"])
-    assert_holds(describe(scene), reads(folder)["snapshot"])
+    assert_every_read(*restored, reads(folder))
+
+
+@releases_since_0_2
+def test_snapshot_runs_on(restored):
+    assert_edition_2_runs(*restored)
 
 
 @releases
@@ -78,15 +142,23 @@ def test_snapshot_brings_back_what_no_read_shows(restored):
     assert linear(find("tensor")) == near((1, 2, 3))
 
 
-@pytest.mark.parametrize("path", sorted(DATA.rglob("*.world")), ids=lambda path: path.name)
-def test_saved_world_brings_back_every_read_and_runs(path):
+@releases_since_0_2
+def test_saved_world_brings_back_every_read_and_runs(loaded, folder):
+    world, scene = loaded
+    assert_every_read(world, scene, reads(folder))
+    world.step()
+    assert linear(scene.find("damped")).z == near(6e4 / 1000 / 120, 0.01)  # the pending force
+    assert_edition_2_runs(world, scene)
+
+
+def test_first_saved_world_brings_back_every_read_and_runs():
+    path = DATA / "version_1.world"
     stored = json.loads(path.with_suffix(".json").read_text())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*another build", PhysicsWarning)
         world = load_world(path)
     with world:
-        assert_holds(describe_world(world), stored["world"])
-        assert_holds(describe(world.find("everything")), stored["snapshot"])
+        assert_every_read(world, world.find("everything"), stored)
         world.step()
         assert linear(world.find("damped")).z == near(6e4 / 1000 / 120, 0.01)  # the pending force
 
@@ -104,8 +176,8 @@ def meetings(groups):
     return [bool(one["membership"] & other["filter"]) for one in groups for other in groups]
 
 
-@releases
-def test_gltf_brings_back_every_read_and_runs(gravity, folder):
+@pytest.mark.parametrize("folder", ["0.1.0"], indirect=True)
+def test_first_gltf_brings_back_every_read_and_runs(gravity, folder):
     scene = load_gltf(folder / "everything.glb")
     found, stored = describe(scene), reads(folder)["gltf"]
     # Release 0.1.0 numbered the groups anew as it loaded; what counts is who meets whom.
@@ -118,3 +190,20 @@ def test_gltf_brings_back_every_read_and_runs(gravity, folder):
     assert scene.find("crate").world_position.y == near(0.2)
     assert scene.find("weld load").world_position == near((0, 20, 20))
     assert scene.find("hinge").get_state().velocity == near(8, 0.5)
+
+
+@releases_since_0_2
+@pytest.mark.parametrize("suffix", SCENE_FILES)
+def test_scene_file_brings_back_every_read_and_runs(folder, make_world, suffix):
+    world, stored = make_world(**OPTIONS), reads(folder)
+    scene = SCENE_FILES[suffix][1](folder / f"everything{suffix}")
+    assert_holds(describe(scene, stored["edition"]), stored[suffix])
+    assert_edition_2_runs(world, scene)
+
+
+def test_next_release_stores_every_kind_of_node(unreleased):
+    classes = (getattr(dp, name) for name in dp.__all__)
+    kinds = {kind for kind in classes if isinstance(kind, type) and issubclass(kind, dp.Node)}
+    kinds -= {dp.Node, dp.Collider, dp.Joint, dp.Deformable}  # bases
+    stored = {node["class"] for node in reads(unreleased)["snapshot"]}
+    assert {kind.__name__ for kind in kinds} <= stored
