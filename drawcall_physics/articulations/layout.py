@@ -91,7 +91,7 @@ class Layout(Parts):
         for joint in self.joints:
             if joint.body1 not in self.index:
                 raise ValidationError(
-                    f"it leads to no root: {joint.body1.node.path} is in a loop, or hangs from the "
+                    f"it leads to no root: {joint.body1.node.path} hangs in a ring, or from the "
                     "world beside a root. Give each joint the parent as body0, and put joints that "
                     "close a loop outside the articulation.",
                     joint.node,
