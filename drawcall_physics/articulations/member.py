@@ -22,6 +22,7 @@ from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.interruptions import uninterrupted
 from drawcall_physics.joints import driving
 from drawcall_physics.joints.member import JointMember
+from drawcall_physics.joints.reading import angle_of
 from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math.transform import Rigid, Vec
 from drawcall_physics.runtime.backend import Engine
@@ -131,7 +132,7 @@ class ArticulationMember(Member):
         joints = {joint: None for link in layout.links for joint in link.joints or ()}
         held = {joint: joint.captured(joint.settings) for joint in joints}
         positions = {at: engine.tree_joint(self.id, layout.index[at])[0] for at in layout.joints}
-        angles = {joint: joint.angle() for joint in joints if joint.COUNTS_TURNS} | positions
+        angles = {joint: angle_of(joint) for joint in joints if joint.COUNTS_TURNS} | positions
         for link in top_down(layout.links):
             if link is not layout.root:
                 link.teleport(engine.pose(link.id), True)
@@ -305,7 +306,7 @@ class ArticulationMember(Member):
         """Each hinge's, with its whole turns."""
         if self.is_entered:
             return [self.joint_state(joint)[0] for joint in layout.hangers]
-        return [joint.angle() if joint.COUNTS_TURNS else 0.0 for joint in layout.hangers]
+        return [angle_of(joint) if joint.COUNTS_TURNS else 0.0 for joint in layout.hangers]
 
     def _enter(self, engine: Engine, layout: Layout, angles: list[float]) -> None:
         """The engine has the links, with the velocities that they were given."""

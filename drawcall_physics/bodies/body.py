@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Unpack
 from numpy.typing import ArrayLike
 
 from drawcall_physics.attributes import KEEP, PASS_TO_CONSTRUCTOR, Keep
-from drawcall_physics.bodies import ignoring
+from drawcall_physics.bodies import ignoring, linked
 from drawcall_physics.bodies.commands import check_takes_velocity, checked_pose, push_checked
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.member import BodyMember
@@ -355,7 +355,8 @@ class RigidBody(WorldObject, inner=BodyMember):
     ) -> None:
         """Set the velocity of its centre of mass (m/s), its spin (rad/s), or both."""
         check_takes_velocity(self._drawcall)
-        self._drawcall.set_velocity(
+        linked.set_velocity(
+            self._drawcall,
             _speed(linear, "linear", self),
             _speed(angular, "angular", self),
             checks.flag(wake, "wake", self),
@@ -405,12 +406,12 @@ class RigidBody(WorldObject, inner=BodyMember):
     def sleep(self) -> None:
         """Stop it, and leave it out of the simulation until something wakes it."""
         self._drawcall.check_usable()
-        self._drawcall.set_sleeping(True)
+        linked.set_sleeping(self._drawcall, True)
 
     def wake(self) -> None:
         """Bring it, and all that it touches, back into the simulation."""
         self._drawcall.check_usable()
-        self._drawcall.set_sleeping(False)
+        linked.set_sleeping(self._drawcall, False)
 
     def teleport(
         self,
@@ -426,7 +427,7 @@ class RigidBody(WorldObject, inner=BodyMember):
         """
         self._drawcall.check_usable()
         destination = checked_pose(self._drawcall, pose, position, quaternion, None)
-        self._drawcall.jump(destination, checks.flag(wake, "wake", self))
+        linked.jump(self._drawcall, destination, checks.flag(wake, "wake", self))
 
     def set_kinematic_target(
         self,

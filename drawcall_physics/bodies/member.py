@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from drawcall_physics.bodies import describing, ignoring, nesting
+from drawcall_physics.bodies import describing, ignoring, linked, nesting
 from drawcall_physics.bodies.contacts import ContactEvent
 from drawcall_physics.bodies.describing import successions
 from drawcall_physics.bodies.recorder import Command, Recorder, Turn
@@ -349,7 +349,7 @@ class BodyMember(ColliderOwner):
     def check_movable(self) -> None:
         self.check_usable()
         if self.solver_led:
-            self.check_whole()
+            linked.check_whole(self)
             raise StateError(
                 f"the solver owns the pose of a prepared {self.settings.type} body. "
                 "Call teleport(position=..., quaternion=...) to move it.",
@@ -387,33 +387,6 @@ class BodyMember(ColliderOwner):
             return self.registry.engine.target(self.id)
         return None if self.recorder is None else self.recorder.target()
 
-    def check_whole(self) -> Any:
-        """Raise if it is a link other than the root. Returns any unprepared tree rooted in it."""
-        if (tree := self.tree()) is None or not self.joints:
-            return None
-        tree.check_whole(self)
-        return None if tree.prepared else tree
-
-    def jump(self, pose: Rigid, wake: bool) -> None:
-        """Teleport it, with the articulation whose root it is."""
-        if (tree := self.check_whole()) is None:
-            return self.teleport(pose, wake)
-        self.validate_teleport(pose)
-        tree.move_root(pose, lambda engine: engine.teleport(self.id, pose, wake))
-        return None
-
-    def set_velocity(self, linear: Vec | None, angular: Vec | None, wake: bool) -> None:
-        if not self.registry.articulations or (tree := self.check_whole()) is None:
-            return self.commands.set_velocity(self.id, linear, angular, wake)
-        tree.move_root(None, lambda engine: engine.set_velocity(self.id, linear, angular, wake))
-        return None
-
-    def set_sleeping(self, sleeping: bool) -> None:
-        if (tree := self.tree()) is None or tree.prepared or self.settings.type != "dynamic":
-            return self.commands.set_sleeping(self.id, sleeping)
-        tree.set_sleeping(sleeping)
-        return None
-
     def teleport(self, pose: Rigid, wake: bool) -> None:
         if self.solver_led:
             self.registry.engine.teleport(self.id, pose, wake)
@@ -435,7 +408,7 @@ class BodyMember(ColliderOwner):
         if not self.solver_led:
             return super().turn_to(local)
         world = tf.compose(self.above(), (ZERO, local, *self.local[2:]))
-        return self.jump((self.driven_world()[0], world[1]), True)
+        return linked.jump(self, (self.driven_world()[0], world[1]), True)
 
     def home(self) -> Transform | None:
         return self.reset_pose if self.prepared else None

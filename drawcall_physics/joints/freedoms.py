@@ -16,6 +16,7 @@ from drawcall_physics.joints.limits import (
     sense,
 )
 from drawcall_physics.joints.member import JointMember
+from drawcall_physics.joints.reading import allows
 from drawcall_physics.joints.settings import JointSettings
 from drawcall_physics.math.transform import ZERO, Rigid, apply
 
@@ -83,7 +84,7 @@ class RevoluteMember(OneCoordinateMember):
         angle = self.read_state()[0][3] if self.prepared else None
         super().set_limits(limits)
         self.start_angle = self.start_angle or 0.0
-        if angle is not None and self.allows(angle):
+        if angle is not None and allows(self, angle):
             self.engine.set_turns(self.id, angle)
 
 

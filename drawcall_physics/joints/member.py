@@ -10,19 +10,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.interruptions import HeldSignals, uninterrupted
-from drawcall_physics.joints import driving, frames, gears, scaling
+from drawcall_physics.joints import driving, frames, gears, reading, scaling
 from drawcall_physics.joints.backend import (
     JointBackend,
     JointRecord,
     JointState,
     LimitRecord,
     PulleyRecord,
-    SideRecord,
 )
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.driving import NO_DRIVES, HeldDrives
 from drawcall_physics.joints.frames import ENGINE_ROUNDING, ORIGIN, frame_of
-from drawcall_physics.joints.limits import ends, mirrored, sense
+from drawcall_physics.joints.limits import mirrored, sense
 from drawcall_physics.joints.settings import DEFAULTS, JointSettings, has_dynamics
 from drawcall_physics.joints.tethers import check_untethered
 from drawcall_physics.math import checks
@@ -204,47 +203,7 @@ class JointMember(Member):
             raise
 
     def read_state(self) -> JointState:
-        self.check_usable()
-        engine, settings = self.engine, self.settings
-        if self.prepared and not any(body.id in self.registry.stale for body in self.bodies()):
-            state = engine.joint_state(self.id)
-        else:
-            settings, sides = self.captured(settings), (_side(self.body0), _side(self.body1))
-            state = engine.preview_joint_state(self.id, self.engine_record(settings), sides)
-        coordinates, (offset, turn), (linear, angular) = state
-        if not self.prepared and self.start_angle is not None:
-            coordinates[3] = self.wound(coordinates[3])
-        if not settings.mirrored:
-            return state
-        coordinates[:3], offset, linear = (
-            (-x, -y, -z) for x, y, z in (coordinates[:3], offset, linear)
-        )
-        return coordinates, (offset, turn), (linear, angular)
-
-    def angle(self) -> float:
-        """A hinge's, with its whole turns, from its bodies' poses alone."""
-        if self.prepared:
-            return self.engine.joint_state(self.id)[0][3]
-        sides = _still_side(self.body0), _still_side(self.body1)
-        record = self.engine_record(self.captured(self.settings))
-        angle = self.engine.preview_joint_state(self.id, record, sides)[0][3]
-        return angle if self.start_angle is None else self.wound(angle)
-
-    def wound(self, angle: float) -> float:
-        """A hinge's angle with the whole turns of `start_angle`, if its limits allow for those."""
-        wound = angle + math.tau * round(((self.start_angle or 0) - angle) / math.tau)
-        return wound if self.allows(wound) else angle
-
-    def allows(self, angle: float) -> bool:
-        lower, upper = ends(self.settings.limits)
-        return lower - _OVERSHOOT <= angle <= upper + _OVERSHOOT
-
-    def if_unclear(self, angle: float | None) -> float | None:
-        """A hinge's angle, if its pose could stand for another, as near π or at a limit."""
-        if angle is None or abs(angle) > 3:
-            return angle
-        has_twin = self.allows(angle - math.tau) or self.allows(angle + math.tau)
-        return angle if has_twin and self.settings.limits is not None else None
+        return reading.read_state(self)
 
     # Internals
 
@@ -428,7 +387,9 @@ class JointMember(Member):
         self.engine.set_joint(self.id, self.engine_record(self.settings))
         self.prepared = True
         if self.start_angle is not None:
-            self.engine.set_turns(self.id, self.wound(self.engine.joint_state(self.id)[0][3]))
+            self.engine.set_turns(
+                self.id, reading.wound(self, self.engine.joint_state(self.id)[0][3])
+            )
         if self.starts_broken:
             self.engine.set_broken(self.id, True)
         if self.drives:
@@ -444,7 +405,7 @@ class JointMember(Member):
             if angle is not None:
                 self.engine.set_turns(self.id, angle)
             return
-        self.start_angle = self.if_unclear(angle)
+        self.start_angle = reading.if_unclear(self, angle)
         if self.cloned_at is not None:
             self.settings, self.cloned_at = settings, frames.placing(self)
         elif self.settings.start_distance is None and settings.automatic:
@@ -471,8 +432,8 @@ class JointMember(Member):
             angle = None
             if self.COUNTS_TURNS:
                 tree = self.prepared_tree()
-                angle = self.angle() if tree is None else tree.joint_state(self)[0]
-            portrait["start_angle"] = self.if_unclear(angle)
+                angle = reading.angle_of(self) if tree is None else tree.joint_state(self)[0]
+            portrait["start_angle"] = reading.if_unclear(self, angle)
             portrait["starts_broken"] = self.is_broken()
         return portrait
 
@@ -547,18 +508,3 @@ class JointMember(Member):
         for body in self.bodies():
             (body.joints or {}).pop(self, None)
         super().release()
-
-
-_OVERSHOOT = 0.1  # rad that a hinge may be pressed past a limit
-
-
-def _still_side(body: BodyMember | None) -> SideRecord:
-    return ORIGIN if body is None else body.world_transform()[:2], (ZERO, ZERO), ZERO
-
-
-def _side(body: BodyMember | None) -> SideRecord:
-    if body is None:
-        return _still_side(None)
-    twist = body.velocity()
-    # Only a spinning body needs its centre of mass, which a half-built one lacks.
-    return body.world_transform()[:2], twist, body.local_center() if any(twist[1]) else ZERO

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from drawcall_physics.articulations.backend import ArticulationBackend
 from drawcall_physics.attributes import KEEP, Guarded, Keep
+from drawcall_physics.bodies import linked
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.bodies.commands import (
     check_takes_velocity,
@@ -193,12 +194,12 @@ class BodyBatch(Guarded):
                 self._registry.enqueue(member)  # its owner may have jumped
         # From the top down, so that no move undoes an earlier one.
         for body in top_down(moves):
-            body.jump(moves[body], wake)
+            linked.jump(body, moves[body], wake)
 
     def _check_whole(self) -> None:
         if self._registry.articulations:
             for row in self._registry.engine_as(ArticulationBackend).inner_links(self._selection):
-                self._members[row].check_whole()
+                linked.check_whole(self._members[row])
 
     def _engine(self) -> Engine:
         registry = self._registry
