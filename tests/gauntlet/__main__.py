@@ -1,6 +1,7 @@
 """Run seeded random scenes on the default settings, and judge each by the laws of mechanics.
 
 Each failure is one line, which replays it. The exit status is 1 if there was any.
+With --engines, the rigid families run on other engines too, and the result is a Markdown table.
 """
 
 import argparse
@@ -8,13 +9,22 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from gauntlet.families import FAMILIES
+from gauntlet.compare import compare
+from gauntlet.families import FAMILIES, RIGID
+from gauntlet.peers import ENGINES
 from gauntlet.scenes import judge
 
 
 def mesh(text):
     path, _, size = text.partition("@")
     return path, float(size) if size else None
+
+
+def engines(text):
+    names = list(ENGINES) if text == "all" else text.split(",")
+    if unknown := set(names) - set(ENGINES):
+        raise argparse.ArgumentTypeError(f"no engine is called {unknown.pop()!r}")
+    return names
 
 
 def main():
@@ -31,11 +41,24 @@ def main():
         metavar="FILE[@METRES]",
         help="for part and pour to use in place of our own, at this length or at any",
     )
+    parser.add_argument(
+        "--engines",
+        type=engines,
+        metavar="NAME,...",
+        help=f"all, or some of {', '.join(ENGINES)}. BENCH_PYTHON_<NAME> picks an interpreter",
+    )
     options = parser.parse_args()
     if unknown := set(options.families) - set(FAMILIES):
         parser.error(f"no family is called {unknown.pop()!r}")
 
     numbers = range(options.scenes) if options.only is None else [options.only]
+    if options.engines:
+        rigid = [family.__name__ for family in RIGID]
+        if others := set(options.families) - set(rigid):
+            parser.error(f"--engines cannot run {others.pop()!r}, only {' '.join(rigid)}")
+        print(compare(options.engines, options.families or rigid, options.seed, numbers))
+        return 0
+
     failed = 0
     with ProcessPoolExecutor() as pool:
         for family in options.families or FAMILIES:

@@ -70,7 +70,7 @@ def throw(trial):
     start, travelled = np.asarray(body.world_center_of_mass), 0
     clear = thing.radius + np.linalg.norm(start - position) + 0.02
     for _ in trial.run(15):
-        time = trial.world.time
+        time = trial.time
         expected = start + velocity * time - (0, G * time**2 / 2, 0)
         if expected[1] < clear + G * time * trial.world.fixed_delta:
             break
@@ -244,7 +244,7 @@ def slide(trial):
         off = body.position.y - height / 2
         require(abs(off) < thing.slack, f"{'hops' if off > 0 else 'dips'} {abs(off):.3g} m")
         require(thing.skin or lean(body) < 10, f"leans by {lean(body):.3g}°")
-    expected = pace - friction * G * trial.world.time
+    expected = pace - friction * G * trial.time
     error = np.linalg.norm(body.get_velocity().linear - expected * ahead) / expected
     require(error < 0.15, f"velocity is {error:.0%} off")
 
@@ -416,11 +416,14 @@ def pour(trial):
         require(all(a.dot(b) > -0.9 for a in deep for b in deep), "wedged, one part in another")
 
 
+# These ask no more of an engine than `Trial.run` does, so that other engines can run them.
+RIGID = drop, throw, slab, terrain, upright, roll, slide, pen, bounce, slope, stack, chain
+
 FAMILIES = {
     family.__name__: family
     for family in (
-        *(drop, throw, slab, terrain, upright, roll, slide),
-        *(stack, pen, bounce, slope, chain, part, pour),
+        *RIGID,
+        *(part, pour),
         *(drive, ferry),
         *(walkers.roam, walkers.ride, walkers.jostle),
         drape,

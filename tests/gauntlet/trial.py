@@ -25,6 +25,13 @@ class Trial:
         self.notes, self.bodies = [], []
         self.lowest = 0  # the height at which potential energy is nil
 
+    @property
+    def time(self):
+        return self.world.time
+
+    def step(self):
+        self.world.step()
+
     def note(self, text):
         self.notes.append(text)
 
@@ -47,7 +54,7 @@ class Trial:
         most = 1.1 * self._energy(masses)
         before, stalled = batch.get_positions(), np.zeros(len(self.bodies))
         for step in range(round(seconds / dt)):
-            self.world.step()
+            self.step()
             now, speeds = batch.get_positions(), _lengths(batch.get_linear_velocities())
             stalled = (stalled + 1) * (
                 (speeds > 0.5) & (_lengths(now - before) < 0.1 * speeds * dt)
