@@ -211,7 +211,7 @@ def _parser() -> argparse.ArgumentParser:
             "--max-memory",
             type=lambda text: 1e6 * _amount(text),
             metavar="MB",
-            help="what loading glTF or COLLADA may take (default: 550, more for a large file)",
+            help="what loading glTF, COLLADA or USDZ may take (default: 550, more if it is large)",
         )
     simulate = commands.choices["simulate"]
     simulate.add_argument(

@@ -44,7 +44,7 @@ def stage(
 ) -> Scene:
     """The file's scene in an empty `world`. A model with no physics hangs above a floor."""
     if file.suffix.lower() == ".urdf":
-        return _stood_urdf(file, world, strict, floating)
+        return _stood_urdf(file, world, max_memory, strict, floating)
     if file.suffix.lower() in MJCF:
         return _stood_mjcf(file, world, strict, floating)
     if file.suffix.lower() in (".gltf", ".glb"):
@@ -52,7 +52,9 @@ def stage(
     elif file.suffix.lower() in usd.SUFFIXES:
         if usd.outline_of(file)[0]:  # the file's own gravity may yet replace this
             world._adopt_gravity(upright.tipped(world._options.gravity, 1))
-        model = load_usd(file, world=world, strict=strict, apply_gravity=True)
+        model = load_usd(
+            file, world=world, strict=strict, apply_gravity=True, max_memory=max_memory
+        )
     else:
         model = Mesh(load_geometry(file, strict=strict, max_memory=max_memory))
     if world.bodies or world.triggers or world.deformables:
@@ -65,8 +67,12 @@ def stage(
     return dropped
 
 
-def _stood_urdf(file: Path, world: PhysicsWorld, strict: bool, floating: bool) -> Scene:
-    robot = load_urdf(file, fixed_base=not floating, strict=strict, world=world)
+def _stood_urdf(
+    file: Path, world: PhysicsWorld, max_memory: float | None, strict: bool, floating: bool
+) -> Scene:
+    robot = load_urdf(
+        file, fixed_base=not floating, strict=strict, max_memory=max_memory, world=world
+    )
     scene = _above_floor(robot, world)
     _hold(world, floating, lambda joint: True)
     return scene

@@ -1,6 +1,7 @@
 """Which joints and attachments belong to the part of a scene that is saved."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.deformables.attachment import Attachment
@@ -10,7 +11,24 @@ from drawcall_physics.joints.joint import Joint
 from drawcall_physics.scene.node import Node
 
 
-def joints_to_save(inside: Collection[Node]) -> tuple[list[Joint], list[RigidBody]]:
+class Boundary(NamedTuple):
+    """What a file needs beside the nodes that are saved."""
+
+    joints: list[Joint]  # all, whether they are among those nodes or not
+    loose_joints: list[Joint]  # those that are not
+    loose_attachments: list[Attachment]
+    scenery: list[RigidBody]  # the static bodies outside, to which any of them is tied
+
+
+def boundary_of(inside: Collection[Node]) -> Boundary:
+    """Raises ValidationError if something that moves is left outside."""
+    joints, outside = _joints(inside)
+    attachments, anchors = _attachments(inside)
+    loose = [joint for joint in joints if joint not in inside]
+    return Boundary(joints, loose, attachments, list(dict.fromkeys((*outside, *anchors))))
+
+
+def _joints(inside: Collection[Node]) -> tuple[list[Joint], list[RigidBody]]:
     """The joints that are among these nodes or hold one, and the scenery outside that they need."""
     joints = {node: None for node in inside if isinstance(node, Joint)}
     for body in (node for node in inside if isinstance(node, RigidBody)):
@@ -29,7 +47,7 @@ def joints_to_save(inside: Collection[Node]) -> tuple[list[Joint], list[RigidBod
     return list(joints), list(outside)
 
 
-def attachments_to_save(inside: Collection[Node]) -> tuple[list[Attachment], list[RigidBody]]:
+def _attachments(inside: Collection[Node]) -> tuple[list[Attachment], list[RigidBody]]:
     """The attachments elsewhere that hold one of these nodes, and the scenery that any needs."""
     ties = {node: None for node in inside if isinstance(node, Attachment)}
     for node in inside:

@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.collada_document import Document, floats
 from drawcall_physics.formats.collada_materials import bound_looks
 from drawcall_physics.formats.collada_meshes import Meshes
 from drawcall_physics.formats.findings import Findings
-from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.mesh_text import Floats
 from drawcall_physics.formats.surfaces import Look, Surface
 from drawcall_physics.formats.xml_files import flaw, place

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drawcall_physics.formats import polygons
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.collada_document import Document, count, floats, indices
 from drawcall_physics.formats.findings import Findings
-from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.mesh_text import Floats, Integers
 from drawcall_physics.formats.surfaces import Attribute, Surface, surface
 from drawcall_physics.formats.xml_files import flaw, place

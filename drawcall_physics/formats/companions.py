@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from drawcall_physics.errors import FormatError
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.document import opened
 from drawcall_physics.formats.gltf.resources import file_name
@@ -31,7 +32,7 @@ def companions(model: Path) -> Iterator[Path]:
     """Its buffers, material libraries and textures, as far as they exist. Some may come twice."""
     suffix = model.suffix.lower()
     if suffix in (".gltf", ".glb"):
-        with opened(model) as document:
+        with opened(model, Findings(model, strict=False), Budget(None), True) as document:
             uris = {uri for uri in _uris(document.root.values) if uri[:5].lower() != "data:"}
         paths = (model.parent / file_name(uri) for uri in uris)
         # The reader also takes "absent/../a.bin", which only the resolved path finds.

@@ -6,12 +6,13 @@ from typing import Any
 from drawcall_physics.errors import UnsupportedError
 
 
+def install_advice(extra: str) -> str:
+    return f'Run: pip install "drawcall-physics[{extra}]"'
+
+
 def library(name: str, extra: str, user: str) -> Any:
     """The module, or an error that says what `user` needs installed."""
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        raise UnsupportedError(
-            f"{user} needs {name}. Install the {extra} extra: "
-            f"pip install 'drawcall-physics[{extra}]'."
-        ) from error
+        raise UnsupportedError(f"{user} needs {name}. {install_advice(extra)}") from error

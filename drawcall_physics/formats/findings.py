@@ -1,9 +1,14 @@
 """What every loader does with the parts of a file that it cannot take as they are."""
 
+from collections.abc import Callable, Collection
 from copy import copy
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from drawcall_physics.errors import warn
+
+T = TypeVar("T")
 
 _NAMES_SHOWN = 8
 
@@ -40,6 +45,10 @@ class Findings:
 
     def warn(self) -> None:
         for loss, names in self._losses.items():
-            more = len(names) - _NAMES_SHOWN
-            listed = ", ".join(list(names)[:_NAMES_SHOWN])
-            warn(f"{self._path}: {loss}: {listed}{f' and {more} more' if more > 0 else ''}.")
+            warn(f"{self._path}: {loss}: {listed(names)}.")
+
+
+def listed(things: Collection[T], name_of: Callable[[T], str] = str) -> str:
+    """The names of the first few, and how many more there are."""
+    names, more = ", ".join(map(name_of, islice(things, _NAMES_SHOWN))), len(things) - _NAMES_SHOWN
+    return f"{names} and {more} more" if more > 0 else names

@@ -1,24 +1,21 @@
 """A load that either succeeds, or leaves its world as it was."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from drawcall_physics.errors import FormatError, UnsupportedError, ValidationError
 from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.interruptions import uninterrupted
-from drawcall_physics.math import checks
+from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.runtime.registry import Registry
 from drawcall_physics.scene.disposal import dispose
 
-
-def checked_path(path: object, name: str = "path") -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise checks.wrong_type(path, name, "a string or a Path")
-    return Path(path)
+if TYPE_CHECKING:
+    from drawcall_physics.world.world import PhysicsWorld
 
 
 @contextmanager
@@ -49,6 +46,21 @@ def all_or_nothing(registry: Registry) -> Iterator[None]:
     except BaseException:  # a warning that the caller has made an error, too
         _take_back(registry, last_id)
         raise
+
+
+@contextmanager
+def all_or_nothing_if_joined(world: "PhysicsWorld | None") -> Iterator[Callable[[], None]]:
+    """The same from when the function that it gives is called, before the first node joins.
+
+    A file without physics never calls it, so that it can load while another thread uses the world.
+    """
+    with ExitStack() as stack:
+
+        def before_joining() -> None:
+            if (joined := world or get_default_world()) is not None:
+                stack.enter_context(all_or_nothing(joined._drawcall))
+
+        yield before_joining
 
 
 @uninterrupted

@@ -1,11 +1,11 @@
 """What every writer does with the parts of a scene that its format cannot hold."""
 
 from drawcall_physics.errors import warn
+from drawcall_physics.formats.findings import listed
 from drawcall_physics.scene.node import Node
 
 SWITCHED_OFF = "what is disabled or broken is saved without its physics"
 STILL = "a deformable is saved as a still mesh, without its attachments"
-_NAMES_SHOWN = 8
 
 
 class Losses:
@@ -33,6 +33,4 @@ class Losses:
             for what, nodes in self._withheld.items()
         }
         for what, nodes in (self._losses | others).items():
-            names = ", ".join(node.path for node in list(nodes)[:_NAMES_SHOWN])
-            more = f" and {len(nodes) - _NAMES_SHOWN} more" if len(nodes) > _NAMES_SHOWN else ""
-            warn(f"Saving {file_name}: {what}: {names}{more}.")
+            warn(f"Saving {file_name}: {what}: {listed(nodes, lambda node: node.path)}.")

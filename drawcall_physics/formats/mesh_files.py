@@ -9,11 +9,11 @@ import numpy as np
 
 from drawcall_physics.errors import FormatError
 from drawcall_physics.formats import collada, obj, ply, stl
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.buffers import read_buffer
 from drawcall_physics.formats.findings import Findings, Flaw
-from drawcall_physics.formats.gltf.budget import Budget, checked_memory
 from drawcall_physics.formats.gltf.geometry import read_geometry
-from drawcall_physics.formats.loading import checked_path
+from drawcall_physics.formats.paths import checked_path
 from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.formats.surfaces import Look, Split, Surface
 from drawcall_physics.math.checks import flag
@@ -23,7 +23,11 @@ _GLTF = (".gltf", ".glb")
 
 
 def load_geometry(
-    path: str | os.PathLike[str], *, strict: bool = True, max_memory: float | None = None
+    path: str | os.PathLike[str],
+    *,
+    strict: bool = True,
+    allow_outside_folder: bool = False,
+    max_memory: float | None = None,
 ) -> MeshGeometry:
     """All the faces in a glTF, GLB, OBJ, STL, PLY or COLLADA file, as one geometry in its axes.
 
@@ -34,16 +38,16 @@ def load_geometry(
 
     strict: whether a surface that cannot be read, such as a free-form one, refuses the file. If
         not, it is left out with a warning.
+    allow_outside_folder: whether the buffers of a glTF file may lie outside its own folder.
     max_memory: for glTF and COLLADA, as in load_gltf. Each placing of a mesh takes its own memory.
 
     Raises FormatError for a file that is damaged, has no faces, or lies so far from its origin
     that float32 would lose its shape; and FileNotFoundError for one that is missing.
     """
-    file, max_memory = checked_path(path), checked_memory(max_memory)
+    file, budget = checked_path(path), Budget(max_memory)
     findings = Findings(file, flag(strict, "strict"))
-    if file.suffix.lower() in _GLTF:
-        return read_geometry(file, max_memory)
-    [(geometry, _)] = read_parts(file, findings, Budget(max_memory))
+    flag(allow_outside_folder, "allow_outside_folder")
+    [(geometry, _)] = read_parts(file, findings, budget, allow_outside_folder)
     findings.warn()
     return geometry
 
@@ -52,12 +56,13 @@ def read_parts(
     file: Path,
     findings: Findings,
     budget: Budget,
+    allow_outside_folder: bool,
     split: Split = None,
     library: Callable[[str, Path], bytes] = lambda name, folder: b"",
 ) -> list[tuple[MeshGeometry, Look]]:
     """As load_geometry, but in parts. `library` gives the materials that an OBJ file names."""
     if (suffix := file.suffix.lower()) in _GLTF:
-        return [(read_geometry(file, None), Look())]
+        return [(read_geometry(file, findings, budget, allow_outside_folder), Look())]
     readers: dict[str, Callable[[Any], list[tuple[Surface, Look]]]] = {
         ".obj": lambda data: obj.read(data, findings, split, lambda it: library(it, file.parent)),
         ".ply": lambda data: [(ply.read(data, findings), Look())],
@@ -72,7 +77,7 @@ def read_parts(
         )
     # The other readers need the methods of bytes.
     data = read_buffer(file) if suffix == ".ply" else file.read_bytes()
-    budget.earn(len(data))
+    budget.allow_for(len(data))
     if problem := missing_content(data):
         raise FormatError(f"Cannot read {file}: it {problem}.")
     try:

@@ -1,15 +1,23 @@
 """Textures and colours, as scene files have them."""
 
 import io
+import warnings
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from drawcall_physics.formats.budget import Budget
+from drawcall_physics.formats.extras import install_advice
+from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.formats.losses import Losses
 from drawcall_physics.images import as_png, pixels_of
 from drawcall_physics.scene.mesh import TextureLike
 from drawcall_physics.scene.node import Node
+
+UNREADABLE = "textures that cannot be read are left out"
+_MAX_PIXELS = 8192**2  # of one picture
 
 
 class Picture(NamedTuple):
@@ -37,13 +45,41 @@ class Pictures:
             try:
                 self._known[key] = Picture(*_encoded(texture))
             except ImportError:
-                advice = "pip install 'drawcall-physics[formats]'"
+                advice = install_advice("formats")
                 self._losses.lose(f"a texture that needs Pillow ({advice}) is left out", node)
             except MemoryError:
                 raise
             except Exception:  # Pillow's decoders raise many kinds
                 self._losses.lose("a texture whose file is missing or no image is left out", node)
         return self._known.get(key)
+
+
+def decoded(
+    data: bytes | memoryview, alpha: bool | None, budget: Budget, place: str
+) -> NDArray[np.uint8]:
+    """The pixels of a picture within a file, or a Flaw that says why not.
+
+    alpha: whether they have that channel; None is as the picture has it.
+    """
+    try:
+        from PIL import Image, UnidentifiedImageError
+    except ImportError as error:
+        raise Flaw(f"it needs Pillow. {install_advice('formats')}") from error
+    try:
+        budget.reserve(len(data), place)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about metadata, and about sizes that we refuse
+            image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
+            if (count := image.width * image.height) > _MAX_PIXELS:
+                raise Flaw(f"it has more than {_MAX_PIXELS:,} pixels")
+            copies = 3 if image.format == "WEBP" else 1  # that the decoder holds meanwhile
+            budget.reserve(4 * count, place, passing=4 * count * copies)
+            budget.spend("texture pixels", count, place)
+            return pixels_of(image, _has_alpha(image) if alpha is None else alpha)
+    except UnidentifiedImageError as error:
+        raise Flaw("it is no PNG, JPEG or WebP image") from error
+    except Exception as error:  # a Flaw of the budget, or any of Pillow's many kinds
+        raise Flaw(str(error) or type(error).__name__) from error
 
 
 def linear(srgb: float) -> float:
@@ -64,8 +100,11 @@ def _encoded(texture: TextureLike) -> tuple[bytes, str, bool]:
         data = Path(texture).read_bytes()
         image = Image.open(io.BytesIO(data))
         if image.format in ("PNG", "JPEG"):
-            has_alpha = "A" in image.getbands() or "transparency" in image.info
-            return data, Image.MIME[image.format], has_alpha
+            return data, Image.MIME[image.format], _has_alpha(image)
         pixels = pixels_of(image, alpha=True)
     opaque = (pixels[..., 3:] == 255).all()
     return as_png(Image.fromarray(pixels[..., :3] if opaque else pixels)), "image/png", not opaque
+
+
+def _has_alpha(image: Any) -> bool:
+    return "A" in image.getbands() or "transparency" in image.info

@@ -1,13 +1,33 @@
-"""The rules that every loader follows: whose gravity counts, and what `strict` refuses."""
+"""The rules that every loader follows: gravity, `strict`, failures, memory and folders."""
 
+import base64
+import json
 import pickle
 import warnings
 
+import numpy as np
 import pytest
-from formats.gltf_files import BALL
+from formats import mesh_samples, robot_files, usd_files
+from formats.figures import Figure, snake
+from formats.gltf_files import BALL, FACES, TETRAHEDRON
 from support import ball
 
-from drawcall_physics import FormatError, PhysicsWarning, load_gltf
+from drawcall_physics import (
+    BoxGeometry,
+    FormatError,
+    Mesh,
+    MeshGeometry,
+    PhysicsWarning,
+    PlaneGeometry,
+    Scene,
+    load_geometry,
+    load_gltf,
+    load_mjcf,
+    load_ragdoll,
+    load_urdf,
+    load_usd,
+    save_gltf,
+)
 from drawcall_rapier import RapierWorld, load_world, setup_world
 from drawcall_rapier.cli import main
 
@@ -128,3 +148,104 @@ def test_the_command_is_lenient_when_asked(draft, capsys):
     assert "--lenient" in capsys.readouterr().err
     assert main([*command, "--lenient"]) == 0
     assert "warning" in capsys.readouterr().err
+
+
+def gltf_that_warns(draft):
+    draft.add("animations", {})
+    return load_gltf, planet(draft)
+
+
+def ragdoll_that_warns(draft):
+    figure = Figure(draft.folder, snake(2))
+    figure.draft.json["scenes"] = [{"nodes": list(range(len(figure.draft.json["nodes"])))}, {}]
+    return load_ragdoll, figure.write()
+
+
+def usd_that_warns(draft):
+    prims = usd_files.cube("a"), usd_files.prim("BasisCurves hair")
+    return load_usd, usd_files.write(draft.folder / "a.usda", *prims)
+
+
+def urdf_that_warns(draft):
+    return load_urdf, robot_files.written(draft.folder, "a.urdf", robot_files.arm("<odd/>"))
+
+
+def mjcf_that_warns(draft):
+    body = '<body><freejoint/><geom type="ellipsoid" size="1 2 3"/></body>'
+    return load_mjcf, robot_files.written(draft.folder, "a.xml", robot_files.mjcf(body))
+
+
+@pytest.mark.parametrize(
+    "make", [gltf_that_warns, ragdoll_that_warns, usd_that_warns, urdf_that_warns, mjcf_that_warns]
+)
+def test_a_load_that_fails_at_its_very_end_uses_up_no_ids(draft, void, make):
+    load, path = make(draft)
+    with warnings.catch_warnings(action="error"), pytest.raises(PhysicsWarning):
+        load(path)
+
+    assert void.bodies == ()
+    assert ball().id == 1
+
+
+@pytest.mark.parametrize("suffix", [".gltf", ".usda"])
+def test_a_failed_load_without_physics_takes_nothing_from_the_world(draft, void, suffix):
+    """Another thread may be adding bodies meanwhile. Here the warning's handler stands in."""
+    if suffix == ".gltf":
+        draft.add("animations", {})
+        load, path = load_gltf, draft.write()
+    else:
+        load, path = load_usd, usd_files.write(draft.folder / "a.usda", usd_files.prim("Points p"))
+
+    def add_a_body_and_fail(*arguments):
+        ball()
+        raise KeyboardInterrupt
+
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = add_a_body_and_fail
+        with pytest.raises(KeyboardInterrupt):
+            load(path)
+
+    assert len(void.bodies) == 1
+
+
+def robot_of(folder, mesh):
+    collision = robot_files.shape("collision", f'<mesh filename="{mesh}"/>')
+    return robot_files.written(folder, "bot.urdf", robot_files.arm(collision))
+
+
+@pytest.mark.parametrize("name", ["part.dae", "part.glb"])
+def test_max_memory_holds_for_the_meshes_of_a_robot(void, tmp_path, name):
+    robot_files.written(tmp_path, "part.dae", mesh_samples.dae())
+    save_gltf(Mesh(BoxGeometry()), tmp_path / "part.glb")
+    path = robot_of(tmp_path, name)
+
+    with pytest.raises(FormatError, match="of max_memory"):
+        load_urdf(path, max_memory=100)
+    assert load_urdf(path, max_memory=1e6).links["arm"].get_colliders()
+
+
+def test_max_memory_holds_for_the_textures_and_planes_of_usd(tmp_path):
+    mesh = Mesh(PlaneGeometry(1, 1, (30, 30)), texture=np.zeros((1000, 1000, 3), np.uint8))
+    usd_files.saved(Scene().add(mesh), path := tmp_path / "a.usdz")
+
+    assert load_usd(path).children[0].texture.shape == (1000, 1000, 3)
+    with pytest.warns(PhysicsWarning, match="textures that cannot be read.*of max_memory"):
+        assert load_usd(path, max_memory=1e6).children[0].texture is None
+    with pytest.raises(FormatError, match=r"PlaneGeometry.*of max_memory"):
+        load_usd(path, max_memory=1e4)
+
+
+@pytest.mark.parametrize("load", [load_gltf, load_geometry, load_urdf])
+def test_a_buffer_outside_the_folder_is_read_only_on_request(void, tmp_path, load):
+    (tmp_path / "model").mkdir()
+    save_gltf(Mesh(MeshGeometry(TETRAHEDRON, FACES)), path := tmp_path / "model" / "part.gltf")
+    document = json.loads(path.read_text())
+    [buffer] = document["buffers"]
+    (tmp_path / "part.bin").write_bytes(base64.b64decode(buffer["uri"].partition(",")[2]))
+    buffer["uri"] = "../part.bin"
+    path.write_text(json.dumps(document))
+    path = robot_of(path.parent, path.name) if load is load_urdf else path
+
+    with pytest.raises(FormatError, match=r"outside.*allow_outside_folder=True"):
+        load(path)
+    load(path, allow_outside_folder=True)

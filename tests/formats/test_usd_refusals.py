@@ -4,7 +4,9 @@ import contextlib
 import os
 import re
 import sys
+import time
 import warnings
+from itertools import product
 
 import pytest
 from formats.scenes_to_save import MOVING, PIXELS
@@ -153,7 +155,16 @@ def test_a_warning_that_is_an_error_leaves_nothing(void, file):
 
 
 @pytest.mark.parametrize(
-    "way", ["references = @{}@</c>", "payload = @{}@</c>", "sublayer", "nested", "link", "clips"]
+    "way",
+    [
+        "references = @{}@</c>",
+        "payload = @{}@</c>",
+        "sublayer",
+        "nested",
+        "sought",
+        "link",
+        "clips",
+    ],
 )
 @pytest.mark.parametrize("is_absolute", [False, True])
 def test_a_layer_outside_the_folder_is_read_only_on_request(refused, file, way, is_absolute):
@@ -164,6 +175,10 @@ def test_a_layer_outside_the_folder_is_read_only_on_request(refused, file, way, 
     elif way == "nested":
         write(file.with_name("inner.usda"), prim("c", meta=f"references = @{name}@</c>"))
         write(file, prim("c", meta="references = @inner.usda@</c>"))
+    elif way == "sought":  # USD finds inner.usda beside the root, and not beside what names it
+        write(file.with_name("inner.usda"), prim("c", meta=f"references = @{name}@</c>"))
+        write(file.parent / "parts" / "part.usda", prim("c", meta="references = @inner.usda@</c>"))
+        write(file, prim("c", meta="references = @./parts/part.usda@</c>"))
     elif way == "link":
         write(file, prim("c", meta="references = @link.usda@</c>"))
         os.symlink(name, file.with_name(name := "link.usda"))
@@ -232,20 +247,102 @@ def test_a_text_with_changed_values_loads_soundly_or_is_refused(make_world, tmp_
     assert bool(world.bodies) == (loaded is not None)
 
 
-def test_instances_within_instances_are_counted_before_they_are_made(refused, file):
+@pytest.mark.parametrize(
+    ("depth", "width", "limit"), [(12, 10, "2,000,000 prim specs"), (2, 400, "200,000 prims")]
+)
+def test_instances_within_instances_are_counted_before_they_are_made(
+    refused, file, depth, width, limit
+):
     levels = [
         prim(
             f"level{n}",
             *(
                 prim(f"c{k}", meta=f"instanceable = true\nreferences = </level{n + 1}>")
-                for k in range(10)
+                for k in range(width)
             ),
             word="class" if n else "def",
         )
-        for n in range(12)
+        for n in range(depth)
     ]
-    write(file, *levels, prim("level12", cube("a"), word="class"))
-    refused("200,000 prims")
+    write(file, *levels, prim(f"level{depth}", cube("a"), word="class"))
+    refused(limit)
+
+
+def by_children(arc):
+    def level(n):
+        return prim(f"p{n}", *(prim(x, meta=f"{arc} = </p{n + 1}>") for x in "ab"))
+
+    return lambda file, depth: write(file, *map(level, range(depth)), prim(f"p{depth}"))
+
+
+def by_arcs(below):
+    """Each prim has two references, so one prim alone takes all the time."""
+
+    def level(n):
+        both = f"references = [</a{n + 1}{below}>, </b{n + 1}{below}>]"
+        return [prim(f"{x}{n}", prim("c"), meta=both) for x in "ab"]
+
+    def make(file, depth):
+        last = (prim(f"{x}{depth}", prim("c")) for x in "ab")
+        return write(file, *(one for n in range(depth) for one in level(n)), *last)
+
+    return make
+
+
+def by_files(file, depth):
+    for n in range(depth + 1):
+        parts = [prim(x, meta=f"references = @./{n + 1}.usda@") for x in "ab" if n < depth]
+        write(file.with_stem(str(n)) if n else file, prim("p", *parts), header='defaultPrim = "p"')
+    return file
+
+
+def by_sublayers(file, depth):
+    for n, x in product(range(depth + 1), "ab"):
+        both = f"subLayers = [@./a{n + 1}.usda@, @./b{n + 1}.usda@]" if n < depth else ""
+        write(file.with_stem(f"{x}{n}"), prim("p"), header=both)
+    return write(file, header="subLayers = [@./a0.usda@]")
+
+
+def by_a_variant(file, depth):
+    by_files(inner := file.with_stem("inner"), depth)
+    choices = f'"few" {{\n}}\n"many" (references = @./{inner.name}@) {{\n}}'
+    return write(file, prim("p", f'variantSet "n" = {{\n{choices}\n}}', meta='variantSets = "n"'))
+
+
+MULTIPLYING = {
+    **{arc: by_children(arc) for arc in ("references", "payload", "inherits", "specializes")},
+    "arcs": by_arcs(""),
+    "arcs to children": by_arcs("/c"),
+    "files": by_files,
+    "sublayers": by_sublayers,
+    "variant": by_a_variant,
+}
+
+
+@pytest.mark.parametrize("make", MULTIPLYING.values(), ids=MULTIPLYING)
+def test_arcs_that_multiply_are_refused_before_they_are_composed(refused, file, make):
+    make(file, 40)
+    start = time.process_time()
+    refused("limit of 2,000,000 prim specs")
+    assert time.process_time() - start < 2
+    assert load_usd(make(file, 3)).children
+
+
+def test_variants_count_as_the_largest_of_them(file):
+    """Of 20 ** 6 ways through these, a stage takes one."""
+
+    def level(n):
+        choices = "\n".join(f'"v{k}" (references = </p{n + 1}>) {{\n}}' for k in range(20))
+        meta = 'variantSets = "n"\nvariants = {\nstring n = "v7"\n}'
+        return prim(f"p{n}", f'variantSet "n" = {{\n{choices}\n}}', meta=meta)
+
+    write(file, *map(level, range(6)), prim("p6", prim("Cube leaf")))
+    assert load_usd(file).children[0].children[0].name == "leaf"
+
+
+def test_references_in_a_circle_are_refused(refused, file):
+    write(file, prim("a", meta="references = </b>"), prim("b", meta="references = </a>"))
+    refused("circle")
 
 
 @pytest.mark.parametrize("depth", [129, 100_000])

@@ -1,25 +1,21 @@
 """The base colours and textures of a file's materials."""
 
-import io
-import warnings
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from drawcall_physics.formats.budget import geometry_bytes
 from drawcall_physics.formats.findings import Flaw
 from drawcall_physics.formats.gltf.document import Document, extent
 from drawcall_physics.formats.gltf.entries import Entry
-from drawcall_physics.formats.gltf.meshes import Primitive, base_texture, geometry_bytes
-from drawcall_physics.formats.pictures import srgb
-from drawcall_physics.images import pixels_of
+from drawcall_physics.formats.gltf.meshes import Primitive, base_texture
+from drawcall_physics.formats.pictures import UNREADABLE, decoded, srgb
+from drawcall_physics.render.textures import CUTOFF
 from drawcall_physics.scene.geometry import MeshGeometry, faceted
 from drawcall_physics.scene.mesh import Color, Mesh
 
-_MAX_PIXELS = 8192**2  # of one image
 _MESH_BYTES = 2048
-_LEFT_OUT = "textures that cannot be read are left out"
-_OUR_CUTOFF = 0.5  # a Mesh is cut out where its texture's alpha is below this
 
 Pixels: TypeAlias = NDArray[np.uint8]
 
@@ -62,20 +58,20 @@ class Appearances:
         texture = reference.follow("index", document.table("textures"))
         user = texture if "source" in texture else texture.child("extensions", "EXT_texture_webp")
         if "source" not in user:
-            document.note(_LEFT_OUT, texture, "it has no PNG, JPEG or WebP image")
+            document.note(UNREADABLE, texture, "it has no PNG, JPEG or WebP image")
             return None
         image = user.follow("source", document.table("images"))
         packed = document.view(image)[0] if "bufferView" in image else None
         try:
             data = document.content(image) if packed is None else packed
         except Flaw as flaw:
-            document.note(_LEFT_OUT, image, str(flaw))
+            document.note(UNREADABLE, image, str(flaw))
             return None
         key = extent(data), cutoff
         if key not in self._images:
             self._images[key] = self._decoded(image, data, cutoff)
         if isinstance(pixels := self._images[key], str):
-            document.note(_LEFT_OUT, image, pixels)
+            document.note(UNREADABLE, image, pixels)
             return None
         return pixels
 
@@ -83,27 +79,10 @@ class Appearances:
         self, entry: Entry, data: bytes | memoryview, cutoff: float | None
     ) -> Pixels | str:
         try:
-            from PIL import Image, UnidentifiedImageError
-        except ImportError:
-            return "it needs Pillow: pip install 'drawcall-physics[formats]'"
-        document = self._document
-        try:
-            document.reserve(len(data), entry.place)
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # about metadata, and about sizes that we refuse
-                image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "WEBP"))
-                count = image.width * image.height
-                if count > _MAX_PIXELS:
-                    return f"it has more than {_MAX_PIXELS:,} pixels"
-                copies = 3 if image.format == "WEBP" else 1  # that the decoder holds meanwhile
-                document.reserve(4 * count, entry.place, passing=4 * count * copies)
-                document.spend("texture pixels", count, entry.place)
-                pixels = pixels_of(image, alpha=cutoff is not None)
-        except UnidentifiedImageError:
-            return "it is no PNG, JPEG or WebP image"
-        except Exception as error:  # a Flaw of the budget, or any of Pillow's many kinds
-            return str(error) or type(error).__name__
-        if cutoff is not None and cutoff != _OUR_CUTOFF:
+            pixels = decoded(data, cutoff is not None, self._document.budget, entry.place)
+        except Flaw as flaw:
+            return str(flaw)
+        if cutoff is not None and cutoff != CUTOFF:
             pixels[..., 3] = (pixels[..., 3] >= 255 * cutoff) * np.uint8(255)
         pixels.flags.writeable = False
         return pixels
@@ -122,9 +101,9 @@ def _transparency(material: Entry, alpha: float) -> tuple[float, float | None]:
     if mode == "OPAQUE":
         return 1.0, None
     if mode != "MASK":
-        return alpha, _OUR_CUTOFF
+        return alpha, CUTOFF
     # A mask is solid where the product of the two alphas reaches the cutoff, and gone elsewhere.
     cutoff = material.number("alphaCutoff", 0.5)
     if alpha < cutoff:
-        return 0.0, _OUR_CUTOFF
+        return 0.0, CUTOFF
     return 1.0, cutoff / alpha if cutoff > 0 else None

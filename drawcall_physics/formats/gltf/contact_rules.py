@@ -12,7 +12,7 @@ from drawcall_physics.shapes.material import (
     PhysicsMaterial,
 )
 
-_RULES: dict[str | None, CombineRule] = {
+COMBINE_RULES: dict[str | None, CombineRule] = {
     "average": "average",
     "minimum": "min",
     "maximum": "max",
@@ -92,6 +92,10 @@ def _material(entry: Entry) -> PhysicsMaterial:
             friction=sliding,
             static_friction=None if static == sliding else static,
             restitution=entry.number("restitution", 0),
-            friction_combine=_RULES.get(entry.choice("frictionCombine", _RULES, None)),
-            restitution_combine=_RULES.get(entry.choice("restitutionCombine", _RULES, None)),
+            friction_combine=COMBINE_RULES.get(
+                entry.choice("frictionCombine", COMBINE_RULES, None)
+            ),
+            restitution_combine=COMBINE_RULES.get(
+                entry.choice("restitutionCombine", COMBINE_RULES, None)
+            ),
         )

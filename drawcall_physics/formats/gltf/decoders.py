@@ -1,14 +1,13 @@
 """Draco and meshopt data, which is counted against the budget before a library expands it."""
 
-import importlib
 import io
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from drawcall_physics.errors import UnsupportedError
+from drawcall_physics.formats.budget import Budget
+from drawcall_physics.formats.extras import library
 from drawcall_physics.formats.gltf import draco_process
-from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.gltf.entries import Entry
 
 DRACO = "KHR_draco_mesh_compression"
@@ -31,7 +30,7 @@ def decode_meshopt(packing: Entry, data: memoryview, budget: Budget) -> memoryvi
     mode, kind = packing.choice("mode", _MODES), packing.choice("filter", _FILTERS, "NONE")
     budget.spend("array rows", count, packing.place)
     budget.reserve(count * stride, packing.place)
-    decode = _library("meshopt", packing).decode_gltf_buffer
+    decode = library("meshopt", "formats", packing.place).decode_gltf_buffer
     try:
         rows = decode(bytes(data), count, stride, mode, kind)
     except (ValueError, RuntimeError) as error:
@@ -51,7 +50,7 @@ def decode_draco(packing: Entry, data: memoryview, budget: Budget) -> DracoMesh:
     budget.spend("array rows", vertices + 3 * faces, packing.place)
     memory = _FACE_BYTES * faces + _VALUE_BYTES * values
     budget.reserve(0, packing.place, passing=memory)
-    _library("DracoPy", packing)
+    library("DracoPy", "formats", packing.place)
     try:
         triangles, attributes = draco_process.decode(bytes(data), memory)
         corners = triangles.reshape(-1, 1)
@@ -60,16 +59,6 @@ def decode_draco(packing: Entry, data: memoryview, budget: Budget) -> DracoMesh:
     attributes = {id: rows for id, rows in attributes.items() if rows is not None}
     budget.reserve(sum(rows.nbytes for rows in (corners, *attributes.values())), packing.place)
     return DracoMesh(corners, attributes)
-
-
-def _library(name: str, packing: Entry) -> Any:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise UnsupportedError(
-            f"{packing.place} needs {name}. Install the formats extra: "
-            "pip install 'drawcall-physics[formats]'."
-        ) from error
 
 
 def _counts(stream: io.BytesIO) -> tuple[int, int]:

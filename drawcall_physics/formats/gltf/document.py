@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from drawcall_physics.errors import FormatError
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.buffers import read_buffer
 from drawcall_physics.formats.findings import Findings, Flaw
-from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.gltf.decoders import (
     DRACO,
     MESHOPT,
@@ -39,14 +39,12 @@ class Document:
     """The parts of a file, which are read as they are needed."""
 
     def __init__(
-        self, path: Path, allow_outside_folder: bool, max_memory: float | None, strict: bool
+        self, path: Path, findings: Findings, budget: Budget, allow_outside_folder: bool
     ) -> None:
-        self.path = path
-        self._findings = Findings(path, strict)
-        self.warn = self._findings.warn
-        data, budget = read_buffer(path).toreadonly(), Budget(max_memory)
-        budget.earn(len(data))
-        self._budget, self.spend, self.reserve = budget, budget.spend, budget.reserve
+        self.path, self._findings = path, findings
+        data = read_buffer(path).toreadonly()
+        budget.allow_for(len(data))
+        self.budget, self.spend, self.reserve = budget, budget.spend, budget.reserve
         self.content = Resources(path.parent, allow_outside_folder, budget).content
         text, self._binary = _split(data)
         del data  # parsing takes memory of its own
@@ -58,7 +56,7 @@ class Document:
         generator = str(self.root.child("asset").values.get("generator"))
         self.is_ours = generator.startswith("drawcall-physics")
         if not self.has_signed_axes:
-            budget.earn(math.inf)  # what users stored then must open whole; LIMITS still hold
+            budget.allow_for(math.inf)  # what users stored then must open whole; LIMITS still hold
         self._tables: dict[tuple[str, ...], list[Entry]] = {}
         self._buffers: dict[Entry, memoryview] = {}
         self._expanded: dict[object, memoryview] = {}
@@ -81,14 +79,14 @@ class Document:
         data = self._span(packing)
         key = extent(data), show([packing.values.get(name) for name in _PACKING])
         if key not in self._expanded:
-            self._expanded[key] = decode_meshopt(packing, data, self._budget)
+            self._expanded[key] = decode_meshopt(packing, data, self.budget)
         return self._expanded[key], stride
 
     def draco(self, packing: Entry) -> DracoMesh:
         """What a primitive's Draco extension holds."""
         data = self.view(packing)[0]
         if (key := extent(data)) not in self._dracos:
-            self._dracos[key] = decode_draco(packing, data, self._budget)
+            self._dracos[key] = decode_draco(packing, data, self.budget)
         return self._dracos[key]
 
     def note(self, loss: str, entry: Entry, detail: str = "") -> None:
@@ -131,14 +129,11 @@ class Document:
 
 @contextmanager
 def opened(
-    path: Path,
-    allow_outside_folder: bool = False,
-    max_memory: float | None = None,
-    strict: bool = True,
+    path: Path, findings: Findings, budget: Budget, allow_outside_folder: bool
 ) -> Iterator[Document]:
     """The file, whose flaws become FormatErrors."""
     try:
-        yield Document(path, allow_outside_folder, max_memory, strict)
+        yield Document(path, findings, budget, allow_outside_folder)
     except Flaw as flaw:
         raise FormatError(f"Cannot read {path}: {str(flaw).rstrip('.')}.") from flaw.__cause__
 

@@ -19,7 +19,7 @@ INSTANCING = "EXT_mesh_gpu_instancing"
 # The draft's text spells an infinite mass or moment as 0, which its schema forbids. This passes
 # both, and fits float32.
 IMMOVABLE = 1e30
-LED_BY_POSES = "drawcallLedByPoses"  # in a motion's extras, since glTF has one kinematic type
+DRIVEN_BY_POSES = "drawcallLedByPoses"  # in a motion's extras, since glTF has one kinematic type
 NEVER_COLLIDES = "drawcallNeverCollides"  # in a primitive's extras, for Mesh(collide=False)
 
 _REQUIRED: Any = object()

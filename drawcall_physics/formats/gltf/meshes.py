@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from drawcall_physics.formats.budget import TRIANGLE_BYTES, geometry_bytes
 from drawcall_physics.formats.gltf.accessors import (
     identity,
     read_compact,
@@ -32,9 +33,7 @@ from drawcall_physics.ragdolls.skin import Doubles
 from drawcall_physics.scene.geometry import MeshGeometry, adopted
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-# Bytes at the peak of making a geometry. That of a part is rounded up so as to bound the time too.
-_PART_BYTES, _TRIANGLE_BYTES = 4096, 24
-_VERTEX_BYTES, _NORMAL_BYTES, _UV_BYTES = 48, 80, 32
+_PART_BYTES = 4096  # rounded up, so that it bounds the time too
 
 
 class Primitive(NamedTuple):
@@ -159,7 +158,7 @@ class Meshes:
         if len(corners) < 3 or (mode == _TRIANGLES and len(corners) % 3):
             raise entry.flaw(f"has {len(corners)} corners, which make no whole triangles")
         faces = len(corners) // 3 if mode == _TRIANGLES else len(corners)
-        document.reserve(2 * _TRIANGLE_BYTES * faces, entry.place)  # they may start as int64
+        document.reserve(2 * TRIANGLE_BYTES * faces, entry.place)  # they may start as int64
         return _triangles(corners, mode)
 
     def _primitive(
@@ -281,12 +280,6 @@ def _mapping(material: Entry | None) -> _Mapping:
 
 def morph_weights(entry: Entry) -> tuple[float, ...]:
     return tuple(entry.numbers("weights", (0,) * len(entry.items("weights"))))
-
-
-def geometry_bytes(vertices: int, triangles: int, normals: bool, uvs: bool) -> int:
-    """The memory that making a geometry takes."""
-    per_vertex = _VERTEX_BYTES + _NORMAL_BYTES * normals + _UV_BYTES * uvs
-    return per_vertex * vertices + _TRIANGLE_BYTES * triangles
 
 
 def _triangles(corners: NDArray[Any], mode: int) -> NDArray[Any]:

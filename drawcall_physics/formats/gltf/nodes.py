@@ -16,7 +16,7 @@ from drawcall_physics.formats.gltf import endings, mirrors
 from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.contact_rules import assign_groups, assign_materials
 from drawcall_physics.formats.gltf.document import Document
-from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES, Entry
+from drawcall_physics.formats.gltf.entries import DRIVEN_BY_POSES, IMMOVABLE, Entry
 from drawcall_physics.formats.gltf.hierarchy import (
     FileNode,
     default_scene,
@@ -64,13 +64,13 @@ class SceneBuilder:
     def __init__(
         self,
         document: Document,
+        root: Group,
         world: PhysicsWorld | None,
-        created: list[tuple[WorldObject, Entry]],
         colliders: endings.LevelColliders,
         systems: CollisionSystems,
     ) -> None:
-        self.document, self.world, self.created = document, world, created
-        self.root, self._systems = Group(name=document.path.name), systems
+        self.document, self.root, self.world, self._systems = document, root, world, systems
+        self.created: list[tuple[WorldObject, Entry]] = []
         self.file_nodes = read_nodes(document)
         self._sources = in_scene = scene_nodes(document, self.file_nodes)
         translate(document, self.file_nodes, in_scene)
@@ -83,7 +83,7 @@ class SceneBuilder:
         thicken(self._sources, lambda node: node in self._roles or _has_physics(node))
         self.dropped = set(in_scene).difference(self._sources)
         # In a file with physics, what has no collider is meant to have none.
-        self._is_plain = not (self._roles or any(map(_has_physics, self._sources)))
+        self.is_plain = not (self._roles or any(map(_has_physics, self._sources)))
         self.built: dict[FileNode, Built] = {}
         self._meshes = Meshes(document, self.file_nodes)
         self._appearances = Appearances(document)
@@ -184,7 +184,7 @@ class SceneBuilder:
         parts, places = self._meshes.drawn(source)
         meshes: list[Node] = []
         for place, part in product(places, parts):
-            meshes.append(self._appearances.mesh(part, source.entry, self._is_plain))
+            meshes.append(self._appearances.mesh(part, source.entry, self.is_plain))
             if place is not IDENTITY:
                 meshes[-1]._drawcall.move(place)
         if is_adrift(source):
@@ -324,4 +324,4 @@ def _put(node: Node, parent: Node, local: Transform) -> None:
 def _type_of(motion: Entry) -> BodyType:
     if not motion.flag("isKinematic"):
         return "dynamic"
-    return "kinematic" if motion.is_marked(LED_BY_POSES) else "kinematic_velocity"
+    return "kinematic" if motion.is_marked(DRIVEN_BY_POSES) else "kinematic_velocity"

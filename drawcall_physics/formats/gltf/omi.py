@@ -9,7 +9,7 @@ import numpy as np
 
 from drawcall_physics.formats.gltf import mirrors
 from drawcall_physics.formats.gltf.document import Document
-from drawcall_physics.formats.gltf.entries import LED_BY_POSES, PHYSICS, Entry
+from drawcall_physics.formats.gltf.entries import DRIVEN_BY_POSES, PHYSICS, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode
 from drawcall_physics.formats.gltf.omi_tables import BODY, JOINT, OLD_SHAPE, SHAPE, Tables, is_set
 from drawcall_physics.math import transform as tf
@@ -82,7 +82,7 @@ class _Translator:
             if any(any(motion.numbers(key, ZERO)) for key in _VELOCITIES):
                 self._document.cannot_map("a velocity on a static body", node.entry)
             if above.is_carried:  # it rides along, which only a kinematic body can
-                physics["motion"] = {"isKinematic": True, "extras": {LED_BY_POSES: True}}
+                physics["motion"] = {"isKinematic": True, "extras": {DRIVEN_BY_POSES: True}}
             node.is_static = not above.is_carried
         return _Above(above.is_carried)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,17 @@ import numpy as np
 from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.errors import ValidationError, printable
 from drawcall_physics.formats import upright
+from drawcall_physics.formats.budget import geometry_bytes
 from drawcall_physics.formats.gltf import own_scene
 from drawcall_physics.formats.gltf.accessors import read_indices, read_vectors
 from drawcall_physics.formats.gltf.appearance import Appearances
 from drawcall_physics.formats.gltf.document import Document
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
 from drawcall_physics.formats.gltf.hierarchy import FileNode, default_scene, read_nodes
-from drawcall_physics.formats.gltf.meshes import Primitive, geometry_bytes
+from drawcall_physics.formats.gltf.meshes import Primitive
 from drawcall_physics.formats.gltf.nodes import give_extras
 from drawcall_physics.formats.node_list.reading import ListedValues, NodeList
 from drawcall_physics.math import checks
-from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.saves.values import MALFORMED
 from drawcall_physics.scene.geometry import HeightFieldGeometry, MeshGeometry, PlaneGeometry
@@ -67,11 +67,12 @@ def _is_unedited(document: Document, own: Entry) -> bool:
 def build_own_scene(
     document: Document,
     own: Entry,
+    root: Group,
     world: PhysicsWorld | None,
-    created: list[tuple[WorldObject, Entry]],
-) -> Group:
-    """Lists in `created` all that it puts into the world."""
-    root, rows = Group(name=document.path.name), own.children("nodes")
+    before_joining: Callable[[], None],
+) -> None:
+    """Fill `root` from the list that `own_list` gave."""
+    rows = own.children("nodes")
     if scene := default_scene(document):
         give_extras(root, scene)
     document.spend("nodes", max(0, len(rows) - len(document.table("nodes"))), own.place)
@@ -79,6 +80,7 @@ def build_own_scene(
     sources, appearances = read_nodes(document), Appearances(document)
     if any("order" in row for row in rows):
         registry_for(world, root)  # a world that is missing is no flaw of the file
+        before_joining()
     values = _Values(document)
     listed = NodeList([row.values for row in rows], values, root, world)
 
@@ -97,14 +99,12 @@ def build_own_scene(
         raise own.flaw(f"has a node that cannot be built: {error}") from error
     except MALFORMED as error:
         raise own.flaw(f"is malformed ({printable(repr(error))})") from error
-    quarters = upright.quarter_turns(world) - saved_turns
-    listed.enter(quarters, lambda row: created.append((listed.places[row].node, rows[row])))
-    return root
+    listed.enter(upright.quarter_turns(world) - saved_turns)
 
 
 class _Values(ListedValues):
     def __init__(self, document: Document) -> None:
-        super().__init__()
+        super().__init__(document.budget)
         self._document = document
 
     def _built(self, entry: dict[str, Any]) -> Any:
@@ -119,11 +119,6 @@ class _Values(ListedValues):
             document.spend("array rows", len(rows), user.place)
             document.reserve(rows.nbytes, user.place)
             return immutable(rows, np.float64)
-        if entry["kind"] == "PlaneGeometry":  # a few bytes of the file may ask for many
-            across, along = entry["fields"]["segments"]
-            count = (abs(operator.index(across)) + 1) * (abs(operator.index(along)) + 1)
-            document.spend("array rows", count, user.place)
-            document.reserve(geometry_bytes(count, 2 * count, False, True), user.place)
         if entry["kind"] == "mesh":
             return _mesh_geometry(document, user)
         return super()._built(entry)

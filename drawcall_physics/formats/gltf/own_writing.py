@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from drawcall_physics.formats.gltf import own_scene
-from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
+from drawcall_physics.formats.gltf.entries import PHYSICS
+from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.formats.node_list.writing import ListedValues, list_nodes
 from drawcall_physics.scene.geometry import HeightFieldGeometry, MeshGeometry, PlaneGeometry
@@ -52,5 +53,5 @@ def write_own_scene(
     entries = list(rows.values())
     own = {"version": own_scene.VERSION, "quarterTurns": draft.quarters, "nodes": entries}
     own |= {"values": values.table, "beyondDraft": draft.withheld()}
-    draft.table(BODIES)["extras"] = {own_scene.KEY: own}
+    draft.table(PHYSICS)["extras"] = {own_scene.KEY: own}
     own["digest"] = own_scene.digest(draft.table(None), own)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drawcall_physics.formats import upright
-from drawcall_physics.formats.gltf.budget import checked_memory
+from drawcall_physics.formats.budget import Budget
+from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.gltf.document import Document, opened
 from drawcall_physics.formats.gltf.endings import LevelColliders
 from drawcall_physics.formats.gltf.entries import PHYSICS, Entry
@@ -16,9 +16,12 @@ from drawcall_physics.formats.gltf.nodes import SceneBuilder
 from drawcall_physics.formats.gltf.omi_gravity import scene_gravity
 from drawcall_physics.formats.gltf.own_reading import build_own_scene, own_list
 from drawcall_physics.formats.gravity import GravityRule
+from drawcall_physics.formats.loading import (
+    all_or_nothing_if_joined,
+)
+from drawcall_physics.formats.paths import checked_path
 from drawcall_physics.formats.systems import CollisionSystems
 from drawcall_physics.math import checks
-from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.scene.node import Group
 
@@ -67,39 +70,36 @@ def load_gltf(
     was, FileNotFoundError for one that is missing, and UnsupportedError if Draco or meshopt data
     lacks the `formats` extra.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise checks.wrong_type(path, "path", "a string or a Path")
+    file, budget = checked_path(path), Budget(max_memory)
+    findings = Findings(file, checks.flag(strict, "strict"))
     checks.choice(colliders, "colliders", (False, "named", "all"))
-    checks.flag(strict, "strict")
     checks.flag(allow_outside_folder, "allow_outside_folder")
-    max_memory = checked_memory(max_memory)
+    root = Group(name=file.name)
     if world is not None:
-        registry_for(world, Group(name=Path(path).name))
+        registry_for(world, root)
     gravity_rule, systems = GravityRule(world, apply_gravity), CollisionSystems(world)
-    created: list[tuple[WorldObject, Entry]] = []
-    try:
-        with opened(Path(path), allow_outside_folder, max_memory, strict) as document:
+    with all_or_nothing_if_joined(world) as before_joining:
+        with opened(file, findings, budget, allow_outside_folder) as document:
             _check_dialect(document)
             document.check_extensions()
             gravity = scene_gravity(document)
             for animation in document.table("animations"):
                 document.note("animations are left out", animation)
             if own := own_list(document, not colliders):
-                root = build_own_scene(document, own, world, created)
+                build_own_scene(document, own, root, world, before_joining)
                 systems.keep_free(root)
             else:
-                root = _build(SceneBuilder(document, world, created, colliders, systems))
-        document.warn()
-        gravity_rule.settle(gravity and upright.standing(gravity, world), document.path)
+                scene = SceneBuilder(document, root, world, colliders, systems)
+                if not scene.is_plain:
+                    before_joining()
+                _build(scene)
+        findings.warn()
+        gravity_rule.settle(gravity and upright.standing(gravity, world), file)
         systems.commit()
-    except BaseException:  # a warning that the caller has made an error, too
-        for made, _ in reversed(created):
-            made.dispose()
-        raise
     return root
 
 
-def _build(scene: SceneBuilder) -> Group:
+def _build(scene: SceneBuilder) -> None:
     scene.build()
     JointBuilder(scene).build()
     if scene.document.has_signed_axes:  # release 0.1.0 saved a world's axes as they were
@@ -107,7 +107,6 @@ def _build(scene: SceneBuilder) -> Group:
     for made, entry in scene.created:
         with entry.blamed():
             made._drawcall.facts()  # raises what preparing it would
-    return scene.root
 
 
 def _check_dialect(document: Document) -> None:

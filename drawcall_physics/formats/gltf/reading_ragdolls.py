@@ -6,18 +6,19 @@ import difflib
 import math
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from drawcall_physics.errors import ValidationError
 from drawcall_physics.formats import upright
-from drawcall_physics.formats.findings import Flaw
-from drawcall_physics.formats.gltf.budget import checked_memory
+from drawcall_physics.formats.budget import Budget
+from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.gltf.document import opened
 from drawcall_physics.formats.gltf.entries import Entry
 from drawcall_physics.formats.gltf.skins import read_skin
+from drawcall_physics.formats.loading import all_or_nothing
+from drawcall_physics.formats.paths import checked_path
 from drawcall_physics.joints.kinds import checked_cone
 from drawcall_physics.joints.limits import Limits, SoftLimits
 from drawcall_physics.math import checks
@@ -63,18 +64,16 @@ def load_ragdoll(
     Raises FormatError for a file that is damaged or has no skin, and ValidationError for a skin or
     a bone that it lacks. Neither leaves anything in the world.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise checks.wrong_type(path, "path", "a string or a Path")
+    file, budget = checked_path(path), Budget(max_memory)
     ragdoll: Ragdoll = blank(Ragdoll).node
-    ragdoll.name = Path(path).name
+    ragdoll.name = file.name
     skin, names = checks.integer(skin, "skin", ragdoll), _checked_names(bones, ragdoll)
     mass = checks.number(mass, "mass", ragdoll, MIN_MASS)
     swing_limit, twist_limits = checked_cone(swing_limit, twist_limits, ragdoll)
     checks.flag(allow_outside_folder, "allow_outside_folder")
-    max_memory = checked_memory(max_memory)
-    registry_for(world, ragdoll)
-    try:
-        with opened(Path(path), allow_outside_folder, max_memory) as document:
+    findings = Findings(file, strict=True)
+    with all_or_nothing(registry_for(world, ragdoll)):
+        with opened(file, findings, budget, allow_outside_folder) as document:
             document.check_extensions()
             if not (skins := document.table("skins")):
                 raise Flaw("it has no skin. Export the figure with its armature and weights")
@@ -90,10 +89,7 @@ def load_ragdoll(
                 for part in ragdoll.children:
                     part._drawcall.facts()  # raises what preparing it would
         ragdoll.quaternion = upright.about_x(upright.quarter_turns(world))
-        document.warn()
-    except BaseException:  # a warning that the caller has made an error, too
-        ragdoll.dispose()
-        raise
+        findings.warn()
     return ragdoll
 
 

@@ -2,17 +2,14 @@
 
 import base64
 import os
-import re
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote, unquote_to_bytes
 
-from drawcall_physics.formats.gltf.budget import Budget
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.gltf.entries import Entry
+from drawcall_physics.formats.paths import is_address
 from drawcall_physics.formats.stand_ins import missing_content
 from drawcall_physics.math.checks import show
-
-# A scheme, but no drive letter; or a Windows share.
-_REMOTE = re.compile(r"[a-z][a-z0-9+.-]+:|//", re.IGNORECASE)
 
 
 class Resources:
@@ -46,11 +43,11 @@ class Resources:
         key = (status.st_dev, status.st_ino) if status.st_ino else path  # some systems have none
         if key not in self._files:
             self._files[key] = path.read_bytes()
-            self._budget.earn(len(self._files[key]))
+            self._budget.allow_for(len(self._files[key]))
         return self._files[key]
 
     def _locate(self, entry: Entry, uri: str) -> Path:
-        if _REMOTE.match(name := file_name(uri)):
+        if is_address(name := file_name(uri)):
             raise entry.flaw(
                 f"{show(uri)} is an address, and those are never fetched. "
                 "Put the file beside the model and name it by a relative path",
@@ -63,7 +60,7 @@ class Resources:
         if not (self._allow_outside_folder or path.is_relative_to(self._home)):
             raise entry.flaw(
                 f"{show(uri)} is outside the model's folder. Move it there or, if you trust "
-                "the model, call load_gltf with allow_outside_folder=True",
+                "the model, pass allow_outside_folder=True",
                 "uri",
             )
         if not found:

@@ -1,11 +1,10 @@
 """save_gltf: a scene and its physics, as one glTF file."""
 
 import os
-from pathlib import Path
 
-from drawcall_physics.errors import ValidationError
 from drawcall_physics.files import write_whole
 from drawcall_physics.formats.gltf.writing_scene import SceneWriter
+from drawcall_physics.formats.paths import checked_target
 from drawcall_physics.math import checks
 from drawcall_physics.scene.node import Node
 
@@ -24,13 +23,8 @@ def save_gltf(root: Node, path: str | os.PathLike[str]) -> None:
     saving fails, whatever was at `path` is left as it was.
     """
     checks.instance(root, "root", Node)
-    if not isinstance(path, str | os.PathLike):
-        raise checks.wrong_type(path, "path", "a string or a Path")
-    file = Path(path)
-    suffix = file.suffix.lower()
-    if suffix not in (".gltf", ".glb"):
-        raise ValidationError(f"Cannot save {file}: end its name with .gltf (text) or .glb.")
+    file = checked_target(path, (".gltf", ".glb"), ".gltf (text) or .glb")
     draft = SceneWriter(root).draft
-    data = draft.as_glb() if suffix == ".glb" else draft.as_gltf()
+    data = draft.as_glb() if file.suffix.lower() == ".glb" else draft.as_gltf()
     draft.warn_of_losses(file.name)
     write_whole(file, data)

@@ -8,8 +8,8 @@ from drawcall_physics.bodies.member import BodyFacts
 from drawcall_physics.bodies.settings import SOLVER_LED
 from drawcall_physics.characters.character import Character
 from drawcall_physics.formats.gltf import mirrors
-from drawcall_physics.formats.gltf.entries import IMMOVABLE, LED_BY_POSES
-from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json, unit_range
+from drawcall_physics.formats.gltf.entries import DRIVEN_BY_POSES, IMMOVABLE, PHYSICS
+from drawcall_physics.formats.gltf.writing_document import Draft, Json, unit_range
 from drawcall_physics.math import transform as tf
 from drawcall_physics.math.transform import UNTURNED, ZERO
 from drawcall_physics.vehicles.vehicle import Vehicle
@@ -41,7 +41,7 @@ def write_body(draft: Draft, body: RigidBody, facts: BodyFacts, index: int) -> N
         draft.withhold("glTF cannot say that a link has no mass or no inertia", body)
     motion = _mass(facts) | ({} if body.type == "dynamic" else {"isKinematic": True})
     if body.type == "kinematic":
-        motion["extras"] = {LED_BY_POSES: True}
+        motion["extras"] = {DRIVEN_BY_POSES: True}
     # A character's velocity would carry the bare capsule on through walls and floors.
     if body.type in SOLVER_LED and not isinstance(body, Character):
         _, turn, scale, _ = facts.world
@@ -54,7 +54,7 @@ def write_body(draft: Draft, body: RigidBody, facts: BodyFacts, index: int) -> N
         motion["gravityFactor"] = 0  # or it would fall where its mass is taken as finite
     elif body.gravity_scale != 1:
         motion["gravityFactor"] = body.gravity_scale
-    draft.node(index, BODIES)["motion"] = motion
+    draft.node(index, PHYSICS)["motion"] = motion
 
 
 def _mass(facts: BodyFacts) -> Json:

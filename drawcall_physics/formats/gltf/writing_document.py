@@ -15,7 +15,6 @@ from drawcall_physics.math.transform import ONE, UNTURNED, ZERO, Transform
 
 Json: TypeAlias = dict[str, Any]
 
-BODIES, SHAPES = "KHR_physics_rigid_bodies", "KHR_implicit_shapes"
 # The reader tells the files of release 0.1.0 by the bare name.
 _GENERATOR = "drawcall-physics, revision 3"
 

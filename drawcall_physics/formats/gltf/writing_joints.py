@@ -3,7 +3,8 @@
 import math
 
 from drawcall_physics.formats.constraints import plain_target
-from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
+from drawcall_physics.formats.gltf.entries import PHYSICS
+from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.joints.backend import LimitRecord
 from drawcall_physics.joints.drive import JointDrive
 from drawcall_physics.joints.joint import Joint
@@ -37,9 +38,9 @@ def write_joint(draft: Draft, joint: Joint, facts: JointFacts, first: int, secon
             draft.withhold("glTF has no drives on a distance, other than a plain spring", joint)
     lists = {"limits": [_limit(limit) for limit in limits], "drives": drives}
     definition = {name: entries for name, entries in lists.items() if entries}
-    draft.node(first, BODIES)["joint"] = {
+    draft.node(first, PHYSICS)["joint"] = {
         "connectedNode": second,
-        "joint": draft.share("physicsJoints", definition, BODIES),
+        "joint": draft.share("physicsJoints", definition, PHYSICS),
         "enableCollision": joint.collide_connected,
     }
 

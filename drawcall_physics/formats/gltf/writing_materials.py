@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 
-from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
+from drawcall_physics.formats.gltf.contact_rules import COMBINE_RULES
+from drawcall_physics.formats.gltf.entries import PHYSICS
+from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.material import ALL, PhysicsMaterial
 from drawcall_physics.shapes.owner import Part
 
-_RULES: dict[str | None, str] = {
-    "average": "average",
-    "min": "minimum",
-    "max": "maximum",
-    "multiply": "multiply",
-}
+_RULES: dict[str | None, str | None] = {ours: theirs for theirs, ours in COMBINE_RULES.items()}
 
 
 class MaterialWriter:
@@ -44,7 +41,7 @@ class MaterialWriter:
             self._draft.withhold("glTF has no running or one-way surfaces", node)
         if material.surface is not None:
             self._draft.withhold("glTF has no surface names", node)
-        return {"physicsMaterial": self._draft.share("physicsMaterials", entry, BODIES)}
+        return {"physicsMaterial": self._draft.share("physicsMaterials", entry, PHYSICS)}
 
     def _restitution_rule(self, material: PhysicsMaterial, node: Node) -> str | None:
         if material.restitution_combine or not self._multiplies:
@@ -76,4 +73,4 @@ class FilterWriter:
             [f"group {bit}" for bit in self._bits if mask >> bit & 1] for mask in part.groups
         )
         entry = {"collisionSystems": member_of, "collideWithSystems": accepted}
-        return {"collisionFilter": self._draft.share("collisionFilters", entry, BODIES)}
+        return {"collisionFilter": self._draft.share("collisionFilters", entry, PHYSICS)}

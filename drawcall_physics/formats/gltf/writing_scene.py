@@ -6,10 +6,11 @@ from drawcall_physics.articulations.articulation import Articulation
 from drawcall_physics.bodies.body import RigidBody
 from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.formats import upright
-from drawcall_physics.formats.boundary import attachments_to_save, joints_to_save
+from drawcall_physics.formats.boundary import boundary_of
+from drawcall_physics.formats.gltf.entries import PHYSICS
 from drawcall_physics.formats.gltf.own_writing import write_own_scene
 from drawcall_physics.formats.gltf.writing_bodies import write_body
-from drawcall_physics.formats.gltf.writing_document import BODIES, Draft, Json
+from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.formats.gltf.writing_joints import write_joint
 from drawcall_physics.formats.gltf.writing_materials import FilterWriter, MaterialWriter
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
@@ -41,9 +42,7 @@ class SceneWriter:
         self._facts: dict[Node, Any] = survey(root)
         world = next((node.world for node in self._facts if isinstance(node, WorldObject)), None)
         self.draft = draft = Draft(str(root.name), upright.quarter_turns(world))
-        joints, outside = joints_to_save(self._facts)
-        ties, anchors = attachments_to_save(self._facts)
-        loose = [joint for joint in joints if joint not in self._facts]
+        joints, loose, ties, scenery = boundary_of(self._facts)
         for joint in loose:
             self._facts[joint] = joint._drawcall.facts()
         self._holders: dict[Node, tuple[int, bool]] = {}
@@ -72,7 +71,6 @@ class SceneWriter:
             self._write_joint(joint)
         for tie in filter(has_user_data, ties):
             self._write_user_data(tie)
-        scenery = dict.fromkeys((*outside, *anchors))
         write_own_scene(draft, self._meshes, root, [*loose, *ties], scenery, self._holders)
 
     def _find_parts(self) -> None:
@@ -140,7 +138,7 @@ class SceneWriter:
                 fields |= self._materials.fields(node, part.material)
             for place, geometry in self._shapes.pieces(facts):
                 index = self._holder(owner, node, part, place, key)
-                self.draft.node(index, BODIES)[key] = {"geometry": geometry} | fields
+                self.draft.node(index, PHYSICS)[key] = {"geometry": geometry} | fields
                 position, turn, _, _ = self._facts[owner].world
                 world = tf.compose((position, turn, ONE, None), part.placed)
                 holders.append((index, tf.compose(world, place)))
@@ -165,7 +163,7 @@ class SceneWriter:
         return self.draft.add_node(index, place) if taken or place != IDENTITY else index
 
     def _has(self, index: int, key: str) -> bool:
-        return key in self.draft.node(index).get("extensions", {}).get(BODIES, {})
+        return key in self.draft.node(index).get("extensions", {}).get(PHYSICS, {})
 
     def _write_body(self, body: RigidBody) -> None:
         write_body(self.draft, body, self._facts[body], self._indices[body])
@@ -177,7 +175,7 @@ class SceneWriter:
         if isinstance(trigger, ForceField | Water):
             self.draft.withhold("a force field or water is saved as a plain trigger", trigger)
         if nodes := [index for index, _ in self._write_shapes(trigger, "trigger")]:
-            self.draft.node(self._indices[trigger], BODIES)["trigger"] = {"nodes": nodes}
+            self.draft.node(self._indices[trigger], PHYSICS)["trigger"] = {"nodes": nodes}
         else:
             self.draft.withhold("a trigger with no collider is saved as a plain node", trigger)
 

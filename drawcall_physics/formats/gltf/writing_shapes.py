@@ -1,6 +1,7 @@
 """Writes the shapes of colliders, explicit and automatic."""
 
-from drawcall_physics.formats.gltf.writing_document import SHAPES, Draft, Json
+from drawcall_physics.formats.gltf.entries import SHAPES
+from drawcall_physics.formats.gltf.writing_document import Draft, Json
 from drawcall_physics.formats.gltf.writing_meshes import MeshWriter
 from drawcall_physics.math.transform import IDENTITY, ONE, UNTURNED, Transform
 from drawcall_physics.shapes.baking import PRIMITIVES, SURFACES, bake

@@ -11,7 +11,7 @@ from drawcall_physics.formats import upright
 from drawcall_physics.formats.extras import library
 from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.gravity import GravityRule
-from drawcall_physics.formats.loading import all_or_nothing, blamed, checked_path, reading
+from drawcall_physics.formats.loading import all_or_nothing, blamed, reading
 from drawcall_physics.formats.mjcf import constraints
 from drawcall_physics.formats.mjcf.actuators import add_drives
 from drawcall_physics.formats.mjcf.contacts import Contacts
@@ -19,6 +19,7 @@ from drawcall_physics.formats.mjcf.geoms import Geoms
 from drawcall_physics.formats.mjcf.model import Model
 from drawcall_physics.formats.mjcf.source import Source
 from drawcall_physics.formats.mjcf.trees import Trees
+from drawcall_physics.formats.paths import checked_path
 from drawcall_physics.formats.robots.assets import Assets
 from drawcall_physics.formats.robots.building import build_tree, furnished, keep_xml
 from drawcall_physics.formats.robots.plan import LinkPlan
@@ -61,7 +62,7 @@ def load_mjcf(
     file = checked_path(path)
     findings = Findings(file, checks.flag(strict, "strict"))
     assets = Assets(file, checks.flag(allow_outside_folder, "allow_outside_folder"))
-    root = Group(name=file.stem)
+    root = Group(name=file.name)
     registry = registry_for(world, root)
     world, axes = registry.world, upright.from_z_up(up, registry.world)
     gravity_rule, systems = GravityRule(world, apply_gravity), CollisionSystems(world)

@@ -14,6 +14,7 @@ from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.deformables.member import DeformableMember
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.formats import upright
+from drawcall_physics.formats.budget import Budget, geometry_bytes
 from drawcall_physics.math import checks
 from drawcall_physics.math.limits import LARGEST
 from drawcall_physics.runtime.member import Member, WorldObject
@@ -37,7 +38,8 @@ _COMMANDS = (
 class ListedValues(Reader):
     """The table of a list's values. Those that are `places` are filled in later."""
 
-    def __init__(self, data: bytes = b"") -> None:
+    def __init__(self, budget: Budget, data: bytes = b"") -> None:
+        self._budget = budget
         self.places: list[Any] = []
         super().__init__(None, self.places, memoryview(data), Classes((), _library))
 
@@ -51,6 +53,11 @@ class ListedValues(Reader):
     def _built(self, entry: dict[str, Any]) -> Any:
         if entry["kind"] == "array":
             return super()._built(entry)
+        if entry["kind"] == "PlaneGeometry":  # a few bytes of the file may ask for many
+            across, along = entry["fields"]["segments"]
+            count = (abs(operator.index(across)) + 1) * (abs(operator.index(along)) + 1)
+            self._budget.spend("array rows", count, "a PlaneGeometry")
+            self._budget.reserve(geometry_bytes(count, 2 * count, False, True), "a PlaneGeometry")
         value = self._library_value(entry)
         return rechecked(value) if isinstance(value, tuple) else value
 
@@ -80,9 +87,9 @@ class NodeList:
         self._hang(kinds, self._root)
         edit()
 
-    def enter(self, quarters: int, joined: Callable[[int], None] = lambda row: None) -> None:
-        """Join the world, turned by `quarters` about X. `joined` hears of each row that has."""
-        self._join(self._registry, joined)
+    def enter(self, quarters: int) -> None:
+        """Join the world, turned by `quarters` about X."""
+        self._join(self._registry)
         upright.turn_children(self._root, quarters)
         for place in self.places:
             if isinstance(place, BodyMember | DeformableMember) and quarters:
@@ -92,7 +99,7 @@ class NodeList:
         """Traits are assigned unchecked, so what is wrong with them must show in a spare world."""
         trial = object.__new__(kind)
         PhysicsWorld.__init__(trial)
-        self._join(trial._drawcall, lambda row: None)
+        self._join(trial._drawcall)
         for place in self.places:
             place.facts()
         with suppress(ValidationError, StateError):  # as the scene that was saved would have raised
@@ -118,7 +125,7 @@ class NodeList:
                 parent = checks.integer(row["parent"], "parent", None, -1, index - 1)
                 place.hang(root._drawcall if parent < 0 else places[parent])
 
-    def _join(self, registry: Any, joined: Callable[[int], None]) -> None:
+    def _join(self, registry: Any) -> None:
         places = self.places
         rows = [row for row, place in enumerate(places) if isinstance(place, Member)]
         rows.sort(key=lambda row: operator.index(self._rows[row]["order"]))
@@ -129,11 +136,10 @@ class NodeList:
             for name, *arguments in body.queued if isinstance(body, BodyMember) else ():
                 if name not in _COMMANDS or None in arguments:
                     raise KeyError(name)
-        for row, member in zip(rows, members, strict=True):
+        for member in members:
             registry.check_room(member.node)
             member.watch()
             member.join(registry)
-            joined(row)
             member.attach()
         for body, others in ignoring:
             for other in others:

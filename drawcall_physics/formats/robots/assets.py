@@ -7,10 +7,10 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from drawcall_physics.formats.findings import Flaw
+from drawcall_physics.formats.paths import is_address
 from drawcall_physics.math.checks import show
 
 _PACKAGE = re.compile(r"(?:package|model)://+([^/]+)/+(.*)", re.IGNORECASE | re.DOTALL)
-_REMOTE = re.compile(r"[a-z][a-z0-9+.-]+:|//", re.IGNORECASE)  # a scheme, or a Windows share
 _FILE = re.compile(r"file://(?:/(?=[a-z]:))?", re.IGNORECASE)
 
 
@@ -21,7 +21,7 @@ class Assets:
         self, file: Path, allow_outside_folder: bool, packages: Mapping[str, Path] | None = None
     ) -> None:
         self.folder = Path(os.path.abspath(file)).parent
-        self._allow_outside_folder, self._packages = allow_outside_folder, packages or {}
+        self.allow_outside_folder, self._packages = allow_outside_folder, packages or {}
         self._above = self.folder, *self.folder.parents
         own = [folder for folder in self._above if os.path.isfile(folder / "package.xml")]
         # All of a disk is never a robot's own.
@@ -40,7 +40,7 @@ class Assets:
             roots, rest = self._package_folders(match[1]), match[2]
             advice = "Give its package's folder in `packages` or in ROS_PACKAGE_PATH"
             self._allow(roots)
-        elif _REMOTE.match(rest := _FILE.sub("", text, 1) if _FILE.match(text) else text):
+        elif is_address(rest := _FILE.sub("", text, 1) if _FILE.match(text) else text):
             raise Flaw(f"{show(name)} is an address, and those are never fetched")
         else:
             roots, advice = list(folders) or [self.folder], "Keep that file with the robot"
@@ -50,7 +50,7 @@ class Assets:
             problem = "is not a regular file" if is_other else f"is missing. {advice}"
             raise Flaw(f"{_shown(name)} {problem}")
         real = Path(os.path.realpath(found))
-        if not (self._allow_outside_folder or any(map(real.is_relative_to, self._allowed))):
+        if not (self.allow_outside_folder or any(map(real.is_relative_to, self._allowed))):
             raise Flaw(
                 f"{_shown(name)} is outside the robot's folders. Move it there or, if you trust "
                 "the file, pass allow_outside_folder=True"

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from drawcall_physics.errors import FormatError
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.findings import Findings, Flaw
-from drawcall_physics.formats.gltf.budget import Budget
 from drawcall_physics.formats.mesh_files import read_parts
+from drawcall_physics.formats.pictures import UNREADABLE
 from drawcall_physics.formats.robots import shapes
 from drawcall_physics.formats.robots.assets import Assets
 from drawcall_physics.formats.surfaces import Look, Split
@@ -22,7 +23,7 @@ def picture(assets: Assets, findings: Findings, name: str, *folders: Path) -> st
         if (file := assets.locate(name, *folders)).suffix.lower() not in _PICTURES:
             raise Flaw(f"{file.name!r} is not one of {', '.join(_PICTURES)}")
     except Flaw as flaw:
-        findings.note("textures that cannot be read are left out", str(flaw))
+        findings.note(UNREADABLE, str(flaw))
         return None
     return str(file)
 
@@ -30,8 +31,8 @@ def picture(assets: Assets, findings: Findings, name: str, *folders: Path) -> st
 class MeshFiles:
     """Reads each file once, however many links use it. A flaw is a Flaw that names the file."""
 
-    def __init__(self, assets: Assets, findings: Findings) -> None:
-        self._assets, self._findings, self._budget = assets, findings, Budget(None)
+    def __init__(self, assets: Assets, findings: Findings, budget: Budget) -> None:
+        self._assets, self._findings, self._budget = assets, findings, budget
         self._parts: dict[tuple[Path, Split], list[tuple[MeshGeometry, Look]] | Flaw] = {}
         self._hulls: dict[Geometry, Geometry] = {}
 
@@ -62,7 +63,10 @@ class MeshFiles:
                 # Exporters leave loose edges in visuals, which have no surface to be missed.
                 is_visual = key[1] == "looks"
                 findings = Findings(file, True) if is_visual else self._findings.about(file)
-                self._parts[key] = read_parts(file, findings, self._budget, key[1], self._library)
+                anywhere = self._assets.allow_outside_folder
+                self._parts[key] = read_parts(
+                    file, findings, self._budget, anywhere, key[1], self._library
+                )
             except (FormatError, OSError) as error:
                 self._parts[key] = Flaw(str(error).rstrip("."))
         if isinstance(parts := self._parts[key], Flaw):

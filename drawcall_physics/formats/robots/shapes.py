@@ -7,6 +7,7 @@ import numpy as np
 
 from drawcall_physics.formats import upright
 from drawcall_physics.formats.findings import Findings
+from drawcall_physics.formats.hulls import primitive_collider
 from drawcall_physics.math.limits import MIN_SIZE
 from drawcall_physics.math.pose import Pose
 from drawcall_physics.scene.geometry import (
@@ -19,20 +20,16 @@ from drawcall_physics.scene.geometry import (
 )
 from drawcall_physics.scene.node import Node
 from drawcall_physics.shapes.colliders import (
-    BoxCollider,
-    CapsuleCollider,
     Collider,
-    CylinderCollider,
-    SphereCollider,
 )
 
 Y_TO_Z = Pose(quaternion=upright.about_x(1))
 
-_PRIMITIVES: dict[str, tuple[Callable[..., Geometry], Callable[..., Collider]]] = {
-    "box": (BoxGeometry, lambda *size: BoxCollider(size)),
-    "sphere": (SphereGeometry, SphereCollider),
-    "cylinder": (CylinderGeometry, CylinderCollider),
-    "capsule": (CapsuleGeometry, CapsuleCollider),
+_GEOMETRIES: dict[str, Callable[..., Geometry]] = {
+    "box": BoxGeometry,
+    "sphere": SphereGeometry,
+    "cylinder": CylinderGeometry,
+    "capsule": CapsuleGeometry,
 }
 _FLAT = 1e-4  # of a hull's length; one that is thinner is made this thick
 
@@ -44,9 +41,8 @@ def primitive(
     thick = [MIN_SIZE if 0 <= size < MIN_SIZE else size for size in sizes]
     if thick != list(sizes):
         findings.note(f"sizes of 0 are made {MIN_SIZE:g} m", place)
-    geometry, collider = _PRIMITIVES[kind]
     turned = pose * Y_TO_Z if kind in ("cylinder", "capsule") else pose
-    return geometry(*thick), collider(*thick), turned
+    return _GEOMETRIES[kind](*thick), primitive_collider(kind, *thick), turned
 
 
 def solid(geometry: Geometry, findings: Findings, place: str) -> Geometry:

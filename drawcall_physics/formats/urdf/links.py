@@ -9,7 +9,6 @@ import numpy as np
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.loading import blamed
 from drawcall_physics.formats.robots import shapes
-from drawcall_physics.formats.robots.assets import Assets
 from drawcall_physics.formats.robots.meshes import MeshFiles
 from drawcall_physics.formats.robots.plan import LinkPlan
 from drawcall_physics.formats.urdf import schema
@@ -32,8 +31,8 @@ def pose_of(origin: Any) -> Pose:
 
 
 class Links:
-    def __init__(self, robot: Element, assets: Assets, findings: Findings) -> None:
-        self._findings, self._files = findings, MeshFiles(assets, findings)
+    def __init__(self, robot: Element, files: MeshFiles, findings: Findings) -> None:
+        self._findings, self._files = findings, files
         # A name may be defined at the top, which wins, or in any visual.
         named = robot.findall("link/visual/material")[::-1] + robot.findall("material")[::-1]
         self._materials = {one.get("name"): one for one in named if len(one)}

@@ -11,12 +11,15 @@ from xml.etree.ElementTree import Element
 from drawcall_physics.articulations.articulation import Articulation
 from drawcall_physics.articulations.checks import MAX_LINKS
 from drawcall_physics.formats import upright
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.extras import library
 from drawcall_physics.formats.findings import Findings
-from drawcall_physics.formats.loading import all_or_nothing, checked_path, reading
+from drawcall_physics.formats.loading import all_or_nothing, reading
+from drawcall_physics.formats.paths import checked_path
 from drawcall_physics.formats.robots.assets import Assets
 from drawcall_physics.formats.robots.building import build_tree, keep_xml
 from drawcall_physics.formats.robots.documents import read_root
+from drawcall_physics.formats.robots.meshes import MeshFiles
 from drawcall_physics.formats.robots.plan import TreePlan
 from drawcall_physics.formats.urdf import schema
 from drawcall_physics.formats.urdf.joints import add_joints, find_root
@@ -39,6 +42,7 @@ def load_urdf(
     packages: Mapping[str, str | os.PathLike[str]] | None = None,
     strict: bool = True,
     allow_outside_folder: bool = False,
+    max_memory: float | None = None,
     world: PhysicsWorld | None = None,
     **node: Unpack[NodeOptions],
 ) -> Articulation:
@@ -59,6 +63,7 @@ def load_urdf(
         simulated. If False, that is left out with a warning.
     allow_outside_folder: whether meshes may lie outside their packages and the folder above the
         file's. Nothing is ever fetched from a network.
+    max_memory: for all its glTF and COLLADA meshes together, as in load_gltf.
     world: the world to join, if not the default one. The other keywords are those of any node.
 
     Raises FormatError for a file that is damaged or unsupported, which leaves the world as it
@@ -69,6 +74,7 @@ def load_urdf(
     findings = Findings(file, checks.flag(strict, "strict"))
     allow_outside_folder = checks.flag(allow_outside_folder, "allow_outside_folder")
     assets = Assets(file, allow_outside_folder, _checked_packages(packages))
+    files = MeshFiles(assets, findings, Budget(max_memory))
     registry = registry_for(world, Group(name=file.name))
     axes = upright.from_z_up(up, registry.world)
     library("yourdfpy", "urdf", "load_urdf")
@@ -79,12 +85,12 @@ def load_urdf(
             schema.check(element, findings)
             robot.name = node.get("name", element.get("name") or file.stem)
             keep_xml(robot, schema.foreign(element))
-            build_tree(robot, _plan(element, fixed_base, assets, findings), axes, findings)
+            build_tree(robot, _plan(element, fixed_base, files, findings), axes, findings)
         findings.warn()
     return robot
 
 
-def _plan(robot: Element, fixed_base: bool, assets: Assets, findings: Findings) -> TreePlan:
+def _plan(robot: Element, fixed_base: bool, files: MeshFiles, findings: Findings) -> TreePlan:
     root, elements = find_root(robot), robot.findall("link")
     if len(elements) > MAX_LINKS:
         raise flaw(elements[MAX_LINKS], f"is past the limit of {MAX_LINKS:,} links")
@@ -93,7 +99,7 @@ def _plan(robot: Element, fixed_base: bool, assets: Assets, findings: Findings) 
     if not tree.fixed_base and not any(float(mass.attrib["value"]) for mass in masses):
         findings.note("what has no mass at all cannot float, so its base is fixed", tree.place)
         tree.fixed_base = True
-    links = Links(robot, assets, findings)
+    links = Links(robot, files, findings)
     tree.links = [links.plan(link, tree.fixed_base and link is root) for link in elements]
     add_joints(tree, robot, findings)
     return tree

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drawcall_physics.errors import FormatError, ValidationError
-from drawcall_physics.files import check_writable
+from drawcall_physics.errors import FormatError
 from drawcall_physics.formats import upright
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.extras import library
 from drawcall_physics.formats.findings import Findings
 from drawcall_physics.formats.gravity import GravityRule
-from drawcall_physics.formats.loading import all_or_nothing, checked_path, reading
+from drawcall_physics.formats.loading import (
+    all_or_nothing_if_joined,
+    reading,
+)
+from drawcall_physics.formats.paths import checked_path, checked_target
 from drawcall_physics.formats.systems import CollisionSystems
 from drawcall_physics.math import checks
-from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.runtime.member import WorldObject
 from drawcall_physics.runtime.registry import registry_for
 from drawcall_physics.scene.node import Group, Node
@@ -39,6 +42,7 @@ def load_usd(
     strict: bool = True,
     variants: Mapping[str, Mapping[str, str]] | None = None,
     allow_outside_folder: bool = False,
+    max_memory: float | None = None,
 ) -> Group:
     """The composed stage of a USD file, as a Group of nodes with the prims' names, in m and kg.
 
@@ -57,16 +61,18 @@ def load_usd(
     variants: the variants to choose, as `{"/prim/path": {"set": "choice"}}`.
     allow_outside_folder: whether layers and textures may lie outside the file's own folder.
         Nothing is ever fetched from a network.
+    max_memory: for the textures in a package and a saved scene's PlaneGeometry, as in load_gltf.
 
     Raises FormatError for a file that is damaged or unsupported, which leaves the world as it
     was, FileNotFoundError for one that is missing, and UnsupportedError without the `usd` extra.
     """
-    file = checked_path(path)
+    file, budget = checked_path(path), Budget(max_memory)
     findings = Findings(file, checks.flag(strict, "strict"))
     checks.flag(allow_outside_folder, "allow_outside_folder")
     variants = _checked_variants(variants)
     root = Group(name=file.name)
-    registry = registry_for(world, root) if world is not None or get_default_world() else None
+    if world is not None:
+        registry_for(world, root)
     is_z_up = upright.is_z_up(up, world)
     gravity_rule, systems = GravityRule(world, apply_gravity), CollisionSystems(world)
     if file.suffix.lower() not in SUFFIXES:
@@ -75,10 +81,12 @@ def load_usd(
     from drawcall_physics.formats.usd.layers import Files
     from drawcall_physics.formats.usd.reading import read_stage
 
-    with nullcontext() if registry is None else all_or_nothing(registry):
+    with all_or_nothing_if_joined(world) as before_joining:
         with reading(file):
-            files = Files(file, allow_outside_folder)
-            gravity = read_stage(root, files, variants, is_z_up, world, systems, findings)
+            files = Files(file, allow_outside_folder, budget)
+            gravity = read_stage(
+                root, files, variants, is_z_up, world, systems, findings, before_joining
+            )
         findings.warn()
         gravity_rule.settle(gravity, file)
         systems.commit()
@@ -157,11 +165,8 @@ def outline_of(file: Path) -> tuple[bool, list[Path]]:
 
 def _target(root: Node, path: str | os.PathLike[str], user: str) -> Path:
     checks.instance(root, "root", Node)
-    file = checked_path(path)
-    if file.suffix.lower() not in SUFFIXES:
-        raise ValidationError(f"Cannot save {file}: end its name with {_ENDINGS}.")
+    file = checked_target(path, SUFFIXES, _ENDINGS)
     library("pxr.Usd", "usd", user)
-    check_writable(file)
     return file
 
 

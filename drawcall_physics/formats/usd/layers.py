@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 from pxr import Ar, Sdf, Tf, Usd, UsdUtils
 
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.findings import Findings, Flaw
+from drawcall_physics.formats.paths import is_address
 from drawcall_physics.formats.stand_ins import missing_content
+from drawcall_physics.formats.usd.composition import check_composition
 
 MAX_LAYERS = 10_000
 _MAX_NESTING = 1000  # the library's parser recurses, and far more would crash the process
 _QUOTED = re.compile(rb""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|#[^\n]*+""")
 _NO_BRACKETS = bytes(set(range(256)) - set(b"{[()]}"))
 _LAYER = re.compile(r"\.usd[acz]?\]*$", re.IGNORECASE)
-_REMOTE = re.compile(r"[a-z][a-z0-9+.-]+:|[/\\]{2}", re.IGNORECASE)  # a scheme, or a share
 _SOURCE_LINE = re.compile(
     r"Error in '.*?' at line \d+ in file \S+ : | matching pxrInternal.*?(?= at )"
 )
@@ -44,14 +46,19 @@ def diagnosed(findings: Findings) -> Iterator[None]:
 class Files:
     """The files of one stage."""
 
-    def __init__(self, root: Path, allow_outside_folder: bool) -> None:
+    def __init__(self, root: Path, allow_outside_folder: bool, budget: Budget) -> None:
         self._root = os.path.abspath(root)
         self._home = Path(os.path.realpath(Path(self._root).parent))
         self._allow_outside_folder = allow_outside_folder
+        self.budget = budget
+        self._read = {Path(os.path.realpath(root))}
         self.used: list[Path] = []
 
     def stage(self, variants: Mapping[str, Mapping[str, str]]) -> Any:
         layers = self.layers()  # held, so that the stage takes these very ones
+        with self._searching():
+            check_composition(layers[0])
+        self.budget.allow_for(sum(map(os.path.getsize, self._read)))
         stage = Usd.Stage.Open(layers[0], Sdf.Layer.CreateAnonymous())
         stage.SetEditTarget(stage.GetSessionLayer())
         # An outer choice may bring the prim of an inner one.
@@ -63,7 +70,7 @@ class Files:
 
     def locate(self, name: str, found: str) -> Path | None:
         """The file on the disk behind an asset, or None if it is missing. `found` is anchored."""
-        if _REMOTE.match(name):
+        if is_address(name):
             raise Flaw(f"{name!r} is an address, and those are never fetched")
         found = str(Ar.GetResolver().Resolve(found)) or (found if os.path.isabs(found) else "")
         if not found:
@@ -81,6 +88,14 @@ class Files:
 
     def layers(self) -> list[Any]:
         """The root, and then all that any variant would read."""
+        with self._searching():
+            return self._open_layers()
+
+    def _searching(self) -> Any:
+        """In here, a name is also sought in the root's folder, as the stage will seek it."""
+        return Ar.ResolverContextBinder(Ar.GetResolver().CreateDefaultContextForAsset(self._root))
+
+    def _open_layers(self) -> list[Any]:
         if not os.path.isfile(self._root) and os.path.exists(self._root):
             raise Flaw("it is not a regular file")
         layers, seen = [_fresh(self._root, Path(self._root), "it")], {self._root}
@@ -101,6 +116,7 @@ class Files:
                     # One that is missing counts only if the chosen variants need it.
                     elif (path := self.locate(name, found)) is not None:
                         self.used.append(path)
+                        self._read.add(path)
                         layers.append(_fresh(found, path, repr(name)))
                 if len(layers) > MAX_LAYERS:
                     raise Flaw(f"it is past the limit of {MAX_LAYERS:,} layers. Flatten it")

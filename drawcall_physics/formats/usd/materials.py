@@ -1,18 +1,16 @@
 """The materials that are bound to a prim: its look, and what it is made of."""
 
-import io
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from pxr import Ar, Sdf, UsdShade
 
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.loading import blamed
-from drawcall_physics.formats.pictures import srgb
+from drawcall_physics.formats.pictures import UNREADABLE, decoded, srgb
 from drawcall_physics.formats.usd.layers import Files
 from drawcall_physics.formats.usd.values import Units, Values
-from drawcall_physics.images import pixels_of
 from drawcall_physics.scene.mesh import Color, TextureLike
 from drawcall_physics.shapes.material import DEFAULT_MATERIAL, CombineRule, PhysicsMaterial
 
@@ -23,8 +21,6 @@ _RULES: dict[str, CombineRule] = {
     "max": "max",
     "multiply": "multiply",
 }
-_MAX_PIXELS = 2**26  # of one picture in a package
-_LEFT_OUT = "textures that cannot be read are left out"
 
 
 class Look(NamedTuple):
@@ -94,9 +90,11 @@ class Materials:
                 if not (path := self._files.locate(asset.path, asset.resolvedPath)):
                     raise Flaw(f"{asset.path!r} is missing")
                 is_packed = Ar.IsPackageRelativePath(found)
-                self._textures[found] = _unpacked(found) if is_packed else str(path)
+                self._textures[found] = (
+                    _unpacked(found, self._files.budget) if is_packed else str(path)
+                )
             except Flaw as flaw:
-                self._findings.note(_LEFT_OUT, str(flaw))
+                self._findings.note(UNREADABLE, str(flaw))
         return self._textures[found]
 
 
@@ -133,20 +131,14 @@ def _physics_material(values: Values, units: Units) -> PhysicsMaterial:
     )
 
 
-def _unpacked(found: str) -> TextureLike:
+def _unpacked(found: str, budget: Budget) -> TextureLike:
     """The pixels of a picture in a package."""
+    name = repr(Ar.SplitPackageRelativePathInner(found)[1])
     try:
-        from PIL import Image
-
         with Ar.GetResolver().OpenAsset(Ar.ResolvedPath(found)) as asset:
             data = asset.Read(asset.GetSize(), 0)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about metadata, and about sizes that we refuse
-            image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG"))
-            if image.width * image.height > _MAX_PIXELS:
-                raise ValueError(f"it has more than {_MAX_PIXELS:,} pixels")
-            pixels = pixels_of(image, alpha="A" in image.getbands() or "transparency" in image.info)
-    except Exception as error:  # Pillow may be absent, and its decoders raise many kinds
-        raise Flaw(f"{Ar.SplitPackageRelativePathInner(found)[1]!r} ({error})") from error
+        pixels = decoded(data, None, budget, "it")
+    except Exception as error:  # a Flaw, or the library's own for a damaged package
+        raise Flaw(f"{name} ({error})") from error
     pixels.flags.writeable = False
     return pixels

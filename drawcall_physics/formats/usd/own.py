@@ -9,13 +9,14 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom
 
 from drawcall_physics.errors import ValidationError, printable
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.node_list.reading import ListedValues, NodeList
 from drawcall_physics.formats.node_list.writing import ListedValues as ValueTable
@@ -88,7 +89,13 @@ def note_unused(values: Values, findings: Findings) -> None:
 
 
 def build(
-    stage: Any, root: Group, world: PhysicsWorld | None, quarters: int, materials: Materials
+    stage: Any,
+    root: Group,
+    world: PhysicsWorld | None,
+    quarters: int,
+    materials: Materials,
+    budget: Budget,
+    before_joining: Callable[[], None],
 ) -> None:
     """Fill `root` from the list of a stage that `is_intact`."""
     top = stage.GetDefaultPrim()
@@ -99,8 +106,9 @@ def build(
         raise Flaw(f"{LIST} is malformed ({printable(repr(error))})") from error
     if is_physical:
         registry_for(world, root)  # a world that is missing is no flaw of the file
+        before_joining()
     try:
-        values = ListedValues(base64.b64decode(top.GetAttribute(_DATA).Get()))
+        values = ListedValues(budget, base64.b64decode(top.GetAttribute(_DATA).Get()))
         values.read_table(listed["values"])
         nodes = NodeList(rows, values, root, world)
         nodes.lay_out()

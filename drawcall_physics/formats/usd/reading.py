@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from drawcall_physics.formats import upright
+from drawcall_physics.formats.budget import Budget
 from drawcall_physics.formats.findings import Findings, Flaw
 from drawcall_physics.formats.loading import blamed
 from drawcall_physics.formats.systems import CollisionSystems
@@ -35,6 +36,7 @@ def read_stage(
     world: PhysicsWorld | None,
     systems: CollisionSystems,
     findings: Findings,
+    before_joining: Callable[[], None],
 ) -> Vec | None:
     """Fill `root`, turned so that Z or else Y is up. Returns the file's gravity, turned too."""
     with diagnosed(findings):
@@ -43,14 +45,14 @@ def read_stage(
         axes = upright.turned(IDENTITY, quarters)
         if own.is_intact(stage):
             materials = Materials(files, Units.of(stage), start_of(stage), findings)
-            own.build(stage, root, world, quarters, materials)
+            own.build(stage, root, world, quarters, materials, files.budget, before_joining)
             systems.keep_free(root)
             scenes = [prim for prim in stage.Traverse() if prim.GetTypeName() == "PhysicsScene"]
         else:
-            walker, scene = (
-                Walker(stage, files, findings),
-                SceneBuilder(root, axes, world, findings),
-            )
+            walker = Walker(stage, files, findings)
+            if walker.has_physics:
+                before_joining()
+            scene = SceneBuilder(root, axes, world, findings)
             scene.build(walker.tops, walker.prototypes, Units.of(stage))
             links_of, filters = Trees(scene).links_of, Filters(scene, root.name)
             filters.add_groups(stage, walker.groups)
@@ -68,7 +70,7 @@ def read_stage(
 
 def outline(path: Path) -> tuple[bool, list[Path]]:
     """Whether Z is up in it, and the other files that it names."""
-    files = Files(path, False)
+    files = Files(path, False, Budget(None))
     with diagnosed(Findings(path, False)):
         return _is_z_up(files.layers()[0]), files.used
 

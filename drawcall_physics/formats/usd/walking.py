@@ -65,6 +65,7 @@ class Walker:
         self._placed: list[Item] = []
         self._matrices: list[Any] = []
         self._count = self._colliders = 0
+        self.has_physics = False  # whether any body or collider has been read
         self.scenes: list[Any] = []
         self.groups: list[Any] = []
         self.prototypes: set[str] = set()
@@ -174,6 +175,7 @@ class Walker:
 
     def _furnish(self, item: Item, values: Values, kind: str, is_bound: bool) -> None:
         schemas = values.schemas
+        self.has_physics |= "PhysicsRigidBodyAPI" in schemas or "PhysicsCollisionAPI" in schemas
         if "PhysicsRigidBodyAPI" in schemas:
             item.body = read_body(values, self._units)
         if "PhysicsArticulationRootAPI" in schemas:

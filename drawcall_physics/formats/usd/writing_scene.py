@@ -10,7 +10,7 @@ from drawcall_physics.bodies.member import BodyFacts
 from drawcall_physics.deformables.attachment import Attachment
 from drawcall_physics.deformables.deformable import Deformable
 from drawcall_physics.formats import upright
-from drawcall_physics.formats.boundary import attachments_to_save, joints_to_save
+from drawcall_physics.formats.boundary import boundary_of
 from drawcall_physics.formats.losses import STILL, SWITCHED_OFF
 from drawcall_physics.formats.node_list.writing import is_plain_container
 from drawcall_physics.formats.usd import own
@@ -44,15 +44,11 @@ class SceneWriter:
         world = next((node.world for node in self._facts if isinstance(node, WorldObject)), None)
         world, is_scene = world or get_default_world(), is_plain_container(root)
         self.sheet = Sheet(file, root.name * is_scene, bool(upright.quarter_turns(world)))
-        joints, outside = joints_to_save(self._facts)
-        ties, anchors = attachments_to_save(self._facts)
-        loose = [joint for joint in joints if joint not in self._facts]
+        joints, loose, ties, scenery = boundary_of(self._facts)
         self._looks = LookWriter(self.sheet)
         self._bodies = BodyWriter(self.sheet, self._looks)
         self._prims: dict[Node, Prim] = {}
-        self._frames: dict[Prim, Transform] = {
-            self.sheet.top: IDENTITY
-        }  # of those that hold others
+        self._frames = {self.sheet.top: IDENTITY}  # of the prims that hold others
         self._above: dict[Node, Prim] = {}
         self._drawn: dict[Node, Prim] = {}
 
@@ -68,7 +64,6 @@ class SceneWriter:
         scene = self.sheet.top.extra("PhysicsScene", "PhysicsScene")
         if world is not None:
             _write_gravity(scene, world.gravity.tolist())
-        scenery = dict.fromkeys((*outside, *anchors))
         own.write(self.sheet, root, [*loose, *ties], scenery, self._drawn)
 
     def _lay_out(self, tops: list[Node]) -> None:

@@ -13,18 +13,22 @@ LIMITS = {
 _FREE_MEMORY = 550e6  # bytes; enough to decode a PNG of the largest size
 _MEMORY_PER_BYTE = 100  # of the files; more than a JPEG grows by, as it is decoded
 
+TRIANGLE_BYTES, _VERTEX_BYTES, _NORMAL_BYTES, _UV_BYTES = 24, 48, 80, 32  # at the peak
+
 
 class Budget:
     """Counts what is about to be made, and refuses it before the memory is taken."""
 
     def __init__(self, max_memory: float | None) -> None:
+        if max_memory is not None:
+            max_memory = checks.number(max_memory, "max_memory", low=0, infinite=True)
         self._spent = dict.fromkeys(LIMITS, 0)
         self._reserved = 0
         self._grows = max_memory is None
         self._memory = _FREE_MEMORY if max_memory is None else max_memory
 
-    def earn(self, size: float) -> None:
-        """Allow for a file of `size` bytes that has been read."""
+    def allow_for(self, size: float) -> None:
+        """Raise the default limit on memory, for a file of `size` bytes that has been read."""
         if self._grows:
             self._memory += _MEMORY_PER_BYTE * size
 
@@ -49,9 +53,7 @@ class Budget:
         self._reserved += size
 
 
-def checked_memory(max_memory: float | None) -> float | None:
-    return (
-        None
-        if max_memory is None
-        else checks.number(max_memory, "max_memory", low=0, infinite=True)
-    )
+def geometry_bytes(vertices: int, triangles: int, normals: bool, uvs: bool) -> int:
+    """The memory that making a geometry takes."""
+    per_vertex = _VERTEX_BYTES + _NORMAL_BYTES * normals + _UV_BYTES * uvs
+    return per_vertex * vertices + TRIANGLE_BYTES * triangles
