@@ -2,8 +2,9 @@
 #
 #   make demo      drive a car along a course; with no screen, a script drives it
 #   make gallery   redraw the pictures of the README and the guide
-#   make docs      regenerate the API reference
-#   make wheel     build a wheel with PGO into dist/, and try it in a clean environment
+#   make site      build the manual and the API reference into site/, and check their links
+#   make wheel     build a wheel with PGO into dist/, and try it in a clean environment;
+#                  ARGS=--extras tries each extra too
 #   make check     run the fast Python tests, on all cores
 #   make test      run all Python and Rust tests, on all cores
 #   make gauntlet  judge random scenes by mechanics; ARGS=--help lists the options
@@ -36,7 +37,7 @@ export PYO3_PYTHON := $(abspath $(BIN)/python)
 # maturin refuses to choose between a virtual environment and an active conda one.
 unexport CONDA_PREFIX
 
-.PHONY: demo gallery docs wheel check test gauntlet bench lint format build have-rust extension-missing
+.PHONY: demo gallery site wheel check test gauntlet bench lint format build have-rust extension-missing
 .DELETE_ON_ERROR:
 .NOTPARALLEL:
 
@@ -47,8 +48,8 @@ gallery: build
 	$(BIN)/python docs/make_gallery.py
 	$(BIN)/python docs/make_pictures.py
 
-docs: build
-	$(BIN)/python docs/make_reference.py
+site: build
+	$(BIN)/python docs/make_site.py
 
 # PGO needs the llvm-profdata of rustc's LLVM: rustup's llvm-tools, or Debian's llvm-N.
 wheel: LLVM = $(shell rustc -vV | sed -n 's/^LLVM version: \([0-9]*\).*/\1/p')
@@ -60,7 +61,7 @@ else
 	PATH="/usr/lib/llvm-$(LLVM)/bin:$$PATH" CARGO_TARGET_DIR="$(abspath rust_ext/target/pgo)" \
 		$(BIN)/maturin build --profile $(PROFILE) --pgo --interpreter $(PYO3_PYTHON) --out dist
 endif
-	$(BIN)/python .ci/try_install.py dist/*.whl
+	$(BIN)/python .ci/try_install.py dist/*.whl $(ARGS)
 
 check: build
 	$(BIN)/python -m pytest -m "not slow" -n auto

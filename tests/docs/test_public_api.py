@@ -11,7 +11,6 @@ import subprocess
 import sys
 from inspect import Parameter
 
-import make_reference
 import pytest
 from public_api import MODULES, call_form, exports, public_base
 from support import DATA
@@ -120,9 +119,3 @@ def test_no_public_call_swallows_unknown_keywords():
     for path, entry in entries():
         kinds = [parameter.kind for parameter in entry.parameters or ()]
         assert Parameter.VAR_KEYWORD not in kinds, path
-
-
-def test_the_reference_is_current():
-    assert make_reference.PAGE.read_text(encoding="utf-8") == make_reference.reference(), (
-        "run `make docs`"
-    )
