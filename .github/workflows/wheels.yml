@@ -38,6 +38,22 @@ jobs:
           name: wheel-${{ matrix.runner }}
           path: dist
 
+  extras:
+    needs: wheel
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/download-artifact@v4
+        with:
+          name: wheel-ubuntu-24.04
+          path: dist
+      # OpenGL in software, for the viewer.
+      - run: sudo apt-get update && sudo apt-get install -y libgl1 libegl1 libfontconfig1
+      - run: python .ci/try_install.py dist/*.whl --extras
+
   sdist:
     runs-on: ubuntu-24.04
     steps:
