@@ -1,4 +1,4 @@
-"""The app that test_window.py drives. It answers F1 with a line of JSON about itself.
+"""The app that the tests of the window drive. It answers F1 with a line of JSON about itself.
 
 With no gravity, it looks from 10 m along +Z at a red cube and a static post.
 """

@@ -1,4 +1,4 @@
-"""An app with a history and an orthographic view, for test_window.py. It answers F1 with JSON.
+"""An app with a history and an orthographic view, for a real window. It answers F1 with JSON.
 
 It starts paused after 8 steps, in each of which a red cube has moved 1 m to the right.
 """
