@@ -46,7 +46,10 @@ class Adapter(Generic[T]):
         self._is_closed = self._was_cut_short = False
 
     def sync(self) -> None:
-        """Catch up with edits and motion, once a frame. It steps nothing."""
+        """Update the renderer with the scene's edits and motion. Call it once a frame.
+
+        It does not step the world.
+        """
         if self._is_closed:
             raise StateError(f"this {type(self).__name__} is closed. Make a new one.")
         drawn = self._drawn
@@ -62,19 +65,19 @@ class Adapter(Generic[T]):
         self._was_cut_short = False
 
     def get(self, mesh: Mesh | Deformable) -> T | None:
-        """What stands for it in the renderer, or None if the last `sync` did not draw it."""
+        """The renderer's object for this node, or None if the last `sync` did not draw it."""
         if not isinstance(mesh, Mesh | Deformable):
             raise checks.wrong_type(mesh, "mesh", "a Mesh or a Deformable")
         return self._find(mesh)
 
     def close(self) -> None:
-        """Remove all that it made from the renderer. A `sync` after that is a `StateError`."""
+        """Remove the adapter's objects from the renderer. A later `sync` raises `StateError`."""
         if not self._is_closed:
             self._is_closed = True
             self._clear()
             self._remove_root()
             self._surfaces = {}
-            del self._drawn  # which holds the meshes, and hears of their edits
+            del self._drawn  # which holds the meshes, and receives their edits
 
     def _write(self, looks: Looks, moved: NDArray[np.intp]) -> None:
         """Show the new looks, and place the rows of `_drawn`. It may be given the same again."""

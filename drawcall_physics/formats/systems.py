@@ -24,7 +24,7 @@ EVERY_GROUP = tuple(sorted(_NUMBERED))
 
 
 class Filter(NamedTuple):
-    """The systems that a collider is in, those that it meets (None is all), and those it shuns."""
+    """The systems that a collider is in, those that it allows (None is all), and denies."""
 
     systems: Names
     allowed: Names | None
@@ -35,7 +35,7 @@ class Filter(NamedTuple):
         return is_allowed and set(self.denied).isdisjoint(systems)
 
     def is_torn_by(self, systems: Names) -> bool:
-        """Whether it shuns them together, yet would meet one of them alone."""
+        """Whether it denies them together, yet would allow one of them alone."""
         return not self.accepts(systems) and any(self.accepts((name,)) for name in systems)
 
     def names(self) -> Names:
@@ -52,7 +52,7 @@ class Filter(NamedTuple):
 class CollisionSystems:
     """A world's table of filters and of their groups, which changes only by `commit`.
 
-    Each system has a group. Masks cannot shun a collider for one of its several systems, so such
+    Each system has a group. Masks cannot deny a collider for one of its several systems, so such
     a set of systems gets a group of its own, as does the empty set.
     """
 

@@ -1,4 +1,4 @@
-"""Parses the XML of strangers' files, and names its elements. A flaw is a ValueError."""
+"""Parses untrusted XML, and names its elements. A flaw is a ValueError."""
 
 import math
 from typing import NoReturn

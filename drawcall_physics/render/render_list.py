@@ -31,7 +31,10 @@ class RenderList(Guarded):
         self.update()
 
     def update(self) -> None:
-        """Catch up with edits and motion. It steps nothing, and what has not changed is free."""
+        """Apply the scene's edits and motion. It does not step the world.
+
+        Nodes that have not changed cost no time.
+        """
         drawn = self._drawn
         drawn.update()
         drawn.changed.clear()
@@ -45,27 +48,33 @@ class RenderList(Guarded):
 
     @property
     def meshes(self) -> tuple[Mesh, ...]:
-        """Those that are not hidden, and have nothing hidden above them."""
+        """The meshes that are visible and have no hidden ancestor."""
         return cast("tuple[Mesh, ...]", self._drawn.nodes)
 
     @property
     def deformables(self) -> tuple[Deformable, ...]:
-        """The ropes, cloth and soft bodies that are not hidden either."""
+        """The ropes, cloths and soft bodies that are visible and have no hidden ancestor."""
         return tuple(self._looks)
 
     @property
     def surfaces(self) -> tuple[Geometry, ...]:
-        """Their interpolated shapes, in world space (m). Each is the same object until it moves."""
+        """The interpolated shape of each of `deformables`, in world space (m).
+
+        Each stays the same object until its deformable moves.
+        """
         return tuple(look.geometry for look in self._looks.values())
 
     @property
     def revision(self) -> int:
-        """Rises when something comes, goes, tears, or gets another geometry, colour or texture."""
+        """A counter that rises when a node appears, disappears, tears, or changes its look.
+
+        A look is its geometry, colour and texture.
+        """
         return self._revision
 
     @property
     def moved(self) -> NDArray[np.bool_]:
-        """Whose matrix the last update changed, (N,). All are true if `revision` has risen."""
+        """Whether the last update changed each mesh's matrix, (N,). All if `revision` has risen."""
         moved = np.full(len(self._drawn.nodes), self._is_revised)
         moved[self._drawn.moved] = True
         return _read_only(moved)

@@ -22,7 +22,7 @@ _FOLLOW_RATE, _CHASE_RATE = 10, 2.5  # 1/s
 
 
 class Camera(Guarded):
-    """A viewer's `camera`. It looks from `eye` at `target`, with its top against gravity.
+    """A viewer's `camera`. It looks from `eye` at `target`, and its up direction opposes gravity.
 
     Whichever of the two you leave unset is chosen to frame the scene, when it is first needed.
     """
@@ -70,7 +70,7 @@ class Camera(Guarded):
 
     @property
     def ortho_height(self) -> float | None:
-        """From the bottom to the top of an orthographic view (m), or None for perspective."""
+        """The height of an orthographic view (m), or None for perspective."""
         return self._ortho_height
 
     @ortho_height.setter
@@ -88,7 +88,7 @@ class Camera(Guarded):
         self._followed, self._lift = followed, None
 
     def frame(self) -> None:
-        """Move so that the followed node, or else all but the ground, fills the picture."""
+        """Move so that the followed node fills the picture, or else all but the ground."""
         view = self._view()
         self._eye = self._target = None
         fitting = self._place(view.eye - view.target)

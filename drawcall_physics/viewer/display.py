@@ -76,7 +76,7 @@ def checked_size(size: VectorLike) -> tuple[int, int]:
 def checked_suffix(path: str | os.PathLike[str], *suffixes: str) -> str:
     """The one of these that the path ends in."""
     if not isinstance(path, str | os.PathLike):
-        raise checks.wrong_type(path, "path", "a path")
+        raise checks.wrong_type(path, "path", "a string or a Path")
     for suffix in suffixes:
         if os.fspath(path).lower().endswith(suffix):
             return suffix

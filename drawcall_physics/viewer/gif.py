@@ -21,7 +21,7 @@ def write_gif(
         file.write(b"GIF89a" + struct.pack("<HH3B", *size, 0x70, 0, 0) + _LOOP_FOREVER)
         for index, picture in enumerate(pictures):
             pixels = np.asarray(picture, np.int16)
-            # What one palette could not match is stale too, so later frames mend it.
+            # What one palette could not match is stale too, so later frames fix it.
             is_stale = abs(pixels - shown).max(axis=2) > _UNSEEN
             patch, corner = _patch(pixels, is_stale, shown)
             # Delays are whole centiseconds. Rounding the times, not the delays, lets no error grow.

@@ -17,7 +17,7 @@ _STRONGEST = 60  # m/s² along each axis, or three times gravity if that is more
 _SPIN_DAMPING = 4  # 1/s
 _NO_MASS = 1  # kg, for links that have only the armature of their joints
 _PATCH = 1 / 8  # of a deformable's particles; one alone is too light to lift the rest
-_FASTEST = 4  # m/s, at which those are led
+_FASTEST = 4  # m/s, at which those are pulled
 _BEARING = 3  # 1/s, the rate at which a pinch takes over a lasting load
 _SLIDES: tuple[Dof, ...] = "trans_x", "trans_y", "trans_z"
 _TURNS: tuple[Dof, ...] = "rot_x", "rot_y", "rot_z"
@@ -55,7 +55,7 @@ class Grab:
 
 
 class Pinch:
-    """Leads a particle to the pointer, by limited forces on it and on those around it."""
+    """Pulls a particle to the pointer, by limited forces on it and on those around it."""
 
     def __init__(self, node: Deformable, point: Array) -> None:
         points = node.get_positions()
@@ -65,17 +65,17 @@ class Pinch:
         ranks = np.linalg.norm(points - points[self._held], axis=1).argsort().argsort()
         self._weights = np.exp(-ranks / (_PATCH * len(points)))
         self._borne: Array = np.zeros(3)  # N
-        self.release = node.world.on_before_step(self._lead)
+        self.release = node.world.on_before_step(self._apply_forces)
 
     def pull(self, view: View, ray: Ray) -> None:
         self._goal = _as_deep(self._goal, view, ray)
 
-    def _lead(self, delta: float) -> None:
+    def _apply_forces(self, delta: float) -> None:
         node = self._node
         if node.disposed or not node._drawcall.acts():
             return
         points = node.get_positions()
-        if self._held >= len(points):  # it was the copy from a tear that has been mended
+        if self._held >= len(points):  # it was the copy from a tear that a reset has undone
             return
         weights = np.pad(self._weights, (0, len(points)))[: len(points)]
         masses = node.get_masses() * weights

@@ -126,9 +126,8 @@ class History:
         self._size += size
         while self._steps[0].number < number - self._length or self._is_overfull():
             self._size -= self._steps.popleft().size
-        if (
-            oldest := self._steps[0]
-        ).size > _STEP_BYTES or oldest.edits:  # there is nothing to go back to
+        oldest = self._steps[0]
+        if oldest.size > _STEP_BYTES or oldest.edits:  # there is nothing to go back to
             self._steps[0] = oldest._replace(moves=None, edits=None, size=_STEP_BYTES)
             self._size -= oldest.size - _STEP_BYTES
 

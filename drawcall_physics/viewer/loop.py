@@ -27,12 +27,8 @@ _MOUSE_HELP = [
 class Loop:
     def __init__(self, title: str, sight: Sight, playback: Playback) -> None:
         self.keyboard, self.status = Keyboard(), ""
-        self._title, self._sight, self._playback, self._world = (
-            title,
-            sight,
-            playback,
-            playback.world,
-        )
+        self._title, self._sight = title, sight
+        self._playback, self._world = playback, playback.world
         self._helping = self._closing = False
         self._statistics = self._notice = ""
         self._notice_ends = 0.0

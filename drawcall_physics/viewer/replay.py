@@ -46,13 +46,13 @@ class Replay(DrawList):
     @property
     def span(self) -> tuple[int, int]:
         """The oldest and the newest recorded step."""
-        self._heed_rewinding()
+        self._restart_if_rewound()
         return self._history.span
 
     @property
     def sought(self) -> int | None:
         """The step that is shown, or None for the present."""
-        self._heed_rewinding()
+        self._restart_if_rewound()
         return None if self._past is None else self._past[0]
 
     def step_at(self, time: float) -> int:
@@ -74,7 +74,7 @@ class Replay(DrawList):
             self._past = None if step is None else (step, *self._history.frame(step))
 
     def frame(self) -> Frame:
-        self._heed_rewinding()
+        self._restart_if_rewound()
         if self._past is None:
             return super().frame()
         self.world._drawcall.check_usable()
@@ -103,7 +103,7 @@ class Replay(DrawList):
             self._start(self.world.step_count - 1)
         self._add(self.world.step_count)
 
-    def _heed_rewinding(self) -> None:
+    def _restart_if_rewound(self) -> None:
         """Whatever takes a world back gives it a new clock."""
         if self.records and self.world._clock is not self._clock:
             self._start(self.world.step_count)
@@ -124,7 +124,7 @@ class Replay(DrawList):
         if self._follower is None or self._follower.nodes is not self.nodes:
             self._follower = MatrixPlan(registry, self.nodes)
             self._followed = np.full_like(self.matrices, np.nan)
-        # With no time banked, so that the steps are evenly spaced however the frames fell.
+        # At an alpha of 0, so that the steps are evenly spaced however the frames fell.
         moved = self._follower.follow(0.0, self._followed)
         if self.deformables or self._recorded_drapes:
             surfaces = self.surfaces_by(self._recorded_surfaces, 0.0)

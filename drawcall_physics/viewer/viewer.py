@@ -67,7 +67,7 @@ class Viewer(Guarded):
 
     @property
     def paused(self) -> bool:
-        """Whether the world and the `on_frame` callbacks stand still. Resuming ends a `seek`."""
+        """Whether the world and the `on_frame` callbacks are paused. Resuming ends a `seek`."""
         return self._playback.paused
 
     @paused.setter
@@ -89,7 +89,7 @@ class Viewer(Guarded):
 
     @property
     def status(self) -> str:
-        """Your own text, shown at the top left."""
+        """A line of your own text, shown at the top left of the window."""
         return self._loop.status
 
     @status.setter
@@ -108,7 +108,7 @@ class Viewer(Guarded):
         self._sight.select(body)
 
     def pick(self, x: float, y: float) -> Hit | None:
-        """The hit on the live body or deformable at a pixel, counted from the top left, or None."""
+        """The hit on the body or deformable at a pixel, counted from the top left, or None."""
         width, height = self._sight.size
         x, y = checks.number(x, "x", None, 0, width), checks.number(y, "y", None, 0, height)
         return self._sight.pick(x, y)

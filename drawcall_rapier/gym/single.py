@@ -30,7 +30,7 @@ class RobotEnv(Env[NDArray[Any], ArrayLike]):
     """A Gymnasium environment around a robot. The last keywords are those of setup_world().
 
     build: `build(world)` fills a world, which is the default meanwhile, and returns its robot.
-        Each episode goes back to that moment.
+        Each episode starts from the state that it leaves.
     reward: `reward(batch, actions)` gives a number for each robot of an ArticulationBatch.
     terminated: `terminated(batch)` gives whether each one's episode is over.
     observe: `observe(batch)` gives a row for each. By default it is the positions, then the
@@ -71,7 +71,7 @@ class RobotEnv(Env[NDArray[Any], ArrayLike]):
 
     @property
     def robot(self) -> Articulation:
-        """What `build` returned."""
+        """The articulation that `build` returned."""
         return self._episodes.batch.articulations[0]
 
     @property
@@ -81,7 +81,7 @@ class RobotEnv(Env[NDArray[Any], ArrayLike]):
 
     @property
     def scene(self) -> Scene:
-        """Holds all that is in the world, for a viewer."""
+        """A Scene with all of the world's nodes, for a viewer."""
         return self._episodes.scenes[0]
 
     def reset(

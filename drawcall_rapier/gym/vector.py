@@ -75,7 +75,7 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     @property
     def batch(self) -> ArticulationBatch:
-        """The robots."""
+        """The robots of all the worlds, as one batch."""
         return self._episodes.batch
 
     @property
@@ -85,7 +85,7 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
 
     @property
     def scenes(self) -> tuple[Scene, ...]:
-        """For each world, a node that holds all that is in it."""
+        """For each world, a Scene with all of its nodes."""
         return tuple(self._episodes.scenes)
 
     def reset(

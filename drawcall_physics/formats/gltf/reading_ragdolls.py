@@ -54,10 +54,10 @@ def load_ragdoll(
     skin with `get_skin_matrices()`.
 
     skin: the index of one of the file's skins.
-    bones: the names of those that get a body; by default, those with 1% of the volume. Any other
-        rides on the nearest of them above it, or else on the first body.
+    bones: the names of the bones that get a body; by default, those with at least 1% of the volume.
+        Any other bone moves with its nearest ancestor that has a body, or else with the first body.
     mass: of the whole figure (kg), which is shared out by volume.
-    swing_limit, twist_limits: those of every SphericalJoint (rad), about the rest pose.
+    swing_limit, twist_limits: the limits of every SphericalJoint (rad), about the rest pose.
     world: the world to join, if not the default one.
     allow_outside_folder, max_memory: as for load_gltf.
 

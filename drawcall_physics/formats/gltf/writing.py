@@ -18,7 +18,7 @@ def save_gltf(root: Node, path: str | os.PathLike[str]) -> None:
     programs will not see, such as damping, gets one PhysicsWarning that names the nodes. To them,
     a deformable is a still mesh.
 
-    Saving is a read: it changes and prepares nothing. A body that could not be simulated, or a
+    Saving neither changes nor prepares anything. A body that could not be simulated, or a
     joint or an attachment to something that moves outside `root`, raises ValidationError. If
     saving fails, whatever was at `path` is left as it was.
     """

@@ -46,7 +46,7 @@ def load_mjcf(
     """The model of an MJCF file, as a Group that is checked but not prepared.
 
     It has a static body named "world" with the world's geoms, and an Articulation for each tree
-    that has joints, named after its top body. Positions equal MuJoCo's qpos, less those of free
+    that has joints, named after its top body. Positions equal MuJoCo's qpos without those of free
     and ball joints, and actuators become drives. The world keeps its step. One PhysicsWarning
     names the elements for each thing that is approximated or left out.
 
@@ -98,8 +98,8 @@ def _build(
             root.add(robot := Articulation(name=link.name, world=world))
             built |= build_tree(robot, trees.trees[index], axes, findings)
         elif link not in built:
-            is_led = model.body_mocapid[model.body_rootid[index]] >= 0
-            body = RigidBody(type="kinematic" if is_led else "static", world=world)
+            is_mocap = model.body_mocapid[model.body_rootid[index]] >= 0
+            body = RigidBody(type="kinematic" if is_mocap else "static", world=world)
             above = model.body_parentid[index]
             (bodies[above] if above else root).add(body)
             pose = trees.poses[above].inverse() if above else axes

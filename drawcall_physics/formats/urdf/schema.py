@@ -1,6 +1,6 @@
 """Checks a URDF's elements, and has yourdfpy read them one at a time.
 
-Given a whole file, it would mend broken XML and fill in what is missing without a word, and its
+Given a whole file, it would fix broken XML and fill in what is missing without a word, and its
 errors name no element.
 """
 

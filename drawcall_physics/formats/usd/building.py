@@ -119,7 +119,7 @@ class SceneBuilder:
         body = RigidBody(type=kind, colliders=False, world=self.world, **plan.options)
         is_moving = plan.linear != ZERO or plan.angular != ZERO
         if plan.is_kinematic:
-            if _is_led(built):
+            if _is_moved_by_samples(built):
                 self.findings.cannot_map("time samples on a kinematic body", built.path)
             if is_moving:
                 self.findings.cannot_map("a velocity on a kinematic body", built.path)
@@ -182,7 +182,7 @@ def _hung(node: Node, parent: Node, local: Transform) -> Node:
     return node
 
 
-def _is_led(built: Built) -> bool:
+def _is_moved_by_samples(built: Built) -> bool:
     """Whether time samples move it."""
     while built.parent is not None:
         if is_animated(built.item.prim):

@@ -102,7 +102,7 @@ def save_usd(root: Node, path: str | os.PathLike[str]) -> None:
     will not see, such as a trigger, gets one PhysicsWarning that names the nodes. Textures go into
     a `.usdz`, or else into a folder `textures` beside the file.
 
-    Saving is a read: it changes and prepares nothing. A body that could not be simulated, or a
+    Saving neither changes nor prepares anything. A body that could not be simulated, or a
     joint or an attachment to something that moves outside `root`, raises ValidationError. If
     saving fails, whatever was at `path` is left as it was.
     """

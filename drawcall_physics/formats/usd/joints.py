@@ -70,7 +70,7 @@ def find_links(scene: SceneBuilder) -> list[Link]:
         for target, (point, turn) in zip(plan.targets, plan.frames, strict=True):
             side = None if target is None else scene.built.get(path := built.resolved(target))
             if target is not None and side is None:
-                raise Flaw(f"{built.path} joins {path}, which is missing. Mend or remove the joint")
+                raise Flaw(f"{built.path} joins {path}, which is missing. Fix or remove the joint")
             frame = side.world if side else scene.axes
             link.bodies.append(side.owner.node if side and side.owner else None)
             link.frames.append((tf.apply(frame, point), tf.multiply(frame[1], turn)))

@@ -28,7 +28,7 @@ _LOSSES: dict[str, Callable[[RigidBody], object]] = {
     "USD has no can_sleep setting": lambda body: not body.can_sleep,
     "USD has no gravity scale but 0 and 1": lambda body: body.gravity_scale not in (0, 1),
     "USD has no speculative CCD": lambda body: body.ccd == "speculative",
-    "USD has no bodies that are led by velocity": lambda body: body.type == "kinematic_velocity",
+    "USD has no velocity-driven kinematic bodies": lambda body: body.type == "kinematic_velocity",
 }
 
 
@@ -151,14 +151,14 @@ class BodyWriter:
         for prim, others in targets.items():
             prim.apply("PhysicsFilteredPairsAPI")
             prim.relate("physics:filteredPairs", others)
-        shunned: dict[tuple[int, int], dict[tuple[int, int], None]] = {}
+        filtered: dict[tuple[int, int], dict[tuple[int, int], None]] = {}
         for one, other in combinations_with_replacement(self._groups, 2):
             if not (one[0] & other[1] and other[0] & one[1]):
-                shunned.setdefault(one, {})[other] = shunned.setdefault(other, {})[one] = None
+                filtered.setdefault(one, {})[other] = filtered.setdefault(other, {})[one] = None
         groups = {
             masks: self._sheet.scope("CollisionGroups").extra("group", "PhysicsCollisionGroup")
-            for masks in shunned
+            for masks in filtered
         }
         for masks, group in groups.items():
             group.relate("collection:colliders:includes", self._groups[masks])
-            group.relate("physics:filteredGroups", map(groups.__getitem__, shunned[masks]))
+            group.relate("physics:filteredGroups", map(groups.__getitem__, filtered[masks]))

@@ -156,7 +156,7 @@ class SceneWriter:
                 )[:2]
             prim.set(f"physics:localPos{side}", "point3f", tuple(frame[0]))
             prim.set(f"physics:localRot{side}", "quatf", frame[1])
-        # To USD, the prim of a static body is the world, and its colliders are strangers.
+        # To USD, the prim of a static body is the world, and its colliders are unrelated.
         if sides[0] and sides[1] and not joint.collide_connected and not all(map(_moves, sides)):
             self._bodies.keep_apart(sides[0], sides[1])
         return None
