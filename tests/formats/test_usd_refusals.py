@@ -1,11 +1,13 @@
 """Files that load_usd refuses: the error names the cause, and the world is as it was."""
 
 import contextlib
+import io
 import os
 import re
 import sys
 import time
 import warnings
+import zipfile
 from itertools import product
 
 import pytest
@@ -162,6 +164,7 @@ def test_a_warning_that_is_an_error_leaves_nothing(void, file):
         "sublayer",
         "nested",
         "sought",
+        "arguments",
         "link",
         "clips",
     ],
@@ -179,6 +182,8 @@ def test_a_layer_outside_the_folder_is_read_only_on_request(refused, file, way, 
         write(file.with_name("inner.usda"), prim("c", meta=f"references = @{name}@</c>"))
         write(file.parent / "parts" / "part.usda", prim("c", meta="references = @inner.usda@</c>"))
         write(file, prim("c", meta="references = @./parts/part.usda@</c>"))
+    elif way == "arguments":
+        write(file, prim("c", meta=f"references = @{name}:SDF_FORMAT_ARGS:a=b@</c>"))
     elif way == "link":
         write(file, prim("c", meta="references = @link.usda@</c>"))
         os.symlink(name, file.with_name(name := "link.usda"))
@@ -289,11 +294,21 @@ def by_arcs(below):
     return make
 
 
-def by_files(file, depth):
+def by_files(file, depth, arguments=""):
     for n in range(depth + 1):
-        parts = [prim(x, meta=f"references = @./{n + 1}.usda@") for x in "ab" if n < depth]
+        parts = [
+            prim(x, meta=f"references = @./{n + 1}.usda{arguments}@") for x in "ab" if n < depth
+        ]
         write(file.with_stem(str(n)) if n else file, prim("p", *parts), header='defaultPrim = "p"')
     return file
+
+
+def by_a_package(file, depth):
+    by_files(file, depth)
+    with zipfile.ZipFile(package := file.with_suffix(".usdz"), "w") as archive:
+        for path in file, *(file.with_stem(str(n + 1)) for n in range(depth)):
+            archive.write(path, path.name)
+    return package
 
 
 def by_sublayers(file, depth):
@@ -314,6 +329,8 @@ MULTIPLYING = {
     "arcs": by_arcs(""),
     "arcs to children": by_arcs("/c"),
     "files": by_files,
+    "files with arguments": lambda file, depth: by_files(file, depth, ":SDF_FORMAT_ARGS:a=b"),
+    "package": by_a_package,
     "sublayers": by_sublayers,
     "variant": by_a_variant,
 }
@@ -321,9 +338,9 @@ MULTIPLYING = {
 
 @pytest.mark.parametrize("make", MULTIPLYING.values(), ids=MULTIPLYING)
 def test_arcs_that_multiply_are_refused_before_they_are_composed(refused, file, make):
-    make(file, 40)
+    path = make(file, 40)
     start = time.process_time()
-    refused("limit of 2,000,000 prim specs")
+    refused("limit of 2,000,000 prim specs", path)
     assert time.process_time() - start < 2
     assert load_usd(make(file, 3)).children
 
@@ -349,6 +366,23 @@ def test_references_in_a_circle_are_refused(refused, file):
 def test_deep_nesting_is_refused(refused, file, depth):
     write(file, 'def Xform "a" {\n' * depth + "}\n" * depth)
     refused("limit of .* levels")
+
+
+@pytest.mark.parametrize("where", ["root", "referenced", "inner package"])
+def test_deep_nesting_in_a_package_is_refused(refused, tmp_path, where):
+    def package(members):
+        with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+        return data.getvalue()
+
+    deep = {"deep.usda": "#usda 1.0\n" + 'def "a" {\n' * 100_000 + "}\n" * 100_000}
+    if where == "inner package":
+        deep = {"inner.usdz": package(deep)}
+    root = "#usda 1.0\n" + prim("a", meta=f"references = @./{min(deep)}@</a>")
+    members = {"root.usda": root} | deep if where != "root" else deep
+    (path := tmp_path / "scene.usdz").write_bytes(package(members))
+    refused("limit of .* levels", path)
 
 
 @pytest.mark.parametrize(

@@ -72,8 +72,7 @@ class Files:
         """The file on the disk behind an asset, or None if it is missing. `found` is anchored."""
         if is_address(name):
             raise Flaw(f"{name!r} is an address, and those are never fetched")
-        found = str(Ar.GetResolver().Resolve(found)) or (found if os.path.isabs(found) else "")
-        if not found:
+        if not (found := _resolved(found)):
             return None
         path = Path(os.path.realpath(Ar.SplitPackageRelativePathOuter(found)[0]))
         is_allowed = self._allow_outside_folder or path == Path(os.path.realpath(self._root))
@@ -126,11 +125,11 @@ class Files:
 def _fresh(identifier: str, path: Path, subject: str) -> Any:
     """The layer as it is on the disk. The library keeps it while any stage of the program does."""
     with path.open("rb") as file:
-        if problem := missing_content(start := file.read(64)):
+        if problem := missing_content(file.read(64)):
             raise Flaw(f"{subject} {problem}")
-        if b"#usda" in start and _nesting(start + file.read()) > _MAX_NESTING:
-            raise Flaw(f"{subject} is past the limit of {_MAX_NESTING:,} levels of brackets")
     try:
+        if _nesting(_text_of(identifier)) > _MAX_NESTING:
+            raise Flaw(f"{subject} is past the limit of {_MAX_NESTING:,} levels of brackets")
         if (layer := Sdf.Layer.Find(identifier)) is None:
             layer = Sdf.Layer.FindOrOpen(identifier)
         elif layer.dirty:
@@ -142,6 +141,26 @@ def _fresh(identifier: str, path: Path, subject: str) -> Any:
     if layer is None:
         raise Flaw(f"{subject} is no USD file")
     return layer
+
+
+def _resolved(identifier: str) -> str:
+    """Its path, without the arguments for its file format. Empty if a relative one is missing."""
+    path = Sdf.Layer.SplitIdentifier(identifier)[0]
+    return str(Ar.GetResolver().Resolve(path)) or (path if os.path.isabs(path) else "")
+
+
+def _text_of(identifier: str) -> bytes:
+    """The text of a layer, which may be in a package. Empty if it is binary or missing."""
+    path = _resolved(identifier)
+    while path.rstrip("]").lower().endswith(".usdz"):  # a package stands for its first file
+        if not ((package := Sdf.ZipFile.Open(path)) and (names := package.GetFileNames())):
+            return b""
+        path = Ar.JoinPackageRelativePath(path, names[0])
+    if not (asset := Ar.GetResolver().OpenAsset(Ar.ResolvedPath(path))):
+        return b""
+    with asset:
+        is_text = (size := asset.GetSize()) and b"#usda" in asset.Read(min(size, 64), 0)
+        return bytes(asset.Read(size, 0)) if is_text else b""
 
 
 def _nesting(text: bytes) -> int:
