@@ -21,6 +21,7 @@ from drawcall_physics import (
     ForceField,
     Group,
     Imu,
+    JointDrive,
     Lidar,
     PhysicsMaterial,
     PlaneGeometry,
@@ -46,7 +47,7 @@ LINK_VOLUME = math.prod(LINK)
 SCENES = []
 
 
-class Scene:
+class Combination:
     """Has Y up. `build` gives the nodes, and `check` asserts the law after `seconds`."""
 
     seconds = 1
@@ -115,7 +116,7 @@ def ragdoll(position):
     return doll
 
 
-class RobotAfloat(Scene):
+class RobotAfloat(Combination):
     """It displaces its own mass, and drifts with the current."""
 
     seconds = 3
@@ -133,7 +134,7 @@ class RobotAfloat(Scene):
             assert trial.velocity(link) == near(self.flow)
 
 
-class ArmUnderWater(Scene):
+class ArmUnderWater(Combination):
     """Its servos bear its weight less its buoyancy, and its shoulder the current's drag too."""
 
     def __init__(self, draw):
@@ -151,7 +152,7 @@ class ArmUnderWater(Scene):
         assert force == pytest.approx((0, 2 * weight, -2 * drag), rel=0.01, abs=0.1)
 
 
-class RobotOnBelt(Scene):
+class RobotOnBelt(Combination):
     """It is carried along, and its links feel its weight."""
 
     def __init__(self, draw):
@@ -166,7 +167,7 @@ class RobotOnBelt(Scene):
         assert force / (2 * self.mass * G) == near((0, 1, 0), 0.01)
 
 
-class RobotOnCar(Scene):
+class RobotOnCar(Combination):
     """The wheels bear both."""
 
     seconds = 2
@@ -183,7 +184,7 @@ class RobotOnCar(Scene):
         assert trial["robot"].get_efforts() == pytest.approx([self.mass * G / 4], rel=0.02)
 
 
-class RopeFromRobotIntoWater(Scene):
+class RopeFromRobotIntoWater(Combination):
     """The shoulder feels the sunken load less its buoyancy."""
 
     seconds = 2
@@ -204,7 +205,7 @@ class RopeFromRobotIntoWater(Scene):
         assert efforts == pytest.approx((2 * G + hung, G / 2 + hung / 2), rel=0.02)
 
 
-class CharacterOnRaft(Scene):
+class CharacterOnRaft(Combination):
     """The raft displaces the mass of both, and both drift with the current."""
 
     seconds = 3
@@ -222,7 +223,7 @@ class CharacterOnRaft(Scene):
         assert trial.velocity("hero") == near(self.flow, 0.01)
 
 
-class CarOnBelt(Scene):
+class CarOnBelt(Combination):
     """Braked, it rides along with still wheels, which bear its weight."""
 
     seconds = 3
@@ -239,7 +240,7 @@ class CarOnBelt(Scene):
         assert [wheel.angular_velocity for wheel in trial["car"].wheels] == near([0] * 4)
 
 
-class CarOnTreadmill(Scene):
+class CarOnTreadmill(Combination):
     """Its wheels turn by its speed over the belt, and its sensors read its motion in the world."""
 
     def __init__(self, draw):
@@ -267,7 +268,7 @@ class CarOnTreadmill(Scene):
         assert trial["lidar"].read().distances[0] == near(gap / slant)
 
 
-class CarOnFerry(Scene):
+class CarOnFerry(Combination):
     """The ferry displaces the mass of both."""
 
     seconds = 3
@@ -285,7 +286,7 @@ class CarOnFerry(Scene):
         assert trial.velocity("car") == near(self.flow, 0.01)
 
 
-class CarOnRope(Scene):
+class CarOnRope(Combination):
     """A rope holds it on a belt, against its rolling resistance."""
 
     seconds = 3
@@ -310,7 +311,7 @@ class CarOnRope(Scene):
         assert trial.velocity("car") == near(ZERO, 0.01)
 
 
-class CharacterOnCar(Scene):
+class CharacterOnCar(Combination):
     """It rides on the roof of a car that rides a belt, and the wheels bear both."""
 
     seconds = 3
@@ -326,7 +327,7 @@ class CharacterOnCar(Scene):
         assert wheel_load(trial) - CAR.mass * G == pytest.approx(70 * G, rel=0.02)
 
 
-class JellyOnBelt(Scene):
+class JellyOnBelt(Combination):
     """It is carried along, and so is the box on it."""
 
     seconds = 2
@@ -345,7 +346,7 @@ class JellyOnBelt(Scene):
             assert (trial.place(name) - start) / 0.5 == near(self.speed, 0.02)
 
 
-class RagdollInField(Scene):
+class RagdollInField(Combination):
     """Whatever its limbs do, its momentum grows by its weight in the field."""
 
     seconds = 0.6
@@ -366,7 +367,7 @@ class RagdollInField(Scene):
         assert (trial.momentum("doll") - before) / (70 * 0.5) == near(self.gravity, 0.01)
 
 
-class PulleyIntoWater(Scene):
+class PulleyIntoWater(Combination):
     """A weight in the air holds a heavier one so far out of the water."""
 
     seconds = 4
@@ -392,7 +393,7 @@ class PulleyIntoWater(Scene):
         assert pull[1] == pytest.approx((300 - 200 * self.share) * G, rel=0.01)
 
 
-class RidersOnRobotLift(Scene):
+class RidersOnRobotLift(Combination):
     """Its servo bears the deck, a car and a character."""
 
     seconds = 2
@@ -411,7 +412,7 @@ class RidersOnRobotLift(Scene):
         assert trial["robot"].get_efforts() / G == near([self.mass + CAR.mass + 70], 2)
 
 
-class CarOnWeakDeck(Scene):
+class CarOnWeakDeck(Combination):
     """The deck's joint feels the car, and gives way once that is twice as heavy."""
 
     seconds = 2
@@ -433,7 +434,7 @@ class CarOnWeakDeck(Scene):
         assert trial.place("car")[1] < -1
 
 
-class MooredBuoy(Scene):
+class MooredBuoy(Combination):
     """Its rope holds it under against its buoyancy, however light it is."""
 
     seconds = 3
@@ -460,7 +461,7 @@ class MooredBuoy(Scene):
         assert pull / lift == near((0, -1, 0), 0.02)
 
 
-class SailInWind(Scene):
+class SailInWind(Combination):
     """A field's wind presses on a taut square metre with ½ρv², which the mast's joint feels."""
 
     seconds = 2
@@ -481,7 +482,201 @@ class SailInWind(Scene):
         assert force / (0.6125 * self.wind**2) == near((0, 0, -1), 0.02)
 
 
-class Blast(Scene):
+class JellyUpBelt(Combination):
+    """A belt that is not too steep for its friction carries it at the belt's speed."""
+
+    def __init__(self, draw):
+        self.slope, self.speed = draw(0.2, 0.05, 0.3), draw(0.3, 0.02, 0.5)
+
+    def build(self):
+        ramp = Group(quaternion=turn((0, 0, 1), self.slope))
+        return (ramp.add(belt((self.speed, 0, 0)), jelly(20, (0, 0.1, 0))),)
+
+    def check(self, trial):
+        start = trial.place("jelly")
+        trial.run(0.5)
+        way = np.array((math.cos(self.slope), math.sin(self.slope), 0))
+        assert (trial.place("jelly") - start) / 0.5 == near(self.speed * way)
+
+
+class GearsThatBreak(Combination):
+    """A servo holds a lever through gears. Once a blow breaks the lever off, it holds nothing."""
+
+    def __init__(self, draw):
+        self.mass, self.ratio = draw(2, 0.5, 10), draw(3, 1, 5)
+
+    def build(self):
+        pinion, wheel = (RigidBody(mass=2, inertia=0.05, position=(x, 0, 0)) for x in (-1, 0))
+        lever = ball(0.1, name="lever", mass=self.mass, position=(0.5, 0, 0))
+        shaft = RevoluteJoint(None, pinion, axis="z", name="shaft", measure=True)
+        axle = RevoluteJoint(None, wheel, axis="z")
+        axle.set_mimic(shaft, multiplier=-1 / self.ratio)
+        shaft.set_drive(JointDrive(stiffness=2000, damping=200).set_target(position=0))
+        weld = FixedJoint(wheel, lever, name="weld", break_force=5 * self.mass * G)
+        return pinion, wheel, lever, shaft, axle, weld
+
+    def check(self, trial):
+        torque = self.mass * G * 0.5 / self.ratio
+        assert not trial["weld"].broken
+        assert trial["shaft"].get_state().position == pytest.approx(torque / 2000, rel=0.03)
+        trial["lever"].apply_impulse(trial.outward((10 * self.mass, 0, 0)))
+        trial.run(1)
+        assert trial["weld"].broken
+        assert trial["shaft"].get_state().position == near(0, 0.03 * torque / 2000)
+
+
+class RopeBesideBreak(Combination):
+    """A joint that breaks elsewhere leaves its tension as it is."""
+
+    seconds = 3
+
+    def __init__(self, draw):
+        self.mass = draw(20, 5, 40)
+
+    def build(self):
+        ends, strength = [(0, 3, 0), (0, 1, 0)], 3 * self.mass * G
+        rope = Rope(
+            ends, segments=4, mass=1, tear_force=strength, linear_damping=4, can_sleep=False
+        )
+        load = ball(0.1, mass=self.mass, position=(0, 0.9, 0), linear_damping=8)
+        lamp = ball(name="lamp", position=(9, 0, 0))
+        ties = Attachment(None, rope, 0, name="hook"), Attachment(load, rope, -1)
+        return rope, load, *ties, lamp, FixedJoint(None, lamp, name="weld", break_force=50)
+
+    def check(self, trial):
+        trial["lamp"].apply_impulse((5, 0, 0))
+        pulls = trial.inward(trial.track(0.2, lambda: trial["hook"].get_reaction().force))
+        assert trial["weld"].broken
+        assert pulls[:, 1] == pytest.approx((self.mass + 1) * G, rel=0.02)
+
+
+class FlagOnTeleportedCar(Combination):
+    """The flag jumps with the car, and hangs on as it did."""
+
+    def __init__(self, draw):
+        self.way = np.array((draw(30, -40, 40), 0, draw(-10, -40, 40)))
+
+    def build(self):
+        carrier, sheet = parked_car(), PlaneGeometry(0.6, 0.4, (2, 1))
+        flag = Cloth(sheet, name="flag", position=(0, 2, 0), quaternion=turn(X, math.pi / 2))
+        return floor(), carrier, flag, Attachment(carrier, flag, [0, 1, 2])
+
+    def check(self, trial):
+        before = trial.place("flag")
+        trial["car"].teleport(position=trial["car"].world_position + trial.outward(self.way))
+        assert (
+            np.abs(trial.track(0.2, lambda: trial.place("flag")) - before - self.way).max() < 0.01
+        )
+
+
+class CarBehindTug(Combination):
+    """A kinematic tug tows it at its own speed, against its rolling resistance."""
+
+    seconds = 3
+
+    def __init__(self, draw):
+        self.speed = draw(2, 0.5, 3)
+
+    def build(self):
+        towed, height = car(), CAR.center_of_mass_height
+        towed.set_gear("neutral")
+        tug = RigidBody(name="tug", type="kinematic_velocity", position=(0, height, 5))
+        ends = [(0, height, 5), (0, height, 2)]
+        rope = Rope(ends, name="rope", segments=3, mass=3, gravity_scale=0, stiffness=1e5)
+        ties = Attachment(tug, rope, 0, name="hook"), Attachment(towed, rope, -1)
+        return floor(), tug, towed, rope, *ties
+
+    def start(self, trial):
+        velocity = trial.outward((0, 0, self.speed))
+        trial["rope"].set_velocities(velocity)
+        for name in ("tug", "car"):
+            trial[name].set_velocity(linear=velocity)
+
+    def check(self, trial):
+        # It swings on the rope's spring, so that is taken out.
+        before = trial.velocity("car")[2]
+        pull = trial.inward(trial.mean(1, lambda: trial["hook"].get_reaction().force))[2]
+        after = trial.velocity("car")[2]
+        inertia = CAR.mass + 4 * CAR.wheel_inertia / CAR.wheel_radius**2
+        resistance = CAR.rolling_resistance * CAR.mass * G + 0.6125 * CAR.drag_area * self.speed**2
+        assert pull - inertia * (after - before) == pytest.approx(resistance, rel=0.05)
+        assert after == near(self.speed, 0.05)
+
+
+class SledBehindCharacter(Combination):
+    """The rope pulls with the sled's friction."""
+
+    seconds = 3
+
+    def __init__(self, draw):
+        self.mass, self.speed = draw(10, 5, 30), draw(1, 0.5, 2)
+
+    def build(self):
+        hero = Character(name="hero", acceleration=2)
+        sled = box((0.5, 0.2, 0.5), name="sled", mass=self.mass, position=(0, 0.1, -2.25))
+        rope = Rope([(0, 0.1, -0.3), (0, 0.1, -2)], segments=3, mass=1, gravity_scale=0)
+        ties = Attachment(hero, rope, 0, name="hook"), Attachment(sled, rope, -1)
+        return floor(), hero, sled, rope, *ties
+
+    def start(self, trial):
+        trial["hero"].move(trial.outward((0, 0, self.speed)))
+
+    def check(self, trial):
+        pull = trial.inward(trial.mean(1, lambda: trial["hook"].get_reaction().force))
+        assert pull[2] == pytest.approx(0.5 * self.mass * G, rel=0.05)
+        assert trial.velocity("sled") == near((0, 0, self.speed), 0.1 * self.speed)
+
+
+class JellyBetweenWaters(Combination):
+    """Half as dense again as the upper water, it floats half way into one of twice that density."""
+
+    seconds = 2
+
+    def __init__(self, draw):
+        self.gravity_scale = draw(0.5, 0.3, 2)
+
+    def build(self):
+        block = jelly(1.5 * WATER * 0.072, (0, -1, 0))
+        block.set_gravity_scale(self.gravity_scale)
+        return Water(density=2 * WATER, drag=4, position=(0, -1, 0)), Water(drag=4), block
+
+    def check(self, trial):
+        assert trial.place("jelly")[1] == near(-1, 0.01)
+
+
+class Cape(Combination):
+    """It stays on the shoulders and keeps its length, and its wearer walks and jumps as ever."""
+
+    def __init__(self, draw):
+        self.speed, self.leap = draw(2, 0.5, 5), draw(4, 2, 5)
+
+    def build(self):
+        hero = Character(name="hero")
+        sheet = PlaneGeometry(0.6, 0.9, (2, 3))
+        cape = Cloth(sheet, name="cape", position=(0, 1.05, -0.35), quaternion=turn(X, math.pi / 2))
+        return floor(), hero, cape, Attachment(hero, cape, [0, 1, 2], collide_connected=True)
+
+    def start(self, trial):
+        trial["hero"].move(trial.outward((0, 0, self.speed)))
+
+    def check(self, trial):
+        def read():
+            return trial.local([trial["hero"].world_position, *trial["cape"].get_positions()])
+
+        assert trial.velocity("hero") == near((0, 0, self.speed))
+        assert trial["hero"].jump(self.leap)
+        path = trial.track(2 * self.leap / G + 0.2, read)
+        feet, rows = path[:, 0], (path[:, 1:] - path[:, :1]).reshape(-1, 4, 3, 3)
+        assert feet[:, 1].max() == near(self.leap**2 / (2 * G), 0.01)
+        # A character moves after its cloth, which misses that step's change of velocity: g·dt in
+        # the air, and the whole fall as it lands.
+        missed = G * trial.world.fixed_delta**2
+        collars = [*rows[feet[:, 1] > 0.01, 0, 1], rows[-1, 0, 1]]
+        assert np.abs(np.subtract(collars, (0, 1.5, -0.35))).max() < missed + 0.005
+        assert np.linalg.norm(np.diff(rows, axis=1), axis=3).sum(axis=1).max() < 0.9 * 1.02
+
+
+class Blast(Combination):
     """A robot, a car, a character and a ragdoll adrift each take the impulses of their hits."""
 
     seconds = 0.6
