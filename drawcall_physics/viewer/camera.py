@@ -95,6 +95,12 @@ class Camera(Guarded):
         if self._ortho_height:
             self._ortho_height = max(fitting, _LOWEST)
 
+    def _turn_to(self, drawn: DrawList) -> None:
+        """Stay in place, and go on following only a node that the other scene has too."""
+        self._drawn = drawn
+        if self._followed is not None and self._followed not in drawn.scene.traverse():
+            self._followed = None
+
     def _follow_origin(self) -> None:
         """Stay with the scene when the world's origin is shifted."""
         offset, self._origin = self._drawn.origin - self._origin, self._drawn.origin

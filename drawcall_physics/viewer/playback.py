@@ -4,15 +4,20 @@ import time
 
 from drawcall_physics.runtime.listeners import Listeners
 from drawcall_physics.viewer.replay import Replay
+from drawcall_physics.world.world import PhysicsWorld
 
 _SLOW_MOTION = 0.2
 
 
 class Playback:
     def __init__(self, replay: Replay) -> None:
-        self.replay, self.world = replay, replay.world
+        self.replay = replay
         self.paused = self.slow = False
         self.frame_listeners, self.reset_listeners = Listeners(), Listeners()
+
+    @property
+    def world(self) -> PhysicsWorld:
+        return self.replay.world
 
     @property
     def longest_frame(self) -> float:

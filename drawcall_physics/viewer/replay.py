@@ -31,7 +31,7 @@ class Replay(DrawList):
     def __init__(self, scene: Node, world: PhysicsWorld, seconds: float) -> None:
         super().__init__(scene, checks.instance(world, "world", PhysicsWorld))
         seconds = checks.number(seconds, "history", None, 0, _LONGEST)
-        self.records = seconds > 0
+        self.seconds, self.records = seconds, seconds > 0
         self._length = math.ceil(seconds / world.fixed_delta - _ROUNDING)
         self._past: tuple[int, Frame, Array] | None = None  # a step, its frame and its origin
         self._follower: MatrixPlan | None = None

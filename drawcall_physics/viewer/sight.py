@@ -35,6 +35,7 @@ class Sight:
     def __init__(self, replay: Replay, camera: Camera, size: tuple[int, int], debug: Debug) -> None:
         self.replay, self.camera, self.size = replay, camera, size
         self.is_filming = False  # whether frames come one after another, and the camera glides
+        self.mouse_pull = True
         self._chosen: Debug = True
         self.set_debug(debug)
         self._selected: Solid | None = None
@@ -48,6 +49,11 @@ class Sight:
 
     def select(self, body: Solid | None) -> None:
         self._selected, self._highlight = body, None
+
+    def turn_to(self, replay: Replay) -> None:
+        self.replay = replay
+        self.camera._turn_to(replay)
+        self.select(None)
 
     def resize(self, size: tuple[int, int]) -> None:
         self.size, self.camera._aspect = size, size[0] / size[1]

@@ -1,7 +1,8 @@
 """Viewer: what a program sees of the window, its pictures and its record."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ from drawcall_physics.viewer.playback import Playback
 from drawcall_physics.viewer.replay import Replay
 from drawcall_physics.viewer.sight import Sight, checked_debug
 from drawcall_physics.world.hits import Hit
+from drawcall_physics.world.stepping import claim
 from drawcall_physics.world.world import PhysicsWorld
 
 
@@ -38,6 +40,10 @@ class Viewer(Guarded):
     ortho_height: makes the view orthographic, and this high from bottom to top (m).
     history: the simulated time (s) that is kept for `seek`, from now on.
     """
+
+    _ADVICE: ClassVar[Mapping[str, str]] = dict.fromkeys(
+        ("scene", "world"), "Call show(scene, world)."
+    )
 
     def __init__(
         self,
@@ -59,6 +65,16 @@ class Viewer(Guarded):
         self._playback = Playback(replay)
         self._loop = Loop(title, self._sight, self._playback)
         self._recorder = Recorder(self._sight, self._playback)
+
+    @property
+    def scene(self) -> Node:
+        """The node that is drawn, with all below it."""
+        return self._sight.replay.scene
+
+    @property
+    def world(self) -> PhysicsWorld:
+        """The world that it runs."""
+        return self._playback.world
 
     @property
     def camera(self) -> Camera:
@@ -88,6 +104,15 @@ class Viewer(Guarded):
         self._sight.set_debug(checked_debug(value))
 
     @property
+    def mouse_pull(self) -> bool:
+        """Whether dragging a body pulls it, as it does at first. If not, the drag orbits."""
+        return self._sight.mouse_pull
+
+    @mouse_pull.setter
+    def mouse_pull(self, value: bool) -> None:
+        self._sight.mouse_pull = checks.flag(value, "mouse_pull")
+
+    @property
     def status(self) -> str:
         """A line of your own text, shown at the top left of the window."""
         return self._loop.status
@@ -106,6 +131,16 @@ class Viewer(Guarded):
         if body is not None:
             self._playback.world._drawcall.check_member(colliding(body, "selected"))
         self._sight.select(body)
+
+    def show(self, scene: Node, world: PhysicsWorld) -> None:
+        """Draw this scene and run this world from now on, as for a loaded game or the next level.
+
+        The window, the callbacks, the settings and the camera's place stay. The selection and the
+        history are cleared, and the camera stops following a node that is not in `scene`. The
+        former world is not disposed.
+        """
+        checks.instance(world, "world", PhysicsWorld)._drawcall.check_usable()
+        self._loop.turn_to(Replay(scene, world, self._sight.replay.seconds))
 
     def pick(self, x: float, y: float) -> Hit | None:
         """The hit on the body or deformable at a pixel, counted from the top left, or None."""
@@ -162,6 +197,26 @@ class Viewer(Guarded):
     def is_key_down(self, key: str) -> bool:
         """Whether a key, named as for `on_key`, is held."""
         return checked_key(key) in self._loop.keyboard.down
+
+    def press_key(self, key: str) -> None:
+        """Hold a key until `release_key`, and call at once what is bound to it.
+
+        It needs no window. Built-in keys work too, but H, F12 and Escape only during `run()`.
+        """
+        self._loop.keyboard.press(checked_key(key))
+
+    def release_key(self, key: str) -> None:
+        """Let go of a key, if it is held."""
+        self._loop.keyboard.down.discard(checked_key(key))
+
+    def step(self, count: int = 1) -> None:
+        """Run `count` frames of one fixed step each: the `on_frame` callbacks, then the world.
+
+        It runs even if the viewer is paused. It draws nothing, so it needs no OpenGL.
+        """
+        for _ in range(checks.integer(count, "count")):
+            claim(self.world, "step")
+            self._playback.advance(self.world.fixed_delta)
 
     def run(self) -> None:
         """Open the window, and return once it is closed or the world is disposed.

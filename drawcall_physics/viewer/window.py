@@ -71,7 +71,7 @@ class Window:
         self._native.switch_to()
         self._native.dispatch_events()
         self._sight.resize(self.size)
-        if self._grab is not None and self._sight.replay.sought is not None:
+        if self._grab is not None and not self._can_pull():
             self.release()
         if self._grab is not None:
             x, y = self._pointer
@@ -138,7 +138,7 @@ class Window:
             hit = self._sight.pick(min(max(x, 0), width - 1), min(max(height - y, 0), height - 1))
             body = None if hit is None else hit.body
             self._click = (x, y), body
-            if hit and body is not None and self._sight.replay.sought is None:
+            if hit and body is not None and self._can_pull():
                 self._grab = hold(body, np.array(hit.point))
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> None:
@@ -169,6 +169,9 @@ class Window:
 
     def on_mouse_scroll(self, x: float, y: float, scroll_x: float, scroll_y: float) -> None:
         self._camera._zoom(_ZOOM**scroll_y)
+
+    def _can_pull(self) -> bool:
+        return self._sight.mouse_pull and self._sight.replay.sought is None
 
     def _drag_bar(self, x: float) -> None:
         self._playback.seek_share(self._timeline.share_at(x, self.size[0]))

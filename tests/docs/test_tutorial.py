@@ -10,48 +10,30 @@ import pytest
 from drawcall_physics.viewer import Viewer
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "tutorial.md"
-FRAME = 1 / 60
 
 
-class Player:
-    """Stands in for the window: it holds keys, and runs frames as `Viewer.run` does."""
-
-    def __init__(self, scene, world, **options):
-        self.render = Viewer(scene, world, **options).render
-        self.world, self.status = world, ""
-        self.held, self.keys, self.frames, self.resets = set(), {}, [], []
-        self.on_frame, self.on_reset = self.frames.append, self.resets.append
-
-    def on_key(self, key, callback, description=""):
-        self.keys[key] = callback
-
-    def is_key_down(self, key):
-        return key in self.held
+class Player(Viewer):
+    """A viewer that opens no window, and that the tests play."""
 
     def run(self):
         pass
 
-    def frame(self):
-        for callback in self.frames:
-            callback(FRAME)
-        self.world.update(FRAME)
+    def tap(self, key):
+        self.press_key(key)
+        self.release_key(key)
 
     def hold(self, *keys, until, timeout=10):
-        self.held = set(keys)
-        for _ in range(round(timeout / FRAME)):
+        for key in "left", "right", "up", "down":
+            (self.press_key if key in keys else self.release_key)(key)
+        for _ in range(round(timeout / self.world.fixed_delta)):
             if until():
                 return
-            self.frame()
+            self.step()
         pytest.fail(f"holding {keys} led nowhere in {timeout} s")
 
     def wait(self, seconds):
         end = self.world.time + seconds
         self.hold(until=lambda: self.world.time >= end, timeout=seconds + 1)
-
-    def reset(self):
-        self.world.reset()
-        for callback in self.resets:
-            callback()
 
 
 def start_game():
@@ -91,8 +73,8 @@ def win(game):
     while game.gem.visible:
         assert game.world.time < 30
         if hero.distance_to(game.bar) < 0.9:
-            player.keys["space"]()
-        player.frame()
+            player.tap("space")
+        player.step()
 
 
 def test_the_game_can_be_won_and_played_again(game):
@@ -100,7 +82,7 @@ def test_the_game_can_be_won_and_played_again(game):
     first = game.viewer.status
     assert first.startswith("You won")
 
-    game.viewer.reset()
+    game.viewer.tap("r")
     game.viewer.wait(2)
     assert game.gem.visible
     assert game.viewer.status.startswith("Take the gem")
@@ -116,7 +98,7 @@ def test_the_gap_is_too_wide_to_jump(game, z):
     player.hold("right", until=lambda: hero.position.x > -4)
     player.hold("up", until=lambda: hero.position.z <= z)
     player.hold("right", until=lambda: hero.position.x > -2)
-    player.keys["space"]()
+    player.tap("space")
     player.hold("right", until=lambda: hero.position.y > 1)
 
     player.hold("right", until=lambda: player.status.startswith("Splash"))

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from drawcall_physics import BoxGeometry, Mesh, RigidBody, Scene
 from drawcall_physics.viewer import Viewer
-from drawcall_rapier import setup_world
+from drawcall_rapier import load_world, setup_world
 
 
 def block(color, size=1, **options):
@@ -37,6 +37,16 @@ def watch(delta):
         counts["fastest_gain"] = max(counts["fastest_gain"], abs(speed - last) / delta)
 
 
+def load():
+    global world, cube
+    former = world
+    former.save("quick.world")
+    world = load_world("quick.world")
+    cube = world.get(cube.id)
+    viewer.show(cube.parent, world)
+    former.dispose()
+
+
 def report():
     facts = {
         "cube": list(cube.position),
@@ -62,6 +72,8 @@ viewer.on_frame(lambda seconds: count("frames"))
 viewer.on_reset(lambda: count("resets"))
 viewer.on_key("space", lambda: count("presses"), "count")
 viewer.on_key("f1", report)
+viewer.on_key("f2", lambda: setattr(viewer, "mouse_pull", False))
+viewer.on_key("f9", load)
 viewer.on_key("1", lambda: scene.add(block("#0f0", 0.2, position=(3, 2, 0))))
 viewer.on_key("2", lambda: setattr(cube, "visible", not cube.visible))
 viewer.on_key("3", cube.dispose)

@@ -60,3 +60,14 @@ def test_a_key_that_was_let_go_in_another_window_is_received_again(window, start
     window.xdotool("keyup", "a", "windowfocus", "--sync", window.id, "key", "a")
 
     assert window.state().heard == ["a", "a"]
+
+
+def test_a_loaded_game_runs_in_the_same_window(window):
+    before = window.state()
+    window.press("F9")
+    loaded = window.state()
+    window.wait_for(lambda: window.state().steps > loaded.steps + 5)
+
+    window.press("space")
+    assert (window.state().presses, window.state().eye) == (1, before.eye)
+    assert window.xdotool("search", "--name", "^under test$").split() == [window.id]

@@ -148,3 +148,16 @@ def test_o_keeps_sizes_and_then_the_mouse_works_along_parallel_rays(window):
     window.press("o")
     window.xdotool("click", 5, "click", 5)
     assert window.state().eye[2] == near(10)  # it backs away, so as to leave nothing behind it
+
+
+def test_without_the_mouse_pull_a_drag_on_a_body_orbits(window):
+    before = window.state()
+    window.press("F2")
+    window.point(0, 0)
+    window.xdotool("mousedown", 1)
+    window.point(2, 0)
+    held = window.state()
+    window.xdotool("mouseup", 1)
+
+    assert (held.joints, held.cube) == (0, before.cube)
+    assert held.eye != before.eye

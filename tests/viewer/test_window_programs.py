@@ -152,3 +152,33 @@ def test_editor_is_worked_with_keys_and_mouse(start, tmp_path):
     assert saved() == [first[0], ("table", near((-0.25, 0, 0.4))), *first[2:]]
     window.press("Escape")
     assert window.ending() == (0, "")
+
+
+SMALL_GAME = """
+from drawcall_physics import Scene
+from drawcall_physics.viewer import Viewer
+from drawcall_rapier import setup_world
+
+viewer = Viewer(Scene(), setup_world(), title="small", size=(560, 320))
+viewer.status = "Push the crate on to the plate, and take the coins"
+for key, action in {"space": "jump", "e": "use", "f5": "save", "f9": "load"}.items():
+    viewer.on_key(key, print, action)
+viewer.run()
+"""
+
+
+def test_the_help_fits_between_the_lines_of_a_small_window(start, tmp_path):
+    (script := tmp_path / "small.py").write_text(SMALL_GAME)
+    window = start(script, "small")
+
+    def right_edge():
+        """A strip of the help's card, which the statistics do not reach."""
+        return np.asarray(ImageGrab.grab((520, 0, 545, 320), xdisplay=window.display), int)
+
+    plain = right_edge()
+    window.press("h")
+    window.wait_for(lambda: (abs(right_edge() - plain) > 20).any())
+
+    rows = np.nonzero(abs(right_edge() - plain) > 20)[0]
+    assert rows.min() > 40  # below the status
+    assert rows.max() < 320 - 35  # above the statistics
