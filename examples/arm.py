@@ -84,10 +84,8 @@ def find_part() -> tuple[Vector3, float] | None:
     depths[~np.isin(ids, [part.id for part in parts])] = np.inf
     if np.isinf(depth := depths.min()):
         return None
-    rows, columns = np.nonzero((ids == ids.flat[depths.argmin()]) & (depths < depth + 0.003))
-    (width, height), pitch = camera.size, 2 * depth * math.tan(camera.fov_y / 2) / camera.size[1]
-    seen = zip((columns + 0.5 - width / 2) * pitch, (height / 2 - rows - 0.5) * pitch, strict=True)
-    points = np.array([camera.local_to_world((x, y, -depth)) for x, y in seen])
+    is_top = (ids == ids.flat[depths.argmin()]) & (depths < depth + 0.003)
+    points = camera.read_points()[is_top].astype(float)
     x, _, z = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)[2][0]
     return Vector3(points.mean(axis=0)), (math.atan2(x, z) + math.pi / 2) % math.pi - math.pi / 2
 

@@ -189,6 +189,9 @@ class Member(Configurable):
         if self.id and self.registry.stepping_thread is not None:
             self.registry.check_usable(self.node)
 
+    def gravity_of_world(self) -> Vec:
+        return self.registry.world._options.gravity
+
     def creation_order(self) -> int:
         return self.id
 

@@ -375,13 +375,16 @@ class Node(Guarded):
         way = tf.apply((ZERO, quaternion, scale, shear), self._drawcall.forward_and_up()[0])
         return frozen_vector3(vector3(way).normalized.tolist())
 
-    def look_at(self, target: VectorLike, up: VectorLike = (0, 1, 0)) -> None:
+    def look_at(self, target: VectorLike, up: VectorLike | None = None) -> None:
         """Turn it so that `forward` points at a world point (m), with its top nearest to `up`.
 
-        A body whose pose the solver owns is teleported.
+        By default `up` is +Y, but at or below a body whose world's gravity is mainly along Z, it is
+        the end of Z that opposes that. A sensor that is below no body yet goes by the default
+        world. A body whose pose the solver owns is teleported.
         """
         place = self._drawcall
         place.check_usable()
+        up = place.upward() if up is None else up
         target, up = checks.vector(target, "target", self), checks.direction(up, "up", self)
         way = vector3(target) - place.world_transform()[0]
         if not way.any():

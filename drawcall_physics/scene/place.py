@@ -169,6 +169,20 @@ class Place:
         """In its own frame."""
         return Z, Y
 
+    def gravity_of_world(self) -> Vec | None:
+        """That of the world that it belongs to by itself, whatever is above it."""
+        return None
+
+    def upward(self) -> Vec:
+        """The world's up axis: against its gravity where that is mainly along Z, and else +Y."""
+        known = filter(None, (place.gravity_of_world() for place in self.lineage()))
+        x, y, z = next(known, self.gravity_if_alone())
+        return Y if abs(z) <= max(abs(x), abs(y)) else Z if z < 0 else (0.0, 0.0, -1.0)
+
+    def gravity_if_alone(self) -> Vec:
+        """What `upward` goes by while nothing above it has a world."""
+        return 0.0, 0.0, 0.0
+
     def turn_to(self, local: Quat) -> None:
         """Take on this local rotation, whoever owns the pose."""
         self.node.quaternion = local

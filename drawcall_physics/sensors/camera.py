@@ -14,6 +14,7 @@ from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.math.transform import Vec
 from drawcall_physics.runtime.backend import Doubles, Floats
+from drawcall_physics.runtime.ray_hits import RayHits
 from drawcall_physics.runtime.settings import NOT_NONE, amended, number
 from drawcall_physics.scene.node import NodeOptions
 from drawcall_physics.sensors.scanner import (
@@ -64,15 +65,14 @@ class CameraPlace(ScannerPlace):
         return rays.reshape(-1, 3)
 
     @classmethod
-    def look(cls, cameras: Sequence[Self]) -> tuple[Floats, NDArray[np.int64]]:
-        """Each camera's depths, and its bodies' ids."""
+    def look(cls, cameras: Sequence[Self]) -> tuple[Floats, RayHits]:
+        """Each camera's picture of depths, and the hits of its rays, however deep those are."""
         cosines, (width, height) = -cameras[0].rays()[:, 2], cameras[0].settings.size
         farthest = cameras[0].settings.max_distance
         hits = cls.scan(cameras, farthest / cosines[0])  # a corner's ray is the longest
-        depths, ids = (hits.distances * cosines).astype(np.float32), hits.body_ids
-        is_beyond = depths > farthest
-        depths[is_beyond], ids[is_beyond] = np.inf, -1
-        return depths.reshape(-1, height, width), ids.reshape(-1, height, width)
+        depths = (hits.distances * cosines).astype(np.float32)
+        depths[depths > farthest] = np.inf
+        return depths.reshape(-1, height, width), hits
 
     @classmethod
     def read_all(cls, sensors: Sequence[Self]) -> Floats:
@@ -125,5 +125,11 @@ class DepthCamera(Scanner, inner=CameraPlace):
 
     def read_ids(self) -> NDArray[np.int64]:
         """(height, width): the id of the body at each pixel, for `world.get`, or -1 for a miss."""
-        ids: NDArray[np.int64] = CameraPlace.look([self._drawcall])[1][0]
-        return ids
+        (depths,), hits = CameraPlace.look([self._drawcall])
+        return np.where(np.isinf(depths), -1, hits.body_ids.reshape(depths.shape))
+
+    def read_points(self) -> Floats:
+        """(height, width, 3): the point at each pixel, in world space (m), or NaN for a miss."""
+        (depths,), hits = CameraPlace.look([self._drawcall])
+        points = hits.points.reshape(*depths.shape, 3)
+        return np.where(np.isinf(depths)[..., None], np.float32(np.nan), points)

@@ -8,7 +8,8 @@ from typing import Any, Self
 from drawcall_physics.bodies.member import BodyMember
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.math import transform as tf
-from drawcall_physics.math.transform import Quat, Transform
+from drawcall_physics.math.transform import Quat, Transform, Vec
+from drawcall_physics.runtime.default import get_default_world
 from drawcall_physics.scene.place import Place
 
 
@@ -34,6 +35,11 @@ class SensorPlace(Place):
             )
         place.check_usable()
         return place
+
+    def gravity_if_alone(self) -> Vec:
+        """It is often aimed before it is added to its body."""
+        world = get_default_world()
+        return super().gravity_if_alone() if world is None else world._options.gravity
 
     def is_like(self, other: SensorPlace) -> bool:
         """Whether their readings can be rows of one array."""

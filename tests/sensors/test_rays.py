@@ -158,3 +158,38 @@ def test_look_at_aims_the_camera(void):
     camera.look_at(target.position)
     assert camera.forward == near(np.divide((3, 4, 12), 13), 1e-9)
     assert camera.read()[2, 2] == near(12.5, 1e-4)
+
+
+@pytest.mark.parametrize("scale", [1, 3, (-1, 1, 1)])
+def test_points_are_where_the_pixels_rays_end(void, scale):
+    target = ball(position=(3, 4, 12))
+    camera = on_tripod(DepthCamera((9, 7), fov_y=0.1, scale=scale), position=(1, 2, 3))
+    camera.look_at(target.position)
+
+    points, depths = camera.read_points(), camera.read()
+
+    is_hit = np.isfinite(depths)
+    assert (points.shape, is_hit[3, 4], is_hit[0, 0]) == ((7, 9, 3), True, False)
+    assert np.isnan(points[~is_hit]).all()
+    assert np.linalg.norm(points[is_hit] - (3, 4, 12), axis=1) == pytest.approx(0.5, abs=1e-3)
+    along = (points[is_hit] - (1, 2, 3)) @ np.array(camera.forward)
+    assert along == pytest.approx(depths[is_hit], abs=1e-4)
+
+
+def test_there_are_no_points_beyond_the_greatest_depth(void):
+    ball(position=(0, 0, -5.6))
+    assert np.isnan(on_tripod(DepthCamera((5, 5), max_distance=5)).read_points()).all()
+
+
+@pytest.mark.parametrize("is_mounted", [True, False])
+@pytest.mark.parametrize(
+    ("gravity", "up"), [((0, 0, -9), Z), ((0, 0, 9), (0, 0, -1)), ((1, -9, 2), Y), (ZERO, Y)]
+)
+def test_look_at_keeps_the_camera_upright(make_world, gravity, up, is_mounted):
+    make_world(gravity=gravity)
+    camera = DepthCamera()
+    if is_mounted:
+        on_tripod(camera)
+        make_world(gravity=(0, 0, -9) if up == Y else (0, -9, 0))  # its own world counts
+    camera.look_at((5, 0, 0))
+    assert camera.quaternion * Y == near(up, 1e-9)
