@@ -213,9 +213,9 @@ def array(
         result = result.copy()
     if result.size and not (-limit <= result.min() and result.max() <= limit):
         row = int(np.argwhere(~(np.abs(result) <= limit))[0][0])
+        wanted = "finite" if limit == math.inf else f"finite and within ±{limit:g}"
         raise ValidationError(
-            f"{name} must be finite and within ±{limit:g}, but row {row} is {show(result[row])}.",
-            node,
+            f"{name} must be {wanted}, but row {row} is {show(result[row])}.", node
         )
     return result
 

@@ -1,6 +1,6 @@
 """Worlds that play episodes of one task: all that the two kinds of environment share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
@@ -18,6 +18,7 @@ from drawcall_physics import (
     ValidationError,
     step_worlds,
 )
+from drawcall_physics.attributes import unknown_keyword
 from drawcall_physics.math import checks
 from drawcall_physics.math.checks import VectorLike
 from drawcall_physics.runtime.backend import Doubles
@@ -29,6 +30,7 @@ from drawcall_rapier.world import RapierWorld
 Build: TypeAlias = Callable[[RapierWorld], Articulation]
 Reward: TypeAlias = Callable[[ArticulationBatch, Doubles], ArrayLike]
 Rows: TypeAlias = Callable[[ArticulationBatch], ArrayLike]
+Info: TypeAlias = Callable[[ArticulationBatch], Mapping[str, ArrayLike]]
 Start: TypeAlias = Callable[[Articulation, np.random.Generator], object]
 Flags: TypeAlias = NDArray[np.bool_]
 Pixels: TypeAlias = NDArray[np.uint8]
@@ -53,6 +55,7 @@ class Task(NamedTuple):
     reward: Reward
     terminated: Rows | None
     observe: Rows | None
+    info: Info | None
     start: Start | None
     control: Control
     joints: Iterable[str] | None
@@ -61,7 +64,7 @@ class Task(NamedTuple):
     render_mode: str | None
 
     def check(self) -> None:
-        for name in "build", "reward", "terminated", "observe", "start":
+        for name in "build", "reward", "terminated", "observe", "info", "start":
             value = getattr(self, name)
             if not callable(value) and (value is not None or name in ("build", "reward")):
                 raise checks.wrong_type(value, name, "callable")
@@ -80,7 +83,8 @@ class Episodes:
         self.worlds: list[RapierWorld] = []
         self.scenes: list[Scene] = []
         self._viewers: list[Any] = []
-        self._props: dict[int, list[Node]] = {}  # the trees that `start` has made, by row
+        self._built: list[set[Node]] = []  # what `build` has put in each scene
+        self._props: dict[int, list[Node]] = {}  # the trees that `start` has added, by row
         self._elapsed = np.full(count, -1)  # actions since each one's reset
         try:
             self.batch = ArticulationBatch([self._build(options) for _ in range(count)])
@@ -107,22 +111,38 @@ class Episodes:
         own = next((root for root in roots if isinstance(root, Scene)), None)
         self.scenes.append(own or Scene())
         _gather(world, self.scenes[-1])
+        self._built.append(set(self.scenes[-1].traverse()))
         return robot
 
     def restart(self, index: int, rng: np.random.Generator) -> None:
         self._check_open()
         world, self._elapsed[index] = self.worlds[index], -1
         world.restore(self._beginnings[index])
-        scene, props = self.scenes[index], self._props.pop(index, ())
-        if left := [prop for prop in props if prop.parent is scene]:  # a restore leaves plain nodes
-            scene.remove(*left)
         if self._task.start is not None:
-            last_id = world._drawcall.last_id
-            with as_default(world):
-                self._task.start(self.batch.articulations[index], rng)
-            if world._drawcall.last_id != last_id:
-                self._props[index] = _gather(world, scene)
+            self._remove_props(index)
+            self._start(self._task.start, index, rng)
         self._elapsed[index] = 0
+
+    def _remove_props(self, index: int) -> None:
+        """A restore leaves plain nodes. One that holds a part of what was built must wait."""
+        props, self._props[index] = self._props.get(index, ()), []
+        for prop in props:
+            if not self._built[index].isdisjoint(prop.traverse()):
+                self._props[index].append(prop)
+            elif prop.parent is not None:
+                prop.parent.remove(prop)
+
+    def _start(self, start: Start, index: int, rng: np.random.Generator) -> None:
+        world, scene = self.worlds[index], self.scenes[index]
+        last_id, known = world._drawcall.last_id, self._built[index].union(scene.traverse())
+        try:
+            with as_default(world):
+                start(self.batch.articulations[index], rng)
+            if world._drawcall.last_id != last_id:
+                _gather(world, scene)
+        finally:
+            added = (node for node in scene.traverse() if node not in known)
+            self._props[index] += [node for node in added if node.parent in known]
 
     def advance(self, actions: Doubles, rows: Iterable[int]) -> None:
         """Hold the actions for a frame, in the worlds of these rows."""
@@ -154,6 +174,21 @@ class Episodes:
         ended = task.terminated(self.batch) if task.terminated else np.zeros(count)
         flags = _one_each(ended, "terminated", count).astype(bool)
         return rewards.astype(float), flags, self._elapsed >= task.max_steps
+
+    def infos(self) -> dict[str, NDArray[Any]]:
+        if self._task.info is None:
+            return {}
+        given, count = self._task.info(self.batch), len(self.worlds)
+        if not isinstance(given, Mapping) or not all(isinstance(key, str) for key in given):
+            raise checks.wrong_type(given, "what info returns", "a dict of arrays by name")
+        infos = {key: np.array(value) for key, value in given.items()}
+        for key, rows in infos.items():
+            if rows.shape[:1] != (count,):
+                raise ValidationError(
+                    f"info must give {key!r} a value or a row for each world, as in shape "
+                    f"({count},), got shape {rows.shape}."
+                )
+        return infos
 
     def pictures(self) -> tuple[Pixels, ...]:
         from drawcall_physics.viewer import Viewer
@@ -192,12 +227,17 @@ def refuse_options(options: Iterable[str]) -> None:
         raise ValidationError(f"reset takes no option {name!r}. Vary episodes with start.")
 
 
-def _gather(world: PhysicsWorld, scene: Scene) -> list[Node]:
-    """Put the world's other trees into the scene, which is what gets drawn. Returns their roots."""
-    roots = [place.node for place in world._drawcall.roots() if place.node is not scene]
-    for root in roots:
+def refuse_keywords(kind: type, given: Iterable[str]) -> None:
+    """Or else the error would name the world's constructor, to which they go."""
+    for name in given:
+        if name != "threads" and name not in WorldKeywords.__annotations__:
+            raise unknown_keyword(kind, name)
+
+
+def _gather(world: PhysicsWorld, scene: Scene) -> None:
+    """Put the world's other trees into the scene, which is what gets drawn."""
+    for root in [place.node for place in world._drawcall.roots() if place.node is not scene]:
         scene.attach(root)
-    return roots
 
 
 def _numbers(value: Any, name: str) -> NDArray[Any]:

@@ -17,12 +17,14 @@ from drawcall_rapier.gym.episodes import (
     Build,
     Episodes,
     Flags,
+    Info,
     Pixels,
     Reward,
     Rows,
     Start,
     Task,
     WorldKeywords,
+    refuse_keywords,
     refuse_options,
 )
 from drawcall_rapier.world import RapierWorld
@@ -51,6 +53,7 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         reward: Reward,
         terminated: Rows | None = None,
         observe: Rows | None = None,
+        info: Info | None = None,
         start: Start | None = None,
         control: Control = "effort",
         joints: Iterable[str] | None = None,
@@ -60,8 +63,9 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         **world_options: Unpack[WorldKeywords],
     ) -> None:
         self.num_envs = count = checks.integer(num_envs, "num_envs", None, 1, 10**6)
+        refuse_keywords(RobotVectorEnv, world_options)
         rules = control, joints, frame_skip, max_steps, render_mode
-        task = Task(build, reward, terminated, observe, start, *rules)
+        task = Task(build, reward, terminated, observe, info, start, *rules)
         options = {**world_options, "threads": threads}
         self._episodes = episodes = Episodes(count, task, options, threads)
         self.single_action_space = episodes.action_space
@@ -94,7 +98,7 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[NDArray[Any], dict[str, Any]]:
-        """Begin an episode in each world. Returns the observations, and an empty dict.
+        """Begin an episode in each world. Returns the observations, and the infos.
 
         seed: the first world's, from which the others count up, or a list with one for each.
         options: "reset_mask" may pick the worlds, with a bool for each.
@@ -113,7 +117,7 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
             if seeds[index] is not None:
                 self._generators[index] = np_random(seeds[index])[0]
             self._restart(index)
-        return self._episodes.observations(), {}
+        return self._episodes.observations(), self._infos()
 
     def step(
         self, actions: ArrayLike
@@ -128,7 +132,7 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
         rewards, terminated, truncated = episodes.outcomes(clipped)
         rewards[fresh], terminated[fresh] = 0, False
         self._ended = terminated | truncated
-        return observations, rewards, terminated, truncated, {}
+        return observations, rewards, terminated, truncated, self._infos()
 
     def render(self) -> tuple[Pixels, ...] | None:
         """With `render_mode="rgb_array"`, each scene as RGB (480, 640, 3). Otherwise None."""
@@ -137,6 +141,11 @@ class RobotVectorEnv(VectorEnv[NDArray[Any], ArrayLike, NDArray[Any]]):
     def close_extras(self) -> None:
         """Dispose the worlds. `close()` calls it."""
         self._episodes.close()
+
+    def _infos(self) -> dict[str, Any]:
+        """Gymnasium has a mask "_name" beside each name, of the worlds that have a value."""
+        infos = self._episodes.infos()
+        return infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
 
     def _restart(self, index: int) -> None:
         self._episodes.restart(index, self._generators[index])

@@ -304,3 +304,65 @@ def test_missing_gymnasium_is_explained():
     code = "import sys; sys.modules['gymnasium'] = None; import drawcall_rapier.gym"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install "drawcall-physics[gym]"' in result.stderr
+
+
+@pytest.mark.parametrize("collide", [False, True])
+def test_plain_nodes_that_start_adds_last_one_episode(make, collide):
+    def start(robot, rng):
+        robot.parent.add(Group().add(Mesh(BoxGeometry())))
+        robot.add(Group())
+        robot.ground.add(Mesh(BoxGeometry(), position=(9, 9, 9), collide=collide))
+
+    def build(world):
+        robot = slider(world)
+        robot.ground = box(type="static", position=(0, -9, 0))
+        return robot
+
+    env, counts = make(build=build, start=start), set()
+    env.scene.add(own := Group())
+    for _ in range(3):
+        env.reset()
+        env.step([1])
+        counts.add((len(list(env.scene.traverse())), env.world.checksum()))
+    assert (len(counts), own.parent) == (1, env.scene)
+
+
+def test_what_was_built_stays_when_start_puts_it_in_a_group(make):
+    def build(world):
+        robot = slider(world)
+        return robot.add(Group(name="marker"))
+
+    env = make(build=build, start=lambda robot, rng: robot.add(Group().add(robot.find("marker"))))
+    for _ in range(5):
+        env.reset()
+    assert env.robot.find("marker").parent.parent is env.robot
+    assert sum(type(node) is Group for node in env.robot.traverse()) <= 3
+
+
+def test_info_is_filled_for_one_world_and_for_many(make):
+    def info(batch):
+        return {"is_success": position(batch) > 0, "state": batch.get_positions()}
+
+    env, envs = make(info=info), make(2, info=info)
+    assert env.reset()[1]["is_success"] is False
+    observation, *_, own = env.step([1])
+    assert (own["is_success"], own["state"]) == (True, near(observation[:1], 1e-6))
+
+    assert envs.reset()[1]["is_success"].tolist() == [False, False]
+    infos = envs.step([[1], [-1]])[4]
+    assert (infos["is_success"].tolist(), infos["state"].shape) == ([True, False], (2, 1))
+    assert infos["_is_success"].all()
+
+
+@pytest.mark.parametrize(("count", "name"), [(None, "RobotEnv"), (2, "RobotVectorEnv")])
+def test_mistakes_name_what_was_called(make, count, name):
+    with pytest.raises(TypeError, match=rf"^{name}\(\) takes no keyword 'infos'"):
+        make(count, infos=None)
+    with pytest.raises(TypeError, match="what info returns"):
+        make(count, info=position).reset()
+    with pytest.raises(ValidationError, match="info must give 'done' a value or a row for each"):
+        make(count, info=lambda batch: {"done": True}).reset()
+    env = make(count)
+    env.reset()
+    with pytest.raises(ValidationError, match="must be finite, but row 0"):
+        env.step(env.action_space.sample() * math.nan)
