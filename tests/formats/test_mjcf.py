@@ -161,6 +161,17 @@ def test_an_equality_closes_a_loop(load, world, kind):
     assert world.articulations[0].get_positions() > 0.5
 
 
+def test_a_coupled_joint_may_start_outside_its_range(load, world):
+    chain = pendulum(inner=pendulum('range="30 60"', name="tip"))
+    load(chain, '<equality><joint joint1="tip hinge" joint2="rod hinge"/></equality>')
+
+    (robot,) = world.articulations
+    assert robot.joints["tip hinge"].mimic.leader is robot.joints["rod hinge"]
+    assert robot.get_positions() == near([0], 1e-6)
+    world.step(10)
+    assert np.isfinite(robot.get_positions()).all()
+
+
 @pytest.mark.parametrize(
     ("floor", "ball", "rest", "lands"),
     [

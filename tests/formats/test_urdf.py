@@ -186,6 +186,17 @@ def test_dynamics_and_a_mimic_that_comes_before_its_leader(load):
     assert robot.joints["second"].get_state().position == near(-0.75, 1e-6)
 
 
+def test_a_mimic_may_start_outside_its_limits(load, world):
+    follows = '<limit lower="0.5" upper="1" effort="10" velocity="5"/><mimic joint="hinge"/>'
+    joints = joint("hinge", "base", "arm", LIMIT), joint("second", "base", "other", follows)
+    robot = load(urdf(link("base"), link("arm"), link("other"), *joints))
+
+    assert robot.get_positions() == near([0], 1e-6)
+    assert robot.joints["second"].limits == (0.5, 1)
+    world.step(10)
+    assert np.isfinite(robot.get_positions()).all()
+
+
 def test_planar_and_floating_joints_become_sliders_and_a_turn(load, world):
     puck = load(arm(hinge='<axis xyz="0 0 1"/>', type="planar"))
     falling = load(arm(hinge="", type="floating"))
