@@ -211,7 +211,8 @@ def _parser() -> argparse.ArgumentParser:
             "--max-memory",
             type=lambda text: 1e6 * _amount(text),
             metavar="MB",
-            help="what loading glTF, COLLADA or USDZ may take (default: 550, more if it is large)",
+            help="what loading glTF, COLLADA, USDZ or a URDF's meshes may take (default: 550, more "
+            "if it is large)",
         )
     simulate = commands.choices["simulate"]
     simulate.add_argument(

@@ -29,10 +29,11 @@ class DebugLines(NamedTuple):
 
     Colliders are green while awake, blue asleep, grey if static, cyan if kinematic, and white
     before they are prepared. Triggers are yellow, or orange with a body inside. Contact normals
-    are red. Each frame of a joint has red, green and blue axes, with magenta between the two
-    or along a pulley's rope. A centre of mass is a pink cross, and a velocity a pale yellow line
-    from there, as long as its travel in 0.1 s. A car's wheel is a rim with one spoke: green on the
-    ground, with a line to where it touches, and else grey.
+    are red. Each frame of a joint has a red line along the joint's axis (its X, if it has none),
+    and a green and a blue one across that. Magenta runs between the two frames, or along a
+    pulley's rope. A centre of mass is a pink cross, and a velocity a pale yellow line from there,
+    as long as its travel in 0.1 s. A car's wheel is a rim with one spoke: green on the ground,
+    with a line to where it touches, and else grey.
     """
 
     segments: NDArray[np.float32]
