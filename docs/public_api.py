@@ -125,5 +125,7 @@ _HANDED_OUT = frozenset(
         *("ContactPoint", "DebugLines", "DistanceState", "DriveTarget", "Geometry", "Hit"),
         *("MassProperties", "Ragdoll", "RayHits", "Reaction", "RotationState", "SplitTransform"),
         *("ImuReading", "TriggerEvent", "Velocity", "Wheel", "WorldStats"),
+        *("AttachmentReaction", "Energy", "IkSolution", "Mimic", "Momentum", "PulleyState"),
+        "TearEvent",
     }
 )
