@@ -4,6 +4,7 @@ Every project's tests load this file, so it imports the library only when the fi
 """
 
 from collections.abc import Generator, Iterator
+from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from drawcall_rapier.world import RapierWorld
 
 _WORLD = pytest.StashKey["RapierWorld"]()
+_WAITING = "drawcall_physics.world.world", "drawcall_physics.world.waiting"
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -43,13 +45,32 @@ def physics_world(request: pytest.FixtureRequest) -> Iterator["RapierWorld"]:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
     """Adds what the world was like to the report of a failure."""
+    if call.excinfo is not None and not item.config.getoption("fulltrace", False):
+        _hide_waiting(call.excinfo)
     outcome = yield
     if _WORLD in item.stash and outcome.excinfo is None and (result := outcome.get_result()).failed:
         from drawcall_physics.world.report import report
 
         result.sections.append(("Physics world", report(item.stash[_WORLD])))
+
+
+def _hide_waiting(failure: pytest.ExceptionInfo[BaseException]) -> None:
+    """End the traceback of a timeout at the line that called run_until or run_until_rest."""
+    if not failure.errisinstance(TimeoutError):
+        return
+    caller = failure.tb
+    link: TracebackType | None = caller
+    while link is not None:
+        if link.tb_frame.f_globals.get("__name__") not in _WAITING:
+            caller = link
+        link = link.tb_next
+    caller.tb_next = None
+    # pytest may have listed the frames already.
+    failure.traceback = type(failure.traceback)(failure.tb)
 
 
 def _marks(test: pytest.Item) -> Iterator[Any]:

@@ -1,11 +1,14 @@
 """A world in words, for a failed test and for the viewer."""
 
 import heapq
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import PhysicsError, printable
+from drawcall_physics.joints.drive import DriveTarget, JointDrive
 from drawcall_physics.joints.kinds import GenericJoint
 from drawcall_physics.math.quaternion import Quaternion
 from drawcall_physics.scene.node import Node
@@ -31,9 +34,10 @@ def report(world: PhysicsWorld) -> str:
 
 def _state_of(body: RigidBody) -> str:
     """Its type, and whatever keeps it out of the simulation."""
+    kind = "character" if isinstance(body, Character) else body.type
     if not body._drawcall.acts():
-        return f"{body.type}, disabled"
-    return f"{body.type}, asleep" if body.type != "static" and body.is_sleeping else body.type
+        return f"{kind}, disabled"
+    return f"{kind}, asleep" if body.type != "static" and body.is_sleeping else kind
 
 
 def touched_by(body: RigidBody) -> str:
@@ -67,7 +71,21 @@ def _interest(body: RigidBody) -> tuple[Any, ...]:
 def _body(body: RigidBody) -> str:
     pose = body.world_pose
     place = f"at {numbers(pose.position)}, {_turn(pose.quaternion)}"
-    return f"{_state_of(body)}; {place}; {motion_text(body)}; touches {touched_by(body)}"
+    parts = [_state_of(body), place, motion_text(body)]
+    if isinstance(body, Character):
+        parts += [f"told to walk at {numbers(body.walking_velocity)} m/s", _footing(body)]
+    return "; ".join([*parts, f"touches {touched_by(body)}"])
+
+
+def _footing(character: Character) -> str:
+    around = {
+        "on": character.ground_body,
+        "against": character.wall_body,
+        "under": character.ceiling_body,
+    }
+    parts = [] if character.is_grounded else ["not grounded"]
+    parts += [f"{word} {body.path}" for word, body in around.items() if body is not None]
+    return ", ".join(parts + ["crushed"] * character.is_crushed) or "grounded"
 
 
 def _deformable(node: Any) -> str:
@@ -91,8 +109,23 @@ def _joint(joint: Any) -> str:
     if isinstance(limits := getattr(joint, "limits", None), tuple):
         parts.append(f"limits {numbers(limits)}")
     if (drive := getattr(joint, "drive", None)) and drive.target:
-        parts.append(f"driven to {_fields(drive.target)}")
+        parts.append(_drive(drive, drive.target))
     return "; ".join(parts)
+
+
+def _drive(drive: JointDrive, target: DriveTarget) -> str:
+    """Only the terms that act: "effort 0" would read as if a drive that holds exerted nothing."""
+    terms = []
+    if drive.stiffness:
+        terms.append(f"to position {_value(target.position)} with stiffness {drive.stiffness:g}")
+    if drive.damping:
+        terms.append(f"to velocity {_value(target.velocity)} with damping {drive.damping:g}")
+    if target.effort:
+        terms.append(f"with {'an added ' * bool(terms)}effort {_value(target.effort)}")
+    if not terms:
+        return "its drive has no stiffness, damping or effort"
+    cap = [f"max_force {drive.max_force:g}"] if drive.max_force < math.inf else []
+    return f"driven {', '.join(terms + cap)}"
 
 
 def _trigger(trigger: Any) -> str:

@@ -208,3 +208,37 @@ def test_failure_is_reported_with_the_world(run_tests):
         ]
     )
     assert result.stdout.str().count("Physics world") == 3
+
+
+def test_a_timeout_shows_the_test_and_why_the_character_is_stuck(run_tests):
+    result = run_tests(
+        """
+        from drawcall_physics import *
+
+        def test_stuck(physics_world):
+            RigidBody(name="yard", type="static").add(PlaneCollider())
+            gate = RigidBody(name="gate", mass=40, position=(1, 1.1, 0))
+            gate.add(BoxCollider((0.1, 2, 2)))
+            hinge = RevoluteJoint(None, gate, name="hinge", position=(1, 1, 1))
+            hinge.set_drive(JointDrive(20000, 4000, 3000).set_target(0))
+            Character(name="hero").move((3, 0, 0))
+            physics_world.run_until(lambda: False, timeout=1)
+
+        def test_restless(physics_world):
+            Character(name="faller")
+            RigidBody(position=(9, 0, 0)).add(BoxCollider())
+            physics_world.run_until_rest(1)
+        """
+    )
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(
+        [
+            ">*physics_world.run_until(lambda*",
+            "E*TimeoutError: the condition*",
+            "  hero: character; *; told to walk at (3, 0, 0) m/s; on yard, against gate; touches*",
+            "  hinge: *driven to position 0 with stiffness 20000, *damping 4000, max_force 3000",
+            "E*TimeoutError: after 1 simulated s*",
+            "  faller: character; *; not grounded; touches nothing",
+        ]
+    )
+    result.stdout.no_fnmatch_line("*drawcall_physics/world/*")
