@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drawcall_physics.articulations.calls import Coordinates, link_index, table
-from drawcall_physics.articulations.followers import suits_followers
 from drawcall_physics.articulations.layout import Layout
 from drawcall_physics.articulations.member import ArticulationMember
 from drawcall_physics.attributes import PASS_TO_CONSTRUCTOR
 from drawcall_physics.bodies.body import RigidBody
+from drawcall_physics.errors import ValidationError
 from drawcall_physics.joints.joint import Joint
 from drawcall_physics.joints.limits import ends
 from drawcall_physics.math import checks
@@ -194,10 +194,14 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
         *,
         point: VectorLike = (0, 0, 0),
         start: ArrayLike | None = None,
+        direction: VectorLike | None = None,
+        axis: VectorLike = (0, 0, 1),
     ) -> IkSolution:
         """Positions within the limits that put a link's `point` at a world `position` (m).
 
-        With a `quaternion`, they also turn the link so. The base is held, and nothing is moved.
+        With a `quaternion`, they also turn the link so. With a world `direction` in its place, they
+        point the link's own `axis` that way, and leave its turn about that free, as an arm of fewer
+        than six joints needs. The base is held, and nothing is moved.
         The search begins at `start`, by default the present positions, and if need be goes on
         from others. It has converged within 0.1 mm and 1 mrad. It does not avoid collisions.
         """
@@ -209,10 +213,12 @@ class Articulation(WorldObject, Coordinates, inner=ArticulationMember):
             None if quaternion is None else checks.rotation(quaternion, "quaternion", self),
         )
         begin = _positions(self, layout, start, "start")
-        found = tree.reader().solve_ik(tree.id, goal, begin)
-        if not suits_followers(layout, found[0]):  # the search heeds only the coordinates' limits
-            found = tree.narrowed_copy().solve_ik(tree.id, goal, begin)
-        return IkSolution(*found)
+        own_axis, aim = checks.direction(axis, "axis", self), None
+        if direction is not None:
+            if quaternion is not None:
+                raise ValidationError("give a quaternion or a direction, not both.", self)
+            aim = own_axis, checks.direction(direction, "direction", self)
+        return IkSolution(*tree.reader().solve_ik(tree.id, goal, aim, begin))
 
 
 def _width(layout: Layout) -> int:

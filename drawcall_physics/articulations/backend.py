@@ -81,6 +81,13 @@ class ArticulationBackend(Protocol):
         accelerations: Doubles,
     ) -> Doubles: ...
     def solve_ik(
-        self, id: int, goal: tuple[int, Vec, Vec, Quat | None], start: Doubles | None
+        self,
+        id: int,
+        goal: tuple[int, Vec, Vec, Quat | None],
+        aim: tuple[Vec, Vec] | None,
+        start: Doubles | None,
     ) -> tuple[Doubles, bool]:
-        """The goal is a link, a point of it, and a position and a rotation in world space."""
+        """The goal is a link, a point of it, and a position and a rotation in world space.
+
+        An aim is an axis of the link, and its direction in world space.
+        """

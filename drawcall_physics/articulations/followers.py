@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from drawcall_physics.articulations.backend import TreeRecord
 from drawcall_physics.articulations.checks import PAST_LIMIT, outside_limits
 from drawcall_physics.articulations.layout import Layout
 from drawcall_physics.joints.gears import gearing_to_first
@@ -27,27 +26,6 @@ def check_followers(
         if velocities is not None:
             velocity = multiplier * float(velocities[at])
             checks.number(velocity, "velocity", joint.node, -MAX_SPEED, MAX_SPEED)
-
-
-def suits_followers(layout: Layout, positions: Doubles) -> bool:
-    """Whether these positions of all coordinates keep every follower within its limits."""
-    followers = _followers(layout, list(range(len(positions))))
-    return all(
-        _excess(one, ratio * positions[at] + start) <= 0 for one, at, ratio, start in followers
-    )
-
-
-def narrowed(layout: Layout, record: TreeRecord) -> TreeRecord:
-    """The tree with each coordinate limited to where its followers can go, if there is any such."""
-    links = list(record[0])
-    for joint in layout.followers:
-        leader, multiplier, offset = gearing_to_first(joint)
-        if multiplier:
-            low, high = sorted((end - offset) / multiplier for end in ends(joint.settings.limits))
-            link = links[index := layout.index[leader]]
-            if (lower := max(link[4][0], low)) <= (upper := min(link[4][1], high)):
-                links[index] = *link[:4], (lower, upper), *link[5:]
-    return links, *record[1:]
 
 
 def _followers(

@@ -13,7 +13,6 @@ import numpy as np
 
 from drawcall_physics.articulations.backend import ArticulationBackend
 from drawcall_physics.articulations.checks import check_joint, check_link
-from drawcall_physics.articulations.followers import narrowed
 from drawcall_physics.articulations.layout import Layout, Parts, is_part
 from drawcall_physics.bodies.member import AT_REST, BodyMember
 from drawcall_physics.bodies.recorder import ASLEEP, Recorder
@@ -96,12 +95,6 @@ class ArticulationMember(Member):
         links = self.layout().links if self.registry.stale else ()
         is_edited = any(link.described is not link.fitted for link in links)
         return self._throwaway() if is_edited else self.reader()
-
-    def narrowed_copy(self) -> ArticulationBackend:
-        """One in which the coordinates' limits keep their followers within theirs too."""
-        engine, layout = self._throwaway(), self.layout()
-        engine.set_tree(self.id, narrowed(layout, layout.record(self.settings.self_collision)), [])
-        return engine
 
     def _throwaway(self) -> ArticulationBackend:
         layout = self.layout()

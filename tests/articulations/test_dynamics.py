@@ -191,3 +191,29 @@ def test_ik_points_at_what_is_out_of_reach_and_keeps_to_its_start(gravity):
 def test_bad_arguments_are_refused(gravity, call, message):
     with pytest.raises(ValidationError, match=message):
         call(pendulum(2))
+
+
+@sweep(4)
+def test_ik_points_an_axis_of_an_arm_with_few_joints(gravity, draw):
+    twins, arrivals = Twins(draw.rng, 5, False), []
+    robot, at = twins.robot, max(twins.names)
+    for _ in range(20):
+        goal = twins.pose(at, draw.rng.uniform(*robot.limits.clip(-2, 2).T))
+        axis = draw.rng.normal(size=3)
+        direction = goal.rotation @ axis
+        found = robot.solve_ik(twins.names[at], goal.translation, direction=direction, axis=axis)
+        if found.converged:
+            reached = twins.pose(at, found.positions)
+            assert np.linalg.norm(reached.translation - goal.translation) < 1e-4
+            assert np.linalg.norm(reached.rotation @ axis - direction) < 1e-3 * np.linalg.norm(axis)
+        arrivals.append(found.converged)
+    assert np.mean(arrivals) >= 0.95
+
+
+def test_ik_leaves_the_turn_about_an_aimed_axis_free(gravity):
+    robot, goal = pendulum(2), {"position": (0.3, 0.9, 0), "point": (0.5, 0, 0)}
+    assert not robot.solve_ik("rod1", quaternion=(0, 0, 0, 1), **goal).converged
+    assert robot.solve_ik("rod1", direction=(0, 0, 2), **goal).converged
+    assert not robot.solve_ik("rod1", direction=(1, 0, 0), **goal).converged
+    with pytest.raises(ValidationError, match="not both"):
+        robot.solve_ik("rod1", quaternion=(0, 0, 0, 1), direction=(0, 0, 1), **goal)

@@ -26,6 +26,8 @@ pub struct Goal {
     pub point: DVec3,
     pub position: DVec3,
     pub rotation: Option<DQuat>,
+    /// In place of that: an axis of the link, and where it is to point.
+    pub aim: Option<[DVec3; 2]>,
 }
 
 struct Search<'a> {
@@ -34,6 +36,7 @@ struct Search<'a> {
     goal: &'a Goal,
     /// The links of the coordinates that move the goal's.
     movers: Vec<usize>,
+    limits: Vec<[f64; 2]>,
 }
 
 /// Returns the best stances that were found, and whether they reach the goal.
@@ -50,10 +53,11 @@ pub fn reach(model: &Model, base: DQuat, start: &[Stance], goal: &Goal) -> (Vec<
         base,
         goal,
         movers,
+        limits: limits_with_followers(model),
     };
     let mut first = start.to_vec();
     for &link in &model.coordinates {
-        let [lower, upper] = model.links[link].limits;
+        let [lower, upper] = search.limits[link];
         first[link].position = first[link].position.clamp(lower, upper);
     }
     let (mut best, mut seed) = (search.descend(first.clone()), 0_u64);
@@ -69,6 +73,24 @@ pub fn reach(model: &Model, base: DQuat, start: &[Stance], goal: &Goal) -> (Vec<
     }
     search.unwind(&mut best.0, &first);
     (best.0, has_arrived(&best.1))
+}
+
+/// Those of each link's joint, narrowed to where its followers can go if there is any such place.
+fn limits_with_followers(model: &Model) -> Vec<[f64; 2]> {
+    let mut limits: Vec<_> = model.links.iter().map(|link| link.limits).collect();
+    for link in &model.links {
+        if let Some(mimic) = link.mimic.filter(|mimic| mimic.multiplier != 0.0) {
+            let [a, b] = link
+                .limits
+                .map(|end| (end - mimic.offset) / mimic.multiplier);
+            let [lower, upper] = limits[mimic.leader];
+            let narrowed = [lower.max(a.min(b)), upper.min(a.max(b))];
+            if narrowed[0] <= narrowed[1] {
+                limits[mimic.leader] = narrowed;
+            }
+        }
+    }
+    limits
 }
 
 fn has_arrived(miss: &Vector6<f64>) -> bool {
@@ -126,8 +148,10 @@ impl Search<'_> {
 
     fn miss(&self, posture: &Posture) -> Vector6<f64> {
         let pose = posture.poses[self.goal.link];
-        let turn = self.goal.rotation.map_or(DVec3::ZERO, |wanted| {
-            let turn = wanted * pose.rotation.inverse();
+        let to_aim = |[axis, way]: [DVec3; 2]| DQuat::from_rotation_arc(pose.rotation * axis, way);
+        let to_rotation = |wanted: DQuat| wanted * pose.rotation.inverse();
+        let turn = (self.goal.rotation.map(to_rotation)).or(self.goal.aim.map(to_aim));
+        let turn = turn.map_or(DVec3::ZERO, |turn| {
             (turn * 1.0_f64.copysign(turn.w)).to_scaled_axis()
         });
         six(self.goal.position - pose * self.goal.point, turn)
@@ -135,14 +159,18 @@ impl Search<'_> {
 
     /// What a unit of each mover does to the goal's link.
     fn columns(&self, posture: &Posture) -> Vec<Vector6<f64>> {
-        let point = posture.poses[self.goal.link] * self.goal.point;
+        let pose = posture.poses[self.goal.link];
+        let point = pose * self.goal.point;
         let mut columns = vec![Vector6::zeros(); self.movers.len()];
         for at in self.model.lineage(self.goal.link) {
             let link = &self.model.links[at];
             let (leader, ratio) = link.mimic.map_or((at, 1.0), |m| (m.leader, m.multiplier));
             if let Ok(column) = self.movers.binary_search(&leader) {
                 let motion = link.motion(&posture.seats[at], DVec3::X * ratio);
-                let spin = self.goal.rotation.map_or(DVec3::ZERO, |_| motion.angular);
+                let spin = match self.goal.aim {
+                    Some([axis, _]) => motion.angular.reject_from(pose.rotation * axis),
+                    None => self.goal.rotation.map_or(DVec3::ZERO, |_| motion.angular),
+                };
                 columns[column] += six(motion.velocity_at(point), spin);
             }
         }
@@ -165,7 +193,7 @@ impl Search<'_> {
             };
             let mut is_final = true;
             for (column, &link) in columns.iter_mut().zip(&self.movers) {
-                let ([lower, upper], way) = (self.model.links[link].limits, column.dot(&pull));
+                let ([lower, upper], way) = (self.limits[link], column.dot(&pull));
                 let position = stances[link].position;
                 if way < 0.0 && position <= lower || way > 0.0 && position >= upper {
                     (*column, is_final) = (Vector6::zeros(), false);
@@ -173,7 +201,7 @@ impl Search<'_> {
             }
             if is_final {
                 for (column, &link) in columns.iter().zip(&self.movers) {
-                    let ([lower, upper], way) = (self.model.links[link].limits, column.dot(&pull));
+                    let ([lower, upper], way) = (self.limits[link], column.dot(&pull));
                     stances[link].position = (stances[link].position + way).clamp(lower, upper);
                 }
                 return;
@@ -186,7 +214,7 @@ impl Search<'_> {
         for &link in &self.movers {
             *seed = (seed.wrapping_mul(6_364_136_223_846_793_005))
                 .wrapping_add(1_442_695_040_888_963_407);
-            let ([lower, upper], at) = (self.model.links[link].limits, stances[link].position);
+            let ([lower, upper], at) = (self.limits[link], stances[link].position);
             let span = match self.model.links[link].way {
                 Way::Slider if (upper - lower).is_finite() => upper - lower,
                 _ => (upper - lower).min(TAU),

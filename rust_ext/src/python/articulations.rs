@@ -378,6 +378,7 @@ impl Engine {
         py: Python<'py>,
         id: Id,
         goal: (usize, Point, Point, Option<[f64; 4]>),
+        aim: Option<[Point; 2]>,
         start: Option<PyReadonlyArray1<f64>>,
     ) -> PyResult<(Numbers<'py>, bool)> {
         let ((link, point, position, rotation), start) = (goal, slice(&start)?);
@@ -388,6 +389,7 @@ impl Engine {
                 point: point.into(),
                 position: DVec3::from(position) - base.translation,
                 rotation: rotation.map(DQuat::from_array),
+                aim: aim.map(|ends| ends.map(DVec3::from)),
             };
             let (stances, has_arrived) =
                 reach(&tree.model, base.rotation, &tree.stances_at(start), &goal);
