@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import printable
 from drawcall_physics.interruptions import calls_out, holding_ctrl_c
 from drawcall_physics.math import checks
@@ -55,6 +56,7 @@ class _RestWatch:
 
     def __init__(self, world: PhysicsWorld) -> None:
         self._world = world
+        self._characters = [body for body in world.bodies if isinstance(body, Character)]
         self._marks = np.empty((0, 8))
         self._since = world.step_count
         self.steps = -1  # it looks once before the first
@@ -62,7 +64,7 @@ class _RestWatch:
 
     def is_at_rest(self) -> bool:
         world, marks = self._world, self._marks
-        poses = _awake_poses(world)
+        poses = self.awake_poses()
         self.steps += 1
         # A sleeper learns only in the next step that its support has gone.
         all_slept, self.all_sleep = self.all_sleep, not len(poses)
@@ -74,15 +76,20 @@ class _RestWatch:
         self._marks, self._since = poses, world.step_count
         return all_slept and self.all_sleep
 
-
-def _awake_poses(world: PhysicsWorld) -> Doubles:
-    """A row of id, position and quaternion for each awake body, and for each awake particle."""
-    parts = [world._drawcall.engine.awake_poses()]
-    for own in world._drawcall.deformables:
-        if own.acts() and not own.node.is_sleeping:
-            points = own.node.get_positions(np.empty((own.count(), 3)))
-            parts.append(np.pad(points, ((0, 0), (1, 4)), constant_values=((0, 0), (own.id, 0))))
-    return np.concatenate(parts) if len(parts) > 1 else parts[0]
+    def awake_poses(self) -> Doubles:
+        """Id, position and quaternion of each awake body or particle and each moving character."""
+        registry = self._world._drawcall
+        parts = [registry.engine.awake_poses()]
+        for own in registry.deformables:
+            if own.acts() and not own.node.is_sleeping:
+                points = own.node.get_positions(np.empty((own.count(), 3)))
+                ends = (0, 0), (own.id, 0)
+                parts.append(np.pad(points, ((0, 0), (1, 4)), constant_values=ends))
+        for one in self._characters:
+            if not one.disposed and one._drawcall.acts() and any(speeds(one)):
+                pose = one.world_pose
+                parts.append(np.array([(one.id, *pose.position, *pose.quaternion)]))
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 def step_until_rest(world: PhysicsWorld, timeout: float) -> float:
@@ -94,7 +101,7 @@ def step_until_rest(world: PhysicsWorld, timeout: float) -> float:
         world.step()
         if watch.is_at_rest():
             return watch.steps * world.fixed_delta
-    awake = (world.get(int(id)) for id in dict.fromkeys(_awake_poses(world)[:, 0].tolist()))
+    awake = (world.get(int(id)) for id in dict.fromkeys(watch.awake_poses()[:, 0].tolist()))
     bodies: list[Any] = sorted(awake, key=speeds, reverse=True)
     if not (moving := list(filter(is_moving, bodies))):
         raise TimeoutError(

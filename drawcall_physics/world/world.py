@@ -433,10 +433,11 @@ class PhysicsWorld(Queries):
 
     @calls_out
     def run_until_rest(self, timeout: float) -> float:
-        """Step until no dynamic body moves, and return the simulated seconds that it took.
+        """Step until all is still, and return the simulated seconds that it took.
 
-        They must sleep through a step, or stay within 1 mm and 0.01 rad for half a second. Raises
-        TimeoutError, with the names and speeds of those that move, after `timeout` seconds.
+        Dynamic bodies, characters and deformables must sleep through a step, or stay within 1 mm
+        and 0.01 rad for half a second. Raises TimeoutError, with the names and speeds of those that
+        move, after `timeout` seconds.
         """
         return step_until_rest(self, timeout)
 

@@ -7,7 +7,7 @@ from assemblies import Ragdoll
 from support import G, ball, box, floor, linear, near, settle
 from sweeps import sweep
 
-from drawcall_physics import FixedJoint, RevoluteJoint, SleepSettings, Vehicle
+from drawcall_physics import Character, FixedJoint, RevoluteJoint, SleepSettings, Vehicle
 
 sleep_or_not = pytest.mark.parametrize("sleep", [True, False])
 
@@ -99,3 +99,14 @@ def test_sleeper_whose_joint_has_gone_is_named_in_the_timeout(gravity):
     weld.dispose()
     with pytest.raises(TimeoutError, match="lamp"):
         gravity.run_until_rest(0)
+
+
+@sweep(3)
+def test_it_waits_for_a_character(gravity, draw):
+    floor()
+    hero = Character(name="hero", position=(0, height := draw(10, 0.1, 20), 0))
+    assert gravity.run_until_rest(30) == near(math.sqrt(2 * height / G), 0.1)
+    assert hero.is_grounded
+    hero.move((1, 0, 0))
+    with pytest.raises(TimeoutError, match="hero at 1 m/s"):
+        gravity.run_until_rest(1)
