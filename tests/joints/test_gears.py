@@ -12,11 +12,13 @@ from sweeps import sweep
 
 from drawcall_physics import (
     DistanceJoint,
+    FixedJoint,
     Group,
     JointDrive,
     PhysicsWarning,
     PrismaticJoint,
     RevoluteJoint,
+    RigidBody,
     StateError,
     ValidationError,
     save_gltf,
@@ -254,3 +256,16 @@ def test_gripper_fingers_close_alike_on_a_part(gravity):
     assert np.abs(linear(part)).max() < 0.002
     loads = [contact.impulse / gravity.fixed_delta for contact in part.get_contacts()]
     assert loads == pytest.approx([20, 20], rel=0.02)
+
+
+@sweep(6)
+def test_gears_hold_a_heavy_lever_that_is_welded_on(gravity, draw):
+    mass, ratio, arm = draw(20, 2, 50), draw(2.3, 1, 5), draw(0.5, 0.2, 0.8)
+    pinion, disc = (RigidBody(mass=2, inertia=0.05, position=(x, 0, 0)) for x in (-1, 0))
+    shaft, axle = (RevoluteJoint(None, body, axis="z") for body in (pinion, disc))
+    axle.set_mimic(shaft, multiplier=-1 / ratio)
+    shaft.set_drive(JointDrive(stiffness=5000, damping=500).set_target(position=0))
+    FixedJoint(disc, ball(0.1, mass=mass, position=(arm, 0, 0)))
+    run(gravity, 4)
+    assert shaft.get_state().position == pytest.approx(mass * G * arm / ratio / 5000, rel=0.03)
+    assert shaft.get_state().velocity == near(0, 0.005)

@@ -184,3 +184,36 @@ def test_car_crosses_a_taut_bridge_of_light_planks(gravity, draw):
     crossing = places[places[:, 2] < span + 5]
     assert len(crossing) < len(places)
     assert crossing[:, 1].min() > -0.06 * span
+
+
+@sweep(4)
+def test_short_bridge_comes_to_rest_under_a_crate(gravity, draw):
+    count, mass, load = draw.count(8, 4, 12), draw(8, 4, 30), draw(70, 20, 200)
+    options = {"mass": mass, "linear_damping": 0.5, "angular_damping": 1}
+    planks = [
+        box((0.46, 0.08, 1.6), position=(i / 2 + 0.25, 0, 0), **options) for i in range(count)
+    ]
+    for i, (near_side, plank) in enumerate(pairwise([None, *planks])):
+        RevoluteJoint(near_side, plank, axis="z", position=(i / 2, 0, 0))
+    RevoluteJoint(None, planks[-1], axis="z", position=(count / 2, 0, 0))
+    run(gravity, 3)
+    bearer = planks[count // 2]
+    crate = box((0.4, 0.4, 0.4), mass=load, position=bearer.position + (0, 0.25, 0))
+    crate.set_linear_damping(1)  # as the planks' would take a minute to still it
+    run(gravity, 5)
+    heights = record(gravity, 10, lambda: crate.position.y)
+    assert np.ptp(heights) < 0.01
+    assert bearer.position.y > -0.03 * count / 2
+
+
+@sweep(4)
+@pytest.mark.parametrize("kind", [FixedJoint, RevoluteJoint])
+def test_light_deck_on_a_joint_bears_a_heavy_crate(gravity, draw, kind):
+    mass, side = draw(5, 0.5, 20), draw(1, 0.3, 1.2)
+    deck = box((2, 0.2, 2), mass=mass, position=(0, -0.1, 0))
+    kind(None, deck, **({"axis": "y"} if kind is RevoluteJoint else {}))
+    place = draw(0.1, -0.3, 0.3), side / 2, draw(0, -0.3, 0.3)
+    crate = box((side,) * 3, mass=mass * draw(50, 4, 200), position=place, can_sleep=False)
+    run(gravity, 3)
+    assert record(gravity, 1, lambda: linear(deck).length).max() < 0.002
+    assert crate.position == near(place, 0.005)

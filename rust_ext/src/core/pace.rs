@@ -17,7 +17,7 @@ use crate::Id;
 pub const ORDINARY: usize = 4;
 pub const FINEST: usize = 128;
 /// Nobody asks for more substeps than make this many solves of a body, a joint or a contact.
-const BUDGET: usize = 16_384;
+pub const BUDGET: usize = 16_384;
 
 /// What the whole world needs of the coming step.
 #[derive(Clone, Copy, Default)]

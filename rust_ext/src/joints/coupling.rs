@@ -19,6 +19,7 @@ use super::{Drive, Joint, Joints, slots_of};
 use crate::Id;
 use crate::core::Core;
 use crate::core::body::{Slot, Wrench};
+use crate::core::pairs::impulse_of;
 
 /// The share of an error in position that the next piece takes out, at no more than `CATCH_UP`
 /// m/s or rad/s.
@@ -26,7 +27,8 @@ const RECOVERY: f64 = 0.2;
 const CATCH_UP: f64 = 3.0;
 /// Rates that differ by less than this, in m/s or rad/s, can wait for the end of a piece.
 const UPSET: f64 = 1e-3;
-/// The solve takes in this many joints that are not coupled. Leaving others out only softens it.
+/// The solve takes in this many joints that are not coupled, and as many loads.
+/// Leaving others out only softens it.
 const BYSTANDERS: usize = 64;
 
 /// Holds a joint's position at `multiplier` times the leader's, plus `offset`.
@@ -317,7 +319,49 @@ impl Joints {
                 });
             }
         }
+        let loads = linkage
+            .bodies
+            .iter()
+            .flat_map(|slot| self.loads_on(core, *slot));
+        goals.extend(loads.take(BYSTANDERS));
         goals
+    }
+
+    /// The contacts of heavier bodies with this one. Left out, a heavy one would have a light rack kicked
+    /// away from it after each piece.
+    fn loads_on(&self, core: &Core, slot: Slot) -> impl Iterator<Item = Goal> {
+        let is_load = move |other: Slot| {
+            let body = &core.bodies[other];
+            body.is_free()
+                && body.link.is_none()
+                && body.mass.inv_mass < core.bodies[slot].mass.inv_mass
+                && self.linkages.of(other) != self.linkages.of(slot)
+        };
+        // A contact is a damped spring, which is scaled by the mass that it moves.
+        let spring = core.engine.integration_parameters.contact_softness;
+        let phase = spring.angular_frequency() * core.piece_dt();
+        let firmness = phase * (phase + 2.0 * spring.damping_ratio);
+        let pairs = core.pairs_of(slot).filter(move |pair| is_load(pair.2.slot));
+        pairs.flat_map(move |(pair, _, other, is_first)| {
+            let manifolds = pair.solver_manifolds().iter();
+            let contacts =
+                manifolds.flat_map(|one| one.data.solver_contacts.iter().map(move |at| (one, at)));
+            contacts.filter_map(move |(manifold, contact)| {
+                let impulse = f64::from(impulse_of(manifold, contact));
+                let point = core.point_and_gap(manifold, contact).0;
+                let normal = manifold.data.normal * if is_first { 1.0 } else { -1.0 };
+                let term = |(slot, way): (Slot, Vector)| {
+                    let arm = point - core.rb(slot).center_of_mass();
+                    (slot, [way.as_dvec3(), arm.cross(way).as_dvec3()])
+                };
+                let terms = [(slot, -normal), (other.slot, normal)].map(term);
+                let row = Row(terms.into_iter().collect());
+                (impulse > 0.0).then(|| Goal {
+                    give: row.mobility(core) / f64::from(firmness),
+                    ..Goal::new(row, 0.0, [-impulse, f64::MAX])
+                })
+            })
+        })
     }
 
     fn write_tensions(&self, core: &mut Core, goals: &[Goal]) {

@@ -9,6 +9,7 @@ use rapier3d::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::bearing::Bearing;
 use super::coordinates::Coordinates;
 use super::coupling::Tension;
 use super::equations::{Equations, Six, apply};
@@ -47,12 +48,17 @@ const DRAG: f32 = 0.005;
 /// A mechanism has at most these freedoms and joints. A longer chain or a ragdoll is better off
 /// with the engine's damping, and would be slow to solve exactly.
 const MECHANISM: (usize, usize) = (9, 32);
+/// A loop of more joints than this may hang slack, though it is a mechanism.
+const FOUR_BAR: usize = 4;
 /// With more joints than this the engine's own damping outweighs any gain, unless some are rods.
 const AUDITED: usize = 8;
 /// A tree with more forks than this would be slow to solve exactly.
 const FORKS: usize = 24;
 /// Welds that close a loop tremble without these rounds, or as many times the substeps.
 const LOOP_ROUNDS: usize = 8;
+/// Gears reckon with rigid welds, and chatter otherwise. So a weld that doubles a body's inertia gets
+/// those rounds, and one more for each time that it adds this many times as much, up to a limit.
+const LEVERAGE: (f32, usize) = (8.0, 128);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Linkage {
@@ -76,6 +82,11 @@ pub struct Linkage {
     has_hinge: bool,
     has_link: bool,
     has_welded_loop: bool,
+    /// The solver's extra rounds that its gears need.
+    gear_rounds: usize,
+    bearing: Bearing,
+    /// The heaviest load, in kg, to which it does not simply give way.
+    firm_up_to: f32,
     /// Whether it is limp and closes a loop, as a bridge or a net does.
     is_span: bool,
     /// Whether a loop or a body's locks may make some of its rows spare.
@@ -227,13 +238,28 @@ impl Joints {
             || bodies
                 .iter()
                 .any(|slot| core.bodies[*slot].is_partly_locked());
+        let welds = (joints.iter().filter(inner).filter(is_weld)).filter(|_| couplings > 0);
+        let leverage = welds.map(|id| leverage_of(core, &self.all[id]));
+        let rounds =
+            |times: f32| (LOOP_ROUNDS + (times / LEVERAGE.0).min(1e6) as usize).min(LEVERAGE.1);
+        let gear_rounds = leverage
+            .filter(|times| *times > 1.0)
+            .map(rounds)
+            .max()
+            .unwrap_or(0);
+        let masses = bodies.iter().map(|slot| core.bodies[*slot].mass.mass());
+        let firm_up_to = if is_anchored {
+            f32::MAX
+        } else {
+            masses.fold(0.0, f32::max) / 2.0
+        };
         let forks = |slot: &Slot| self.links[*slot].len().saturating_sub(2);
         Linkage {
             gauges: all().filter_map(gauge).collect(),
             freedoms,
             is_mechanism,
             has_link,
-            is_span: has_loop && !is_mechanism && !has_link,
+            is_span: has_loop && (!is_mechanism || joints.len() > FOUR_BAR) && !has_link,
             is_anchored: is_anchored || all().any(|joint| joint.spec.pulley.is_some()),
             is_audited: joints.len() <= AUDITED || all().any(|joint| joint.spec.is_rod()),
             is_coupled: couplings > 0,
@@ -241,6 +267,8 @@ impl Joints {
             is_tree: !is_doubtful && bodies.iter().map(forks).sum::<usize>() <= FORKS,
             has_hinge: all().any(|joint| joint.hinge.is_some()),
             has_welded_loop,
+            gear_rounds,
+            firm_up_to,
             is_doubtful,
             size: weights.lengths.values().copied().fold(1e-3, f32::max),
             sag: weights.stretch
@@ -296,7 +324,17 @@ impl Joints {
             let linkage = &self.linkages.all[&id];
             let for_speed = self.substeps_for_speed(core, linkage);
             let linkage = self.linkages.all.get_mut(&id).expect("a known linkage");
-            linkage.choose_substeps(core, for_speed, (step + id).is_multiple_of(interval));
+            let (is_due, rounds) = ((step + id).is_multiple_of(interval), linkage.bearing.rounds);
+            // A span hangs by its tension, and gets substeps by its gaps, which rounds would hide.
+            let may_bear = !linkage.has_link && !linkage.is_span;
+            if may_bear && (is_due || is_small && linkage.is_mechanism) {
+                let is_own = |slot: Slot| self.linkages.of[slot] == id;
+                (linkage.bearing).review(core, &linkage.bodies, linkage.firm_up_to, is_own);
+            }
+            if linkage.choose_substeps(core, for_speed, is_due) || linkage.bearing.rounds != rounds
+            {
+                linkage.ask(core);
+            }
             if linkage.is_coupled && is_small {
                 demand.pieces = demand.pieces.max(ORDINARY).max(linkage.substeps.min(16));
             }
@@ -428,7 +466,8 @@ impl Linkage {
         self.least > ORDINARY || self.substeps > ORDINARY && self.strain > STRAINED / 8.0
     }
 
-    fn choose_substeps(&mut self, core: &mut Core, for_speed: f32, is_due: bool) {
+    /// Returns whether it has to ask for them.
+    fn choose_substeps(&mut self, core: &Core, for_speed: f32, is_due: bool) -> bool {
         let (step, now) = (core.tracks.step(), self.substeps.max(ORDINARY));
         let mut wanted = self.least.max(at_least(for_speed, FINEST));
         if is_due && self.joints.len() > 1 {
@@ -458,18 +497,17 @@ impl Linkage {
             (self.substeps, self.wanted_at) = (old / 2, step);
         }
         // A new linkage has yet to ask.
-        if self.substeps != old || self.recovery == 0.0 {
-            let trembles = self.has_welded_loop && self.substeps < LOOP_ROUNDS * ORDINARY;
-            let effort = Effort {
-                substeps: if self.substeps > ORDINARY {
-                    self.substeps
-                } else {
-                    0
-                },
-                rounds: if trembles { LOOP_ROUNDS } else { 0 },
-            };
-            (self.bodies.iter()).for_each(|slot| core.ask(*slot, Reason::Linkage, effort));
-        }
+        self.substeps != old || self.recovery == 0.0
+    }
+
+    fn ask(&self, core: &mut Core) {
+        let trembles = self.has_welded_loop && self.substeps < LOOP_ROUNDS * ORDINARY;
+        let for_loop = if trembles { LOOP_ROUNDS } else { 0 };
+        let effort = Effort {
+            substeps: self.substeps * usize::from(self.substeps > ORDINARY),
+            rounds: for_loop.max(self.gear_rounds).max(self.bearing.rounds),
+        };
+        (self.bodies.iter()).for_each(|slot| core.ask(*slot, Reason::Linkage, effort));
     }
 
     /// As a share of a link's length, or in rad.
@@ -503,6 +541,18 @@ impl Linkage {
         };
         self.is_mechanism && self.bodies.iter().all(is_drowsy) && self.bodies.iter().any(goes_on)
     }
+}
+
+/// How many times its own inertia the weld of two dynamic bodies adds to the nimbler one, at most.
+fn leverage_of(core: &Core, weld: &Joint) -> f32 {
+    let slots: Vec<Slot> = slots_of(core, &weld.spec).collect();
+    let arm = (core.rb(slots[0]).center_of_mass()).distance(core.rb(slots[1]).center_of_mass());
+    let [first, second] = [0, 1].map(|side| &core.bodies[slots[side]].mass);
+    let ratio = |own: &MassProperties, other: &MassProperties| {
+        let added = other.mass() * arm * arm + other.principal_inertia().max_element();
+        added * own.inv_principal_inertia.max_element()
+    };
+    ratio(first, second).max(ratio(second, first))
 }
 
 /// How fast the body's spin changes its inertia in world axes, in rad/s.

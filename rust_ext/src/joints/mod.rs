@@ -1,5 +1,6 @@
 //! Joints. One of ours is a main joint in the engine, and a helper for each limit that it gets wrong.
 
+mod bearing;
 mod breaking;
 mod building;
 mod coordinates;
