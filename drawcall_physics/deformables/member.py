@@ -264,9 +264,9 @@ class DeformableMember(Member):
     def enter(self, is_preview: bool) -> None:
         engine, world, matter = self.engine, self.world_transform(), self.matter(self.settings)
         checks.vector(world[0], "its world position", self.node)
-        engine.add_deformable(
-            self.id, self.tissue(), self.start_tears, matter, world[:2], is_preview
-        )
+        middle = _placed(world, self.made_form().offset)
+        pose = checks.vector(middle, "its middle in the world", self.node), world[1]
+        engine.add_deformable(self.id, self.tissue(), self.start_tears, matter, pose, is_preview)
         self.has_preview = is_preview
         for quantity, name in enumerate(_STARTS):
             if (values := getattr(self, name)) is not None:
@@ -407,7 +407,8 @@ class DeformableMember(Member):
 
     def is_where_it_started(self, points: Doubles) -> bool:
         """But for the engine's rounding, which a copy should not take for a deformation."""
-        start = _placed((*self.frame[:2], ONE, None), self.tissue().points().reshape(-1, 3))
+        start = _placed((ZERO, self.frame[1], ONE, None), self.tissue().points().reshape(-1, 3))
+        start += _placed(self.frame, self.made_form().offset)
         if self.start_positions is not None:
             start = _placed(self.frame, self.start_positions)
         return bool(np.abs(points - start).max() <= _ROUNDING * min(np.abs(start).max(), 1024))

@@ -16,6 +16,7 @@ SIDES = 8  # of a rope's tube, as in rust_ext/src/deformables/surface.rs
 _SEAM = 1e-5  # points that are apart by this share of a mesh's size are one
 _FINEST_SKIN = 4096  # triangles, beyond which a solid's are not split
 _LEAST_CELLS = {True: 0.0125, False: 0.03}  # m, by default: for a box, and for other shapes
+_NEAR = 64  # m, within which float32 holds a shape well enough
 
 
 class Skin(NamedTuple):
@@ -28,9 +29,10 @@ class Skin(NamedTuple):
 
 
 class Form(NamedTuple):
-    """A tissue, and the scale that gives it the size of its geometry."""
+    """A tissue, and the scale and then the offset that make it its geometry."""
 
     tissue: Tissue
+    offset: Doubles
     size: float = 1
     skin: Skin | None = None
 
@@ -46,7 +48,7 @@ def check_count(count: float, what: str, advice: str, node: object) -> None:
 
 def rope(engine: DeformableBackend, points: tuple[Vec, ...], segments: int, node: object) -> Form:
     check_count(segments + 1, f"{segments:,} segments", "Use fewer.", node)
-    corners = np.array(points)
+    corners, offset = _centered(np.array(points))
     ways = np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
     stops = np.linspace(0, ways[-1], segments + 1)
     even = np.column_stack([np.interp(stops, ways, column) for column in corners.T])
@@ -54,16 +56,16 @@ def rope(engine: DeformableBackend, points: tuple[Vec, ...], segments: int, node
     if shortest < max(MIN_SIZE, 0.01 * stops[1]):
         raise ValidationError(
             "two particles in a row would be in one place. Give points that lead somewhere and "
-            "do not double back, near the node's origin.",
+            "do not double back.",
             node,
         )
-    return Form(engine.rope_tissue(even))
+    return Form(engine.rope_tissue(even), offset)
 
 
 def cloth(engine: DeformableBackend, geometry: Geometry, node: object) -> Form:
     vertices, indices = _surface(geometry, node)
     firsts, welds = _welded(vertices)
-    points, corners = vertices[firsts].astype(float), welds[indices]
+    (points, offset), corners = _centered(vertices[firsts].astype(float)), welds[indices]
     a, b, c = points[corners.T]
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
     around = np.bincount(corners.ravel(), areas.repeat(3), len(points))
@@ -73,7 +75,7 @@ def cloth(engine: DeformableBackend, geometry: Geometry, node: object) -> Form:
             "have no mass. Leave such vertices out.",
             node,
         )
-    return Form(engine.cloth_tissue(points, welds, indices))
+    return Form(engine.cloth_tissue(points, welds, indices), offset)
 
 
 def solid(
@@ -100,7 +102,8 @@ def solid(
         np.hstack((vertices, geometry.normals, uvs), dtype=float), indices, cell
     )
     firsts, welds = _welded(table[:, :3])
-    points, corners = table[firsts, :3] / size, welds[indices]
+    points, offset = _centered(table[firsts, :3])
+    points, corners = points / size, welds[indices]
     if np.linalg.det((points - points.mean(axis=0))[corners]).sum() < 0:
         indices, corners = indices[:, ::-1], corners[:, ::-1]
     corners = corners[(corners != np.roll(corners, 1, axis=1)).all(axis=1)]
@@ -114,7 +117,7 @@ def solid(
         )
     creases = _welded(np.column_stack((welds, table[:, 3:6].round(2))), 1e-3)[1]
     skin = Skin(welds, creases, indices, table[:, 6:].astype(np.float32) if uvs.size else None)
-    return Form(tissue, size, skin)
+    return Form(tissue, offset, size, skin)
 
 
 def tube(segments: Triangles, origins: Triangles) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -131,6 +134,12 @@ def tube(segments: Triangles, origins: Triangles) -> tuple[NDArray[Any], NDArray
     u, v = np.meshgrid(np.linspace(0, 1, SIDES + 1), origins / len(segments))
     triangles = np.concatenate([part.reshape(-1, 3) for part in parts])
     return triangles, np.column_stack((u.ravel(), v.ravel()))
+
+
+def _centered(points: Doubles) -> tuple[Doubles, Doubles]:
+    """The points less a round offset that brings them near the origin, for float32; and that."""
+    offset = np.round(points.mean(axis=0) / _NEAR) * _NEAR
+    return points - offset, offset
 
 
 def _surface(geometry: Geometry, node: object) -> tuple[Floats, Triangles]:

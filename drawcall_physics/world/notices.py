@@ -13,7 +13,7 @@ def take_notice(members: Mapping[int, Any], report: Report) -> list[tuple[str, N
     _, runaways, stranded, surfaces = report
     for id in runaways:
         members[id].run_away()
-    notices = [(_RUNAWAY, members[id].node) for id in runaways]
+    notices = [(_runaway(members[id].node), members[id].node) for id in runaways]
     if stranded is not None:
         notices.append((_STRANDED, members[stranded].node))
     return notices + [(_UNKNOWN_SURFACE.format(name), members[id].node) for id, name in surfaces]
@@ -27,10 +27,15 @@ def overcrowded(body: Node) -> StateError:
     )
 
 
-_RUNAWAY = (
-    "its motion became too large to compute, so it was stopped and disabled. Check the forces and "
-    "masses around it, then teleport it and call set_enabled(True)."
-)
+def _runaway(node: Node) -> str:
+    is_deformable = hasattr(type(node), "set_positions")
+    return (
+        "its motion became too large to compute, so it was stopped and disabled. Check the forces "
+        f"and masses around it, then {'set its positions' if is_deformable else 'teleport it'} and "
+        "call set_enabled(True)."
+    )
+
+
 _STRANDED = (
     "it is more than 10 km from most of the moving bodies, where float32 loses slow motion. "
     "Dispose it, or give each distant region a world of its own."

@@ -58,6 +58,11 @@ impl World {
         }
         .cargo();
 
+        let all = leaders
+            .iter()
+            .chain(&cargo)
+            .map(|(slot, jump)| (*slot, *jump));
+        self.deformables.ride(core, &all.collect());
         for (slot, pose) in poses {
             core.jump(slot, pose, true);
         }
@@ -164,6 +169,7 @@ impl Loading<'_> {
                 });
             let dynamic = touched
                 .chain(joined(core, slot))
+                .chain(roped(core, slot))
                 .filter(|rb| rb.is_dynamic());
             let standers = self
                 .standing
@@ -232,6 +238,17 @@ fn joined(core: &Core, slot: Slot) -> impl Iterator<Item = &RigidBody> {
     let joints = core.engine.impulse_joints.attached_joints(handle);
     let others = joints.map(move |(a, b, ..)| &core.engine.bodies[if a == handle { b } else { a }]);
     others.filter(|rb| rb.is_fixed() || rb.user_data as Slot != BARE)
+}
+
+/// The bodies that share a deformable with this one.
+fn roped(core: &Core, slot: Slot) -> impl Iterator<Item = &RigidBody> {
+    let tied = |slot: Slot| {
+        core.bodies[slot]
+            .tied
+            .iter()
+            .map(|id| core.bodies.slot(*id))
+    };
+    tied(slot).flat_map(tied).map(|other| core.rb(other))
 }
 
 /// Whether its joints lead to the scenery.

@@ -16,6 +16,8 @@ use crate::{kinematic, spin};
 
 /// How often a piece is solved again, to see which joints are spared by the breaking of others.
 const MOST_TRIALS: usize = 24;
+/// A warm start that is as good as none. At 0, soft bodies would sum their substeps' impulses.
+const COLD: f32 = 1e-12;
 
 /// What Python must hear of a step.
 #[derive(Default)]
@@ -77,8 +79,8 @@ impl World {
             .all
             .values()
             .flat_map(|tree| tree.movers());
-        self.deformables
-            .cast_doubles(core, links.map(|(_, slot)| slot));
+        let walkers = self.characters.all.keys().copied();
+        (self.deformables).cast_doubles(core, links.map(|(_, slot)| slot), walkers);
         self.deformables.act(core, fields);
         let loaded = core.apply_loads();
         self.hand_out_changes();
@@ -262,18 +264,13 @@ impl World {
             let has_broken = (self.joints).give_way(&mut self.core, (meter, trial), moving, round);
             self.start_over(meter, fast);
             // The impulses that the engine would start from are those of the trial.
-            let warm_start = std::mem::take(
-                &mut self
-                    .core
-                    .engine
-                    .integration_parameters
-                    .warmstart_coefficient,
-            );
+            let parameters = &mut self.core.engine.integration_parameters;
+            let warm = std::mem::replace(&mut parameters.warmstart_coefficient, COLD);
             self.run_engine();
             self.core
                 .engine
                 .integration_parameters
-                .warmstart_coefficient = warm_start;
+                .warmstart_coefficient = warm;
             self.joints.gauge_meter(&self.core, meter);
             if !has_broken {
                 return;
@@ -284,7 +281,7 @@ impl World {
     fn undo_engine_steps(&mut self) {
         self.core.undo_engine_steps();
         self.articulations.rewind();
-        self.deformables.rewind(&self.core);
+        self.deformables.rewind(&mut self.core);
     }
 
     /// Readies a piece that has been undone to be solved again.

@@ -676,6 +676,45 @@ class Cape(Combination):
         assert np.linalg.norm(np.diff(rows, axis=1), axis=3).sum(axis=1).max() < 0.9 * 1.02
 
 
+class BoxOnRack(Combination):
+    """The pinion's servo bears the deck and the box, which come to rest."""
+
+    seconds = 2
+
+    def __init__(self, draw):
+        self.mass = draw(50, 5, 500)
+
+    def build(self):
+        pinion = RigidBody(mass=1, inertia=0.01, position=(3, 0, 0))
+        deck = box((2, 0.2, 2), name="deck", mass=5, position=(0, -0.1, 0))
+        shaft = RevoluteJoint(None, pinion, axis="z", name="shaft")
+        rack = PrismaticJoint(None, deck, axis="y")
+        rack.set_mimic(shaft, multiplier=0.1)
+        shaft.set_drive(JointDrive(stiffness=5000, damping=500).set_target(position=0))
+        return pinion, deck, shaft, rack, box(mass=self.mass, position=(0, 0.5, 0))
+
+    def check(self, trial):
+        torque = (self.mass + 5) * G * 0.1
+        assert trial["shaft"].get_state().position == pytest.approx(-torque / 5000, rel=0.03)
+        assert np.abs(trial.track(0.2, lambda: trial.velocity("deck"))).max() < 0.005
+
+
+class JellyAfloat(Combination):
+    """It floats at its draught, and drifts with the current."""
+
+    seconds = 3
+
+    def __init__(self, draw):
+        self.share, self.flow = draw(0.5, 0.3, 0.7), (draw(0.3, 0.01, 0.5), 0, 0)
+
+    def build(self):
+        return lake(drag=8, flow=self.flow), jelly(self.share * WATER * 0.072, (0, 0.05, 0))
+
+    def check(self, trial):
+        assert trial.place("jelly")[1] == near(0.1 - 0.2 * self.share, 0.01)
+        assert trial.velocity("jelly") == near(self.flow, 0.01)
+
+
 class Blast(Combination):
     """A robot, a car, a character and a ragdoll adrift each take the impulses of their hits."""
 

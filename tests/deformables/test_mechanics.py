@@ -265,3 +265,15 @@ def test_a_soft_block_bears_a_crate(world, draw, sample):
     height = block.get_positions()[top, 1].mean() - block.get_positions()[bottom, 1].mean()
     assert 0.25 - height == pytest.approx((load + 1) * G / 1e5, rel=0.15)
     assert crate.position.y - 0.05 == near(height)
+
+
+@sweep(3)
+def test_a_rope_whose_points_are_far_out_swings_as_at_the_origin(make_world, draw):
+    ends = []
+    for start in np.zeros(3), np.array((draw(20_000.3, 1e3, 1e6), 3, draw(0, -1e5, 1e5))):
+        world = make_world()
+        rope = Rope([start, start + (1, 0, 0)])
+        Attachment(None, rope, 0)
+        run(world, 0.4)
+        ends.append(rope.get_positions(np.empty((21, 3)))[-1] - start)
+    assert ends[1] == near(ends[0], 0.005)

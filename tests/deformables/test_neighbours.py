@@ -1,10 +1,12 @@
 """Deformables among the other nodes: queries, events, fields, joints, characters and robots."""
 
+import math
+
 import numpy as np
 import pytest
 from fabrics import KINDS, deformable, framed, hang, momentum_of
 from robots import carriage
-from support import G, ball, box, floor, near, run, settle, zone
+from support import G, ball, box, floor, linear, near, run, settle, turn, zone
 from sweeps import sweep
 
 from drawcall_physics import (
@@ -24,6 +26,7 @@ from drawcall_physics import (
     Water,
 )
 
+X, Y, Z = np.eye(3)
 each_kind = pytest.mark.parametrize("kind", KINDS)
 TOPS = {"rope": 0.01, "cloth": 0, "cube": 0.25, "ball": 0.25}
 
@@ -208,17 +211,68 @@ def test_a_robot_presses_a_soft_block_and_feels_it(world):
     assert np.ptp(block.get_positions()[:, 1]) == near(0.2, 0.002)
 
 
-def test_a_character_walks_through_a_curtain(world):
+@sweep(3)
+@pytest.mark.parametrize("is_asleep", [False, True])
+def test_a_character_pushes_a_curtain_aside(world, draw, is_asleep):
     floor()
-    curtain = deformable("cloth", 1.6, position=(0, 1.2, 0), quaternion=(0.5**0.5, 0, 0, 0.5**0.5))
+    curtain = deformable("cloth", 1.6, position=(0, 1.2, 0), quaternion=turn(X, math.pi / 2))
     Attachment(None, curtain, curtain.get_positions()[:, 1] > 1.99)
-    walker, farthest = Character(position=(0, 0, -1)), 0
-    walker.move((0, 0, 1.5))
-    for _ in range(100):
+    walker = Character(position=(draw(0, -0.3, 0.3), 0, -draw(1, 0.6, 2)), radius=0.3, height=1.8)
+    if is_asleep:
+        settle(world, curtain)
+    walker.move((0, 0, draw(5, 1, 7)))
+    while walker.position.z < 1:
         world.step()
-        farthest = max(farthest, curtain.get_positions()[:, 2].max())
-    assert walker.position.z > 1.2
-    assert farthest > 0.5
+        from_axis = curtain.get_positions() - np.array(walker.position)
+        from_axis[:, 1] -= from_axis[:, 1].clip(0.3, 1.5)
+        assert np.linalg.norm(from_axis, axis=1).min() > 0.3 - 0.01
+    assert curtain.get_positions()[:, 2].max() > 1
+
+
+@sweep(3)
+@pytest.mark.parametrize("holder", ["static", "kinematic", "dynamic", "character"])
+def test_a_teleport_takes_a_flag_along(void, draw, holder):
+    body = Character() if holder == "character" else box((0.1, 0.1, 0.1), type=holder)
+    flag = deformable("cloth", position=(1, 1, 0))
+    Attachment(body, flag, slice(9))
+    void.step(3)
+    before = flag.get_positions()
+    place, heading = (draw(30, -50, 50), 0, draw(0, -50, 50)), turn(Y, draw(3, 1, 3))
+    body.teleport(position=place, quaternion=heading)
+    void.step(3)
+    assert flag.get_positions() == near(np.array([body.local_to_world(p) for p in before]))
+
+
+@sweep(3)
+def test_a_rope_follows_its_teleported_load(world, draw):
+    rope, _, load = hang(10, linear_damping=2)
+    settle(world, rope)
+    angle = draw(1, 0.3, 1.5)
+    way = np.array((math.sin(angle), -math.cos(angle), 0))
+    load.teleport(position=2.1 * way, quaternion=turn(Z, angle))
+    world.step()
+    assert rope.get_positions() == near(np.outer(np.linspace(0, 2, 21), way), 0.01)
+    assert linear(load).length < 2 * G / 60
+
+
+def test_a_long_frame_throws_nothing_that_a_crane_or_a_lift_has(world):
+    crane, lift = (
+        RigidBody(type="kinematic"),
+        box((2, 0.2, 2), type="kinematic", position=(5, 0, 0)),
+    )
+    rope = Rope([(0, 0, 0), (0, -2, 0)], mass=0.5, linear_damping=2)
+    load = ball(0.1, mass=5, position=(0, -2.1, 0), linear_damping=2)
+    Attachment(crane, rope, 0), Attachment(load, rope, -1)
+    sheet, height = deformable("cloth", position=(5, 0.11, 0)), 0
+    for frame in range(200):
+        delta = 1 if frame == 180 else 1 / 60
+        height += delta * min(frame / 60, 1)
+        crane.position, lift.position = (0, height, 0), (5, height, 0)
+        world.update(delta)
+        if frame >= 180:
+            assert linear(load) == near((0, 1, 0), 0.05)
+            assert load.position.y == near(height - 2.1, 0.03)
+            assert sheet.world_center_of_mass.y == near(height + 0.1, 0.03)
 
 
 def test_a_car_tows_another(world):
@@ -271,3 +325,12 @@ def test_cloth_shields_nothing_from_a_blast(void):
     deformable("cloth", 4, position=(0, 1, 0))
     crate = ball(position=(0, 2, 0))
     assert [hit.body for hit in void.explode((0, 0, 0), radius=5, impulse=10)] == [crate]
+
+
+@sweep(4)
+def test_a_light_or_heavy_raft_of_one_layer_of_cells_floats_at_its_draught(world, draw):
+    share, height = draw(0.05, 0.05, 0.9), draw(0.3, 0.2, 0.5)
+    Water(drag=4)
+    raft = SoftBody(BoxGeometry(2, height, 2), mass=share * 4000 * height, youngs_modulus=1e6)
+    run(world, 5)
+    assert -raft.get_positions()[:, 1].min() == near(share * height, 0.01)

@@ -54,9 +54,9 @@ impl PhysicsHooks for Forecast<'_> {
             {
                 return None;
             }
-            // A link's double meets deformables, and the link all else.
+            // A double meets deformables, and its body all else.
             let is_amiss = |side: usize| {
-                [one, two][side].double.is_some()
+                ([one, two][side].double.as_ref()).is_some_and(|own| !own.colliders.is_empty())
                     && Tag::of(colliders[side]).is_soft() != [two, one][side].is_soft()
             };
             if is_amiss(0) || is_amiss(1) {

@@ -140,11 +140,14 @@ pub struct Membership {
     pub overlapping: Vec<usize>,
 }
 
-/// The engine's body that meets deformables in a link's place, and a collider for each part.
+/// The engine's body that holds deformables in a body's place. If it has colliders, one for each
+/// part, it meets them too.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Double {
     pub handle: RigidBodyHandle,
     pub colliders: Vec<ColliderHandle>,
+    /// Where a character's began the piece. `None` once the character has jumped away from it.
+    pub start: Option<Pose>,
 }
 
 /// What fields and water do to a body, as of the start of the step.

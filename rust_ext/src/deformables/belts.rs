@@ -1,5 +1,6 @@
 //! The engine's soft contacts know no running surface. So on a belt they have no friction, and we
-//! rub the nodes after each step.
+//! rub the nodes after each step. The steady part of that is a force in the next, or they would slide
+//! down a slope a little in each.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +9,9 @@ use rapier3d::prelude::*;
 use super::deformable::Deformable;
 use crate::core::Core;
 use crate::core::body::Slot;
+
+/// The share of a step's rub that is added to the steady force.
+const STEADY: f32 = 0.25;
 
 fn push(manifold: &ContactManifold) -> f32 {
     manifold.points.iter().map(|point| point.data.impulse).sum()
@@ -59,13 +63,15 @@ impl Deformable {
         }
         // What lies flat is borne at a few of its corners, which pass their grip on to the rest.
         let mean = grips.values().map(|grip| grip.0).sum::<f32>() / grips.len() as f32;
+        let (earlier, dt) = (std::mem::take(&mut self.rubs), core.dt());
         for (node, (_, velocity, normal)) in grips {
-            let (own, share) = (
-                &mut self.velocities[node as usize],
-                self.tissue.shares[node as usize],
-            );
+            let own = &mut self.velocities[node as usize];
+            let mass = self.tissue.shares[node as usize] * self.matter.mass;
+            let held = earlier.get(&node).map_or(Vector::ZERO, |force| force * dt);
             let slip = (velocity - *own).reject_from_normalized(normal);
-            *own += slip.clamp_length_max(mean / (share * self.matter.mass));
+            let rub = (held + slip * mass).clamp_length_max(mean) - held;
+            *own += rub / mass;
+            self.rubs.insert(node, (held + rub * STEADY) / dt);
             self.is_unwritten = true;
         }
     }

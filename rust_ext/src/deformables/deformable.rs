@@ -3,6 +3,8 @@
 //! The engine does not save which of a soft body's parts were edited, so it hears of edits only
 //! within a step.
 
+use std::collections::BTreeMap;
+
 use rapier3d::glamx::DVec3;
 use rapier3d::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -26,12 +28,16 @@ pub struct Deformable {
     pub previous: Vec<Vector>,
     /// Their velocities over the last few steps. Empty after an edit.
     pub(super) glides: Vec<Vector>,
+    /// The steady friction on each node that lies on a belt, in N.
+    pub(super) rubs: BTreeMap<u32, Vector>,
     /// Empty until a step builds them.
     pub(super) pieces: Vec<Piece>,
     /// What the pieces are behind in: all, the nodes' motion, or the attachments.
     pub(super) is_unbuilt: bool,
     pub(super) is_unwritten: bool,
     pub(super) is_untied: bool,
+    /// Whether a body that it is tied to has jumped since the last step.
+    pub(super) is_left_behind: bool,
     pub(super) has_stepped: bool,
     pub(super) substeps: f32,
     /// While it sleeps on another deformable, the bounds of all that sleeps with it.
@@ -61,6 +67,7 @@ impl Deformable {
             forces: Vec::new(),
             previous: Vec::new(),
             glides: Vec::new(),
+            rubs: BTreeMap::new(),
             tissue,
             matter,
             wind: Vector::ZERO,
@@ -68,6 +75,7 @@ impl Deformable {
             is_unbuilt: true,
             is_unwritten: true,
             is_untied: true,
+            is_left_behind: false,
             has_stepped: false,
             substeps: 0.0,
             bed: None,

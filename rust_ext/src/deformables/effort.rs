@@ -62,7 +62,10 @@ impl Deformable {
         } else {
             bearers
         };
-        let gravity = core.engine.gravity.length();
+        let ends = (ties.iter().filter_map(|tie| tie.body)).map(|id| core.bodies.slot(id));
+        let gravity = ends.fold(core.engine.gravity.length(), |most, end| {
+            most.max(core.gravity_of(end).length())
+        });
         let weight = gravity * (self.matter.mass + hanging_mass(core, ties)) + burden(core, slot);
         let pulls = ties.iter().map(|tie| tie.tension);
         let needed = |load: f32| (load * self.slackness(core.dt())).sqrt().min(FINEST as f32);

@@ -21,29 +21,55 @@ impl Deformable {
     ) -> Vec<Vector> {
         let has_drag = self.matter.drag > 0.0;
         let mut forces = self.forces.clone();
-        if has_drag || !fields.is_empty() {
+        if has_drag || !fields.is_empty() || !self.rubs.is_empty() {
             forces.resize(self.positions.len(), Vector::ZERO);
         }
-        let thickness = match self.tissue.fabric {
-            Fabric::Solid => self.tissue.spacing,
-            _ => 2.0 * self.matter.radius,
-        };
-        let points = self.positions.iter().filter(|_| !fields.is_empty());
-        let around: Vec<Surroundings> = points
-            .map(|point| Reach::surroundings(fields, *point, thickness))
+        (self.rubs.iter()).for_each(|(node, rub)| forces[*node as usize] += rub);
+        let layers = self.layers(fields);
+        let around: Vec<Surroundings> = (layers.iter())
+            .map(|(middle, thickness)| Reach::surroundings(fields, *middle, *thickness))
             .collect();
         let volume = self.volume();
         for (at, (here, mass)) in around.iter().zip(self.masses()).enumerate() {
             let pull = here.ambient.with(gravity);
-            let fall = self.velocities[at] + pull * (scale * dt);
             let displaced = volume * self.tissue.shares[at];
             forces[at] += (pull - gravity) * (mass * scale)
-                + here.float(displaced, thickness, (mass, fall), pull, dt);
+                + here.float(
+                    displaced,
+                    layers[at].1,
+                    (mass, self.velocities[at], has_drag),
+                    pull * scale,
+                    dt,
+                );
         }
         if has_drag {
             self.add_drag(&mut forces, &around, dt);
         }
         forces
+    }
+
+    /// The middle and the height of the matter that each node stands for. Empty without fields.
+    fn layers(&self, fields: &[Reach]) -> Vec<(Vector, f32)> {
+        let points = self.positions.iter().filter(|_| !fields.is_empty());
+        let is_solid = self.tissue.fabric == Fabric::Solid;
+        let Some(up) = Reach::water_up(fields).filter(|_| is_solid) else {
+            return points.map(|at| (*at, 2.0 * self.matter.radius)).collect();
+        };
+        // It reaches half way to its neighbours, so that of a node on a face ends at that face.
+        let mut reaches = vec![(-self.matter.radius, self.matter.radius); self.positions.len()];
+        for cell in &self.tissue.cells {
+            let heights = cell.map(|node| self.positions[node as usize].dot(up));
+            for (node, own) in cell.iter().zip(heights) {
+                let (down, above) = &mut reaches[*node as usize];
+                for way in heights.map(|other| (other - own) / 2.0) {
+                    (*down, *above) = (down.min(way), above.max(way));
+                }
+            }
+        }
+        let layer = |(at, (down, above)): (&Vector, (f32, f32))| {
+            (at + up * ((down + above) / 2.0), above - down)
+        };
+        points.zip(reaches).map(layer).collect()
     }
 
     fn volume(&self) -> f32 {

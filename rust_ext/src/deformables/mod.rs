@@ -4,6 +4,7 @@
 //! sleep, and lists its colliders. Nothing in the engine touches it.
 
 mod belts;
+mod carrying;
 mod coarsening;
 pub mod deformable;
 mod doubles;
@@ -44,7 +45,7 @@ pub struct Deformables {
     pub ties: BTreeMap<Id, Tie>,
     /// A bare body, for what is tied to the world.
     ground: Option<RigidBodyHandle>,
-    /// The links that have a double, sorted.
+    /// The bodies that have a double, sorted.
     doubled: Vec<Slot>,
 }
 
@@ -116,7 +117,10 @@ impl Deformables {
     /// Makes, changes or removes an attachment.
     pub fn set_tie(&mut self, core: &mut Core, id: Id, tie: Option<Tie>) {
         let old = match tie {
-            Some(tie) => self.ties.insert(id, tie),
+            Some(mut tie) => {
+                tie.rotation = tie.holder_rotation(core);
+                self.ties.insert(id, tie)
+            }
             None => self.ties.remove(&id),
         };
         for (tie, is_new) in [(old.as_ref(), false), (self.ties.get(&id), true)] {
@@ -192,13 +196,17 @@ impl Deformables {
 impl Feature for Deformables {
     fn react(&mut self, core: &mut Core, change: Change) {
         match change {
-            Change::Jumped { slot, .. } => {
+            Change::Jumped { slot, moved } if !core.bodies[slot].is_soft() => {
+                let is_far = doubles::loses_double(core, slot, moved);
                 for id in core.bodies[slot].tied.clone() {
-                    core.wake(core.bodies.slot(id));
+                    self.edit(core, id).is_left_behind |= is_far;
                 }
             }
             Change::Reentered(slot) | Change::Refitted(slot, ..) => self.drop_double(core, slot),
             Change::Recentered(shift) => {
+                for &slot in &self.doubled {
+                    doubles::loses_double(core, slot, true);
+                }
                 let previews = self.previews.values_mut().map(|one| &mut one.0);
                 self.all
                     .values_mut()

@@ -12,6 +12,8 @@ use crate::fields::reach::Reach;
 
 /// How many steps pass between two looks at whether its parts have drifted apart.
 const INTERVAL: u64 = 32;
+/// One that moves as a whole at this share of the speed of sleep stays awake, as in a slow current.
+const ADRIFT: f32 = 0.2;
 /// Over about so many seconds an attachment's tension is taken.
 const MEMORY: f32 = 0.15;
 
@@ -39,6 +41,8 @@ impl Deformables {
             let is_still = stride > 0.0
                 && !own.previous.is_empty()
                 && ways.all(|(from, to)| from.distance_squared(*to) < stride * stride);
+            let drift = || own.mean(&own.positions).distance(own.mean(&own.previous));
+            let is_adrift = !own.previous.is_empty() && drift() > ADRIFT * stride;
             own.previous.clear();
             if !core.bodies[slot].settings.enabled {
                 own.forces.clear();
@@ -48,6 +52,9 @@ impl Deformables {
             let is_due =
                 core.tracks.step().is_multiple_of(INTERVAL) && !own.tissue.splits.is_empty();
             let is_awake = !core.rb(slot).is_sleeping();
+            if std::mem::take(&mut own.is_left_behind) {
+                own.catch_up(core, &ties.clone().map(|(_, tie)| tie).collect::<Vec<_>>());
+            }
             if own.is_unbuilt || is_due && is_awake && own.clusters().len() > own.pieces.len() {
                 own.build(core, slot);
             }
@@ -58,7 +65,7 @@ impl Deformables {
                     .get_or_insert_with(|| core.engine.insert_body(bare()));
                 own.write_ties(core, ties.clone(), ground);
             }
-            if own.is_unwritten || own.must_wake(core, slot) {
+            if own.is_unwritten || is_adrift && is_awake || own.must_wake(core, slot) {
                 core.wake(slot);
             }
             // The stand-in's timer runs from each step's end, until something wakes it.
@@ -83,21 +90,14 @@ impl Deformables {
                 own.write_thresholds(core, slot, is_still);
                 let ties: Vec<&Tie> = ties.map(|(_, tie)| tie).collect();
                 let substeps = own.choose_substeps(core, slot, &ties);
-                core.ask(
-                    slot,
-                    Reason::Soft,
-                    Effort {
-                        substeps,
-                        rounds: 0,
-                    },
-                );
+                core.ask(slot, Reason::Soft, Effort::substeps(substeps));
             }
         }
+        self.share_substeps(core);
     }
 
     /// Before each of the engine's steps.
     pub fn prime(&mut self, core: &mut Core) {
-        self.place_doubles(core);
         let unwritten = self
             .all
             .values_mut()
@@ -122,10 +122,12 @@ impl Deformables {
                 }
             }
         }
+        self.place_doubles(core);
     }
 
     /// The engine's steps since the last `follow` have been undone.
-    pub fn rewind(&mut self, core: &Core) {
+    pub fn rewind(&mut self, core: &mut Core) {
+        self.rewind_doubles(core);
         for own in self.all.values_mut() {
             let is_awake = own
                 .roots(core)
@@ -136,6 +138,7 @@ impl Deformables {
 
     /// After the core has recorded a piece of a step.
     pub fn follow(&mut self, core: &mut Core) {
+        self.follow_doubles(core);
         for (&id, own) in self
             .all
             .iter_mut()

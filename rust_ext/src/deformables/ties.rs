@@ -19,6 +19,8 @@ pub struct Tie {
     pub body: Option<Id>,
     /// Each particle, and where it is held: in the body's frame, or else in world space.
     pub holds: Vec<(u32, DVec3)>,
+    /// How the body was turned at the end of the last step.
+    pub rotation: Rotation,
     pub enabled: bool,
     pub collides: bool,
     /// On the deformable, at the end of the last step that moved it.
@@ -38,6 +40,7 @@ impl Tie {
     /// After each step. A load may fall asleep at any point of a tremor, so a sleeper's reaction is
     /// the mean of the time in which it was still: with no momentum gained, that is the load.
     pub(super) fn settle(&mut self, core: &Core) {
+        self.rotation = self.holder_rotation(core);
         let rb = core.rb(core.bodies.slot(self.deformable));
         if !rb.is_sleeping() {
             let steps = (rb.activation().time_until_sleep.min(STILL) / core.dt()) as usize;
@@ -51,7 +54,20 @@ impl Tie {
 
     /// Where each particle is held, in the engine's coordinates.
     pub fn anchors(&self, core: &Core) -> impl Iterator<Item = (u32, Vector)> {
-        let pose = (self.body).map(|id| *core.rb(core.bodies.slot(id)).position());
+        self.anchors_on(
+            core,
+            self.body
+                .map(|id| *core.rb(core.bodies.slot(id)).position()),
+        )
+    }
+
+    pub(super) fn holder_rotation(&self, core: &Core) -> Rotation {
+        (self.body).map_or(Rotation::IDENTITY, |id| {
+            *core.rb(core.bodies.slot(id)).rotation()
+        })
+    }
+
+    fn anchors_on(&self, core: &Core, pose: Option<Pose>) -> impl Iterator<Item = (u32, Vector)> {
         self.holds.iter().map(move |(particle, at)| {
             (
                 *particle,
@@ -84,7 +100,12 @@ impl Deformable {
                 .body
                 .map_or(ground, |id| core.bodies[core.bodies.slot(id)].holder());
             let node = |(particle, anchor)| (self.tissue.nodes[particle as usize], anchor);
-            for (node, anchor) in tie.anchors(core).map(node).collect::<BTreeMap<_, _>>() {
+            let pose = tie.body.map(|_| *core.engine.bodies[holder].position());
+            for (node, anchor) in tie
+                .anchors_on(core, pose)
+                .map(node)
+                .collect::<BTreeMap<_, _>>()
+            {
                 let (piece, index) = places[node as usize];
                 let body = &mut core.engine.soft_bodies[self.pieces[piece].handle];
                 body.set_particle_position(index, anchor);

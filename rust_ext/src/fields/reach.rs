@@ -23,7 +23,9 @@ pub struct Reach<'a> {
 #[derive(Default)]
 pub struct Surroundings {
     pub ambient: Ambient,
+    /// Of several, that whose surface is nearest above, and the next one.
     water: Option<Water>,
+    outer_water: Option<Water>,
 }
 
 struct Water {
@@ -77,6 +79,14 @@ impl Reach<'_> {
         })
     }
 
+    /// The normal of the first water's surface.
+    pub fn water_up(all: &[Self]) -> Option<Vector> {
+        all.iter().find_map(|reach| match reach.field.effect {
+            Effect::Water { up, .. } => Some(up),
+            Effect::Force { .. } => None,
+        })
+    }
+
     /// For matter that is spread over `thickness` around the point.
     pub fn surroundings(all: &[Self], point: Vector, thickness: f32) -> Surroundings {
         let mut here = Surroundings::default();
@@ -98,7 +108,7 @@ impl Reach<'_> {
                     let lowest = point - up * (thickness / 2.0 - depth).max(0.0);
                     if sinkage > 0.0 && reach.holds(lowest) {
                         let flow = flow + field.velocity_at(point);
-                        here.water = Some(Water {
+                        here.add_water(Water {
                             density,
                             drag,
                             flow,
@@ -115,6 +125,16 @@ impl Reach<'_> {
 }
 
 impl Surroundings {
+    fn add_water(&mut self, water: Water) {
+        let mut spare = Some(water);
+        for held in [&mut self.water, &mut self.outer_water] {
+            let depth = |one: &Option<Water>| one.as_ref().map_or(f32::MAX, |own| own.sinkage);
+            if depth(&spare) <= depth(held) {
+                std::mem::swap(&mut spare, held);
+            }
+        }
+    }
+
     /// The velocity of the fluid and half its density, where the air has this wind besides.
     pub fn fluid(&self, wind: Vector) -> (Vector, f32) {
         match &self.water {
@@ -123,26 +143,42 @@ impl Surroundings {
         }
     }
 
-    /// Buoyancy and drag on a volume that has this mass, and would reach this velocity without.
-    /// Both are taken from where they will lead, or a light thing would be thrown about.
+    /// Buoyancy and drag on a volume that has this mass and velocity. Buoyancy is taken from where
+    /// it will lead, or a light thing would be thrown about. So is any drag beyond what stops it
+    /// within the step: only that part acts on a node that its neighbours hold still. Where
+    /// `is_dragged`, another drag may stop it already, so all of this one is taken so.
     pub fn float(
         &self,
         volume: f32,
         thickness: f32,
-        (mass, velocity): (f32, Vector),
+        (mass, velocity, is_dragged): (f32, Vector, bool),
         gravity: Vector,
         dt: f32,
     ) -> Vector {
         self.water.as_ref().map_or(Vector::ZERO, |water| {
-            let (displaced, slip) = (water.density * volume, velocity - water.flow);
-            let (lift, rise) = (displaced * -gravity.dot(water.up), slip.dot(water.up));
-            let (wetness, ahead) = (water.sinkage.min(1.0), LEAD * dt / thickness);
+            // What this water leaves dry may be in another.
+            let outer = self.outer_water.as_ref().filter(|own| own.sinkage >= 1.0);
+            let (around, slip) = (outer.map_or(0.0, |own| own.density), velocity - water.flow);
+            let (displaced, borne) = (
+                (water.density - around) * volume,
+                gravity * (-around * volume),
+            );
+            let wetness = water.sinkage.min(1.0);
+            let grip = |own: &Water| own.drag * own.density;
+            let grip = grip(water) * wetness + outer.map_or(0.0, grip) * (1.0 - wetness);
+            let stopped = grip * volume * dt / mass;
+            let share = if is_dragged { 0.0 } else { stopped.min(1.0) };
+            let excess = stopped - share;
+
+            let fall = slip * (1.0 - share) + (gravity + borne / mass) * dt;
+            let (lift, rise) = (displaced * -gravity.dot(water.up), fall.dot(water.up));
+            let ahead = LEAD * dt / thickness;
             let buoyancy = lift.abs() * (water.sinkage - rise * ahead)
                 / (1.0 + lift.abs() * ahead * dt / mass);
             let buoyancy = gravity
                 * (-displaced * (buoyancy / lift.abs().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0));
-            let drag = water.drag * displaced * wetness;
-            buoyancy - (slip + buoyancy * (dt / mass)) * (drag / (1.0 + drag * dt / mass))
+            let loss = slip * share + (fall + buoyancy * (dt / mass)) * (excess / (1.0 + excess));
+            borne + buoyancy - loss * (mass / dt)
         })
     }
 }

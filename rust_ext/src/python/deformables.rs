@@ -279,6 +279,7 @@ impl Engine {
             deformable,
             body,
             holds,
+            rotation: Default::default(),
             enabled,
             collides,
             reaction: Vector::ZERO,
