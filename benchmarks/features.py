@@ -54,6 +54,22 @@ def beside_a_breakable_joint(physics: Any) -> None:
     physics.SphericalJoint(None, bob, position=(-22, 5, 0), break_force=1e5)
 
 
+def beside_a_loop(physics: Any, break_force: float | None = None) -> None:
+    """Two links hang between two points of the world, and swing about the line of those."""
+    stacked(physics)
+    ends = [
+        physics.RigidBody(mass=400, position=(-20, 5, z)).add(physics.BoxCollider())
+        for z in (-1, 1)
+    ]
+    physics.SphericalJoint(*ends, position=(-20, 5, 0), break_force=break_force)
+    for end in ends:
+        physics.SphericalJoint(None, end, position=(-22, 5, end.position.z))
+
+
+def beside_a_breakable_loop(physics: Any) -> None:
+    beside_a_loop(physics, break_force=1e7)
+
+
 def compared(**rigs: Rig) -> Callable[[Trial], Figures]:
     """Each rig's best step, with the worlds taking turns."""
 

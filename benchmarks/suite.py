@@ -182,6 +182,13 @@ SUITE = {
         scenes.empty,
         features.compared(step_ms=features.beside_a_breakable_joint, plain_ms=features.stacked),
     ),
+    "breakable_loop": Benchmark(
+        "500 crates are stacked beside a swinging loop of joints, one breakable or none",
+        scenes.empty,
+        features.compared(
+            step_ms=features.beside_a_breakable_loop, plain_ms=features.beside_a_loop
+        ),
+    ),
     "soak": Benchmark(
         "bodies come and go for a simulated hour", scenes.empty, lifecycle.soak, timed=False
     ),
