@@ -62,7 +62,10 @@ impl World {
             .iter()
             .chain(&cargo)
             .map(|(slot, jump)| (*slot, *jump));
-        self.deformables.ride(core, &all.collect());
+        let all = all.collect();
+        (self.deformables).ride(core, &all, |ball, from, to| {
+            is_clear(core, &all, ball, [from, to])
+        });
         for (slot, pose) in poses {
             core.jump(slot, pose, true);
         }
@@ -156,20 +159,25 @@ impl Loading<'_> {
                         .map(|one| (one, leader)),
                 );
             }
+            let goes_along = |rb: &RigidBody| {
+                let velocity = core.rb(leader).velocity_at_point(rb.center_of_mass());
+                rb.linvel().distance(velocity) < IN_STEP * velocity.length()
+            };
+            // A rope that is slack takes nothing along.
+            let hangs =
+                |one: &Slot| goes_along(core.rb(*one)) || core.pairs_of(*one).next().is_none();
             let touched = core
                 .pairs_of(slot)
                 .filter_map(|(pair, _, other, is_first)| {
                     let outward =
                         core.touch_normal(pair, || 0.0)? * if is_first { 1.0 } else { -1.0 };
                     let rb = core.rb(other.slot);
-                    let velocity = core.rb(leader).velocity_at_point(rb.center_of_mass());
-                    let goes_along = rb.linvel().distance(velocity) < IN_STEP * velocity.length();
                     let up = -core.field_at(other.slot).normalize_or_zero();
-                    (outward.dot(up) > BEARING || goes_along).then_some(rb)
+                    (outward.dot(up) > BEARING || goes_along(rb)).then_some(rb)
                 });
             let dynamic = touched
                 .chain(joined(core, slot))
-                .chain(roped(core, slot))
+                .chain(roped(core, slot).filter(hangs).map(|one| core.rb(one)))
                 .filter(|rb| rb.is_dynamic());
             let standers = self
                 .standing
@@ -240,15 +248,26 @@ fn joined(core: &Core, slot: Slot) -> impl Iterator<Item = &RigidBody> {
     others.filter(|rb| rb.is_fixed() || rb.user_data as Slot != BARE)
 }
 
-/// The bodies that share a deformable with this one.
-fn roped(core: &Core, slot: Slot) -> impl Iterator<Item = &RigidBody> {
-    let tied = |slot: Slot| {
-        core.bodies[slot]
-            .tied
-            .iter()
-            .map(|id| core.bodies.slot(*id))
-    };
-    tied(slot).flat_map(tied).map(|other| core.rb(other))
+/// The bodies that share an enabled deformable with this one.
+fn roped(core: &Core, slot: Slot) -> impl Iterator<Item = Slot> {
+    let tied = |slot: Slot| (core.bodies[slot].tied.iter()).map(|id| core.bodies.slot(*id));
+    (tied(slot).filter(|rope| core.bodies[*rope].settings.enabled)).flat_map(tied)
+}
+
+/// Whether a ball gets from one point to another without meeting a body that does not jump.
+fn is_clear(core: &Core, jumps: &Jumps, ball: &Ball, [from, to]: [Vector; 2]) -> bool {
+    let (mut is_clear, start) = (true, Frame::of(&Pose::from_translation(from)));
+    let path = Aabb::from_points([from, to]).loosened(ball.radius);
+    core.scene(&Filter::default()).near(&path, |piece| {
+        let stays = |other: Slot| !jumps.contains_key(&other) && !core.bodies[other].is_soft();
+        if core.bodies.find(piece.id).is_some_and(stays) {
+            let frame = Frame::of(piece.pose);
+            let travel = frame.unturn((to - from).as_dvec3());
+            is_clear &=
+                first_strike(piece.shape, (ball, frame.relative(&start)), travel, GRAZE).is_none();
+        }
+    });
+    is_clear
 }
 
 /// Whether its joints lead to the scenery.

@@ -243,6 +243,51 @@ def test_a_teleport_takes_a_flag_along(void, draw, holder):
     assert flag.get_positions() == near(np.array([body.local_to_world(p) for p in before]))
 
 
+@pytest.mark.parametrize("how", ["placed too", "while off"])
+def test_a_flag_is_turned_once_with_its_pole(void, how):
+    pole, flag = RigidBody(type="kinematic"), deformable("cloth", position=(1, 1, 0))
+    Attachment(pole, flag, slice(9))
+    void.step(3)
+    before, crate = flag.get_positions(), box(position=(9, 0, 0), velocity=X)
+    pole.teleport(position=(0, 0, 5), quaternion=turn(Y, 2))
+    expected = np.array([pole.local_to_world(point) for point in before])
+    if how == "placed too":
+        flag.set_positions(expected)
+    else:
+        flag.set_enabled(False)
+        void.step(3)
+        flag.set_enabled(True)
+    void.step(3)
+    assert crate.position.x > 9  # so the engine ran meanwhile
+    assert flag.get_positions() == near(expected)
+
+
+def test_righting_a_crate_leaves_its_rope_on_the_floor(world):
+    floor()
+    crate = box(position=(0, 0.5, 0), quaternion=turn(Z, math.pi / 2))
+    rope = Rope([(0.5, 0.01, 0), (3.5, 0.01, 0)])
+    Attachment(crate, rope, 0)
+    run(world, 1)
+    crate.teleport(quaternion=(0, 0, 0, 1))
+    run(world, 1)
+    assert rope.get_positions()[:, 1].min() > -0.01
+
+
+def test_a_long_frame_takes_nothing_through_a_wall_or_by_a_slack_rope(world):
+    floor(position=(0, -1, 0))
+    box((0.2, 2, 2), type="static", position=(1, 1.01, 0))
+    platform = box((6, 0.2, 2), type="kinematic", position=(0, -0.1, 0))
+    jelly, crate = deformable("cube", position=(0, 0.26, 0)), box(position=(6, -0.5, 3))
+    rope = Rope([(0, -0.1, 1), (0, -0.9, 5), (6, -0.9, 5), (6, -0.9, 3.5)])
+    Attachment(platform, rope, 0), Attachment(crate, rope, -1)
+    run(world, 1)
+    for delta in 1 / 60, 2:
+        platform.position += (delta, 0, 0)
+        world.update(delta)
+    assert jelly.world_center_of_mass.x < 0.9
+    assert crate.position.x == near(6, 0.05)
+
+
 @sweep(3)
 def test_a_rope_follows_its_teleported_load(world, draw):
     rope, _, load = hang(10, linear_damping=2)

@@ -38,6 +38,8 @@ pub struct Deformable {
     pub(super) is_untied: bool,
     /// Whether a body that it is tied to has jumped since the last step.
     pub(super) is_left_behind: bool,
+    /// Whether its positions have been given since then, which says how it is turned.
+    pub(super) is_placed: bool,
     pub(super) has_stepped: bool,
     pub(super) substeps: f32,
     /// While it sleeps on another deformable, the bounds of all that sleeps with it.
@@ -76,6 +78,7 @@ impl Deformable {
             is_unwritten: true,
             is_untied: true,
             is_left_behind: false,
+            is_placed: false,
             has_stepped: false,
             substeps: 0.0,
             bed: None,
@@ -124,7 +127,7 @@ impl Deformable {
         match quantity {
             Quantity::Position => {
                 self.positions = means.map(|point| origin.local(point)).collect();
-                (self.previous, self.is_shown) = (Vec::new(), false);
+                (self.previous, self.is_shown, self.is_placed) = (Vec::new(), false, true);
             }
             Quantity::Velocity => self.velocities = means.map(|mean| mean.as_vec3()).collect(),
             Quantity::Force => {

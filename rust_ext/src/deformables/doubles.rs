@@ -7,6 +7,7 @@
 
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Deformables;
 use crate::Id;
@@ -20,7 +21,7 @@ const HEFT: (f32, f32) = (0.01, 5e-4);
 /// A character's double stops this near to it, in m and rad.
 const NEAR: f32 = 1e-3;
 /// It follows a turn on the spot of up to this angle, in rad. A sharper one would crack a cape.
-const SHARP: f32 = 0.5;
+const SHARP: f32 = 0.2;
 
 impl Deformables {
     /// Before each step, with the links that move and the characters.
@@ -88,11 +89,15 @@ impl Deformables {
 
     /// Before each of the engine's steps.
     pub(super) fn place_doubles(&self, core: &mut Core) {
+        let mut paces = FxHashMap::default();
         for &slot in &self.doubled {
             let (own, handle) = (core.rb(slot), core.bodies[slot].holder());
             let (pose, velocity, is_asleep) = (*own.position(), *own.vels(), own.is_sleeping());
-            if own.is_kinematic() && !core.bodies[slot].tied.is_empty() {
-                self.keep_pace(core, slot);
+            let tied = core.bodies[slot].tied.iter().filter(|_| own.is_kinematic());
+            let pace = |id: &Id| *paces.entry(*id).or_insert_with(|| self.pace_of(core, *id));
+            if let Some((substeps, rounds)) = tied.map(pace).max() {
+                core.engine.bodies[handle].set_additional_solver_iterations(substeps);
+                core.engine.bodies[handle].set_additional_pgs_iterations(rounds);
             }
             if core.bodies[slot].self_moved.is_some() {
                 look_ahead(core, slot);
@@ -105,22 +110,17 @@ impl Deformables {
         }
     }
 
-    /// Gives a kinematic double the substeps and the rounds of what is tied to it.
-    fn keep_pace(&self, core: &mut Core, slot: Slot) {
-        let island = core.solved_with(tied_to(core, slot)[0], |rb| !rb.is_sleeping());
-        let roots = (core.bodies[slot].tied.iter()).flat_map(|id| self.all[id].roots(core));
-        let handles = island
-            .iter()
-            .map(|one| core.bodies[*one].handle)
-            .chain(roots);
+    /// The engine's extra substeps and rounds for a deformable and all that is solved with it.
+    fn pace_of(&self, core: &Core, id: Id) -> (usize, usize) {
+        let island = core.solved_with(core.bodies.slot(id), |rb| !rb.is_sleeping());
+        let handles = island.iter().map(|one| core.bodies[*one].handle);
         let (mut substeps, mut rounds) = (0, 0);
-        for rb in handles.map(|handle| &core.engine.bodies[handle]) {
+        for handle in handles.chain(self.all[&id].roots(core)) {
+            let rb = &core.engine.bodies[handle];
             substeps = rb.additional_solver_iterations().max(substeps);
             rounds = rb.additional_pgs_iterations().max(rounds);
         }
-        let double = &mut core.engine.bodies[core.bodies[slot].holder()];
-        double.set_additional_solver_iterations(substeps);
-        double.set_additional_pgs_iterations(rounds);
+        (substeps, rounds)
     }
 
     /// After each piece.

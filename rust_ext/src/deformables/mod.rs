@@ -118,7 +118,8 @@ impl Deformables {
     pub fn set_tie(&mut self, core: &mut Core, id: Id, tie: Option<Tie>) {
         let old = match tie {
             Some(mut tie) => {
-                tie.rotation = tie.holder_rotation(core);
+                let old = self.ties.get(&id).map(|old| old.rotation);
+                tie.rotation = old.unwrap_or_else(|| tie.holder_rotation(core));
                 self.ties.insert(id, tie)
             }
             None => self.ties.remove(&id),

@@ -52,9 +52,12 @@ impl Deformables {
             let is_due =
                 core.tracks.step().is_multiple_of(INTERVAL) && !own.tissue.splits.is_empty();
             let is_awake = !core.rb(slot).is_sleeping();
-            if std::mem::take(&mut own.is_left_behind) {
-                own.catch_up(core, &ties.clone().map(|(_, tie)| tie).collect::<Vec<_>>());
+            if own.is_left_behind && ties.clone().next().is_some() {
+                let ties: Vec<&Tie> = ties.clone().map(|(_, tie)| tie).collect();
+                own.catch_up(core, slot, &ties);
+                own.is_left_behind = false;
             }
+            own.is_placed = false;
             if own.is_unbuilt || is_due && is_awake && own.clusters().len() > own.pieces.len() {
                 own.build(core, slot);
             }
@@ -210,7 +213,12 @@ impl Deformables {
             }
             own.forget_unsaved(core, slot);
         }
-        self.ties.values_mut().for_each(|tie| tie.settle(core));
+        for tie in self.ties.values_mut() {
+            tie.settle(core);
+            if !self.all[&tie.deformable].is_left_behind {
+                tie.rotation = tie.holder_rotation(core);
+            }
+        }
         torn
     }
 }

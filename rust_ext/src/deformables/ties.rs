@@ -19,7 +19,7 @@ pub struct Tie {
     pub body: Option<Id>,
     /// Each particle, and where it is held: in the body's frame, or else in world space.
     pub holds: Vec<(u32, DVec3)>,
-    /// How the body was turned at the end of the last step.
+    /// How the body was turned when the deformable was last with it.
     pub rotation: Rotation,
     pub enabled: bool,
     pub collides: bool,
@@ -40,7 +40,6 @@ impl Tie {
     /// After each step. A load may fall asleep at any point of a tremor, so a sleeper's reaction is
     /// the mean of the time in which it was still: with no momentum gained, that is the load.
     pub(super) fn settle(&mut self, core: &Core) {
-        self.rotation = self.holder_rotation(core);
         let rb = core.rb(core.bodies.slot(self.deformable));
         if !rb.is_sleeping() {
             let steps = (rb.activation().time_until_sleep.min(STILL) / core.dt()) as usize;
