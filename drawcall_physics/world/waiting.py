@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from drawcall_physics.characters.character import Character
 from drawcall_physics.errors import printable
 from drawcall_physics.interruptions import calls_out, holding_ctrl_c
 from drawcall_physics.math import checks
@@ -56,7 +55,7 @@ class _RestWatch:
 
     def __init__(self, world: PhysicsWorld) -> None:
         self._world = world
-        self._characters = [body for body in world.bodies if isinstance(body, Character)]
+        self._characters = [body for body in world.bodies if body._drawcall.kind == "character"]
         self._marks = np.empty((0, 8))
         self._since = world.step_count
         self.steps = -1  # it looks once before the first

@@ -238,7 +238,7 @@ def test_it_hangs_as_well_far_away_and_through_a_shift(world):
     Group(position=(2e5, 0, 0)).add(rope, weight)
     run(world, 1)
     world.shift_origin((2e5, 0, 0))
-    run(world, 1)
+    run(world, 4)  # the load rings, by e times less in each second
     assert rope.get_positions()[[0, -1]] == near(np.array(((0, 0, 0), (0, -2, 0))), 0.01)
     assert pin.get_reaction().force.y == pytest.approx(5.2 * 9.81, rel=0.02)
     world.reset()

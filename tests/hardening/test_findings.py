@@ -70,9 +70,9 @@ def test_the_shortest_directions_and_quaternions_become_unit_length(space, tiny)
 
 def test_nothing_maps_into_a_frame_whose_scale_is_as_good_as_zero():
     flat = Node(scale=(1e-320, 1, 1))
-    with pytest.raises(ValidationError, match="has a zero"):
+    with pytest.raises(ValidationError, match="zero or nearly so"):
         flat.world_to_local((1, 1, 1))
-    with pytest.raises(ValidationError, match="has a zero"):
+    with pytest.raises(ValidationError, match="zero or nearly so"):
         flat.attach(Node(quaternion=(0, 1, 1, 2)))
 
 

@@ -28,7 +28,14 @@ def handler_is_put_back(default_handler):
 @contextmanager
 def ctrl_c_after(seconds):
     """Expect the block to end with a real SIGINT, which lands wherever the code happens to be."""
-    earlier = signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+    def strike(_, frame):
+        if frame.f_code.co_name in ("ctrl_c_after", "__enter__"):  # the block has yet to begin
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+        else:
+            signal.raise_signal(signal.SIGINT)
+
+    earlier = signal.signal(signal.SIGALRM, strike)
     try:
         with pytest.raises(KeyboardInterrupt):  # noqa: PT012 (it may strike at once)
             signal.setitimer(signal.ITIMER_REAL, seconds)
