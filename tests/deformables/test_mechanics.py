@@ -125,6 +125,17 @@ def test_each_kind_lands_on_each_ground(world, draw, kind, ground):
     assert abs(momentum_of(node)[1]) < 0.1 * node.mass
 
 
+@pytest.mark.parametrize("ground", ["mesh", "field"])
+@sweep(8)
+def test_a_small_solid_that_lands_hard_is_not_caught_in_thin_ground(world, draw, ground):
+    GROUNDS[ground]()
+    position = draw(0.2, -3, 3), draw(3, 1.2, 5), draw(0.1, -3, 3)
+    cube = deformable("cube", draw(0.5, 0.3, 0.8), position=position, quaternion=draw.turn())
+    for _ in range(100):
+        world.step()
+        assert cube.get_positions()[:, 1].min() > -0.01
+
+
 @pytest.mark.parametrize("kind", ["rope", "cloth"])
 def test_what_is_stood_on_its_end_falls_over(world, kind):
     floor()

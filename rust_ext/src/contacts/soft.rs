@@ -18,6 +18,8 @@ use rapier3d::prelude::*;
 use rustc_hash::FxHashMap;
 
 const SHORTENED: f32 = 0.6875;
+/// A solid's face has sunk through a triangle that is this near behind it, in m, and this parallel.
+const SUNK: (f32, f32) = (0.008, 0.9);
 
 thread_local! {
     /// How far the rigid side of the pair that this thread is on travels in the step, in m.
@@ -63,7 +65,9 @@ pub fn find_manifolds(
     } else {
         [second, first]
     };
-    if rigid.as_support_map().is_some() {
+    if rigid.as_trimesh().is_some() || rigid.as_heightfield().is_some() {
+        lift_sunken(soft, is_first, manifolds);
+    } else if rigid.as_support_map().is_some() {
         at_vertices(
             pose,
             (soft, is_first),
@@ -82,6 +86,26 @@ pub fn find_manifolds(
             .points
             .iter_mut()
             .for_each(|point| point.dist -= missed);
+    }
+}
+
+/// A hard landing presses a solid's face deeper than its skin, and so through a surface that has no
+/// thickness. That would hold it on the wrong side, so such contacts are turned round.
+fn lift_sunken(soft: &dyn Shape, is_first: bool, manifolds: &mut [ContactManifold]) {
+    let is_solid = |mesh: &&TriMesh| mesh.flags().contains(TriMeshFlags::ORIENTED);
+    let Some(mesh) = soft.as_trimesh().filter(is_solid) else {
+        return;
+    };
+    for one in manifolds {
+        let (element, way) = match is_first {
+            true => (one.subshape1, one.local_n1),
+            false => (one.subshape2, one.local_n2),
+        };
+        let outward = mesh.triangle(element).normal().unwrap_or_default();
+        if way.dot(outward) < -SUNK.1 && one.points.iter().all(|at| at.dist.abs() < SUNK.0) {
+            (one.local_n1, one.local_n2) = (-one.local_n1, -one.local_n2);
+            one.points.iter_mut().for_each(|at| at.dist = -at.dist);
+        }
     }
 }
 
