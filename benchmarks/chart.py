@@ -21,7 +21,7 @@ _PANELS = (
 )
 _NAMES = {
     OURS: "drawcall",
-    "rapier3d": "Rapier's wheel",
+    "rapier3d": "rapier3d",
     "culverin": "Jolt (Culverin)",
     "pybullet": "PyBullet",
     "panda3d": "Panda3D",

@@ -33,10 +33,7 @@ def check_file(original, path, save, load):
             check_allowed(error)
             return False
         with _world_like(world) as first, _world_like(world) as second:
-            copy, loaded = scene.clone(world=first), load(path, world=second)
-            for body, twin in zip(scene.traverse(), copy.traverse(), strict=True):
-                if getattr(body, "type", "") == "dynamic" and body.is_sleeping:
-                    twin.sleep()
+            copy, loaded = _clone(scene, first), load(path, world=second)
             pairs = list(zip(copy.traverse(), loaded.traverse(), strict=True))[1:]
             try:
                 first.update(0)  # which puts wheels where their springs have them
@@ -47,14 +44,50 @@ def check_file(original, path, save, load):
             _compare(pairs, 1e-4 + 1e-6 * extent, f"{path.name} differs from its scene", reads_of)
             if extent > 1e4:  # then float32 is too coarse, and the last digits decide the run
                 return True
-            for one in first, second:
-                for body in one.bodies:
-                    if isinstance(body, dp.Character):  # a file does not say what it touched
-                        for step in (1, 0, 0), (-1, 0, 0):
-                            body.teleport(position=body.world_position + step)
-                one.step(6)
-            _compare(pairs, 0.01, f"{path.name} plays otherwise", lambda _: ["world_position"])
+            _play(first)
+            _play(second)
+            try:
+                _compare_places(pairs, f"{path.name} plays otherwise")
+            except BrokenRuleError:
+                if not _is_chaotic(world, scene, copy):
+                    raise
     return True
+
+
+def _play(world):
+    for body in world.bodies:
+        if isinstance(body, dp.Character):  # a file does not say what it touched
+            for step in (1, 0, 0), (-1, 0, 0):
+                body.teleport(position=body.world_position + step)
+    world.step(6)
+
+
+def _compare_places(pairs, rule):
+    _compare(pairs, 0.01, rule, lambda _: ["world_position"])
+
+
+def _clone(scene, world):
+    copy = scene.clone(world=world)
+    for body, twin in zip(scene.traverse(), copy.traverse(), strict=True):
+        if getattr(body, "type", "") == "dynamic" and body.is_sleeping:
+            twin.sleep()
+    return copy
+
+
+def _is_chaotic(world, scene, played):
+    """Whether a file's rounding is enough to change the run, as where joints fight the scenery."""
+    with _world_like(world) as third:
+        copy = _clone(scene, third)
+        nudge = dp.Quaternion.from_axis_rotation((1, 2, 3), 1e-7)
+        for root in copy.children:
+            root.quaternion = nudge * root.quaternion
+        third.update(0)
+        _play(third)
+        try:
+            _compare_places(list(zip(played.traverse(), copy.traverse(), strict=True))[1:], "")
+        except BrokenRuleError:
+            return True
+    return False
 
 
 def _mend(world):
