@@ -12,13 +12,21 @@ if TYPE_CHECKING:
 class FormerParents:
     """Numbers a node's parents in the order that it first had them. Having none counts as one."""
 
+    __slots__ = "_last", "_numbers", "_room"
+
     def __init__(self) -> None:
-        self._numbers: weakref.WeakKeyDictionary[object, int] = weakref.WeakKeyDictionary()
+        # A WeakKeyDictionary would cost more than the rest of a change of parent.
+        self._numbers: dict[weakref.ref[Place] | None, int] = {}
         self._last = 0
+        self._room = 8  # beyond which the parents that have gone are dropped
 
     def number(self, new: Place | None, old: Place | None, old_number: int) -> int:
-        self._numbers[old or self] = old_number
+        numbers, key = self._numbers, weakref.ref(new) if new else None
+        numbers[weakref.ref(old) if old else None] = old_number
         self._last = max(self._last, old_number)
-        if (new or self) not in self._numbers:
-            self._numbers[new or self] = self._last = self._last + 1
-        return self._numbers[new or self]
+        if key not in numbers:
+            numbers[key] = self._last = self._last + 1
+            if len(numbers) > self._room:
+                self._numbers = {ref: one for ref, one in numbers.items() if not ref or ref()}
+                self._room = 2 * len(self._numbers)
+        return numbers[key]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import repeat
 from typing import Any, ClassVar, NamedTuple, TypeAlias
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakKeyDictionary, ref
 
 from drawcall_physics.errors import StateError, ValidationError
 from drawcall_physics.math import checks
@@ -108,8 +108,8 @@ class ColliderOwner(Member):
         Member.__init__(self, node)
         self.described: Description | None = None  # None after an edit
         self.fitted: Description | None = None  # what the engine has
-        # The parents that it has left, by the ids of their bodies, for a restore to put it back.
-        self.perches: WeakValueDictionary[int, Place] | None = None
+        # The plain parents that it has left, by their bodies' ids, for a restore to put it back.
+        self.perches: dict[int, ref[Place]] | None = None
 
     def describe(self, world_scale: Transform) -> Description:
         raise NotImplementedError
@@ -281,10 +281,15 @@ class ColliderOwner(Member):
         pass
 
     def relink(self, parent: Place | None) -> None:
-        if self.parent is not None and self.prepared:
-            if self.perches is None:
-                self.perches = WeakValueDictionary()
-            self.perches[self.carrier_id()] = self.parent
+        if (
+            (old := self.parent) is not None
+            and self.prepared
+            and (self.perches or not old.IS_OWNER)
+        ):
+            perches = self.perches = self.perches or {}
+            if len(perches) >= 8 and len(perches).bit_count() == 1:  # each time that they double
+                perches = self.perches = {id: one for id, one in perches.items() if one()}
+            perches[self.carrier_id()] = ref(old)
         Member.relink(self, parent)
 
     def release(self) -> None:
@@ -397,7 +402,8 @@ class ColliderOwner(Member):
 
     def perch(self, owner: Member | None) -> Place | None:
         """The plain node in that body, or in none, that it last hung on."""
-        node = self.perches.get(owner.id if owner else 0) if self.perches else None
+        known = self.perches.get(owner.id if owner else 0) if self.perches else None
+        node = known() if known else None
         return node if node and node.owner is owner and not node.IS_OWNER else None
 
     def hang_below(self, parent: Place | None) -> None:
