@@ -212,7 +212,10 @@ class BodyMember(ColliderOwner):
         self.set(enabled=enabled)  # `adopt` passes it on, as the engine too may disable a body
 
     def run_away(self) -> None:
-        self.adopt(self.settings._replace(enabled=False))
+        if (tree := self.tree()) is not None:  # to the engine, a lone link is a plain body
+            tree.run_away()
+        else:
+            self.adopt(self.settings._replace(enabled=False))
 
     def acting_settings(self, settings: BodySettings | None = None) -> BodySettings:
         """As the engine has them."""

@@ -7,12 +7,14 @@ import pytest
 from support import box, grid_mesh, near
 
 from drawcall_physics import (
+    Articulation,
     BoxCollider,
     CapsuleGeometry,
     ConeCollider,
     Group,
     MeshCollider,
     Node,
+    PhysicsWarning,
     Quaternion,
     RigidBody,
     SphereCollider,
@@ -113,3 +115,17 @@ def test_a_listener_does_not_change_the_normal_of_a_contact_that_pushes_nothing(
         (contact,) = capsule.get_contacts()
         normals.append(contact.normal)
     assert normals[0] == normals[1] == contact.points[0].normal
+
+
+def test_a_robot_of_one_link_runs_away_as_a_whole(space):
+    link = RigidBody(mass=1e-6, inertia=1)
+    robot = Articulation().add(link)
+    link.apply_force((1e15, 0, 0))
+    with pytest.warns(PhysicsWarning, match="too large"):
+        space.step()
+    assert not robot.enabled
+    robot.set_enabled(True)
+    space.reset()
+    space.step()
+    assert link.enabled
+    assert link.position == (0, 0, 0)

@@ -356,6 +356,8 @@ def _describe(node, reads):
             facts[name] = value() if name.startswith("get_") else value
     if isinstance(node, dp.Ragdoll):
         facts["skin"] = node.get_skin_matrices()
+    if isinstance(facts.get("texture"), str | Path):  # a USD file keeps it beside itself
+        facts["texture"] = Path(facts["texture"]).name
     if hasattr(node, "geometry"):
         facts["bounds"] = node.geometry.vertices.min(axis=0), node.geometry.vertices.max(axis=0)
     return plain(facts)
@@ -374,8 +376,6 @@ def plain(value):
         }
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, Path):  # a texture that a USD file keeps beside it
-        return value.name
     if isinstance(value, np.ndarray | np.generic):
         return np.asarray(value).tolist()
     return [plain(item) for item in value] if isinstance(value, tuple | list) else value
