@@ -217,3 +217,15 @@ def test_light_deck_on_a_joint_bears_a_heavy_crate(gravity, draw, kind):
     run(gravity, 3)
     assert record(gravity, 1, lambda: linear(deck).length).max() < 0.002
     assert crate.position == near(place, 0.005)
+
+
+@sweep(2)
+def test_light_deck_bears_a_heavy_crate_among_a_crowd(make_world, draw):
+    world = make_world(sleep=False)
+    deck = box((6, 0.2, 6), mass=5, position=(0, -0.1, 0))
+    FixedJoint(None, deck)
+    box(mass=5 * draw(8, 4, 12), position=(draw(0.1, -0.3, 0.3), 0.5, 0))
+    for x, z in product(range(10), range(7)):
+        box((0.1, 0.1, 0.1), mass=0.01, position=(x / 2 - 2.5, 0.05, 1 + z / 4))
+    run(world, 3)
+    assert record(world, 0.5, lambda: linear(deck).length).max() < 0.002

@@ -14,8 +14,8 @@ use crate::core::pace::{BUDGET, at_least};
 const UNAIDED: f32 = 3.0;
 const ROUNDS_PER_MASS: f32 = 1.5;
 const MOST_ROUNDS: usize = 256;
-/// A larger island gets none, as all of it would pay.
-const PILE: usize = 64;
+/// Fewer would not help.
+const FEWEST: usize = 4;
 /// The rounds last for this many steps after they were last wanted.
 const PATIENCE: u64 = 30;
 
@@ -53,12 +53,16 @@ impl Bearing {
             core.tracks.step(),
         );
         let mut wanted = 0;
-        if ratio > UNAIDED
-            && let count @ ..=PILE = core.island(bodies[0], PILE + 1).len()
-        {
-            let substeps = (core.dt() / core.substep_of(bodies[0])).round() as usize;
-            wanted =
-                at_least(ROUNDS_PER_MASS * ratio, MOST_ROUNDS).min(BUDGET / (count * substeps));
+        if ratio > UNAIDED {
+            // All of the island pays for them.
+            let solves = BUDGET / (core.dt() / core.substep_of(bodies[0])).round() as usize;
+            let affordable = solves / core.island(bodies[0], solves / FEWEST + 1).len();
+            let needed = at_least(ROUNDS_PER_MASS * ratio, MOST_ROUNDS);
+            wanted = if affordable < FEWEST {
+                0
+            } else {
+                needed.min(affordable)
+            };
         }
         if wanted >= self.rounds || step >= self.wanted_at + PATIENCE {
             (self.rounds, self.wanted_at) = (wanted, step);
