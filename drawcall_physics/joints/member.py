@@ -412,6 +412,13 @@ class JointMember(Member):
             self.settings = self.loosened(settings, 0)
 
     def loosen(self) -> None:
+        self.loosen_frames()
+        if self.strength(self.settings) is not None:  # only a step tells what it bears
+            for body in self.bodies():
+                if body.settings.type == "dynamic" and body.node.is_sleeping:
+                    body.node.wake()
+
+    def loosen_frames(self) -> None:
         if self.settings.start_distance is not None:
             settings = self.loosened(self.captured(self.settings), ENGINE_ROUNDING)
             self.settings, self.cloned_at = settings, None

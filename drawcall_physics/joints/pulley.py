@@ -85,7 +85,7 @@ class PulleyMember(OriginAnchoredMember):
         self.settings = self.footed(self.settings)
 
     def tie_to_tree(self) -> None:
-        self.loosen()
+        self.loosen_frames()
         super().tie_to_tree()
 
     def shift(self, offset: Vec) -> None:

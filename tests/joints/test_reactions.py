@@ -237,3 +237,14 @@ def test_reaction_needs_measure_or_a_threshold(gravity):
     joint.set_break_thresholds(torque=None)
     with pytest.raises(PhysicsError, match="measure"):
         joint.get_reaction()
+
+
+@pytest.mark.parametrize("options", [{"measure": True}, {"break_force": 1e4}])
+def test_joint_whose_load_starts_asleep_reads_its_weight(gravity, options):
+    load = box(mass=10)
+    joint = FixedJoint(None, load, **options)
+    run(gravity, 2)
+    assert load.is_sleeping
+    gravity.begin_play()
+    gravity.step(2)
+    assert joint.get_reaction().force == near((0, 10 * G, 0), 0.1)
